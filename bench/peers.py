@@ -1,0 +1,67 @@
+"""The Python that people use today, spread over processes: python peers.py <recipe> <input> <output> <processes>."""
+
+import os
+import sys
+from multiprocessing import Pool
+
+import numpy as np
+
+MLPERF_MEANS = np.array([123.68, 116.78, 103.94], np.float32)
+TORCH_MEAN = np.array([0.485, 0.456, 0.406], np.float32).reshape(3, 1, 1)
+TORCH_STD = np.array([0.229, 0.224, 0.225], np.float32).reshape(3, 1, 1)
+
+
+def short_side(width, height, length=256):
+    return (length, int(length * height / width)) if height > width else (int(length * width / height), length)
+
+
+def mlperf_resnet50():
+    import cv2
+
+    cv2.setNumThreads(1)
+
+    def convert(source, target):
+        picture = cv2.cvtColor(cv2.imread(source), cv2.COLOR_BGR2RGB)
+        width, height = short_side(picture.shape[1], picture.shape[0])
+        picture = cv2.resize(picture, (width, height), interpolation=cv2.INTER_AREA)
+        left, top = (width - 224) // 2, (height - 224) // 2
+        values = picture[top : top + 224, left : left + 224].astype(np.float32)
+        values -= MLPERF_MEANS
+        np.save(f"{target}.npy", np.clip(values.transpose(2, 0, 1), -128, 127).astype(np.int8, order="C"))
+
+    return convert
+
+
+def torchvision_imagenet():
+    """torchvision's steps in Pillow and numpy: the same bytes, without the seconds that importing torch takes."""
+    from PIL import Image
+
+    def convert(source, target):
+        picture = Image.open(source).convert("RGB")
+        width, height = short_side(*picture.size)
+        left, top = round((width - 224) / 2), round((height - 224) / 2)
+        picture = picture.resize((width, height), Image.BILINEAR).crop((left, top, left + 224, top + 224))
+        values = np.asarray(picture).transpose(2, 0, 1).astype(np.float32, order="C")
+        values /= 255
+        values -= TORCH_MEAN
+        values /= TORCH_STD
+        np.save(f"{target}.npy", values)
+
+    return convert
+
+
+RECIPES = {"mlperf-resnet50": mlperf_resnet50, "torchvision-imagenet": torchvision_imagenet}
+recipe, inputs, outputs, processes = sys.argv[1:]
+convert_file = RECIPES[recipe]()
+
+
+def convert_name(name):
+    convert_file(os.path.join(inputs, name), os.path.join(outputs, name))
+
+
+if __name__ == "__main__":
+    os.makedirs(outputs)
+    names = sorted(os.listdir(inputs))
+    with Pool(int(processes)) as pool:
+        for _ in pool.imap_unordered(convert_name, names, chunksize=max(1, min(32, len(names) // 64))):
+            pass

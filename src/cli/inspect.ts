@@ -1,0 +1,73 @@
+import type { Command } from 'commander';
+import type { Description } from '../index.js';
+import type { ArrayDescription } from '../inspect.js';
+import type { Port } from '../models/model.js';
+import { formatShape, formatSpec } from '../tensor/tensor.js';
+import { counted, grouped } from '../wording.js';
+import { example } from './options.js';
+import { type Printing, printResult, table } from './terminal.js';
+
+const figure = (value: number | null | undefined) =>
+  typeof value === 'number' ? String(Number(value.toPrecision(7))) : '-';
+
+function portRow({ name, dtype, shape, bytes, sampleBytes }: Port): string[] {
+  const sizes = [
+    bytes !== null && `${grouped(bytes)} bytes`,
+    sampleBytes !== null && sampleBytes !== bytes && `${grouped(sampleBytes)} bytes a sample`,
+  ];
+  return [name, dtype, shape ? formatShape(shape) : 'any shape', sizes.filter(Boolean).join(', ')];
+}
+
+function arrayLine({ dtype, descr, shape, bytes, fortranOrder, min, max, mean, notFinite }: ArrayDescription): string {
+  const parts = [
+    `${dtype} ${formatShape(shape)}, ${grouped(bytes)} bytes`,
+    descr.startsWith('>') && 'big-endian',
+    fortranOrder && 'Fortran order',
+    min !== undefined && `min ${figure(min)}, max ${figure(max)}, mean ${figure(mean)}`,
+    notFinite && `${grouped(notFinite)} NaN or infinite`,
+  ];
+  return parts.filter(Boolean).join(', ');
+}
+
+function linesOf(description: Description): string[] {
+  switch (description.kind) {
+    case 'model':
+      return [
+        `${description.format} model`,
+        'Inputs:',
+        ...table(description.inputs.map(portRow)),
+        'Outputs:',
+        ...table(description.outputs.map(portRow)),
+      ];
+    case 'npy':
+      return [arrayLine(description)];
+    case 'dataset':
+      return [
+        `Prepared dataset for the target ${description.target}`,
+        'Outputs:',
+        ...table(
+          Object.entries(description.outputs).map(([name, output]) => [name, formatSpec(output), output.pipeline.name]),
+        ),
+        'Subsets:',
+        ...table(
+          Object.values(description.subsets).map(({ map, samples, outputs }) => [
+            map,
+            counted(samples, 'sample'),
+            outputs.join(', '),
+          ]),
+        ),
+      ];
+  }
+}
+
+export const inspectCommand = (program: Command): Command =>
+  program
+    .command('inspect')
+    .description('describe a model, a tensor file or a prepared dataset')
+    .argument('<file>')
+    .addHelpText(...example('tensorprep inspect resnet50.onnx'))
+    .action(async (path: string, options: Printing) => {
+      const { inspect } = await import('../inspect.js');
+      const description = await inspect(path);
+      printResult(options, description, () => linesOf(description));
+    });

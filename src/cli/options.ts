@@ -1,0 +1,93 @@
+// An option means the same in every command that has it, so each is defined once.
+import { type Command, InvalidArgumentError, Option } from 'commander';
+
+function wholeNumber(least: number) {
+  return (text: string): number => {
+    if (!/^\d+$/.test(text) || Number(text) < least)
+      throw new InvalidArgumentError(`Expected a whole number from ${least}.`);
+    return Number(text);
+  };
+}
+
+function shape(text: string): (number | null)[] {
+  const words = text.replace(/[[\]()\s]/g, '').split(/[,x]/i);
+  if (words.length < 2 || !words.every((word) => /^([1-9]\d*|\?|-1|n)$/i.test(word))) {
+    throw new InvalidArgumentError('Expected lengths with the batch axis first, such as 1,3,224,224.');
+  }
+  return words.map((word) => (Number(word) > 0 ? Number(word) : null));
+}
+
+function fraction(text: string): number {
+  const value = text.endsWith('%') ? Number(text.slice(0, -1)) / 100 : Number(text);
+  if (text.trim() === '' || !(value >= 0 && value <= 1))
+    throw new InvalidArgumentError('Expected a fraction such as 0.757, or 75.7%.');
+  return value;
+}
+
+const repeated = (text: string, earlier: string[] = []) => [...earlier, text];
+const commaList = (text: string, earlier: string[] = []) => [
+  ...earlier,
+  ...text
+    .split(',')
+    .map((word) => word.trim())
+    .filter(Boolean),
+];
+
+type Definition = [flags: string, description: string, parse?: (text: string, earlier?: string[]) => unknown];
+
+const groups = {
+  Samples: {
+    input: ['--input <path...>', 'folders or files'],
+    labels: ['--labels <source>', 'a val_map: a name and an integer on each line'],
+    select: ['--select <file>', 'take only the sources that this file lists, in its order'],
+    limit: ['--limit <n>', 'take only the first n', wholeNumber(1)],
+  },
+  Model: {
+    model: ['--model <file>', 'the model whose input the tensors must fit'],
+    modelInput: ['--model-input <name>', 'which input, where the model has several'],
+    shape: [
+      '--shape <lengths>',
+      "such as 1,3,224,224, with the batch axis; alone, or to fill a model's dynamic axes",
+      shape,
+    ],
+    dtype: ['--dtype <type>', "the input's type, such as float16"],
+    layout: ['--layout <axes>', "the order of the input's axes, such as nhwc, where their lengths do not tell"],
+  },
+  Recipe: {
+    set: ['--set <setting>', '[output.]stage.option=value; repeat for more', repeated],
+    savePipeline: ['--save-pipeline <yaml>', 'write the pipeline with every choice made'],
+  },
+  Files: {
+    output: ['--output <path>', 'where to write'],
+    emit: ['--emit <a,b>', 'which outputs', commaList],
+    target: ['--target <name>', 'whose conventions the files follow (see "tensorprep list"; default: npy)'],
+    subset: ['--subset <name>', 'which map: cal for cal_map.txt (default: val)'],
+    overwrite: ['--overwrite', 'replace what an earlier run wrote for these outputs'],
+    saveResults: ['--save-results <dir>', "keep the model's outputs, as npy files named after the samples"],
+  },
+  Running: {
+    jobs: ['--jobs <n>', 'worker threads (default: one for each core)', wholeNumber(1)],
+    decoder: ['--decoder <name>', 'auto, or sharp to go without the JPEG fast lane'],
+    maxFailed: ['--max-failed <n>', 'go on without up to n sources that fail (default: 0)', wholeNumber(0)],
+    dryRun: ['--dry-run', 'show the plan and write no tensor'],
+    minTop1: ['--min-top1 <fraction>', 'exit with 1 below this top-1 accuracy', fraction],
+  },
+} satisfies Record<string, Record<string, Definition>>;
+
+type OptionName = { [Group in keyof typeof groups]: keyof (typeof groups)[Group] }[keyof typeof groups];
+
+export function addOptions(command: Command, required: OptionName[], optional: OptionName[]): Command {
+  for (const [group, definitions] of Object.entries<Record<string, Definition>>(groups)) {
+    for (const [name, [flags, description, parse]] of Object.entries(definitions) as [OptionName, Definition][]) {
+      if (!required.includes(name) && !optional.includes(name)) continue;
+      const option = new Option(flags, description).helpGroup(`${group}:`).makeOptionMandatory(required.includes(name));
+      command.addOption(parse ? option.argParser((text, earlier) => parse(text, earlier as string[])) : option);
+    }
+  }
+  return command;
+}
+
+export const example = (...lines: string[]): ['after', string] => [
+  'after',
+  `\nExample:\n${lines.map((line) => `  ${line}`).join('\n')}`,
+];

@@ -1,0 +1,58 @@
+import type { PrepareResult } from '../index.js';
+import { formatSpec } from '../tensor/tensor.js';
+import { counted, grouped } from '../wording.js';
+import { table } from './terminal.js';
+
+type Line = string | false | undefined;
+
+function outputLines({ outputs, map }: PrepareResult): string[] {
+  const rows = outputs.map((output) => {
+    const size = output.fileBytes === null ? 'sizes vary' : `${grouped(output.fileBytes)} bytes a file`;
+    return [output.folder, `${formatSpec(output)} (${output.axes.join(', ')}), ${size}`];
+  });
+  return table([...rows, [map, '']]);
+}
+
+function closingLines({ outputs, passedOver, usage }: PrepareResult): Line[] {
+  return [
+    passedOver > 0 && `Passed over ${counted(passedOver, 'file')} of other kinds.`,
+    ...outputs.map(
+      ({ name, deviceWork }) =>
+        deviceWork.length > 0 &&
+        `For ${name}, the device does the ${deviceWork.join(' and ')}; verify does it on the host.`,
+    ),
+    usage && `Use it with: ${usage}`,
+  ];
+}
+
+export function planLines(result: PrepareResult): Line[] {
+  const options = (values: object) =>
+    Object.entries(values)
+      .map(([name, value]) => `${name}=${JSON.stringify(value)}`)
+      .join(' ');
+  return [
+    ...result.outputs.flatMap(({ name, stages }) => [
+      `${name}:`,
+      ...table(stages.map((step) => [step.stage, formatSpec(step.spec), options(step.options)])),
+    ]),
+    `Dry run: ${counted(result.sources, 'source')} would go to`,
+    ...outputLines(result),
+    ...closingLines(result),
+  ];
+}
+
+export function runLines(result: PrepareResult): Line[] {
+  const { written, reused, failed, seconds, outputs, checked } = result;
+  const [inference] = checked?.inference ?? [];
+  const counts = outputs.flatMap(({ name, counts }) =>
+    Object.entries(counts).map(([what, count]) => `${outputs.length > 1 ? `${name}: ` : ''}${what}: ${grouped(count)}`),
+  );
+  return [
+    `${counted(written, 'sample')} written, ${grouped(reused)} reused, ${grouped(failed)} failed, in ${seconds.toFixed(1)} s.`,
+    ...outputLines(result),
+    ...counts,
+    checked &&
+      `Checked the size of ${counted(checked.files, 'file')}.${inference ? ` Ran ${counted(inference.samples, 'sample')} through the model with ${inference.backend}.` : ''}`,
+    ...closingLines(result),
+  ];
+}

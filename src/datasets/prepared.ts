@@ -1,0 +1,130 @@
+// The records of a prepared dataset. docs/datasets.md describes them; every later release must read them.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { DataError, suggest, UsageError, within } from '../errors.js';
+import { FileBytes, linesOf, withFile } from '../formats/bytes.js';
+import { checkNpyLength, readNpyHeader, readNpyValues } from '../formats/npy.js';
+import { readText, statGiven } from '../formats/text.js';
+import { viewAs } from '../tensor/dtype.js';
+import { formatSpec, type Tensor, type TensorSpec } from '../tensor/tensor.js';
+import { grouped } from '../wording.js';
+
+export const FORMAT_VERSION = 1;
+export const MANIFEST = 'manifest.json';
+export const SAMPLES = 'samples.jsonl';
+
+export interface OutputRecord extends TensorSpec {
+  fingerprint: string;
+  pipeline: { name: string; stages: { stage: string; module?: string; options: object; spec: TensorSpec }[] };
+}
+
+export interface Failure {
+  source: string;
+  reason: string;
+}
+
+export interface SubsetRecord {
+  map: string;
+  samples: number;
+  /** The outputs that hold every sample of the subset. */
+  outputs: string[];
+  inputs: string[];
+  failures: Failure[];
+}
+
+export interface Manifest {
+  formatVersion: number;
+  target: string;
+  outputs: Record<string, OutputRecord>;
+  subsets: Record<string, SubsetRecord>;
+  versions: Record<string, string>;
+}
+
+export interface FileRecord {
+  /** Below the output's folder. */
+  file: string;
+  bytes: number;
+  /** Of the whole file, in hexadecimal. */
+  crc32: string;
+  /** Where the output's own shape leaves it open. */
+  shape?: readonly number[];
+}
+
+/** A line of samples.jsonl. The stages add facts of their own. */
+export interface SampleRecord {
+  name: string;
+  subset: string;
+  source: string;
+  label?: number;
+  outputs: Record<string, FileRecord>;
+  [fact: string]: unknown;
+}
+
+export function readManifest(folder: string): Manifest | undefined {
+  const path = join(folder, MANIFEST);
+  if (!existsSync(path)) return undefined;
+  const manifest: Partial<Manifest> | null = within(path, () => JSON.parse(readText(path, 'the manifest')));
+  if (typeof manifest?.formatVersion !== 'number' || !manifest.outputs || !manifest.subsets) return undefined;
+  if (manifest.formatVersion > FORMAT_VERSION) {
+    throw new DataError(
+      `${folder} has format version ${manifest.formatVersion}; this tensorprep reads up to ${FORMAT_VERSION}. Upgrade it.`,
+    );
+  }
+  return manifest as Manifest;
+}
+
+export function requireManifest(folder: string): Manifest {
+  statGiven(folder, 'the dataset');
+  const manifest = readManifest(folder);
+  if (manifest) return manifest;
+  const unfinished = existsSync(join(folder, '.tensorprep'));
+  throw new DataError([
+    `${folder} is not a ${unfinished ? 'complete' : 'prepared'} dataset: it has no ${MANIFEST} of ours.`,
+    unfinished ? 'Repeat the run command to finish it.' : 'Give the folder that was the --output of "tensorprep run".',
+  ]);
+}
+
+/** `val`, unless the dataset has only another. */
+export function subsetOf({ subsets }: Manifest, given?: string): [string, SubsetRecord] {
+  const names = Object.keys(subsets);
+  const name = given ?? (names.length === 1 ? names[0]! : 'val');
+  if (!names.includes(name)) throw new UsageError(`the dataset has no subset "${name}". ${suggest(name, names)}`);
+  return [name, subsets[name]!];
+}
+
+/** The samples of every subset, each in the order of its map. */
+export function* readSamples(folder: string): Generator<SampleRecord> {
+  const path = join(folder, SAMPLES);
+  const file = within(path, () => new FileBytes(path));
+  try {
+    for (const { line } of linesOf(file)) yield within(path, () => JSON.parse(line.toString()));
+  } finally {
+    file.close();
+  }
+}
+
+export function readSampleTensor(folder: string, output: string, spec: TensorSpec, record: FileRecord): Tensor {
+  const path = join(folder, output, record.file);
+  if (!existsSync(path)) throw new DataError(`${path} is missing. Repeat the run command to make it again.`);
+  const { dtype, axes } = spec;
+  const shape = record.shape ?? (spec.shape as number[]);
+  return within(path, () =>
+    withFile(path, (bytes) => {
+      if (bytes.size !== record.bytes) {
+        throw new DataError(
+          `holds ${grouped(bytes.size)} bytes, not ${grouped(record.bytes)}. Repeat the run command to make it again.`,
+        );
+      }
+      if (!path.endsWith('.npy')) return { dtype, shape, axes, data: viewAs(dtype, bytes.read(0, bytes.size)) };
+      const header = readNpyHeader(bytes);
+      checkNpyLength(bytes, header);
+      const lengths = (all: readonly number[]) => all.filter((length) => length !== 1).join();
+      if (header.dtype !== dtype || lengths(header.shape) !== lengths(shape)) {
+        throw new DataError(
+          `is ${header.dtype ?? header.descr} [${header.shape}], and the manifest says ${formatSpec({ dtype, shape })}.`,
+        );
+      }
+      return { dtype, shape, axes, data: readNpyValues(bytes, header) };
+    }),
+  );
+}

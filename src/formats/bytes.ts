@@ -1,0 +1,93 @@
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import { DataError } from '../errors.js';
+import { grouped } from '../wording.js';
+
+/** Bytes that can be read in any order, so that a parser need not hold a whole file. */
+export interface Bytes {
+  readonly size: number;
+  /** Exactly `length` bytes, or an error. */
+  read(offset: number, length: number): Uint8Array;
+}
+
+function checkRange(size: number, offset: number, length: number): void {
+  if (!(offset >= 0 && length >= 0 && offset + length <= size)) {
+    throw new DataError(`is truncated or damaged: it needs ${grouped(offset + length)} bytes and has ${grouped(size)}`);
+  }
+}
+
+export const memoryBytes = (bytes: Uint8Array): Bytes => ({
+  size: bytes.length,
+  read(offset, length) {
+    checkRange(bytes.length, offset, length);
+    return bytes.subarray(offset, offset + length);
+  },
+});
+
+export function slice(bytes: Bytes, start: number, size: number): Bytes {
+  checkRange(bytes.size, start, size);
+  return {
+    size,
+    read(offset, length) {
+      checkRange(size, offset, length);
+      return bytes.read(start + offset, length);
+    },
+  };
+}
+
+export const viewOf = (bytes: Uint8Array): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+
+export const bufferOf = (bytes: Uint8Array): Buffer => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+
+export const startsWith = (bytes: Bytes, magic: string): boolean =>
+  bytes.size >= magic.length && bufferOf(bytes.read(0, magic.length)).toString('latin1') === magic;
+
+export class FileBytes implements Bytes {
+  readonly size: number;
+  readonly #descriptor: number;
+
+  constructor(path: string) {
+    this.#descriptor = openSync(path, 'r');
+    this.size = fstatSync(this.#descriptor).size;
+  }
+
+  read(offset: number, length: number): Uint8Array {
+    checkRange(this.size, offset, length);
+    const bytes = Buffer.allocUnsafe(length);
+    for (let done = 0; done < length; ) {
+      const count = readSync(this.#descriptor, bytes, done, length - done, offset + done);
+      if (count === 0) checkRange(offset + done, offset, length);
+      done += count;
+    }
+    return bytes;
+  }
+
+  close(): void {
+    closeSync(this.#descriptor);
+  }
+}
+
+export function withFile<T>(path: string, use: (bytes: Bytes) => T): T {
+  const file = new FileBytes(path);
+  try {
+    return use(file);
+  } finally {
+    file.close();
+  }
+}
+
+/** Each line that is not empty, with where it starts, without holding the whole. */
+export function* linesOf(bytes: Bytes): Generator<{ line: Buffer; offset: number }> {
+  let pending: Buffer = Buffer.alloc(0);
+  for (let position = 0; position < bytes.size; ) {
+    const chunk = bytes.read(position, Math.min(1 << 20, bytes.size - position));
+    const base = position - pending.length;
+    pending = Buffer.concat([pending, chunk]);
+    position += chunk.length;
+    let start = 0;
+    for (let end = pending.indexOf(10); end >= 0; start = end + 1, end = pending.indexOf(10, start)) {
+      if (end > start) yield { line: pending.subarray(start, end), offset: base + start };
+    }
+    pending = pending.subarray(start);
+  }
+  if (pending.length > 0) yield { line: pending, offset: bytes.size - pending.length };
+}

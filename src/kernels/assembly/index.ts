@@ -1,0 +1,2 @@
+export { copyStepping, lookUp, spread } from './pixels';
+export { resample } from './resample';

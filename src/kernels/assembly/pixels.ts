@@ -1,0 +1,64 @@
+// A pixel is four bytes: up to four channels, the unused ones holding anything.
+
+/** Widens packed pixels of 1 to 4 channels. Reads up to three bytes past the last one. */
+export function spread(source: usize, channels: usize, target: usize, count: usize): void {
+  for (const end = target + count * 4; target < end; target += 4, source += channels) {
+    store<u32>(target, load<u32>(source));
+  }
+}
+
+/** Copies pixels that lie `stepX` and `stepY` bytes apart, which flips, rotates or repeats them. */
+export function copyStepping(
+  source: usize,
+  stepX: isize,
+  stepY: isize,
+  target: usize,
+  stride: usize,
+  width: usize,
+  height: usize,
+): void {
+  for (let y: usize = 0; y < height; y++, source += stepY, target += stride) {
+    let from = source;
+    for (let to = target, end = target + width * 4; to < end; to += 4, from += stepX) store<u32>(to, load<u32>(from));
+  }
+}
+
+function lookUpAs<T>(
+  source: usize,
+  stride: usize,
+  width: usize,
+  height: usize,
+  table: usize,
+  to: usize,
+  step: usize,
+): void {
+  for (let y: usize = 0; y < height; y++, source += stride) {
+    let from = source;
+    for (const end = source + (width & ~3) * 4; from < end; from += 16, to += step * 4) {
+      store<T>(to, load<T>(table + <usize>load<u8>(from, 0) * sizeof<T>()));
+      store<T>(to + step, load<T>(table + <usize>load<u8>(from, 4) * sizeof<T>()));
+      store<T>(to + step * 2, load<T>(table + <usize>load<u8>(from, 8) * sizeof<T>()));
+      store<T>(to + step * 3, load<T>(table + <usize>load<u8>(from, 12) * sizeof<T>()));
+    }
+    for (const end = source + width * 4; from < end; from += 4, to += step) {
+      store<T>(to, load<T>(table + <usize>load<u8>(from) * sizeof<T>()));
+    }
+  }
+}
+
+/** Sends one channel through a table of 256 elements of `size` bytes, writing them `step` bytes apart. */
+export function lookUp(
+  source: usize,
+  stride: usize,
+  width: usize,
+  height: usize,
+  table: usize,
+  size: usize,
+  target: usize,
+  step: usize,
+): void {
+  if (size === 1) lookUpAs<u8>(source, stride, width, height, table, target, step);
+  else if (size === 2) lookUpAs<u16>(source, stride, width, height, table, target, step);
+  else if (size === 4) lookUpAs<u32>(source, stride, width, height, table, target, step);
+  else lookUpAs<u64>(source, stride, width, height, table, target, step);
+}

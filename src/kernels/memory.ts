@@ -1,0 +1,51 @@
+import { readFileSync } from 'node:fs';
+import { DataError } from '../errors.js';
+
+const PAGE = 65536;
+const MAX_PAGES = 32767;
+/** Kernels read and write whole vectors, so they may pass the end of a block by less than this. */
+const OVERRUN = 64;
+
+type Kernel = (...addressesAndSizes: number[]) => number;
+type Kernels = Record<'copyStepping' | 'lookUp' | 'resample' | 'spread', Kernel>;
+
+// Shared, though no other thread sees it: growing a shared memory leaves earlier views of it valid.
+const memory = new WebAssembly.Memory({ initial: 64, maximum: MAX_PAGES, shared: true });
+let buffer = memory.buffer;
+let instance: Kernels | undefined;
+let top = PAGE;
+
+/** The functions of `assembly/index.ts`. */
+export function kernels(): Kernels {
+  instance ??= new WebAssembly.Instance(
+    new WebAssembly.Module(readFileSync(new URL('kernels.wasm', import.meta.url))),
+    { env: { memory } },
+  ).exports as Kernels;
+  return instance;
+}
+
+/** The address of a block that lives until the next `releaseAll`. */
+export function reserve(bytes: number): number {
+  const address = top;
+  const end = address + Math.ceil(bytes / OVERRUN + 1) * OVERRUN;
+  if (end > MAX_PAGES * PAGE) throw new DataError('needs more than the 2 GB of working memory that one sample may use');
+  if (end > buffer.byteLength) {
+    memory.grow(Math.ceil((end - buffer.byteLength) / PAGE));
+    buffer = memory.buffer;
+  }
+  top = end;
+  return address;
+}
+
+/** Ends the life of every block, and of every tensor that is a view of one. */
+export function releaseAll(): void {
+  top = PAGE;
+}
+
+export const bytesAt = (address: number, length: number): Uint8Array => new Uint8Array(buffer, address, length);
+
+export function copyIn(data: ArrayBufferView): number {
+  const address = reserve(data.byteLength);
+  bytesAt(address, data.byteLength).set(new Uint8Array(data.buffer, data.byteOffset, data.byteLength));
+  return address;
+}

@@ -1,0 +1,134 @@
+import { type DType, sizeOf, type TensorData, viewAs } from '../tensor/dtype.js';
+import type { Tensor } from '../tensor/tensor.js';
+import { bytesAt, copyIn, kernels, reserve } from './memory.js';
+
+export interface Size {
+  width: number;
+  height: number;
+}
+
+export interface Region extends Size {
+  left: number;
+  top: number;
+}
+
+/** 8-bit pixels in kernel memory, four bytes each whatever the number of channels. */
+export interface Frame extends Size {
+  address: number;
+  stride: number;
+}
+
+/** A picture that works out only the pixels asked of it. Chained rasters are how resize and crop fuse with decoding. */
+export interface Raster extends Size {
+  read(region: Region): Frame | Promise<Frame>;
+}
+
+/** For one output channel: the channel that it reads, and its value at each of the 256 levels. */
+export interface ChannelTable {
+  source: number;
+  values: TensorData;
+}
+
+export const IMAGE_AXES = ['height', 'width', 'channel'] as const;
+
+export const whole = ({ width, height }: Size): Region => ({ left: 0, top: 0, width, height });
+
+export const newFrame = ({ width, height }: Size, stride = width * 4): Frame => ({
+  address: reserve(stride * height),
+  stride,
+  width,
+  height,
+});
+
+export const subframe = (frame: Frame, { left, top, width, height }: Region): Frame => ({
+  address: frame.address + top * frame.stride + left * 4,
+  stride: frame.stride,
+  width,
+  height,
+});
+
+export const rasterOf = (frame: Frame): Raster => ({
+  width: frame.width,
+  height: frame.height,
+  read: (region) => subframe(frame, region),
+});
+
+export const cropped = (raster: Raster, { left, top, width, height }: Region): Raster => ({
+  width,
+  height,
+  read: (region) => raster.read({ ...region, left: region.left + left, top: region.top + top }),
+});
+
+/** Packed rows of interleaved channels, of which only a region is brought into kernel memory. */
+export function packedRaster(pixels: Uint8Array, size: Size, channels: number): Raster {
+  const rowBytes = size.width * channels;
+  return {
+    width: size.width,
+    height: size.height,
+    read(region) {
+      const rows = copyIn(pixels.subarray(region.top * rowBytes, (region.top + region.height) * rowBytes));
+      const frame = newFrame(region);
+      for (let y = 0; y < region.height; y++) {
+        const row = rows + y * rowBytes + region.left * channels;
+        kernels().spread(row, channels, frame.address + y * frame.stride, region.width);
+      }
+      return frame;
+    },
+  };
+}
+
+export function rasterFromTensor({ shape, data }: Tensor): Raster {
+  const [height, width, channels] = shape as [number, number, number];
+  return packedRaster(data as Uint8Array, { width, height }, channels);
+}
+
+/** Sends each channel through its table, writing planes or interleaved pixels. The result is a view of kernel memory. */
+export function lookUp(frame: Frame, tables: readonly ChannelTable[], dtype: DType, planar: boolean): TensorData {
+  const size = sizeOf(dtype);
+  const plane = frame.width * frame.height * size;
+  const target = reserve(plane * tables.length);
+  const [channelStep, pixelStep] = planar ? [plane, size] : [size, size * tables.length];
+  tables.forEach(({ source, values }, channel) => {
+    const { address, stride, width, height } = frame;
+    const start = target + channel * channelStep;
+    kernels().lookUp(address + source, stride, width, height, copyIn(values), size, start, pixelStep);
+  });
+  return viewAs(dtype, bytesAt(target, plane * tables.length));
+}
+
+const LEVELS = Uint8Array.from({ length: 256 }, (_, level) => level);
+
+export async function tensorFromRaster(raster: Raster, channels: number): Promise<Tensor> {
+  const tables = Array.from({ length: channels }, (_, source) => ({ source, values: LEVELS }));
+  const data = lookUp(await raster.read(whole(raster)), tables, 'uint8', false);
+  return { dtype: 'uint8', shape: [raster.height, raster.width, channels], axes: IMAGE_AXES, data };
+}
+
+/** Turns a stored picture upright, given its EXIF orientation. */
+export function oriented(stored: Raster, orientation: number): Raster {
+  if (orientation < 2 || orientation > 8) return stored;
+  const transposed = orientation >= 5;
+  const flipX = [2, 3, 7, 8].includes(orientation);
+  const flipY = [3, 4, 6, 7].includes(orientation);
+  return {
+    width: transposed ? stored.height : stored.width,
+    height: transposed ? stored.width : stored.height,
+    async read(region) {
+      const { left, top, width, height } = transposed
+        ? { left: region.top, top: region.left, width: region.height, height: region.width }
+        : region;
+      const source = await stored.read({
+        left: flipX ? stored.width - left - width : left,
+        top: flipY ? stored.height - top - height : top,
+        width,
+        height,
+      });
+      const corner = source.address + (flipX ? (width - 1) * 4 : 0) + (flipY ? (height - 1) * source.stride : 0);
+      const steps = [flipX ? -4 : 4, flipY ? -source.stride : source.stride];
+      if (transposed) steps.reverse();
+      const frame = newFrame(region);
+      kernels().copyStepping(corner, ...steps, frame.address, frame.stride, frame.width, frame.height);
+      return frame;
+    },
+  };
+}

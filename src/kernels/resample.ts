@@ -1,0 +1,111 @@
+import { clamp } from '../tensor/rounding.js';
+import { copyIn, kernels, reserve } from './memory.js';
+import { newFrame, type Raster, type Size } from './raster.js';
+import * as taps from './taps.js';
+
+/** As numbered in `assembly/resample.ts`. */
+const Arithmetic = { opencvFloat: 0, opencvFixed: 1, opencvBlock: 2, pillow: 3 } as const;
+
+/** The taps of a run of outputs, packed for the kernel, and the span of the source that they read. */
+interface TapTable {
+  entries: Int32Array;
+  taps: number;
+  start: number;
+  length: number;
+}
+
+const MAX_CACHED_TABLES = 2048;
+const cachedTables = new Map<taps.TapRule, Map<string, TapTable>>();
+
+function packTaps(all: taps.Taps[], from: number, asFloats: boolean): TapTable {
+  let [start, last, count] = [from, 0, 2];
+  for (const { first, weights } of all) {
+    start = Math.min(start, clamp(first, 0, from - 1));
+    last = Math.max(last, clamp(first + weights.length - 1, 0, from - 1));
+    count = Math.max(count, weights.length);
+  }
+  const entries = new Int32Array(all.length * (count + 2));
+  const weightView = asFloats ? new Float32Array(entries.buffer) : entries;
+  all.forEach(({ first, weights }, i) => {
+    const at = i * (count + 2);
+    entries[at] = first - start;
+    entries[at + 1] = weights.length;
+    for (let tap = 0; tap < weights.length; tap++) weightView[at + 2 + tap] = weights[tap]!;
+  });
+  return { entries, taps: count, start, length: last - start + 1 };
+}
+
+function tapTable(rule: taps.TapRule, from: number, to: number, offset: number, count: number, vertical: boolean) {
+  const cache = cachedTables.get(rule) ?? new Map<string, TapTable>();
+  cachedTables.set(rule, cache);
+  const key = `${from} ${to} ${offset} ${count} ${vertical}`;
+  let table = cache.get(key);
+  if (!table) {
+    const all = Array.from({ length: count }, (_, i) => rule(offset + i, from, to, vertical));
+    table = packTaps(all, from, rule === taps.openCvAreaShrinking);
+    if (cache.size >= MAX_CACHED_TABLES) cache.clear();
+    cache.set(key, table);
+  }
+  return table;
+}
+
+function resampled(source: Raster, size: Size, rule: taps.TapRule, arithmetic: number): Raster {
+  return {
+    width: size.width,
+    height: size.height,
+    async read(region) {
+      const x = tapTable(rule, source.width, size.width, region.left, region.width, false);
+      const y = tapTable(rule, source.height, size.height, region.top, region.height, true);
+      const input = await source.read({ left: x.start, top: y.start, width: x.length, height: y.length });
+      const padded = Math.ceil(region.width / 4) * 4;
+      const frame = newFrame(region, padded * 4);
+      const scratch = reserve((x.length + x.taps + 4) * 16 + y.taps * (padded * 16 + 8));
+      const job = Int32Array.of(
+        ...[input.address, input.stride, input.width, input.height],
+        ...[copyIn(x.entries), x.taps, copyIn(y.entries), y.taps],
+        ...[frame.address, frame.width, frame.height, scratch],
+        (source.width * source.height) / (size.width * size.height),
+      );
+      kernels().resample(arithmetic, copyIn(job));
+      return frame;
+    },
+  };
+}
+
+const openCvLinear = (source: Raster, size: Size) => resampled(source, size, taps.openCvLinear, Arithmetic.opencvFixed);
+
+function openCvArea(source: Raster, size: Size): Raster {
+  if (size.width > source.width || size.height > source.height) {
+    return resampled(source, size, taps.openCvAreaGrowing, Arithmetic.opencvFixed);
+  }
+  // Halving rounds ties up, unlike other whole factors, and is exactly what the linear kernel computes.
+  if (source.width === 2 * size.width && source.height === 2 * size.height) return openCvLinear(source, size);
+  return taps.isWholeFactor(source.width, size.width) && taps.isWholeFactor(source.height, size.height)
+    ? resampled(source, size, taps.openCvBlock, Arithmetic.opencvBlock)
+    : resampled(source, size, taps.openCvAreaShrinking, Arithmetic.opencvFloat);
+}
+
+function pillow(rule: taps.TapRule) {
+  return (source: Raster, size: Size): Raster => {
+    // Pillow rounds between its passes, and takes the vertical one first on a very tall picture.
+    const verticalFirst = source.height > 100 * source.width && size.height < source.height;
+    const input = verticalFirst
+      ? resampled(source, { width: source.width, height: size.height }, rule, Arithmetic.pillow)
+      : source;
+    return resampled(input, size, rule, Arithmetic.pillow);
+  };
+}
+
+const resamplers = {
+  'opencv-linear': openCvLinear,
+  'opencv-area': openCvArea,
+  'pillow-bilinear': pillow(taps.pillowBilinear),
+  'pillow-bicubic': pillow(taps.pillowBicubic),
+};
+
+export type ResizeMethod = keyof typeof resamplers;
+export const resizeMethods = Object.keys(resamplers) as [ResizeMethod, ...ResizeMethod[]];
+
+export function resized(source: Raster, size: Size, method: ResizeMethod): Raster {
+  return source.width === size.width && source.height === size.height ? source : resamplers[method](source, size);
+}

@@ -1,0 +1,69 @@
+import { DataError, suggest, UsageError } from '../errors.js';
+import { type DType, dtypes, isDType } from '../tensor/dtype.js';
+import { formatShape } from '../tensor/tensor.js';
+import { readModel } from './index.js';
+import type { Model, Port } from './model.js';
+
+export interface ModelOptions {
+  /** The model whose input the tensors must fit. */
+  model?: string;
+  /** Which input, where the model has several. */
+  modelInput?: string;
+  /** With the batch axis: alone, or to fill the model's dynamic axes. */
+  shape?: readonly (number | null)[];
+  dtype?: string;
+  /** The order of the model's axes, such as `nchw`, where their lengths do not tell. */
+  layout?: string;
+}
+
+/** What the consumer of the tensors asks of them. Every part may be unstated. */
+export interface Demand {
+  /** How messages name it. */
+  origin: string;
+  model?: Model;
+  input?: Port;
+  shape?: readonly (number | null)[];
+  dtype?: DType;
+  layout?: string;
+}
+
+function chooseInput({ inputs }: Model, name: string | undefined): Port {
+  const names = inputs.map((input) => input.name);
+  if (name !== undefined) {
+    const named = inputs.find((input) => input.name === name);
+    if (!named) throw new UsageError(`the model has no input "${name}". ${suggest(name, names)}`);
+    return named;
+  }
+  if (inputs.length === 0) throw new DataError('the model has no input.');
+  if (inputs.length > 1) {
+    throw new UsageError(`the model has several inputs: ${names.join(', ')}. Name yours with --model-input.`);
+  }
+  return inputs[0]!;
+}
+
+function filledShape({ name, shape }: Port, given: ModelOptions['shape']): Demand['shape'] {
+  if (!shape || !given) return shape ?? given;
+  if (shape.length !== given.length || shape.some((length, i) => length !== null && length !== (given[i] ?? length))) {
+    throw new DataError([
+      `--shape ${formatShape(given)} contradicts the model's input "${name}", which is ${formatShape(shape)}.`,
+      'Give every axis, the batch included; only the dynamic ones can change.',
+    ]);
+  }
+  return shape.map((length, i) => length ?? given[i] ?? null);
+}
+
+export function readDemand({ model: path, modelInput, shape, dtype, layout }: ModelOptions): Demand {
+  if (dtype !== undefined && !isDType(dtype))
+    throw new UsageError(`unknown --dtype "${dtype}". ${suggest(dtype, dtypes)}`);
+  if (path === undefined) {
+    if (modelInput !== undefined) throw new UsageError('--model-input needs --model.');
+    return { origin: shape ? '--shape' : dtype ? '--dtype' : '--layout', shape, dtype, layout };
+  }
+  const model = readModel(path);
+  const input = chooseInput(model, modelInput);
+  const origin = `the model's input "${input.name}"`;
+  if (!isDType(input.dtype)) throw new DataError(`${origin} is ${input.dtype}, which tensorprep does not write.`);
+  if (dtype && dtype !== input.dtype)
+    throw new DataError(`--dtype ${dtype} contradicts ${origin}, which is ${input.dtype}.`);
+  return { origin, model, input, shape: filledShape(input, shape), dtype: input.dtype, layout };
+}

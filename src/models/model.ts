@@ -1,0 +1,26 @@
+import type { DType } from '../tensor/dtype.js';
+import { byteCount } from '../tensor/tensor.js';
+
+/** One input or output of a model. */
+export interface Port {
+  name: string;
+  /** numpy's name, or the format's own for a type that numpy lacks. */
+  dtype: DType | (string & {});
+  /** With the batch axis; null where dynamic. The whole is null where even the rank is not stated. */
+  shape: (number | null)[] | null;
+  /** For the whole batch; null where an axis is dynamic. */
+  bytes: number | null;
+  sampleBytes: number | null;
+}
+
+export interface Model {
+  format: 'onnx';
+  inputs: Port[];
+  outputs: Port[];
+}
+
+export function port(name: string, dtype: DType | undefined, shape: Port['shape'], otherType = 'unknown'): Port {
+  const sized = (lengths: Port['shape'] | undefined) =>
+    dtype && lengths ? byteCount({ dtype, shape: lengths }) : null;
+  return { name, dtype: dtype ?? otherType, shape, bytes: sized(shape), sampleBytes: sized(shape?.slice(1)) };
+}

@@ -1,0 +1,81 @@
+// Sizes a chain to a model: its lengths, then the order of its axes, then its type.
+import type { Demand } from '../models/demand.js';
+import { layoutName } from '../stages/layout.js';
+import { isReader, type Resizing } from '../stages/stage.js';
+import { isFloat } from '../tensor/dtype.js';
+import { lengthOf, type TensorSpec } from '../tensor/tensor.js';
+import { misfit, withoutPadding } from './feed.js';
+import { type AxisMatch, matchAxes, orderOf } from './match-axes.js';
+import { type Adjustable, addedStep, type Chain, describeChain, optionsOf, withOptions } from './pipeline.js';
+
+const RESIZABLE_AXES = ['height', 'width', 'time'];
+
+export interface Fitting {
+  /** How messages name the output. */
+  what: string;
+  demand: Demand;
+  adjustable: readonly Adjustable[];
+}
+
+export const PINNED_ADVICE =
+  'The pipeline or --set pins this. Use the model that it is for, or another pipeline ("tensorprep list").';
+
+const specOf = (chain: Chain): TensorSpec => describeChain(chain).at(-1)!;
+const lastIndexOf = (chain: Chain, name: string) =>
+  chain.findLastIndex(({ stage, module }) => !module && stage.name === name);
+
+function fitLengths(chain: Chain, spec: TensorSpec, { axes, lengths }: AxisMatch): Chain {
+  const resizing: Resizing = Object.fromEntries(
+    axes.flatMap((axis, i) => (lengths[i] ? [[axis, { from: lengthOf(spec, axis), to: lengths[i] }]] : [])),
+  );
+  if (Object.values(resizing).every(({ from, to }) => from === to)) return chain;
+  return chain.map((step) => {
+    if (isReader(step.stage) || !step.stage.fit) return step;
+    const changes = Object.entries(step.stage.fit(optionsOf(step), resizing));
+    return withOptions(step, Object.fromEntries(changes.filter(([option]) => !step.pinned.includes(option))));
+  });
+}
+
+/** Sets the option of the last such stage, or adds the stage. What is pinned stays, for the final check to refuse. */
+function setLast(
+  chain: Chain,
+  name: string,
+  options: Record<string, unknown>,
+  free: boolean,
+  { demand }: Fitting,
+): Chain {
+  const at = lastIndexOf(chain, name);
+  if (at < 0) return [...chain, addedStep(name, options, demand.origin)];
+  return free && chain[at]!.pinned.length === 0 ? chain.with(at, withOptions(chain[at]!, options)) : chain;
+}
+
+function fitType(chain: Chain, spec: TensorSpec, fitting: Fitting): Chain {
+  const { dtype } = fitting.demand;
+  if (!dtype || dtype === spec.dtype || spec.quantization) return chain;
+  if (!isFloat(dtype) && isFloat(spec.dtype)) {
+    const remedy = `Nothing is rounded to ${dtype} without a stated scale: add a quantize stage to the pipeline.`;
+    throw misfit(fitting.what, spec, fitting.demand, remedy);
+  }
+  return setLast(chain, 'cast', { dtype }, fitting.adjustable.includes('dtype'), fitting);
+}
+
+export function fitChain(given: Chain, fitting: Fitting): Chain {
+  const { what, demand, adjustable } = fitting;
+  const stored = specOf(given);
+  const unpadded = withoutPadding(stored, demand);
+  const spec = unpadded ?? stored;
+  const layoutAt = lastIndexOf(given, 'layout');
+  const freeLayout = layoutAt < 0 || (adjustable.includes('layout') && given[layoutAt]!.pinned.length === 0);
+  const resizable = adjustable.includes('size') ? RESIZABLE_AXES : [];
+  const match = matchAxes(spec, demand, { resizable, keepOrder: !freeLayout });
+  if (!match) {
+    const couldResize = matchAxes(spec, demand, { resizable: RESIZABLE_AXES, keepOrder: true });
+    throw misfit(what, stored, demand, couldResize ? PINNED_ADVICE : 'No order of its axes gives that shape.');
+  }
+
+  let chain = fitLengths(given, spec, match);
+  const sameLayout =
+    match.axes.join() === spec.axes.join() || (!freeLayout && orderOf(spec, match.axes) === orderOf(spec));
+  if (!unpadded && !sameLayout) chain = setLast(chain, 'layout', { axes: layoutName(match.axes) }, freeLayout, fitting);
+  return fitType(chain, stored, fitting);
+}

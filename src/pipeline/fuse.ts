@@ -1,0 +1,105 @@
+// Turns planned steps into the operations that run. Both shortcuts live here: geometry stays lazy, so that only
+// the pixels needed are decoded and resized, and per-channel steps on 8-bit pixels become one table a channel.
+import { located } from '../errors.js';
+import { IMAGE_AXES, lookUp, type Raster, rasterFromTensor, tensorFromRaster, whole } from '../kernels/raster.js';
+import { isPixels } from '../stages/geometry.js';
+import type { BuiltInStage, StageContext } from '../stages/stage.js';
+import { lengthOf, pickChannels, type Tensor, type TensorSpec } from '../tensor/tensor.js';
+import { Notes } from './notes.js';
+import { resolveStage } from './pipeline.js';
+import type { PlannedStep } from './plan.js';
+
+/** A sample between two operations. */
+export type Value = Tensor | Raster;
+
+export interface Operation {
+  /** Equal for operations that do the same, so that outputs can share them. */
+  key: string;
+  output: TensorSpec;
+  run(value: Value, notes: Notes): Value | Promise<Value>;
+}
+
+interface Link extends PlannedStep {
+  definition: BuiltInStage;
+  input: TensorSpec;
+}
+
+export const isTensor = (value: Value): value is Tensor => 'data' in value;
+const asRaster = (value: Value): Raster => (isTensor(value) ? rasterFromTensor(value) : value);
+export const asTensor = async (value: Value, spec: TensorSpec): Promise<Tensor> =>
+  isTensor(value) ? value : tensorFromRaster(value, lengthOf(spec, 'channel')!);
+
+const keyOf = (links: Link[]) => JSON.stringify(links.map(({ stage, module, options }) => [stage, module, options]));
+const contextOf = ({ input }: Link, notes: Notes): StageContext => ({ input, facts: notes.facts, count: notes.count });
+
+const plain = (link: Link): Operation => ({
+  key: keyOf([link]),
+  output: link.spec,
+  async run(value, notes) {
+    const tensor = await asTensor(value, link.input);
+    try {
+      return await link.definition.apply(tensor, link.options, contextOf(link, notes));
+    } catch (error) {
+      throw located(link.stage, error);
+    }
+  },
+});
+
+const lazy = (link: Link): Operation => ({
+  key: keyOf([link]),
+  output: link.spec,
+  run: (value, notes) => link.definition.raster!(asRaster(value), link.options, contextOf(link, notes)),
+});
+
+/** The tables come from running the plain stages on every level, so the two cannot disagree. */
+async function tabulated(links: Link[]): Promise<Operation | undefined> {
+  const { input } = links[0]!;
+  const { spec } = links.at(-1)!;
+  const order = spec.axes.filter((axis) => axis === 'height' || axis === 'width' || lengthOf(spec, axis) !== 1).join();
+  const planar = order === 'channel,height,width';
+  const { channels } = input;
+  if (!channels || !spec.channels || !(planar || order.startsWith('height,width'))) return undefined;
+
+  const data = Uint8Array.from({ length: 256 * channels.length }, (_, i) => i / channels.length);
+  let ramp: Tensor = { dtype: 'uint8', shape: [1, 256, channels.length], axes: IMAGE_AXES, data };
+  try {
+    for (const link of links) ramp = await link.definition.apply(ramp, link.options, contextOf(link, new Notes()));
+  } catch {
+    // Some level is refused. Whether a picture holds that level is for the plain stages to find out.
+    return undefined;
+  }
+  const tables = spec.channels.map((name, channel) => ({
+    source: Math.max(channels.indexOf(name), 0),
+    values: spec.axes.includes('channel') ? pickChannels(ramp, [channel]).data : ramp.data,
+  }));
+  return {
+    key: keyOf(links),
+    output: spec,
+    async run(value) {
+      const raster = asRaster(value);
+      const frame = await raster.read(whole(raster));
+      const shape = spec.axes.map((axis, i) => (axis === 'height' || axis === 'width' ? frame[axis] : spec.shape[i]!));
+      return { dtype: spec.dtype, shape, axes: spec.axes, data: lookUp(frame, tables, spec.dtype, planar) };
+    },
+  };
+}
+
+/** `steps` follow a step that gives `input`. */
+export async function compile(input: TensorSpec, steps: readonly PlannedStep[], fuse: boolean): Promise<Operation[]> {
+  const links: Link[] = [];
+  for (const step of steps) {
+    const definition = (await resolveStage(step.stage, step.module)) as BuiltInStage;
+    links.push({ ...step, definition, input: links.at(-1)?.spec ?? input });
+  }
+  const operations: Operation[] = [];
+  while (links.length > 0) {
+    const link = links[0]!;
+    const fusible = fuse && isPixels(link.input);
+    const end = links.findIndex(({ definition, options }) => !definition.pointwise?.(options));
+    const run = fusible ? links.slice(0, end < 0 ? undefined : end) : [];
+    const table = run.length > 0 ? await tabulated(run) : undefined;
+    operations.push(table ?? (fusible && link.definition.raster ? lazy(link) : plain(link)));
+    links.splice(0, table ? run.length : 1);
+  }
+  return operations;
+}

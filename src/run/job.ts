@@ -1,0 +1,14 @@
+import type { Source } from '../formats/source.js';
+import type { Plan } from '../pipeline/plan.js';
+import type { Target } from '../targets/target.js';
+import type { Workspace } from './workspace.js';
+
+/** One run, with every choice made. */
+export interface Job {
+  plan: Plan;
+  sources: readonly Source[];
+  target: Target;
+  subset: string;
+  workspace: Workspace;
+  warn(message: string): void;
+}

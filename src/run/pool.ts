@@ -1,0 +1,64 @@
+import { Worker } from 'node:worker_threads';
+import { messageOf } from '../errors.js';
+import type { Outcome, Task, WorkerSetup } from './protocol.js';
+
+interface Batch {
+  tasks: Task[];
+  resolve(outcomes: Outcome[] | Promise<Outcome[]>): void;
+}
+
+interface Thread {
+  worker: Worker;
+  /** The first is in progress. */
+  batches: Batch[];
+}
+
+/** Worker threads, started as they are needed and replaced when they crash. */
+export class Pool {
+  readonly #threads = new Set<Thread>();
+  #closed = false;
+
+  constructor(
+    private readonly size: number,
+    private readonly setup: WorkerSetup,
+  ) {}
+
+  run(tasks: Task[]): Promise<Outcome[]> {
+    if (this.#closed) return Promise.resolve([]);
+    const [idlest] = [...this.#threads].sort((a, b) => a.batches.length - b.batches.length);
+    const thread = idlest && (idlest.batches.length === 0 || this.#threads.size >= this.size) ? idlest : this.#spawn();
+    thread.worker.postMessage(tasks);
+    return new Promise((resolve) => thread.batches.push({ tasks, resolve }));
+  }
+
+  #spawn(): Thread {
+    // Flags such as --input-type apply to the host program, and would stop a worker from starting.
+    const thread: Thread = { worker: new Worker(new URL('worker.js', import.meta.url), { execArgv: [] }), batches: [] };
+    let cause: string | undefined;
+    thread.worker
+      .on('message', (outcomes: Outcome[]) => thread.batches.shift()!.resolve(outcomes))
+      .on('error', (error) => {
+        cause = messageOf(error);
+      })
+      .on('exit', (code) => this.#recover(thread, cause ?? `exit code ${code}`))
+      .postMessage(this.setup);
+    this.#threads.add(thread);
+    return thread;
+  }
+
+  /** The batch in progress is run again a task at a time, so that only the task at fault fails. */
+  #recover(thread: Thread, cause: string): void {
+    this.#threads.delete(thread);
+    for (const [position, { tasks, resolve }] of thread.batches.entries()) {
+      if (position > 0 || this.#closed) resolve(this.run(tasks));
+      else if (tasks.length === 1) resolve([{ failure: `crashed its worker (${cause})` }]);
+      else resolve(Promise.all(tasks.map((task) => this.run([task]))).then((outcomes) => outcomes.flat()));
+    }
+  }
+
+  /** Stops the threads at once. Batches that were not finished resolve with no outcomes. */
+  async close(): Promise<void> {
+    this.#closed = true;
+    await Promise.all([...this.#threads].map(({ worker }) => worker.terminate()));
+  }
+}

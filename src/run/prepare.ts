@@ -1,0 +1,187 @@
+import { availableParallelism } from 'node:os';
+import { join, resolve } from 'node:path';
+import { chooseSources, type SampleOptions } from '../datasets/choose.js';
+import type { Failure } from '../datasets/prepared.js';
+import { UsageError } from '../errors.js';
+import { mapFileName } from '../formats/val-map.js';
+import { fastLaneAdvice, hasFastLane } from '../kernels/jpeg.js';
+import { loadPipeline } from '../pipeline/load.js';
+import { type PlannedStep, planPipeline, type RecipeOptions, readerOf } from '../pipeline/plan.js';
+import { savePipeline } from '../pipeline/save.js';
+import type { DecoderChoice } from '../stages/stage.js';
+import { targetNamed } from '../targets/index.js';
+import type { TensorSpec } from '../tensor/tensor.js';
+import { checkFileSizes } from '../verify/sizes.js';
+import { type VerifyResult, verifyDataset } from '../verify/verify.js';
+import { convert, type Progress } from './convert.js';
+import type { Job } from './job.js';
+import { checkFolder, planClaims } from './ownership.js';
+import { checkFreeSpace, checkNames, checkTarget, fileBytes } from './preflight.js';
+import { publish } from './publish.js';
+import { findBacklog } from './resume.js';
+import { Workspace } from './workspace.js';
+
+const SPOT_CHECK_SAMPLES = 8;
+
+export interface PrepareOptions extends SampleOptions, RecipeOptions {
+  /** The dataset's folder. */
+  output: string;
+  /** Whose conventions the files follow; `npy` by default. */
+  target?: string;
+  /** Names the map: `val` by default, for val_map.txt. */
+  subset?: string;
+  /** Replaces what an earlier run wrote for these outputs. */
+  overwrite?: boolean;
+  /** Worker threads; one for each core by default. */
+  jobs?: number;
+  decoder?: DecoderChoice;
+  /** How many sources may fail and be left out; none by default. */
+  maxFailed?: number;
+  /** Plans and checks, and writes nothing but `savePipeline`. */
+  dryRun?: boolean;
+  /** A file for the pipeline, with every choice made. */
+  savePipeline?: string;
+  /** Stops the run. The same call later goes on from there. */
+  signal?: AbortSignal;
+  onProgress?(progress: Progress): void;
+}
+
+export interface PreparedOutput extends TensorSpec {
+  name: string;
+  folder: string;
+  /** Header included; null where samples differ in size. */
+  fileBytes: number | null;
+  stages: PlannedStep[];
+  /** What a device must do before the model can take the files. */
+  deviceWork: string[];
+  /** The totals of what the stages counted. */
+  counts: Record<string, number>;
+}
+
+export interface PrepareResult {
+  /** Samples made by this run. */
+  written: number;
+  /** Samples that an earlier run had made. */
+  reused: number;
+  failed: number;
+  failures: Failure[];
+  sources: number;
+  /** Files in the input that are no sources. */
+  passedOver: number;
+  outputs: PreparedOutput[];
+  map: string;
+  /** How to give the dataset to the target's consumer. */
+  usage?: string;
+  /** With a model: how many files had their size checked, and a few samples of each output run through it. */
+  checked?: { files: number; inference: VerifyResult[] };
+  warnings: string[];
+  seconds: number;
+}
+
+function checkOptions({ subset, output, input, decoder, jobs, limit, maxFailed }: PrepareOptions): void {
+  if (subset !== undefined && !/^\w[\w-]*$/.test(subset))
+    throw new UsageError(`--subset "${subset}" names a file, so use only letters, digits, _ and -.`);
+  if ([input].flat().some((path) => resolve(path) === resolve(output)))
+    throw new UsageError('--output must be another folder than --input.');
+  if (decoder && !['auto', 'sharp'].includes(decoder))
+    throw new UsageError(`--decoder is auto or sharp, not "${decoder}".`);
+  for (const [name, value, least] of [
+    ['jobs', jobs, 1],
+    ['limit', limit, 1],
+    ['max-failed', maxFailed, 0],
+  ] as const) {
+    if (value !== undefined && !(Number.isInteger(value) && value >= least))
+      throw new UsageError(`--${name} takes a whole number from ${least}, not ${value}.`);
+  }
+}
+
+async function write(job: Job, options: PrepareOptions) {
+  const { plan, workspace, target } = job;
+  const { overwrite = false, decoder = 'auto', jobs = availableParallelism(), maxFailed = 0 } = options;
+  planClaims(job, overwrite)();
+  const backlog = findBacklog(job);
+  checkFreeSpace(
+    workspace.folder,
+    plan.outputs.map(({ name, spec }) => ({
+      bytes: fileBytes(target, spec) ?? 0,
+      count: backlog.lacking.get(name) ?? 0,
+    })),
+  );
+  if (decoder === 'auto' && backlog.sources.some(({ name }) => /\.jpe?g$/i.test(name)) && !hasFastLane())
+    job.warn(fastLaneAdvice());
+  const setup = { plan, target: target.name, folder: resolve(workspace.folder), shard: workspace.shard, decoder };
+  const converted = await convert(backlog, setup, { ...options, jobs, maxFailed });
+  return {
+    ...converted,
+    ...publish(
+      job,
+      converted.failures,
+      [options.input].flat().map((path) => resolve(path)),
+    ),
+  };
+}
+
+async function checkAgainstModel(
+  { plan, target, subset, workspace, warn }: Job,
+  options: PrepareOptions & { model: string },
+) {
+  const files = checkFileSizes(
+    workspace.folder,
+    subset,
+    new Map(plan.outputs.map(({ name, spec }) => [name, fileBytes(target, spec)])),
+  );
+  const inference: VerifyResult[] = [];
+  const { model, modelInput, shape, layout } = options;
+  for (const { name } of plan.outputs) {
+    inference.push(
+      await verifyDataset(
+        workspace.folder,
+        { model, modelInput, shape, layout, subset, emit: name, limit: SPOT_CHECK_SAMPLES },
+        true,
+      ),
+    );
+  }
+  for (const warning of inference.flatMap(({ warnings }) => warnings)) warn(warning);
+  return { files, inference };
+}
+
+/** Prepares a dataset with a built-in pipeline or a pipeline file. */
+export async function prepare(pipeline: string, options: PrepareOptions): Promise<PrepareResult> {
+  const started = performance.now();
+  checkOptions(options);
+  const { output, model, overwrite = false, subset = 'val' } = options;
+  const target = targetNamed(options.target ?? 'npy');
+  const loaded = await loadPipeline(pipeline);
+  const { plan } = await planPipeline(loaded, options);
+  const { sources, strays } = chooseSources(options, { accepts: readerOf(loaded).accepts, avoid: output });
+  const warnings = new Set<string>();
+  const workspace = new Workspace(output);
+  const job: Job = { plan, sources, target, subset, workspace, warn: (message) => void warnings.add(message) };
+  checkTarget(job);
+  checkNames(job);
+  checkFolder(job, overwrite);
+  if (options.dryRun || !workspace.isStarted) planClaims(job, overwrite);
+
+  const done = options.dryRun ? undefined : await workspace.exclusively(() => write(job, options));
+  if (options.savePipeline) savePipeline(plan, options.savePipeline);
+  const checked = done && model ? await checkAgainstModel(job, { ...options, model }) : undefined;
+
+  const map = join(output, mapFileName(subset));
+  return {
+    written: done?.written ?? 0,
+    reused: done ? done.samples - done.written : 0,
+    failed: done?.failures.length ?? 0,
+    failures: done?.failures ?? [],
+    sources: sources.length,
+    passedOver: strays.length,
+    outputs: plan.outputs.map(({ name, spec, steps, deviceWork }) => ({
+      ...{ name, folder: workspace.tensorsOf(name), ...spec, fileBytes: fileBytes(target, spec) },
+      ...{ stages: steps, deviceWork, counts: done?.counts[name] ?? {} },
+    })),
+    map,
+    usage: target.usage?.({ tensors: workspace.tensorsOf(plan.outputs[0]!.name), map, model }),
+    checked,
+    warnings: [...warnings],
+    seconds: (performance.now() - started) / 1000,
+  };
+}

@@ -1,0 +1,51 @@
+import { z } from 'zod';
+import { DataError } from '../errors.js';
+import {
+  type DType,
+  dtypes,
+  FLOAT16_MAX,
+  fromNumbers,
+  integerRange,
+  isFloat,
+  type NumberArray,
+  toNumbers,
+} from '../tensor/dtype.js';
+import { grouped } from '../wording.js';
+import { defineBuiltIn } from './stage.js';
+
+/** The least magnitudes that round to infinity. */
+const overflowAt: Partial<Record<DType, number>> = { float16: 65520, float32: 2 ** 128 - 2 ** 103 };
+
+function checkFloats(values: NumberArray, dtype: DType): void {
+  const limit = overflowAt[dtype] ?? Number.POSITIVE_INFINITY;
+  for (let i = 0; i < values.length; i++) {
+    if (Math.abs(values[i]!) >= limit && Number.isFinite(values[i])) {
+      throw new DataError([
+        `the value ${values[i]} overflows ${dtype}${dtype === 'float16' ? `, which ends at ${grouped(FLOAT16_MAX)}` : ''}.`,
+        'Standardize or normalize the values first, or use a wider float type.',
+      ]);
+    }
+  }
+}
+
+function checkIntegers(values: NumberArray, dtype: DType): void {
+  const [min, max] = integerRange(dtype);
+  const unfit = values.find((value) => !Number.isSafeInteger(value) || value < min || value > max);
+  if (unfit !== undefined) {
+    throw new DataError(`the value ${unfit} is not one that ${dtype} holds. To round and clip, quantize with a scale.`);
+  }
+}
+
+export const cast = defineBuiltIn({
+  name: 'cast',
+  summary: 'Changes the type. Floats round to nearest; overflow, or a fraction in an integer type, is an error.',
+  options: z.strictObject({ dtype: z.enum(dtypes).describe("numpy's name for the type.") }),
+  describe: (input, { dtype }) => ({ ...input, dtype }),
+  apply(input, { dtype }) {
+    if (input.dtype === dtype) return input;
+    const values = toNumbers(input.data, input.dtype);
+    (isFloat(dtype) ? checkFloats : checkIntegers)(values, dtype);
+    return { ...input, dtype, data: fromNumbers(values, dtype) };
+  },
+  pointwise: () => true,
+});

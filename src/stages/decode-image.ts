@@ -1,0 +1,43 @@
+import { z } from 'zod';
+import { DataError } from '../errors.js';
+import { readJpegHeader } from '../formats/jpeg-header.js';
+import { extensionOf } from '../formats/source.js';
+import { openPicture } from '../kernels/picture.js';
+import { IMAGE_AXES } from '../kernels/raster.js';
+import { byteSize } from '../wording.js';
+import type { PictureReader } from './stage.js';
+
+const MAX_FILE_BYTES = 1e9;
+const extensions = new Set('.jpg .jpeg .jpe .jfif .png .bmp .webp .tif .tiff .gif .avif'.split(' '));
+
+const options = z.strictObject({
+  like: z.enum(['opencv', 'pillow']).describe("cv2.imread, or Pillow's open and convert('RGB')."),
+  upright: z
+    .boolean()
+    .optional()
+    .describe('Applies EXIF orientation. By default as the library: OpenCV does, Pillow does not.'),
+});
+
+export const decodeImage: PictureReader<z.output<typeof options>> = {
+  name: 'decode-image',
+  summary: 'Decodes a picture to 8-bit RGB, with the pixels that OpenCV or Pillow gives.',
+  options,
+  reads: 'picture',
+  accepts: (name) => extensions.has(extensionOf(name)),
+  describe: () => ({ dtype: 'uint8', shape: [null, null, 3], axes: IMAGE_AXES, channels: ['R', 'G', 'B'] }),
+  async open(bytes, { like, upright = like === 'opencv' }, { decoder, facts }) {
+    if (bytes.size === 0) throw new DataError('is an empty file');
+    if (bytes.size > MAX_FILE_BYTES) {
+      throw new DataError(`holds ${byteSize(bytes.size)}; the limit for a picture is ${byteSize(MAX_FILE_BYTES)}`);
+    }
+    const file = bytes.read(0, bytes.size);
+    const picture = await openPicture(file, {
+      like,
+      upright,
+      fastLane: decoder === 'auto',
+      jpeg: readJpegHeader(file),
+    });
+    Object.assign(facts, { width: picture.width, height: picture.height });
+    return picture;
+  },
+};

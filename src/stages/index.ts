@@ -1,0 +1,15 @@
+import { cast } from './cast.js';
+import { centerCrop } from './center-crop.js';
+import { color } from './color.js';
+import { decodeImage } from './decode-image.js';
+import { layout } from './layout.js';
+import { normalize } from './normalize.js';
+import { quantize } from './quantize.js';
+import { resize } from './resize.js';
+import type { BuiltInStage, Reader } from './stage.js';
+
+const all = [decodeImage, resize, centerCrop, color, normalize, quantize, cast, layout] as (Reader | BuiltInStage)[];
+
+export const builtInStages: ReadonlyMap<string, Reader | BuiltInStage> = new Map(
+  all.map((stage) => [stage.name, stage]),
+);

@@ -1,0 +1,19 @@
+import { suggest, UsageError } from '../errors.js';
+import { mlperf } from './mlperf.js';
+import { npy } from './npy.js';
+import { raw } from './raw.js';
+import type { Target } from './target.js';
+
+export const targets: readonly Target[] = [npy, mlperf, raw];
+
+export function targetNamed(name: string): Target {
+  const target = targets.find((each) => each.name === name);
+  if (!target)
+    throw new UsageError(
+      `unknown target "${name}". ${suggest(
+        name,
+        targets.map((each) => each.name),
+      )}`,
+    );
+  return target;
+}

@@ -1,0 +1,95 @@
+import { allocate, type DType, sizeOf, type TensorData } from './dtype.js';
+
+/** One sample's values, in C order. */
+export interface Tensor {
+  dtype: DType;
+  shape: readonly number[];
+  /** A name for each axis: `height`, `width`, `channel`, `time`, or `unit` for a filler of length 1. */
+  axes: readonly string[];
+  data: TensorData;
+}
+
+/** A real value is `(stored - zeroPoint) * scale`. Each list has one entry, or one for each channel. */
+export interface Quantization {
+  scale: readonly number[];
+  zeroPoint: readonly number[];
+}
+
+/** What is known of a tensor before any sample is read. */
+export interface TensorSpec {
+  dtype: DType;
+  /** null where the length differs from sample to sample. */
+  shape: readonly (number | null)[];
+  axes: readonly string[];
+  /** The channels in order, such as R, G, B. `zero` is padding. */
+  channels?: readonly string[];
+  quantization?: Quantization;
+}
+
+export const UNIT_AXIS = 'unit';
+export const ZERO_CHANNEL = 'zero';
+
+type Shaped<Length = number | null> = { shape: readonly Length[]; axes: readonly string[] };
+
+export const elementCount = (shape: readonly number[]): number => shape.reduce((count, length) => count * length, 1);
+
+export const isKnown = (shape: readonly (number | null)[]): shape is readonly number[] => !shape.includes(null);
+
+export const byteCount = ({ shape, dtype }: Pick<TensorSpec, 'shape' | 'dtype'>): number | null =>
+  isKnown(shape) ? elementCount(shape) * sizeOf(dtype) : null;
+
+/** An axis that the tensor lacks has length 1. */
+export function lengthOf<Length>({ shape, axes }: Shaped<Length>, axis: string): Length | 1 {
+  return axes.includes(axis) ? shape[axes.indexOf(axis)]! : 1;
+}
+
+export function withLengths(spec: TensorSpec, lengths: Readonly<Record<string, number | null>>): TensorSpec {
+  return { ...spec, shape: spec.axes.map((axis, i) => (axis in lengths ? lengths[axis]! : spec.shape[i]!)) };
+}
+
+export const formatShape = (shape: readonly (number | null)[]): string =>
+  `[${shape.map((length) => length ?? '?').join(',')}]`;
+
+export const formatSpec = (spec: Pick<TensorSpec, 'dtype' | 'shape'>): string =>
+  `${spec.dtype} ${formatShape(spec.shape)}`;
+
+/** Visits each channel's elements as `blocks` runs of `run` neighbours, `run * channels` apart. */
+export function channelRuns(tensor: Shaped<number>): { channels: number; run: number; blocks: number } {
+  const at = tensor.axes.indexOf('channel');
+  const run = elementCount(tensor.shape.slice(at + 1));
+  return { channels: lengthOf(tensor, 'channel'), run, blocks: elementCount(tensor.shape.slice(0, Math.max(at, 0))) };
+}
+
+/** Fills `output` with a function of each value, chosen for its channel. */
+export function mapByChannel<Output extends { [index: number]: number }>(
+  tensor: Shaped<number>,
+  values: ArrayLike<number>,
+  output: Output,
+  mapperOf: (channel: number) => (value: number) => number,
+): Output {
+  const { channels, run } = channelRuns(tensor);
+  for (let channel = 0; channel < channels; channel++) {
+    const map = mapperOf(channel);
+    for (let start = channel * run; start < values.length; start += channels * run) {
+      for (let i = start; i < start + run; i++) output[i] = map(values[i]!);
+    }
+  }
+  return output;
+}
+
+/** The entry for a channel, in a list that has one for all channels or one for each. */
+export const forChannel = (values: readonly number[], channel: number): number => values[channel] ?? values[0]!;
+
+/** Builds a tensor from channels of another, by index; -1 gives zeros. */
+export function pickChannels(tensor: Tensor, picked: readonly number[]): Tensor {
+  const { channels, run, blocks } = channelRuns(tensor);
+  const data = allocate(tensor.dtype, blocks * picked.length * run);
+  picked.forEach((source, channel) => {
+    for (let block = 0; source >= 0 && block < blocks; block++) {
+      const from = (block * channels + source) * run;
+      const to = (block * picked.length + channel) * run;
+      for (let i = 0; i < run; i++) data[to + i] = tensor.data[from + i]!;
+    }
+  });
+  return { ...tensor, shape: tensor.shape.with(tensor.axes.indexOf('channel'), picked.length), data };
+}

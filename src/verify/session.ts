@@ -1,0 +1,75 @@
+import { readFileSync } from 'node:fs';
+import type * as Runtime from 'onnxruntime-web';
+import { DataError, messageOf } from '../errors.js';
+import { bytesOf, isDType, type TensorData, viewAs } from '../tensor/dtype.js';
+import type { Tensor } from '../tensor/tensor.js';
+
+export type Backend = 'onnxruntime-node' | 'onnxruntime-web';
+export type Batch = Omit<Tensor, 'axes'>;
+
+export interface Session {
+  backend: Backend;
+  /** The numeric outputs, in the model's order. */
+  run(inputs: Record<string, Batch>): Promise<Map<string, Batch>>;
+  release(): Promise<void>;
+}
+
+export const SLOW_BACKEND_NOTE =
+  'onnxruntime-node is absent, so onnxruntime-web ran the model, more slowly; to get it: ONNXRUNTIME_NODE_INSTALL=skip npm install onnxruntime-node';
+
+/**
+ * The native binding misreads the Float16Array that Node 24 has (microsoft/onnxruntime#26791). The runtime looks for
+ * that class once, when it makes its first tensor; not finding it, it carries float16 as Uint16Array, which works.
+ */
+function hideFloat16Array(runtime: typeof Runtime): void {
+  const property = Object.getOwnPropertyDescriptor(globalThis, 'Float16Array');
+  if (!property) return;
+  Reflect.deleteProperty(globalThis, 'Float16Array');
+  try {
+    new runtime.Tensor('uint8', new Uint8Array(1));
+  } finally {
+    Object.defineProperty(globalThis, 'Float16Array', property);
+  }
+}
+
+/** The native package is optional: npm drops it where its install script fails, and some platforms have no build. */
+async function loadRuntime(): Promise<{ runtime: typeof Runtime; backend: Backend }> {
+  const native: Backend = 'onnxruntime-node';
+  const runtime: typeof Runtime | undefined = await import(native as string).catch(() => undefined);
+  if (!runtime) return { runtime: await import('onnxruntime-web'), backend: 'onnxruntime-web' };
+  hideFloat16Array(runtime);
+  return { runtime, backend: native };
+}
+
+export async function openSession(path: string): Promise<Session> {
+  const { runtime, backend } = await loadRuntime();
+  const failed = (action: string) => (cause: unknown) => {
+    throw new DataError(`${backend} cannot ${action} ${path}: ${messageOf(cause)}`, { cause });
+  };
+  const options = { logSeverityLevel: 4 } as const;
+  const session = await (backend === 'onnxruntime-node'
+    ? runtime.InferenceSession.create(path, options)
+    : runtime.InferenceSession.create(readFileSync(path), options)
+  ).catch(failed('load'));
+
+  const toRuntime = ({ dtype, data, shape }: Batch) => {
+    const tensor = new runtime.Tensor(dtype, data as never, shape);
+    // A host program that used the runtime before us has made it see Float16Array after all.
+    return backend === 'onnxruntime-node' ? Object.defineProperty(tensor, 'data', { value: data }) : tensor;
+  };
+  return {
+    backend,
+    async run(inputs) {
+      const feeds = Object.fromEntries(Object.entries(inputs).map(([name, batch]) => [name, toRuntime(batch)]));
+      const results = await session.run(feeds).catch(failed('run'));
+      const outputs = new Map<string, Batch>();
+      for (const name of session.outputNames) {
+        const { type, dims, data } = results[name]!;
+        if (isDType(type))
+          outputs.set(name, { dtype: type, shape: dims, data: viewAs(type, bytesOf(data as TensorData)) });
+      }
+      return outputs;
+    },
+    release: () => session.release(),
+  };
+}
