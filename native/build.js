@@ -10,7 +10,7 @@ const compiled = spawnSync(
   [
     ...['-O2', '-Wall', '-Wextra', '-shared', '-fPIC', '-fvisibility=hidden', `-I${headers.include_dir}`],
     ...(process.platform === 'darwin' ? ['-undefined', 'dynamic_lookup'] : []),
-    ...[here('jpeg.c'), '-o', here(`jpeg-${process.platform}-${process.arch}.node`)],
+    ...[here('jpeg.c'), here('huffman.c'), '-o', here(`jpeg-${process.platform}-${process.arch}.node`)],
     ...(located.status === 0 ? located.stdout.trim().split(/\s+/) : ['-ljpeg']),
   ],
   { encoding: 'utf8' },

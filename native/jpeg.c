@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <jpeglib.h>
+#include "huffman.h"
 
 #if !defined(LIBJPEG_TURBO_VERSION_NUMBER) || LIBJPEG_TURBO_VERSION_NUMBER < 2000004
 #error "libjpeg-turbo 2.0.4 or later is needed: other versions give other pixels"
@@ -35,7 +35,7 @@ static void decline_warnings(j_common_ptr info, int level) {
 
 // Stopping early never sees damage further on, so the rest must be plain scan data up to an end marker.
 static bool ends_cleanly(const Decoder *decoder) {
-  if (decoder->info.inputctl && jpeg_input_complete((j_decompress_ptr)&decoder->info)) return true;
+  if (jpeg_input_complete((j_decompress_ptr)&decoder->info)) return true;
   int pending = decoder->info.unread_marker;
   if (pending == JPEG_EOI) return true;
   if (pending != 0 && (pending & 0xf8) != JPEG_RST0) return false;
@@ -60,6 +60,7 @@ static int decode_window(Decoder *decoder, const uint8_t *file, size_t length, c
 
   info->out_color_space = JCS_EXT_RGBX;
   jpeg_start_decompress(info);
+  bool ends_at_marker = take_over_scan(info);
   JDIMENSION first = window->left > SPARE_COLUMNS ? window->left - SPARE_COLUMNS : 0;
   JDIMENSION columns = (right + SPARE_COLUMNS < info->output_width ? right + SPARE_COLUMNS : info->output_width) - first;
   jpeg_crop_scanline(info, &first, &columns);
@@ -74,7 +75,7 @@ static int decode_window(Decoder *decoder, const uint8_t *file, size_t length, c
     }
     if (jpeg_read_scanlines(info, rows, count) == 0) return -1;
   }
-  return ends_cleanly(decoder) ? (int)(window->left - first) : -1;
+  return ends_at_marker || ends_cleanly(decoder) ? (int)(window->left - first) : -1;
 }
 
 // decode(file: Uint8Array, pixels: Uint8Array, stride, left, top, width, height): number

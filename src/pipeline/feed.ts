@@ -33,7 +33,8 @@ export function misfit(what: string, spec: TensorSpec, demand: Demand, ...advice
 
 /** TensorRT unpacks chw4 itself, so such files may stand against a model with fewer channels, in any layout. */
 export function withoutPadding(spec: TensorSpec, demand: Demand): TensorSpec | undefined {
-  if (!spec.channels?.includes(tensors.ZERO_CHANNEL) || demand.shape?.at(-1) === spec.channels.length) return undefined;
+  const takesPadded = demand.shape?.slice(-3).every((length, i) => (length ?? spec.shape[i]) === spec.shape[i]);
+  if (!spec.channels?.includes(tensors.ZERO_CHANNEL) || takesPadded) return undefined;
   const channels = spec.channels.filter((name) => name !== tensors.ZERO_CHANNEL);
   return { ...tensors.withLengths(spec, { channel: channels.length }), channels };
 }

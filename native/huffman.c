@@ -1,0 +1,176 @@
+#include "huffman.h"
+
+#include <string.h>
+
+// How every libjpeg starts this structure, in the internal header that not every system installs.
+struct jpeg_entropy_decoder {
+  void (*start_pass)(j_decompress_ptr);
+  boolean (*decode_mcu)(j_decompress_ptr, JBLOCKROW *);
+};
+
+enum { LOOKUP_BITS = 11 };
+
+typedef struct {
+  int bits;     // The code and the value after it; 0 where the code is longer than LOOKUP_BITS.
+  int advance;  // How far along the block the coefficient lies.
+  int mask;     // Of the value's bits.
+} Symbol;
+
+typedef struct {
+  // Symbols by their first bits, field by field: a plain byte index is a cycle quicker, once for each coefficient.
+  uint8_t bits[1 << LOOKUP_BITS], advance[1 << LOOKUP_BITS];
+  uint16_t mask[1 << LOOKUP_BITS];
+  const JHUFF_TBL *source;
+  bool is_dc;
+} Table;
+
+typedef struct {
+  const uint8_t *data;
+  size_t position, length;  // In bits.
+  Table dc[3], ac[3];
+  const Table *ac_of_block[D_MAX_BLOCKS_IN_MCU];
+  int last_dc[3];
+} Scan;
+
+// The end of the data is checked once an MCU, so the reader may pass it by one MCU of 4-byte symbols.
+enum { END_OF_BLOCK = 128, PADDING = D_MAX_BLOCKS_IN_MCU * DCTSIZE2 * 4 + 16 };
+
+static const uint8_t ZIGZAG[DCTSIZE2] = {
+    0,  1,  8,  16, 9,  2,  3,  10, 17, 24, 32, 25, 18, 11, 4,  5,  12, 19, 26, 33, 40, 48,
+    41, 34, 27, 20, 13, 6,  7,  14, 21, 28, 35, 42, 49, 56, 57, 50, 43, 36, 29, 22, 15, 23,
+    30, 37, 44, 51, 58, 59, 52, 45, 38, 31, 39, 46, 53, 60, 61, 54, 47, 55, 62, 63};
+
+static void fail(j_decompress_ptr info) { info->err->error_exit((j_common_ptr)info); }
+
+static Symbol symbol_of(const Table *table, int length, int index) {
+  int size = table->source->huffval[index] & 15, run = table->source->huffval[index] >> 4;
+  int advance = table->is_dc || size > 0 || run == 15 ? run + 1 : END_OF_BLOCK;
+  return (Symbol){length + size, advance, (1 << size) - 1};
+}
+
+// libjpeg has already checked that the codes fit their lengths.
+static bool build_table(Table *table, const JHUFF_TBL *source, bool is_dc) {
+  table->source = source;
+  table->is_dc = is_dc;
+  int filled = 0, index = 0;
+  for (int length = 1; length <= 16; length++) {
+    for (int i = 0; i < source->bits[length]; i++, index++) {
+      Symbol symbol = symbol_of(table, length, index);
+      // Two symbols must fit the 56 bits that one refill gives.
+      if (symbol.bits > 28) return false;
+      int span = length <= LOOKUP_BITS ? 1 << (LOOKUP_BITS - length) : 0;
+      memset(table->bits + filled, symbol.bits, span);
+      memset(table->advance + filled, symbol.advance, span);
+      while (span-- > 0) table->mask[filled++] = symbol.mask;
+    }
+  }
+  memset(table->bits + filled, 0, (1 << LOOKUP_BITS) - filled);
+  return true;
+}
+
+__attribute__((noinline, cold)) static Symbol long_symbol(j_decompress_ptr info, const Table *table, uint64_t bits) {
+  for (int length = 1, first = 0, index = 0; length <= 16; length++) {
+    int count = table->source->bits[length], offset = (int)(bits >> (64 - length)) - first;
+    if (offset < count) return symbol_of(table, length, index + offset);
+    index += count;
+    first = (first + count) << 1;
+  }
+  fail(info);
+  return (Symbol){0};
+}
+
+typedef struct {
+  const uint8_t *next;
+  uint64_t bits;  // From the top down.
+  unsigned count;
+} Reader;
+
+static inline void refill(Reader *reader) {
+  uint64_t word;
+  memcpy(&word, reader->next, 8);
+#if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+  word = __builtin_bswap64(word);
+#endif
+  reader->bits |= word >> reader->count;
+  reader->next += (63 - reader->count) >> 3;
+  reader->count |= 56;
+}
+
+// Returns the value of the next coefficient, and adds its distance to `at`.
+static inline int next_value(j_decompress_ptr info, Reader *reader, const Table *table, size_t *at) {
+  size_t key = reader->bits >> (64 - LOOKUP_BITS);
+  Symbol symbol = {table->bits[key], table->advance[key], table->mask[key]};
+  if (__builtin_expect(symbol.bits == 0, 0)) symbol = long_symbol(info, table, reader->bits);
+  int mask = symbol.mask, value = (reader->bits >> (-symbol.bits & 63)) & mask;
+  reader->bits <<= symbol.bits;
+  reader->count -= symbol.bits;
+  *at += symbol.advance;
+  // A value whose top bit is clear stands for a negative number.
+  return value - (mask & ((2 * value - mask) >> 31));
+}
+
+static boolean decode_mcu(j_decompress_ptr info, JBLOCKROW *blocks) {
+  Scan *scan = info->client_data;
+  Reader reader = {scan->data + (scan->position >> 3), 0, 0};
+  refill(&reader);
+  reader.bits <<= scan->position & 7;
+  reader.count -= scan->position & 7;
+
+  for (int i = 0; i < info->blocks_in_MCU; i++) {
+    int component = info->MCU_membership[i];
+    const Table *ac = scan->ac_of_block[i];
+    JBLOCK unwanted;
+    JCOEF *block = blocks ? *blocks[i] : unwanted;
+    size_t at = -1;
+    refill(&reader);
+    int value = scan->last_dc[component] = (JCOEF)(scan->last_dc[component] + next_value(info, &reader, &scan->dc[component], &at));
+    do {
+      block[ZIGZAG[at]] = value;
+      value = next_value(info, &reader, ac, &at);
+      if (at >= 63) break;
+      block[ZIGZAG[at]] = value;
+      refill(&reader);
+      value = next_value(info, &reader, ac, &at);
+    } while (at < 63);
+    if (at == 63) block[63] = value;
+    else if (at < END_OF_BLOCK) fail(info);
+  }
+
+  scan->position = (size_t)(reader.next - scan->data) * 8 - reader.count;
+  if (scan->position > scan->length) fail(info);
+  return TRUE;
+}
+
+// Copies the scan without the zero that follows each 0xff. False unless the first marker is the end of the picture.
+static bool unstuff(Scan *scan, const uint8_t *from, size_t length, uint8_t *to) {
+  scan->data = to;
+  for (const uint8_t *end = from + length, *mark; (mark = memchr(from, 0xff, end - from)) && mark + 1 < end; from = mark + 2) {
+    memcpy(to, from, mark + 1 - from);
+    to += mark + 1 - from;
+    if (mark[1] != 0) {
+      memset(--to, 0, PADDING);
+      scan->length = (size_t)(to - scan->data) * 8;
+      return mark[1] == JPEG_EOI;
+    }
+  }
+  return false;
+}
+
+bool take_over_scan(j_decompress_ptr info) {
+  if (info->progressive_mode || info->arith_code || info->restart_interval || jpeg_has_multiple_scans(info)) return false;
+  if (info->comps_in_scan > 3 || info->Se != 63) return false;
+  size_t length = info->src->bytes_in_buffer;
+  Scan *scan = info->mem->alloc_large((j_common_ptr)info, JPOOL_IMAGE, sizeof(Scan) + length + PADDING);
+  for (int i = 0; i < info->comps_in_scan; i++) {
+    const jpeg_component_info *component = info->cur_comp_info[i];
+    if (!build_table(&scan->dc[i], info->dc_huff_tbl_ptrs[component->dc_tbl_no], true)) return false;
+    if (!build_table(&scan->ac[i], info->ac_huff_tbl_ptrs[component->ac_tbl_no], false)) return false;
+    scan->last_dc[i] = 0;
+  }
+  for (int i = 0; i < info->blocks_in_MCU; i++) scan->ac_of_block[i] = &scan->ac[info->MCU_membership[i]];
+  scan->position = 0;
+  if (!unstuff(scan, info->src->next_input_byte, length, (uint8_t *)(scan + 1))) return false;
+  info->client_data = scan;
+  info->entropy->decode_mcu = decode_mcu;
+  return true;
+}

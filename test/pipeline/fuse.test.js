@@ -1,0 +1,65 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { memoryBytes } from '#dist/formats/bytes.js';
+import { resizeMethods } from '#dist/kernels/resample.js';
+import { Executor } from '#dist/pipeline/executor.js';
+import { loadPipeline } from '#dist/pipeline/load.js';
+import { planPipeline } from '#dist/pipeline/plan.js';
+import { digest } from '#test/oracle.js';
+import { seeded } from '#test/random.js';
+import { decode, noise, pipelineFile } from '#test/tensors.js';
+
+const random = seeded(1);
+const maybe = (stage) => (random.next() < 0.6 ? [stage] : []);
+const three = (value) => [value(), value(), value()];
+const geometry = () => [
+  ...maybe({
+    resize: {
+      method: random.pick(resizeMethods),
+      ...random.pick([{ shortSide: random.integer(30, 90) }, { size: [31, 77] }]),
+    },
+  }),
+  ...maybe({ 'center-crop': { size: [random.integer(1, 30), random.integer(1, 30)] } }),
+];
+const values = () => [
+  ...maybe({ color: { order: random.pick(['rgb', 'bgr']) } }),
+  ...maybe({ normalize: { mean: three(() => random.next() * 200), std: three(() => random.next() + 0.1) } }),
+  ...maybe(
+    random.pick([
+      { quantize: { scale: three(() => random.next() + 0.5), dtype: random.pick(['int8', 'uint8']) } },
+      { cast: { dtype: random.pick(['float16', 'float64']) } },
+    ]),
+  ),
+  ...maybe({ layout: { axes: random.pick(['chw', 'hwc', 'chw4', 'cwh', 'hcw', '1chw']) } }),
+];
+
+test('fused and unfused give the same bytes, shapes and notes, and what the plan promised', async () => {
+  const picture = memoryBytes(await noise(61, 83).jpeg().toBuffer());
+  for (let round = 0; round < 120; round++) {
+    const trunk = [decode(), ...maybe({ color: { order: 'bgr' } }), ...geometry()];
+    const outputs = {
+      a: values(),
+      b: values(),
+      c: [{ resize: { size: 33, method: 'opencv-area' } }, ...geometry(), ...values()],
+    };
+    const { plan } = await planPipeline(await loadPipeline(pipelineFile(trunk, { outputs })), {});
+    const results = [{}, {}];
+    for (const fuse of [true, false]) {
+      await (await Executor.create(plan, { fuse })).runFile(
+        picture,
+        ['a', 'b', 'c'],
+        (name, { data, ...tensor }, { facts, counts }) => {
+          results[Number(fuse)][name] = { ...tensor, data: digest(data), facts, counts };
+        },
+      );
+    }
+    assert.deepEqual(results[1], results[0], JSON.stringify({ trunk, outputs }));
+    for (const { name, spec } of plan.outputs) {
+      const { dtype, axes, shape } = results[0][name];
+      assert.deepEqual(
+        [dtype, axes, shape],
+        [spec.dtype, spec.axes, spec.shape.map((length, i) => length ?? shape[i])],
+      );
+    }
+  }
+});
