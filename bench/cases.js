@@ -1,5 +1,6 @@
 import { mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
 
 /** Each fills a folder with input. */
 export const inputs = {
@@ -13,8 +14,16 @@ export const inputs = {
   },
 };
 
-/** `peer` is a recipe of peers.py; `output` is the folder of ours that must equal the peer's. */
+/** A name is a pipeline of ours and a recipe of peers.py. `output` must equal the peer's, unless `difference` says why not. */
 export const cases = [
   { name: 'mlperf-resnet50', input: 'pictures', output: 'int8_linear', peer: 'OpenCV + numpy' },
   { name: 'torchvision-imagenet', input: 'pictures', output: 'tensors', peer: 'Pillow + numpy' },
+  {
+    name: 'ascend-aipp',
+    input: 'pictures',
+    output: 'tensors',
+    peer: 'Pillow + OpenCV',
+    flags: ['--aipp', fileURLToPath(new URL('nv12.cfg', import.meta.url)), '--target', 'ais-bench'],
+    difference: 'chroma differs by design',
+  },
 ];

@@ -5,6 +5,7 @@ import sys
 from multiprocessing import Pool
 
 import numpy as np
+from PIL import Image
 
 MLPERF_MEANS = np.array([123.68, 116.78, 103.94], np.float32)
 TORCH_MEAN = np.array([0.485, 0.456, 0.406], np.float32).reshape(3, 1, 1)
@@ -32,16 +33,32 @@ def mlperf_resnet50():
     return convert
 
 
-def torchvision_imagenet():
-    """torchvision's steps in Pillow and numpy: the same bytes, without the seconds that importing torch takes."""
-    from PIL import Image
+def pillow_crop(source):
+    picture = Image.open(source).convert("RGB")
+    width, height = short_side(*picture.size)
+    left, top = round((width - 224) / 2), round((height - 224) / 2)
+    return np.asarray(picture.resize((width, height), Image.BILINEAR).crop((left, top, left + 224, top + 224)))
+
+
+def ascend_aipp():
+    """OpenCV takes chroma from one pixel of each block, where tensorprep takes the mean."""
+    import cv2
+
+    cv2.setNumThreads(1)
 
     def convert(source, target):
-        picture = Image.open(source).convert("RGB")
-        width, height = short_side(*picture.size)
-        left, top = round((width - 224) / 2), round((height - 224) / 2)
-        picture = picture.resize((width, height), Image.BILINEAR).crop((left, top, left + 224, top + 224))
-        values = np.asarray(picture).transpose(2, 0, 1).astype(np.float32, order="C")
+        planes = cv2.cvtColor(pillow_crop(source), cv2.COLOR_RGB2YUV_I420)
+        planes[224:] = planes[224:].reshape(2, -1).T.reshape(112, 224)
+        planes.tofile(f"{target}.bin")
+
+    return convert
+
+
+def torchvision_imagenet():
+    """torchvision's steps in Pillow and numpy: the same bytes, without the seconds that importing torch takes."""
+
+    def convert(source, target):
+        values = pillow_crop(source).transpose(2, 0, 1).astype(np.float32, order="C")
         values /= 255
         values -= TORCH_MEAN
         values /= TORCH_STD
@@ -50,7 +67,7 @@ def torchvision_imagenet():
     return convert
 
 
-RECIPES = {"mlperf-resnet50": mlperf_resnet50, "torchvision-imagenet": torchvision_imagenet}
+RECIPES = {"mlperf-resnet50": mlperf_resnet50, "torchvision-imagenet": torchvision_imagenet, "ascend-aipp": ascend_aipp}
 recipe, inputs, outputs, processes = sys.argv[1:]
 convert_file = RECIPES[recipe]()
 

@@ -36,7 +36,7 @@ function differing(ours, theirs) {
   return names.filter((name) => !same(name)).length;
 }
 
-async function compare({ name, input: kind, output, peer }, scratch) {
+async function compare({ name, input: kind, output, peer, flags = [], difference }, scratch) {
   const [input, ours, theirs] = [kind, 'ours', 'theirs'].map((folder) => join(scratch, folder));
   if (!existsSync(input)) inputs[kind](input, { ...options, python });
   const contenders = [
@@ -54,6 +54,7 @@ async function compare({ name, input: kind, output, peer }, scratch) {
         ours,
         '--jobs',
         options.jobs,
+        ...flags,
       ],
     },
     { folder: theirs, runs: [], command: [python, here('peers.py'), name, input, theirs, options.jobs] },
@@ -69,7 +70,7 @@ async function compare({ name, input: kind, output, peer }, scratch) {
     megabytes: Math.round(median(runs.map(({ bytes }) => bytes)) / 1e6),
   }));
   const cost = ({ seconds, megabytes }) => `${seconds.toFixed(2)} s, ${megabytes} MB`;
-  const wrong = differing(join(ours, output), theirs);
+  const wrong = difference ? 0 : differing(join(ours, output), theirs);
   if (wrong > 0) process.exitCode = 1;
   const samples = readdirSync(join(ours, output)).length;
   return [
@@ -79,7 +80,7 @@ async function compare({ name, input: kind, output, peer }, scratch) {
     peer,
     cost(them),
     (them.seconds / us.seconds).toFixed(2),
-    wrong ? `${wrong} differ` : 'same',
+    wrong ? `${wrong} differ` : (difference ?? 'same'),
   ];
 }
 

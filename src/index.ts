@@ -8,4 +8,6 @@ export { type PrepareOptions, type PrepareResult, prepare } from './run/prepare.
 export { defineStage, type Stage, type StageContext } from './stages/stage.js';
 export type { DType } from './tensor/dtype.js';
 export type { Tensor, TensorSpec } from './tensor/tensor.js';
+export { type CheckOptions, type CheckResult, check } from './verify/check/check.js';
+export type { Finding } from './verify/check/findings.js';
 export { type VerifyOptions, type VerifyResult, verify } from './verify/verify.js';

@@ -1,5 +1,7 @@
 import { type Manifest, requireManifest } from './datasets/prepared.js';
 import { within } from './errors.js';
+import { readAippConfig } from './formats/aipp/config.js';
+import type { AippFields } from './formats/aipp/fields.js';
 import { type Bytes, withFile } from './formats/bytes.js';
 import { checkNpyLength, isNpy, readNpyHeader, readNpyValues } from './formats/npy.js';
 import { extensionOf } from './formats/source.js';
@@ -21,7 +23,10 @@ export interface ArrayDescription extends Partial<Summary> {
 }
 
 export type Description =
-  ({ kind: 'model' } & Model) | ({ kind: 'npy' } & ArrayDescription) | ({ kind: 'dataset' } & Manifest);
+  | ({ kind: 'model' } & Model)
+  | ({ kind: 'npy' } & ArrayDescription)
+  | ({ kind: 'dataset' } & Manifest)
+  | { kind: 'aipp'; blocks: AippFields[] };
 
 const ELEMENTS_A_READ = 1 << 20;
 
@@ -36,10 +41,11 @@ function describeArray(bytes: Bytes): ArrayDescription {
   return { dtype: dtype ?? descr, shape, bytes: dataBytes, descr, fortranOrder, ...(dtype && statistics.summary) };
 }
 
-/** Describes a model, a tensor file or a prepared dataset. */
+/** Describes a model, a tensor file, an AIPP config or a prepared dataset. */
 export async function inspect(path: string): Promise<Description> {
   if (statGiven(path, 'the file').isDirectory()) return { kind: 'dataset', ...requireManifest(path) };
   if (extensionOf(path) === '.npy' || withFile(path, isNpy))
     return { kind: 'npy', ...within(path, () => withFile(path, describeArray)) };
+  if (/\.(cfg|conf|config|aippconfig|ini|txt)$/i.test(path)) return { kind: 'aipp', blocks: readAippConfig(path) };
   return { kind: 'model', ...readModel(path) };
 }

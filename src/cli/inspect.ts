@@ -1,4 +1,14 @@
 import type { Command } from 'commander';
+import type { AippFields } from '../formats/aipp/fields.js';
+import {
+  aippOf,
+  describeSource,
+  dynamicAdvice,
+  formatName,
+  isSized,
+  outputOf,
+  sourceBytes,
+} from '../formats/aipp/settings.js';
 import type { Description } from '../index.js';
 import type { ArrayDescription } from '../inspect.js';
 import type { Port } from '../models/model.js';
@@ -29,6 +39,32 @@ function arrayLine({ dtype, descr, shape, bytes, fortranOrder, min, max, mean, n
   return parts.filter(Boolean).join(', ');
 }
 
+function aippLines(fields: AippFields): string[] {
+  if (fields.aipp_mode === 'dynamic') return dynamicAdvice(fields).map((line) => `  ${line}`);
+  const aipp = aippOf(fields);
+  const { source, crop, csc, padding, mean, min, varReci } = aipp;
+  const { width, height, channels } = outputOf(aipp);
+  const list = (values: number[]) => values.map(figure).join(', ');
+  const rows = [
+    [
+      'takes',
+      source.width
+        ? `${describeSource(aipp)}, ${grouped(sourceBytes(aipp))} bytes`
+        : `${formatName(aipp)} at the model's size`,
+    ],
+    aipp.swapRbUv && ['swaps', aipp.format === 'YUV420SP_U8' ? 'U and V' : 'R and B'],
+    crop && ['crops', `${crop.width}x${crop.height} from ${crop.left}, ${crop.top}`],
+    csc && ['matrix', `${list(csc.matrix)}; bias in ${list(csc.inputBias)}, out ${list(csc.outputBias)}`],
+    ['values', `mean ${list(mean)}; min ${list(min)}; var_reci ${list(varReci)}`],
+    fields.padding && [
+      'pads',
+      `left ${padding.left}, right ${padding.right}, top ${padding.top}, bottom ${padding.bottom} with ${padding.value}`,
+    ],
+    isSized(aipp) && ['gives', `${width}x${height}x${channels}`],
+  ];
+  return table(rows.filter((row) => Array.isArray(row)));
+}
+
 function linesOf(description: Description): string[] {
   switch (description.kind) {
     case 'model':
@@ -36,9 +72,15 @@ function linesOf(description: Description): string[] {
         `${description.format} model`,
         'Inputs:',
         ...table(description.inputs.map(portRow)),
+        ...description.inputs.flatMap(({ name, aipp }) => (aipp ? [`AIPP on ${name}:`, ...aippLines(aipp)] : [])),
         'Outputs:',
         ...table(description.outputs.map(portRow)),
       ];
+    case 'aipp':
+      return description.blocks.flatMap((fields) => [
+        `AIPP for input ${fields.related_input_name ?? fields.related_input_rank ?? 0}:`,
+        ...aippLines(fields),
+      ]);
     case 'npy':
       return [arrayLine(description)];
     case 'dataset':
@@ -63,7 +105,7 @@ function linesOf(description: Description): string[] {
 export const inspectCommand = (program: Command): Command =>
   program
     .command('inspect')
-    .description('describe a model, a tensor file or a prepared dataset')
+    .description('describe a model, a tensor file, an AIPP config or a prepared dataset')
     .argument('<file>')
     .addHelpText(...example('tensorprep inspect resnet50.onnx'))
     .action(async (path: string, options: Printing) => {

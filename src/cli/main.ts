@@ -1,7 +1,9 @@
 // Each command loads its part of the library when it runs, so that --help stays quick.
+
 import { Command, CommanderError } from 'commander';
 import { TensorprepError, UsageError } from '../errors.js';
 import { version } from '../package.js';
+import { checkCommand } from './check.js';
 import { demoCommand } from './demo.js';
 import { inspectCommand } from './inspect.js';
 import { listCommand } from './list.js';
@@ -9,7 +11,7 @@ import { runCommand } from './run.js';
 import { printFailure } from './terminal.js';
 import { verifyCommand } from './verify.js';
 
-const commands = [runCommand, verifyCommand, inspectCommand, listCommand, demoCommand];
+const commands = [runCommand, checkCommand, verifyCommand, inspectCommand, listCommand, demoCommand];
 
 export async function main(argv: string[]): Promise<void> {
   // A reader such as `head` may close the pipe early.

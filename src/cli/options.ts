@@ -3,9 +3,9 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 
 function wholeNumber(least: number) {
   return (text: string): number => {
-    if (!/^\d+$/.test(text) || Number(text) < least)
-      throw new InvalidArgumentError(`Expected a whole number from ${least}.`);
-    return Number(text);
+    const value = /^(\d+|\d{1,3}(,\d{3})+)$/.test(text) ? Number(text.replaceAll(',', '')) : -1;
+    if (value < least) throw new InvalidArgumentError(`Expected a whole number from ${least}.`);
+    return value;
   };
 }
 
@@ -52,6 +52,9 @@ const groups = {
     ],
     dtype: ['--dtype <type>', "the input's type, such as float16"],
     layout: ['--layout <axes>', "the order of the input's axes, such as nhwc, where their lengths do not tell"],
+    aipp: ['--aipp <cfg>', 'the Ascend AIPP config (default: the one inside an .om)'],
+    bytes: ['--bytes <n>', "the size of the model's input, as a harness's log gives it", wholeNumber(1)],
+    batch: ['--batch <n>', 'how many samples --bytes covers', wholeNumber(1)],
   },
   Recipe: {
     set: ['--set <setting>', '[output.]stage.option=value; repeat for more', repeated],
@@ -70,6 +73,7 @@ const groups = {
     decoder: ['--decoder <name>', 'auto, or sharp to go without the JPEG fast lane'],
     maxFailed: ['--max-failed <n>', 'go on without up to n sources that fail (default: 0)', wholeNumber(0)],
     dryRun: ['--dry-run', 'show the plan and write no tensor'],
+    full: ['--full', 'read every value of every file'],
     minTop1: ['--min-top1 <fraction>', 'exit with 1 below this top-1 accuracy', fraction],
   },
 } satisfies Record<string, Record<string, Definition>>;

@@ -1,3 +1,4 @@
+import { aippOf, describeSource } from '../formats/aipp/settings.js';
 import type { PrepareResult } from '../index.js';
 import { formatSpec } from '../tensor/tensor.js';
 import { counted, grouped } from '../wording.js';
@@ -8,19 +9,23 @@ type Line = string | false | undefined;
 function outputLines({ outputs, map }: PrepareResult): string[] {
   const rows = outputs.map((output) => {
     const size = output.fileBytes === null ? 'sizes vary' : `${grouped(output.fileBytes)} bytes a file`;
-    return [output.folder, `${formatSpec(output)} (${output.axes.join(', ')}), ${size}`];
+    return [
+      output.folder,
+      `${formatSpec(output)} (${output.aipp ? describeSource(aippOf(output.aipp)) : output.axes.join(', ')}), ${size}`,
+    ];
   });
   return table([...rows, [map, '']]);
 }
 
-function closingLines({ outputs, passedOver, usage }: PrepareResult): Line[] {
+function closingLines({ outputs, passedOver, usage, assumptions }: PrepareResult): Line[] {
   return [
     passedOver > 0 && `Passed over ${counted(passedOver, 'file')} of other kinds.`,
     ...outputs.map(
       ({ name, deviceWork }) =>
         deviceWork.length > 0 &&
-        `For ${name}, the device does the ${deviceWork.join(' and ')}; verify does it on the host.`,
+        `For ${name}, ${deviceWork.join(' and ')} is left to the device; verify does it on the host.`,
     ),
+    ...assumptions,
     usage && `Use it with: ${usage}`,
   ];
 }
@@ -52,7 +57,7 @@ export function runLines(result: PrepareResult): Line[] {
     ...outputLines(result),
     ...counts,
     checked &&
-      `Checked the size of ${counted(checked.files, 'file')}.${inference ? ` Ran ${counted(inference.samples, 'sample')} through the model with ${inference.backend}.` : ''}`,
+      `Checked the size of ${counted(checked.files, 'file')}.${inference ? ` Ran ${counted(inference.samples, 'sample')} through the model with ${inference.backend}.` : ' No sample was run: inference needs an ONNX model.'}`,
     ...closingLines(result),
   ];
 }

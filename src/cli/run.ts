@@ -62,6 +62,7 @@ export const runCommand = (program: Command): Command =>
         'shape',
         'dtype',
         'layout',
+        'aipp',
         'set',
         'savePipeline',
       ] as const),

@@ -36,7 +36,7 @@ export const verifyCommand = (program: Command): Command =>
       .description('run a prepared dataset through an ONNX model, and score it')
       .argument('<dir>', 'a prepared dataset'),
     ['model'],
-    ['labels', 'limit', 'modelInput', 'shape', 'layout', 'emit', 'subset', 'saveResults', 'minTop1'],
+    ['labels', 'limit', 'modelInput', 'shape', 'layout', 'aipp', 'emit', 'subset', 'saveResults', 'minTop1'],
   )
     .addHelpText(...example('tensorprep verify ResNet50 --model resnet50.onnx --min-top1 0.757'))
     .action(

@@ -50,6 +50,8 @@ export interface FileRecord {
   shape?: readonly number[];
 }
 
+export const checksumText = (crc: number): string => crc.toString(16).padStart(8, '0');
+
 /** A line of samples.jsonl. The stages add facts of their own. */
 export interface SampleRecord {
   name: string;

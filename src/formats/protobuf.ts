@@ -6,6 +6,14 @@ const [VARINT, FIXED64, DELIMITED, FIXED32] = [0, 1, 2, 5];
 /** A message up to this size is read in one piece. A larger one may hold weights, which are stepped over. */
 const SMALL_MESSAGE = 1 << 16;
 
+function varint(reader: PbfReader, signed: boolean): number {
+  try {
+    return reader.readVarint(signed);
+  } catch (cause) {
+    throw new DataError('is not valid protobuf', { cause });
+  }
+}
+
 /** A protobuf message read by field number, without a schema and without touching fields that nobody asks for. */
 export class Message {
   readonly #fields = new Map<number, (number | Bytes)[]>();
@@ -14,12 +22,12 @@ export class Message {
     const bytes = source.size <= SMALL_MESSAGE ? memoryBytes(source.read(0, source.size)) : source;
     for (let at = 0; at < bytes.size; ) {
       const reader = new PbfReader(bytes.read(at, Math.min(20, bytes.size - at)));
-      const key = reader.readVarint();
+      const key = varint(reader, false);
       const type = key & 7;
       if (key < 8 || ![VARINT, FIXED64, DELIMITED, FIXED32].includes(type))
         throw new DataError('is not valid protobuf');
-      const number = type === VARINT ? reader.readVarint(true) : 0;
-      const size = type === VARINT ? 0 : type === DELIMITED ? reader.readVarint() : type === FIXED64 ? 8 : 4;
+      const number = type === VARINT ? varint(reader, true) : 0;
+      const size = type === VARINT ? 0 : type === DELIMITED ? varint(reader, false) : type === FIXED64 ? 8 : 4;
       const payload = slice(bytes, at + reader.pos, size);
       const values = this.#fields.get(key >>> 3) ?? [];
       values.push(type === VARINT ? number : payload);
@@ -59,7 +67,7 @@ export class Message {
       if (typeof value === 'number') return [value];
       const reader = new PbfReader(value.read(0, value.size));
       const values: number[] = [];
-      while (reader.pos < value.size) values.push(reader.readVarint(true));
+      while (reader.pos < value.size) values.push(varint(reader, true));
       return values;
     });
   }

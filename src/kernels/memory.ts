@@ -7,7 +7,7 @@ const MAX_PAGES = 32767;
 const OVERRUN = 64;
 
 type Kernel = (...addressesAndSizes: number[]) => number;
-type Kernels = Record<'copyStepping' | 'lookUp' | 'resample' | 'spread', Kernel>;
+type Kernels = Record<'copyStepping' | 'lookUp' | 'mixBlocks' | 'mixPlane' | 'resample' | 'spread', Kernel>;
 
 // Shared, though no other thread sees it: growing a shared memory leaves earlier views of it valid.
 const memory = new WebAssembly.Memory({ initial: 64, maximum: MAX_PAGES, shared: true });

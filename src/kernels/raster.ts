@@ -96,7 +96,7 @@ export function lookUp(frame: Frame, tables: readonly ChannelTable[], dtype: DTy
   return viewAs(dtype, bytesAt(target, plane * tables.length));
 }
 
-const LEVELS = Uint8Array.from({ length: 256 }, (_, level) => level);
+export const LEVELS = Uint8Array.from({ length: 256 }, (_, level) => level);
 
 export async function tensorFromRaster(raster: Raster, channels: number): Promise<Tensor> {
   const tables = Array.from({ length: channels }, (_, source) => ({ source, values: LEVELS }));
@@ -128,6 +128,30 @@ export function oriented(stored: Raster, orientation: number): Raster {
       if (transposed) steps.reverse();
       const frame = newFrame(region);
       kernels().copyStepping(corner, ...steps, frame.address, frame.stride, frame.width, frame.height);
+      return frame;
+    },
+  };
+}
+
+export type Margins = Record<'left' | 'top' | 'right' | 'bottom', number>;
+
+/** `fill` has one level for all channels, or one for each. */
+export function padded(inner: Raster, { left, top, right, bottom }: Margins, fill: readonly number[]): Raster {
+  const colour = Uint8Array.from([0, 1, 2, 3], (channel) => fill[channel] ?? fill[0]!);
+  return {
+    width: left + inner.width + right,
+    height: top + inner.height + bottom,
+    async read(region) {
+      const frame = newFrame(region);
+      kernels().copyStepping(copyIn(colour), 0, 0, frame.address, frame.stride, frame.width, frame.height);
+      const [x, y] = [Math.max(region.left, left), Math.max(region.top, top)];
+      const width = Math.min(region.left + region.width, left + inner.width) - x;
+      const height = Math.min(region.top + region.height, top + inner.height) - y;
+      if (width > 0 && height > 0) {
+        const source = await inner.read({ left: x - left, top: y - top, width, height });
+        const target = subframe(frame, { left: x - region.left, top: y - region.top, width, height });
+        kernels().copyStepping(source.address, 4, source.stride, target.address, target.stride, width, height);
+      }
       return frame;
     },
   };

@@ -1,4 +1,6 @@
 import { DataError, suggest, UsageError } from '../errors.js';
+import { blockFor, readAippConfig } from '../formats/aipp/config.js';
+import type { AippFields } from '../formats/aipp/fields.js';
 import { type DType, dtypes, isDType } from '../tensor/dtype.js';
 import { formatShape } from '../tensor/tensor.js';
 import { readModel } from './index.js';
@@ -14,6 +16,8 @@ export interface ModelOptions {
   dtype?: string;
   /** The order of the model's axes, such as `nchw`, where their lengths do not tell. */
   layout?: string;
+  /** The Ascend AIPP config that the model is compiled with; by default the one inside an .om. */
+  aipp?: string;
 }
 
 /** What the consumer of the tensors asks of them. Every part may be unstated. */
@@ -25,9 +29,11 @@ export interface Demand {
   shape?: readonly (number | null)[];
   dtype?: DType;
   layout?: string;
+  aipp?: AippFields;
 }
 
-function chooseInput({ inputs }: Model, name: string | undefined): Port {
+function chooseInput(model: Model, name: string | undefined): Port {
+  const inputs = model.inputs.filter(({ auxiliary }) => !auxiliary);
   const names = inputs.map((input) => input.name);
   if (name !== undefined) {
     const named = inputs.find((input) => input.name === name);
@@ -52,12 +58,20 @@ function filledShape({ name, shape }: Port, given: ModelOptions['shape']): Deman
   return shape.map((length, i) => length ?? given[i] ?? null);
 }
 
-export function readDemand({ model: path, modelInput, shape, dtype, layout }: ModelOptions): Demand {
+export function readDemand({ model: path, modelInput, shape, dtype, layout, aipp }: ModelOptions): Demand {
+  const aippFor = (input: { rank?: number; name?: string }) =>
+    aipp ? blockFor(readAippConfig(aipp), aipp, input) : undefined;
   if (dtype !== undefined && !isDType(dtype))
     throw new UsageError(`unknown --dtype "${dtype}". ${suggest(dtype, dtypes)}`);
   if (path === undefined) {
-    if (modelInput !== undefined) throw new UsageError('--model-input needs --model.');
-    return { origin: shape ? '--shape' : dtype ? '--dtype' : '--layout', shape, dtype, layout };
+    if (modelInput !== undefined && !aipp) throw new UsageError('--model-input needs --model.');
+    return {
+      origin: shape ? '--shape' : dtype ? '--dtype' : '--layout',
+      shape,
+      dtype,
+      layout,
+      aipp: aippFor({ name: modelInput }),
+    };
   }
   const model = readModel(path);
   const input = chooseInput(model, modelInput);
@@ -65,5 +79,8 @@ export function readDemand({ model: path, modelInput, shape, dtype, layout }: Mo
   if (!isDType(input.dtype)) throw new DataError(`${origin} is ${input.dtype}, which tensorprep does not write.`);
   if (dtype && dtype !== input.dtype)
     throw new DataError(`--dtype ${dtype} contradicts ${origin}, which is ${input.dtype}.`);
-  return { origin, model, input, shape: filledShape(input, shape), dtype: input.dtype, layout };
+  const config = aippFor({ rank: model.inputs.indexOf(input), name: input.name }) ?? input.aipp;
+  // The shape of an input with AIPP is that of its source, which --shape does not speak of.
+  const lengths = input.aipp ? (input.shape ?? undefined) : filledShape(input, shape);
+  return { origin, model, input, shape: lengths, dtype: input.dtype, layout, aipp: config };
 }

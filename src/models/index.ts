@@ -1,7 +1,9 @@
 import { DataError, within } from '../errors.js';
 import { startsWith, withFile } from '../formats/bytes.js';
+import { extensionOf } from '../formats/source.js';
 import { requireFile } from '../formats/text.js';
 import type { Model } from './model.js';
+import { readOm } from './om.js';
 import { readOnnx } from './onnx.js';
 
 /** Describes a model's inputs and outputs without loading its weights. The content tells the format. */
@@ -12,6 +14,9 @@ export function readModel(path: string): Model {
       if (startsWith(bytes, 'version https://git-lfs')) {
         throw new DataError('is a Git LFS pointer, not the model. Run "git lfs pull".');
       }
+      if (startsWith(bytes, 'IMOD')) return readOm(bytes);
+      if (extensionOf(path) === '.om')
+        throw new DataError('is not an Ascend offline model, or is encrypted as a whole: it does not start with IMOD');
       return readOnnx(bytes);
     }),
   );

@@ -1,3 +1,4 @@
+import type { AippFields } from '../formats/aipp/fields.js';
 import type { DType } from '../tensor/dtype.js';
 import { byteCount } from '../tensor/tensor.js';
 
@@ -11,10 +12,14 @@ export interface Port {
   /** For the whole batch; null where an axis is dynamic. */
   bytes: number | null;
   sampleBytes: number | null;
+  /** The AIPP settings compiled into an .om. */
+  aipp?: AippFields;
+  /** An input that the runtime fills in itself. */
+  auxiliary?: boolean;
 }
 
 export interface Model {
-  format: 'onnx';
+  format: 'onnx' | 'om';
   inputs: Port[];
   outputs: Port[];
 }

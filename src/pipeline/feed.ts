@@ -1,11 +1,16 @@
 // How a prepared tensor reaches a model: as it is, or after the work that a device would do on it.
+
 import { DataError } from '../errors.js';
+import type { AippFields } from '../formats/aipp/fields.js';
+import { aippOf, describeSource } from '../formats/aipp/settings.js';
 import type { Demand } from '../models/demand.js';
+import { type DeviceType, deviceSpec, runAipp } from '../stages/aipp-device.js';
 import { type DType, fromNumbers, isFloat, toNumbers } from '../tensor/dtype.js';
 import * as tensors from '../tensor/tensor.js';
 import { formatSpec, type Tensor, type TensorSpec } from '../tensor/tensor.js';
 import { transpose } from '../tensor/transpose.js';
 import { grouped } from '../wording.js';
+import { checkAgainstOm, sizedAipp } from './fit-aipp.js';
 import { type AxisMatch, matchAxes, orderOf } from './match-axes.js';
 
 export interface Feed extends AxisMatch {
@@ -48,8 +53,41 @@ export function dequantized(tensor: Tensor, { scale, zeroPoint }: tensors.Quanti
   return { ...tensor, dtype: 'float32', data };
 }
 
+const converted = (tensor: Tensor, dtype: DType): Tensor =>
+  tensor.dtype === dtype
+    ? tensor
+    : { ...tensor, dtype, data: fromNumbers(toNumbers(tensor.data, tensor.dtype), dtype) };
+
+function feedThroughAipp(what: string, spec: TensorSpec & { aipp: AippFields }, demand: Demand, advice: string): Feed {
+  const written = aippOf(spec.aipp);
+  const onDevice = demand.model?.format === 'om';
+  if (onDevice) checkAgainstOm(what, written, demand);
+  const aipp = demand.aipp && !onDevice ? aippOf(sizedAipp(demand.aipp, demand, written.source)) : written;
+  if (describeSource(aipp) !== describeSource(written)) {
+    throw new DataError([
+      `${what} is ${describeSource(written)}, and the AIPP config takes ${describeSource(aipp)}.`,
+      advice,
+    ]);
+  }
+  const dtype = demand.dtype ?? 'float16';
+  const device = deviceSpec(aipp, dtype === 'int8' || dtype === 'uint8' ? dtype : 'float16');
+  // An .om takes the files themselves. For any other model, the compiler puts AIPP's result in the model's layout.
+  const match = matchAxes(device, onDevice ? { origin: demand.origin } : demand, { resizable: [], keepOrder: false });
+  if (!match) throw misfit(`${what}, after AIPP,`, device, demand, advice);
+  return {
+    ...match,
+    dtype,
+    deviceWork: ['AIPP'],
+    toModel: ({ data }) =>
+      transpose(converted(runAipp(data as Uint8Array, aipp, { dtype: device.dtype as DeviceType }), dtype), match.axes),
+  };
+}
+
 /** Throws, with `advice`, unless tensors of this description can be given to the model. */
 export function planFeed(what: string, spec: TensorSpec, demand: Demand, advice: string): Feed {
+  if (spec.aipp) return feedThroughAipp(what, { ...spec, aipp: spec.aipp }, demand, advice);
+  if (demand.input?.aipp)
+    throw misfit(what, spec, demand, 'The model was compiled with AIPP, so it wants raw pixels: run ascend-aipp.');
   const unpadded = withoutPadding(spec, demand);
   const seen = unpadded ?? spec;
   const match = matchAxes(seen, demand, { resizable: [], keepOrder: true });
@@ -74,9 +112,7 @@ export function planFeed(what: string, spec: TensorSpec, demand: Demand, advice:
     toModel(stored) {
       let tensor = unpadded ? tensors.pickChannels(stored, [...unpadded.channels!.keys()]) : stored;
       if (quantization) tensor = dequantized(tensor, quantization);
-      if (tensor.dtype !== dtype)
-        tensor = { ...tensor, dtype, data: fromNumbers(toNumbers(tensor.data, tensor.dtype), dtype) };
-      return transpose(tensor, match.axes);
+      return transpose(converted(tensor, dtype), match.axes);
     },
   };
 }

@@ -1,12 +1,24 @@
 // Sizes a chain to a model: its lengths, then the order of its axes, then its type.
+import { DataError, UsageError } from '../errors.js';
+import type { AippFields } from '../formats/aipp/fields.js';
+import { aippOf } from '../formats/aipp/settings.js';
 import type { Demand } from '../models/demand.js';
 import { layoutName } from '../stages/layout.js';
 import { isReader, type Resizing } from '../stages/stage.js';
 import { isFloat } from '../tensor/dtype.js';
 import { lengthOf, type TensorSpec } from '../tensor/tensor.js';
 import { misfit, withoutPadding } from './feed.js';
+import { sizedAipp } from './fit-aipp.js';
 import { type AxisMatch, matchAxes, orderOf } from './match-axes.js';
-import { type Adjustable, addedStep, type Chain, describeChain, optionsOf, withOptions } from './pipeline.js';
+import {
+  type Adjustable,
+  addedStep,
+  type Chain,
+  describeChain,
+  optionsOf,
+  type Step,
+  withOptions,
+} from './pipeline.js';
 
 const RESIZABLE_AXES = ['height', 'width', 'time'];
 
@@ -24,16 +36,47 @@ const specOf = (chain: Chain): TensorSpec => describeChain(chain).at(-1)!;
 const lastIndexOf = (chain: Chain, name: string) =>
   chain.findLastIndex(({ stage, module }) => !module && stage.name === name);
 
-function fitLengths(chain: Chain, spec: TensorSpec, { axes, lengths }: AxisMatch): Chain {
-  const resizing: Resizing = Object.fromEntries(
-    axes.flatMap((axis, i) => (lengths[i] ? [[axis, { from: lengthOf(spec, axis), to: lengths[i] }]] : [])),
-  );
+function resized(chain: Chain, resizing: Resizing): Chain {
   if (Object.values(resizing).every(({ from, to }) => from === to)) return chain;
   return chain.map((step) => {
     if (isReader(step.stage) || !step.stage.fit) return step;
     const changes = Object.entries(step.stage.fit(optionsOf(step), resizing));
     return withOptions(step, Object.fromEntries(changes.filter(([option]) => !step.pinned.includes(option))));
   });
+}
+
+const resizingTo = (spec: TensorSpec, { axes, lengths }: AxisMatch): Resizing =>
+  Object.fromEntries(
+    axes.flatMap((axis, i) => (lengths[i] ? [[axis, { from: lengthOf(spec, axis), to: lengths[i] }]] : [])),
+  );
+
+const isAippStep = ({ stage, module }: Step) => !module && ['aipp', 'aipp-input'].includes(stage.name);
+
+/** Gives the AIPP stage its config, and sizes the stages before it to the config's source. */
+export function fitAipp(chain: Chain, { what, demand, adjustable }: Fitting): Chain {
+  const at = chain.findIndex(isAippStep);
+  const step = chain[at];
+  if (!step) {
+    if (!demand.aipp) return chain;
+    throw new (demand.input?.aipp ? DataError : UsageError)([
+      `${what} is not made for AIPP, ${demand.input?.aipp ? `and ${demand.origin} was compiled with it` : 'so --aipp does not apply'}.`,
+      'AIPP normalises on the device, so it wants raw pixels: use the pipeline ascend-aipp.',
+    ]);
+  }
+  const config = demand.aipp ?? (step.options.config as AippFields | undefined);
+  if (!config) return chain;
+  const before = specOf(chain.slice(0, at));
+  const [height, width] = [lengthOf(before, 'height'), lengthOf(before, 'width')];
+  const sized = sizedAipp(config, demand, height && width ? { height, width } : undefined);
+  const { source, crop } = aippOf(sized);
+  const resizing = {
+    height: { from: height, to: source.height, seen: crop?.height },
+    width: { from: width, to: source.width, seen: crop?.width },
+  };
+  const host = step.stage.name === 'aipp' && adjustable.includes('dtype') && !step.pinned.includes('dtype');
+  const dtype = host && (demand.dtype === 'int8' || demand.dtype === 'uint8') ? { dtype: demand.dtype } : {};
+  const fitted = chain.with(at, withOptions(step, { config: sized, ...dtype }));
+  return adjustable.includes('size') ? resized(fitted, resizing) : fitted;
 }
 
 /** Sets the option of the last such stage, or adds the stage. What is pinned stays, for the final check to refuse. */
@@ -62,6 +105,7 @@ function fitType(chain: Chain, spec: TensorSpec, fitting: Fitting): Chain {
 export function fitChain(given: Chain, fitting: Fitting): Chain {
   const { what, demand, adjustable } = fitting;
   const stored = specOf(given);
+  if (stored.aipp) return given;
   const unpadded = withoutPadding(stored, demand);
   const spec = unpadded ?? stored;
   const layoutAt = lastIndexOf(given, 'layout');
@@ -73,7 +117,7 @@ export function fitChain(given: Chain, fitting: Fitting): Chain {
     throw misfit(what, stored, demand, couldResize ? PINNED_ADVICE : 'No order of its axes gives that shape.');
   }
 
-  let chain = fitLengths(given, spec, match);
+  let chain = resized(given, resizingTo(spec, match));
   const sameLayout =
     match.axes.join() === spec.axes.join() || (!freeLayout && orderOf(spec, match.axes) === orderOf(spec));
   if (!unpadded && !sameLayout) chain = setLast(chain, 'layout', { axes: layoutName(match.axes) }, freeLayout, fitting);

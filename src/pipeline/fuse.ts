@@ -45,10 +45,15 @@ const plain = (link: Link): Operation => ({
   },
 });
 
-const lazy = (link: Link): Operation => ({
+const onPixels = (link: Link): Operation => ({
   key: keyOf([link]),
   output: link.spec,
-  run: (value, notes) => link.definition.raster!(asRaster(value), link.options, contextOf(link, notes)),
+  async run(value, notes) {
+    const { definition, options } = link;
+    const raster = asRaster(value);
+    if (definition.raster) return definition.raster(raster, options, contextOf(link, notes));
+    return definition.frame!(await raster.read(whole(raster)), options);
+  },
 });
 
 /** The tables come from running the plain stages on every level, so the two cannot disagree. */
@@ -98,7 +103,9 @@ export async function compile(input: TensorSpec, steps: readonly PlannedStep[], 
     const end = links.findIndex(({ definition, options }) => !definition.pointwise?.(options));
     const run = fusible ? links.slice(0, end < 0 ? undefined : end) : [];
     const table = run.length > 0 ? await tabulated(run) : undefined;
-    operations.push(table ?? (fusible && link.definition.raster ? lazy(link) : plain(link)));
+    operations.push(
+      table ?? (fusible && (link.definition.raster || link.definition.frame) ? onPixels(link) : plain(link)),
+    );
     links.splice(0, table ? run.length : 1);
   }
   return operations;

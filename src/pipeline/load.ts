@@ -3,7 +3,7 @@ import { basename, dirname, extname, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from 'yaml';
 import { z } from 'zod';
-import { located, suggest, UsageError } from '../errors.js';
+import { located, suggest, UsageError, within } from '../errors.js';
 import { readText } from '../formats/text.js';
 import { packagePath } from '../package.js';
 import { builtInStages } from '../stages/index.js';
@@ -73,7 +73,7 @@ async function readStep(entry: unknown, folder: string, placeOf: PlaceOf): Promi
   });
   const options = given ?? {};
   parseOptions(stage, options, (path) => placeOf([name, ...path]));
-  return { stage, module, options, pinned: [], place };
+  return { stage, module, options: within(place, () => stage.inline?.(options, folder)) ?? options, pinned: [], place };
 }
 
 function checkOrder(chain: readonly Step[], place: string): void {

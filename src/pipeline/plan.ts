@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import { suggest, UsageError } from '../errors.js';
+import { suggest, UsageError, within } from '../errors.js';
 import { type Demand, type ModelOptions, readDemand } from '../models/demand.js';
 import type { Reader } from '../stages/stage.js';
 import { moduleDigest } from '../stages/user-stage.js';
 import type { TensorSpec } from '../tensor/tensor.js';
 import { planFeed } from './feed.js';
-import { fitChain, PINNED_ADVICE } from './fit.js';
+import { fitAipp, fitChain, PINNED_ADVICE } from './fit.js';
 import { type Chain, describeChain, optionsOf, type Pipeline, type Step } from './pipeline.js';
 import { applySettings } from './set.js';
 
@@ -40,6 +40,7 @@ export interface Plan {
   name: string;
   description?: string;
   outputs: PlannedOutput[];
+  assumptions: string[];
 }
 
 /** Options at their defaults are left out, so that a stage can gain an option without outdating datasets. */
@@ -85,11 +86,18 @@ export async function planPipeline(
   const demand = readDemand(options);
   const demanding = demand.shape || demand.dtype || demand.layout;
   const outputs: PlannedOutput[] = [];
+  const assumptions: string[] = [];
   for (const [name, given] of chains) {
     const what = `the output "${name}" of ${pipeline.name}`;
-    const chain = demanding ? fitChain(given, { what, demand, adjustable: pipeline.adjustable }) : given;
+    const fitting = { what, demand, adjustable: pipeline.adjustable };
+    const configured = fitAipp(given, fitting);
+    const chain = demanding ? fitChain(configured, fitting) : configured;
     const specs = describeChain(chain);
+    for (const step of chain) {
+      within(`${step.place}: ${step.stage.name}`, () => step.stage.complete?.(optionsOf(step)));
+    }
     const spec = specs.at(-1)!;
+    assumptions.push(...chain.flatMap((step) => step.stage.assumption?.(optionsOf(step)) ?? []));
     outputs.push({
       name,
       steps: chain.map((step, i) => ({
@@ -103,5 +111,8 @@ export async function planPipeline(
       deviceWork: demanding ? planFeed(what, spec, demand, PINNED_ADVICE).deviceWork : [],
     });
   }
-  return { plan: { name: pipeline.name, description: pipeline.description, outputs }, demand };
+  return {
+    plan: { name: pipeline.name, description: pipeline.description, outputs, assumptions: [...new Set(assumptions)] },
+    demand,
+  };
 }

@@ -49,7 +49,7 @@ export function applySettings(given: ReadonlyMap<string, Chain>, settings: reado
     if (value !== null) options[option] = value;
     const changed: Step = {
       ...step,
-      options,
+      options: step.stage.inline?.(options, '.') ?? options,
       pinned: [...step.pinned, option],
       place: step.pinned.length > 0 ? `${step.place} ${place}` : `${step.place} with ${place}`,
     };

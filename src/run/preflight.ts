@@ -13,7 +13,10 @@ export function fileBytes(target: Target, spec: TensorSpec): number | null {
   return isKnown(spec.shape) ? target.header(spec.dtype, spec.shape).length + byteCount(spec)! : null;
 }
 
-export function checkTarget({ plan, target }: Job): void {
+export function checkTarget({ plan, target, workspace, warn }: Job): void {
+  // Only a warning: the dataset may yet be moved.
+  const pathRefusal = target.refusePath?.(workspace.folder);
+  if (pathRefusal) warn(pathRefusal);
   for (const { name, spec } of plan.outputs) {
     const refusal = target.refuseTensors?.(spec);
     if (refusal) throw new UsageError(`--target ${target.name} cannot take the output "${name}": ${refusal}`);

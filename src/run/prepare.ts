@@ -74,6 +74,8 @@ export interface PrepareResult {
   usage?: string;
   /** With a model: how many files had their size checked, and a few samples of each output run through it. */
   checked?: { files: number; inference: VerifyResult[] };
+  /** What the options left open, and how to say otherwise. */
+  assumptions: string[];
   warnings: string[];
   seconds: number;
 }
@@ -124,6 +126,7 @@ async function write(job: Job, options: PrepareOptions) {
 async function checkAgainstModel(
   { plan, target, subset, workspace, warn }: Job,
   options: PrepareOptions & { model: string },
+  runnable: boolean,
 ) {
   const files = checkFileSizes(
     workspace.folder,
@@ -132,7 +135,7 @@ async function checkAgainstModel(
   );
   const inference: VerifyResult[] = [];
   const { model, modelInput, shape, layout } = options;
-  for (const { name } of plan.outputs) {
+  for (const { name } of runnable ? plan.outputs : []) {
     inference.push(
       await verifyDataset(
         workspace.folder,
@@ -152,7 +155,7 @@ export async function prepare(pipeline: string, options: PrepareOptions): Promis
   const { output, model, overwrite = false, subset = 'val' } = options;
   const target = targetNamed(options.target ?? 'npy');
   const loaded = await loadPipeline(pipeline);
-  const { plan } = await planPipeline(loaded, options);
+  const { plan, demand } = await planPipeline(loaded, options);
   const { sources, strays } = chooseSources(options, { accepts: readerOf(loaded).accepts, avoid: output });
   const warnings = new Set<string>();
   const workspace = new Workspace(output);
@@ -164,7 +167,8 @@ export async function prepare(pipeline: string, options: PrepareOptions): Promis
 
   const done = options.dryRun ? undefined : await workspace.exclusively(() => write(job, options));
   if (options.savePipeline) savePipeline(plan, options.savePipeline);
-  const checked = done && model ? await checkAgainstModel(job, { ...options, model }) : undefined;
+  const checked =
+    done && model ? await checkAgainstModel(job, { ...options, model }, demand.model?.format === 'onnx') : undefined;
 
   const map = join(output, mapFileName(subset));
   return {
@@ -179,7 +183,8 @@ export async function prepare(pipeline: string, options: PrepareOptions): Promis
       ...{ stages: steps, deviceWork, counts: done?.counts[name] ?? {} },
     })),
     map,
-    usage: target.usage?.({ tensors: workspace.tensorsOf(plan.outputs[0]!.name), map, model }),
+    usage: target.usage?.({ tensors: workspace.tensorsOf(plan.outputs[0]!.name), map, model, aipp: options.aipp }),
+    assumptions: plan.assumptions,
     checked,
     warnings: [...warnings],
     seconds: (performance.now() - started) / 1000,

@@ -123,7 +123,9 @@ export function publish(job: Job, failures: prepared.Failure[], inputs: string[]
     copyOtherSubsets(job, before, lines);
     for (const source of sources) {
       for (const record of recordsOf(source, subset, journals, published.counts)) {
-        map.write(formatMapLine(record.name, record.label));
+        map.write(
+          formatMapLine(target.mapsFiles ? record.outputs[plan.outputs[0]!.name]!.file : record.name, record.label),
+        );
         lines.write(`${JSON.stringify(record)}\n`);
         published.samples++;
       }

@@ -2,10 +2,9 @@ import { closeSync, openSync, renameSync, rmSync, writeSync, writevSync } from '
 import { dirname, join } from 'node:path';
 import { threadId } from 'node:worker_threads';
 import { crc32 } from 'node:zlib';
+import { checksumText } from '../datasets/prepared.js';
 import { type JournalEntry, type JournalSample, JournalWriter } from './journal.js';
 import { FILE_MODE, makeFolder, type Workspace } from './workspace.js';
-
-export const checksum = (value: number): string => value.toString(16).padStart(8, '0');
 
 function writeParts(path: string, header: Uint8Array, data: Uint8Array): void {
   const descriptor = openSync(path, 'w', FILE_MODE);
@@ -39,7 +38,7 @@ export class UnitWriter {
 
   add(output: string, sample: Omit<JournalSample, 'bytes' | 'crc32'>, header: Uint8Array, data: Uint8Array): void {
     writeParts(this.#temporary(this.#files.length), header, data);
-    const sum = checksum(crc32(data, crc32(header)));
+    const sum = checksumText(crc32(data, crc32(header)));
     this.#files.push({ output, sample: { ...sample, bytes: header.length + data.length, crc32: sum } });
   }
 

@@ -1,8 +1,7 @@
 import { z } from 'zod';
 import { DataError } from '../errors.js';
 import { cropped } from '../kernels/raster.js';
-import { roundHalfEven } from '../tensor/rounding.js';
-import { defineGeometry, sizeInProportion, withImageSize } from './geometry.js';
+import { centred, defineGeometry, marginRounding, sizeInProportion, withImageSize } from './geometry.js';
 import { imageSize } from './options.js';
 
 function checkRoom(height: number, width: number, size: readonly [number, number]): void {
@@ -18,10 +17,7 @@ export const centerCrop = defineGeometry({
   summary: 'Cuts a window from the middle of a picture.',
   options: z.strictObject({
     size: imageSize.describe('[height, width] of the window.'),
-    rounding: z
-      .enum(['floor', 'half-even'])
-      .default('floor')
-      .describe('MLPerf floors an odd margin and torchvision rounds it to even: one pixel apart.'),
+    rounding: marginRounding,
   }),
   describe(input, { size }) {
     const output = withImageSize(input, size);
@@ -30,9 +26,7 @@ export const centerCrop = defineGeometry({
   },
   raster(input, { size, rounding }, { facts }) {
     checkRoom(input.height, input.width, size);
-    const [height, width] = size;
-    const round = rounding === 'floor' ? Math.floor : roundHalfEven;
-    const region = { left: round((input.width - width) / 2), top: round((input.height - height) / 2), width, height };
+    const region = centred(input, { width: size[1], height: size[0] }, rounding);
     facts.crop = region;
     return cropped(input, region);
   },

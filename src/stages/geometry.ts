@@ -1,6 +1,9 @@
 // What the stages that move pixels share.
+
+import { z } from 'zod';
 import { UsageError } from '../errors.js';
-import { IMAGE_AXES, rasterFromTensor, tensorFromRaster } from '../kernels/raster.js';
+import { IMAGE_AXES, type Region, rasterFromTensor, type Size, tensorFromRaster, whole } from '../kernels/raster.js';
+import { roundHalfEven } from '../tensor/rounding.js';
 import { formatSpec, lengthOf, type TensorSpec, withLengths } from '../tensor/tensor.js';
 import type { BuiltInStage, Resizing } from './stage.js';
 
@@ -38,3 +41,26 @@ export const sizeInProportion = ([height, width]: readonly [number, number], res
   inProportion(height, resizing.height),
   inProportion(width, resizing.width),
 ];
+
+/** A stage that makes a tensor of pixels in kernel memory. */
+export function defineOnFrame<Options>(
+  stage: Omit<BuiltInStage<Options>, 'apply'> & Required<Pick<BuiltInStage<Options>, 'frame'>>,
+): BuiltInStage<Options> {
+  return {
+    ...stage,
+    async apply(input, options) {
+      const raster = rasterFromTensor(input);
+      return stage.frame(await raster.read(whole(raster)), options);
+    },
+  };
+}
+
+export const marginRounding = z
+  .enum(['floor', 'half-even'])
+  .default('floor')
+  .describe('MLPerf floors an odd margin and torchvision rounds it to even: one pixel apart.');
+
+export function centred(outer: Size, { width, height }: Size, rounding: z.output<typeof marginRounding>): Region {
+  const round = rounding === 'floor' ? Math.floor : roundHalfEven;
+  return { left: round((outer.width - width) / 2), top: round((outer.height - height) / 2), width, height };
+}

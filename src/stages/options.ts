@@ -27,3 +27,5 @@ export function checkPerChannel(input: TensorSpec, lists: Record<string, readonl
     }
   }
 }
+
+export const fillColour = perChannel(z.int().min(0).max(255)).prefault(0);

@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import type { Bytes } from '../formats/bytes.js';
-import type { Raster } from '../kernels/raster.js';
+import type { Frame, Raster } from '../kernels/raster.js';
 import type { Tensor, TensorSpec } from '../tensor/tensor.js';
 
 /** What a stage may say about the sample that it is working on. */
@@ -14,7 +14,9 @@ export interface StageContext {
 }
 
 /** The lengths that a model wants of an output's axes, beside those that the pipeline would give. */
-export type Resizing = Readonly<Record<string, { from: number | null; to: number }>>;
+export type Resizing = Readonly<
+  Record<string, { from: number | null; to: number /** Where a device crops further. */; seen?: number }>
+>;
 
 export interface Described<Options> {
   name: string;
@@ -23,6 +25,12 @@ export interface Described<Options> {
   options: z.ZodType<Options>;
   /** Options of which only one may be given: `--set` on one removes the others. */
   alternatives?: readonly string[];
+  /** Replaces the paths of files among the options, which start from `folder`, with what the files say. */
+  inline?(options: Readonly<Record<string, unknown>>, folder: string): Record<string, unknown>;
+  /** Throws where an option that a model could have filled in is still missing. */
+  complete?(options: Options): void;
+  /** What the stage had to assume, for the summary. */
+  assumption?(options: Options): string | undefined;
 }
 
 export interface Stage<Options = unknown> extends Described<Options> {
@@ -35,6 +43,8 @@ export interface Stage<Options = unknown> extends Described<Options> {
 export interface BuiltInStage<Options = unknown> extends Stage<Options> {
   /** The same work on 8-bit pictures, done lazily so that it fuses with its neighbours. */
   raster?(input: Raster, options: Options, context: StageContext): Raster;
+  /** The same work, straight from pixels in kernel memory. */
+  frame?(input: Frame, options: Options): Tensor;
   /** Each value out depends on one value in and on its channel, and pixels keep their places. */
   pointwise?(options: Options): boolean;
   /** The options that change when a model wants other lengths. */

@@ -1,10 +1,11 @@
 import { suggest, UsageError } from '../errors.js';
+import { aisBench } from './ais-bench.js';
 import { mlperf } from './mlperf.js';
 import { npy } from './npy.js';
 import { raw } from './raw.js';
 import type { Target } from './target.js';
 
-export const targets: readonly Target[] = [npy, mlperf, raw];
+export const targets: readonly Target[] = [npy, mlperf, aisBench, raw];
 
 export function targetNamed(name: string): Target {
   const target = targets.find((each) => each.name === name);

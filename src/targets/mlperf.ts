@@ -1,11 +1,61 @@
+import { readFileSync } from 'node:fs';
+import type { NpyHeader } from '../formats/npy.js';
 import { isKnown } from '../tensor/tensor.js';
 import { shellWord } from '../wording.js';
 import { npy } from './npy.js';
-import type { Target } from './target.js';
+import type { Folder, Objection, Target } from './target.js';
 
 /** The harness stops reading its map, in silence, at a longer line. */
-export const MAX_MAP_LINE_BYTES = 1023;
+const MAX_MAP_LINE_BYTES = 1023;
 const ROOM_FOR_INDEX_AND_LABEL = 24;
+
+/** The harness matches the whole header against numpy's own spelling. */
+function refuseHeader({ version, descr, text, fortranOrder }: NpyHeader): string | undefined {
+  if (version !== 1) return `is npy version ${version}, and NVIDIA's reader takes only version 1.`;
+  if (!/^[<|][fi]\d$/.test(descr)) {
+    return `is ${descr === '|u1' ? 'uint8' : descr}, and NVIDIA's reader takes only little-endian signed integers and floats.`;
+  }
+  if (fortranOrder) return "has fortran_order True, which NVIDIA's reader refuses.";
+  const spelling = /^\{'descr': '...', 'fortran_order': False, 'shape': \((\d+,|\d+(, \d+)+)\), \} +\n$/;
+  return spelling.test(text)
+    ? undefined
+    : "has an npy header that is not spelled as numpy spells it, which NVIDIA's reader refuses or misreads.";
+}
+
+function lineFault(line: string, tensors: ReadonlySet<string>): string | undefined {
+  const [name, label] = line.trim().split(/\s+/);
+  if (line.startsWith('\ufeff'))
+    return "starts with a byte order mark (BOM), which NVIDIA's harness takes as part of the name.";
+  if (Buffer.byteLength(line) > MAX_MAP_LINE_BYTES)
+    return `is over ${MAX_MAP_LINE_BYTES} bytes, so NVIDIA's harness stops reading there, in silence.`;
+  if (!name) return "is a blank line, on which NVIDIA's harness may crash.";
+  if (name.startsWith('#')) return "is a comment, which NVIDIA's harness takes for a sample.";
+  if (label !== undefined && !/^[+-]?\d/.test(label)) {
+    return "has a second word that is not an integer (a header, a WordNet id, or a space in a name), on which NVIDIA's harness throws.";
+  }
+  return tensors.has(`${name}.npy`)
+    ? undefined
+    : "names a sample whose <name>.npy is missing, which NVIDIA's harness reports as a parse failure.";
+}
+
+const refusePath = (folder: string) =>
+  folder.includes(',') ? `NVIDIA's harness splits --tensor_path at commas, and ${folder} has one.` : undefined;
+
+function* audit({ folder, files, maps }: Folder): Generator<Objection> {
+  const pathRefusal = refusePath(folder);
+  if (pathRefusal) yield { message: pathRefusal };
+  for (const file of files)
+    if (/\.bin$/i.test(file)) yield { file, message: "is a .bin file, and NVIDIA's harness reads only .npy." };
+  const tensors = new Set(files);
+  for (const map of maps) {
+    // Read as the harness reads it: nothing is tidied.
+    const lines = readFileSync(map, 'utf8').replace(/\n$/, '').split('\n');
+    for (const [index, line] of lines.entries()) {
+      const message = lineFault(line, tensors);
+      if (message) yield { file: `${map} line ${index + 1}`, outside: true, message };
+    }
+  }
+}
 
 export const mlperf: Target = {
   ...npy,
@@ -24,5 +74,8 @@ export const mlperf: Target = {
     if (Buffer.byteLength(name) + ROOM_FOR_INDEX_AND_LABEL <= MAX_MAP_LINE_BYTES) return undefined;
     return `NVIDIA's harness stops reading its map at a line over ${MAX_MAP_LINE_BYTES} bytes. Shorten the path.`;
   },
+  refusePath,
+  refuseHeader,
+  audit,
   usage: ({ map, tensors }) => `--map_path ${shellWord(map)} --tensor_path ${shellWord(tensors)}`,
 };

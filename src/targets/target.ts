@@ -1,3 +1,4 @@
+import type { NpyHeader } from '../formats/npy.js';
 import type { DType } from '../tensor/dtype.js';
 import type { TensorSpec } from '../tensor/tensor.js';
 
@@ -7,6 +8,23 @@ export interface Whereabouts {
   tensors: string;
   map: string;
   model?: string;
+  aipp?: string;
+}
+
+/** A folder of tensor files, ours or anyone's, with the maps that a harness would be given. */
+export interface Folder {
+  folder: string;
+  /** Every file below it, tensor or not. */
+  files: readonly string[];
+  maps: readonly string[];
+}
+
+/** What a consumer would refuse, or get wrong. With a file, the message goes on from its name. */
+export interface Objection {
+  file?: string;
+  /** The file is not in the folder. */
+  outside?: boolean;
+  message: string;
 }
 
 /** One consumer's conventions: container, file names, batch axis, and what that consumer would refuse. */
@@ -18,11 +36,18 @@ export interface Target {
   extension: '.npy' | '.bin';
   /** A source's file name, before the index of a window and the extension. */
   stem(sourceName: string): string;
+  /** The map lists the files' names rather than the samples'. */
+  mapsFiles?: boolean;
   header(dtype: DType, shape: readonly number[]): Uint8Array;
   /** Why the consumer could not read such tensors, and what to do. */
   refuseTensors?(spec: TensorSpec): string | undefined;
   /** Why the consumer could not take a sample of this name, and what to do. */
   refuseName?(name: string): string | undefined;
+  /** Why the consumer could not read from this folder. */
+  refusePath?(folder: string): string | undefined;
+  /** Why the consumer could not read an npy file with this header, given the shape of its input. */
+  refuseHeader?(header: NpyHeader, shape: readonly number[] | undefined): string | undefined;
+  audit?(folder: Folder): Iterable<Objection>;
   /** How to give the dataset to the consumer. */
   usage?(dataset: Whereabouts): string;
 }

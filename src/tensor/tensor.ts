@@ -24,6 +24,8 @@ export interface TensorSpec {
   /** The channels in order, such as R, G, B. `zero` is padding. */
   channels?: readonly string[];
   quantization?: Quantization;
+  /** The fields of the Ascend AIPP config that these bytes are the source for. */
+  aipp?: Readonly<Record<string, number | boolean | string>>;
 }
 
 export const UNIT_AXIS = 'unit';

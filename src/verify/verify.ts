@@ -99,6 +99,11 @@ export async function verifyDataset(folder: string, options: VerifyOptions, spot
   if (options.saveResults) checkResultsFolder(options.saveResults, folder, Object.keys(manifest.outputs));
 
   const demand = readDemand(options);
+  if (demand.model!.format !== 'onnx') {
+    throw new UsageError(
+      `inference needs an ONNX model. Give the one that ${options.model} was made from, or hold the files against it with "tensorprep check".`,
+    );
+  }
   const advice = `Prepare it with --model ${shellWord(options.model)}, which sizes the tensors to the model.`;
   const feed = planFeed(`the output "${output}" of ${folder}`, manifest.outputs[output]!, demand, advice);
   const samples = samplesOf(folder, subset, options);

@@ -1,2 +1,3 @@
+export { mixBlocks, mixPlane } from './mix';
 export { copyStepping, lookUp, spread } from './pixels';
 export { resample } from './resample';

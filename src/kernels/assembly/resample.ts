@@ -20,7 +20,7 @@ function widened<A>(pixel: v128): v128 {
 }
 
 /** Adding 1.5 * 2^23 leaves the nearest integer, ties to even, in the low bits of the float. */
-function nearest(value: v128): v128 {
+export function nearest(value: v128): v128 {
   const magic = f32x4.splat(12582912);
   return i32x4.sub(f32x4.add(value, magic), magic);
 }

@@ -1,0 +1,214 @@
+// Reads ATC's --insert_op_conf (protobuf text) and ais_bench's --aipp_config (INI).
+import { readFileSync } from 'node:fs';
+import { DataError, suggest, UsageError } from '../../errors.js';
+import { requireFile } from '../text.js';
+import { type AippFields, type AippValue, decimalFault, fieldTypes } from './fields.js';
+import { AippFault, aippOf, checkField } from './settings.js';
+
+const MAX_CONFIG_BYTES = 1 << 20;
+
+interface Token {
+  text: string;
+  line: number;
+}
+
+interface Block {
+  line: number;
+  fields: Record<string, AippValue>;
+  lines: Record<string, number>;
+}
+
+class LineFault extends Error {
+  constructor(
+    readonly line: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+function strayCharacter(character: string): string {
+  const code = `U+${character.codePointAt(0)!.toString(16).toUpperCase().padStart(4, '0')}`;
+  const plain = character.normalize('NFKC');
+  if (plain === ':') return `a full-width colon "${character}" (${code}) stands where ":" belongs. Retype it.`;
+  if (plain !== character) return `"${character}" (${code}) stands where a plain "${plain}" belongs. Retype it.`;
+  return `unexpected character ${JSON.stringify(character)} (${code}).${character === '/' ? ' Comments start with #.' : ''}`;
+}
+
+function tokenize(text: string, comment: RegExp): Token[] {
+  return text.split(/\r\n?|\n/).flatMap((content, index) => {
+    const tokens: Token[] = [];
+    for (const [, token, stray] of content
+      .replace(comment, '')
+      .matchAll(/("[^"]*"|'[^']*'|[\w.+-]+|[{}<>[\]:=,;])|#.*|([^ \t])/gu)) {
+      if (stray) throw new LineFault(index + 1, strayCharacter(stray));
+      if (token) tokens.push({ text: token, line: index + 1 });
+    }
+    return tokens;
+  });
+}
+
+function parseValue(name: string, { text, line }: Token): AippValue {
+  const type = fieldTypes.get(name);
+  if (type?.kind === 'string') return text.replace(/^(["'])(.*)\1$/, '$2');
+  if (type?.kind === 'bool' && /^(true|True|t|1|false|False|f|0)$/.test(text)) return /^[tT1]/.test(text);
+  if (type?.kind === 'enum' && /^\d+$/.test(text)) return type.names[Number(text)] ?? text;
+  const [, sign, digits = ''] = /^([+-]?)(.*)$/.exec(text)!;
+  const signed = (value: number) => (sign === '-' ? -value : value);
+  if (/^0[0-7]+$/.test(digits)) return signed(Number.parseInt(digits, 8));
+  if (/^(0x[\da-f]+|\d+)$/i.test(digits)) return signed(Number(digits));
+  if (!/^(\d+\.?\d*|\.\d+)(e[+-]?\d+)?f?$/i.test(digits)) return text;
+  if (type?.kind === 'int') throw new LineFault(line, decimalFault(name, text));
+  return signed(Number.parseFloat(digits));
+}
+
+class Parser {
+  #at = 0;
+
+  constructor(
+    private readonly tokens: Token[],
+    private readonly ini: boolean,
+  ) {}
+
+  get #done(): boolean {
+    return this.#at >= this.tokens.length;
+  }
+
+  #take(expected: string): Token {
+    if (this.#done) throw new LineFault(this.tokens.at(-1)?.line ?? 1, `the file ends where ${expected} is expected.`);
+    return this.tokens[this.#at++]!;
+  }
+
+  #skip(...texts: string[]): boolean {
+    const found = texts.includes(this.tokens[this.#at]?.text ?? '');
+    if (found) this.#at++;
+    return found;
+  }
+
+  #expect(text: string, after: string): void {
+    const token = this.#take(`"${text}"`);
+    if (token.text !== text)
+      throw new LineFault(token.line, `expected "${text}" after ${after}, and found "${token.text}".`);
+  }
+
+  #field(block: Block): void {
+    const { text, line } = this.#take('"}"');
+    const name = this.ini ? text.toLowerCase() : text;
+    if (!/^[a-z_]/i.test(name))
+      throw new LineFault(
+        line,
+        `expected the name of a field, and found "${text}". A decimal takes a point, not a comma.`,
+      );
+    if (!(this.ini && this.#skip('='))) this.#expect(':', name);
+    const listed = this.#skip('[');
+    const token = this.#take('a value');
+    if (token.line !== line && fieldTypes.has(token.text)) throw new LineFault(line, `${name} has no value.`);
+    const value = parseValue(name, token);
+    if (listed && !this.#skip(']')) throw new LineFault(line, `${name} takes one value.`);
+    this.#skip(',', ';');
+    // ais_bench's own example repeats a line.
+    if (name in block.lines && !(this.ini && block.fields[name] === value)) {
+      throw new LineFault(line, `${name} is given twice; the first is on line ${block.lines[name]}.`);
+    }
+    block.lines[name] = line;
+    try {
+      checkField(name, value);
+    } catch (error) {
+      throw new LineFault(line, (error as Error).message);
+    }
+    block.fields[name] = value;
+  }
+
+  #iniBlock(): Block {
+    const { line } = this.#take('"["');
+    for (const text of ['aipp_op', ']']) this.#expect(text, '"["');
+    const block: Block = { line, fields: {}, lines: {} };
+    while (!this.#done) this.#field(block);
+    const missing = ['input_format', 'src_image_size_w', 'src_image_size_h'].find((name) => !block.fields[name]);
+    if (missing) throw new LineFault(line, `${missing} is missing, and ais_bench needs it.`);
+    return { ...block, fields: { ...block.fields, aipp_mode: 'static' } };
+  }
+
+  blocks(): Block[] {
+    if (this.ini) return [this.#iniBlock()];
+    const blocks: Block[] = [];
+    while (!this.#done) {
+      const { text, line } = this.#take('aipp_op');
+      if (text !== 'aipp_op' && text !== 'multi_shape_op')
+        throw new LineFault(line, `expected "aipp_op {", and found "${text}".`);
+      this.#skip(':');
+      const closing = this.#skip('<') ? '>' : '}';
+      if (closing === '}') this.#expect('{', text);
+      const block: Block = { line, fields: {}, lines: {} };
+      while (!this.#skip(closing)) text === 'aipp_op' ? this.#field(block) : this.#take(`"${closing}"`);
+      this.#skip(',', ';');
+      if (text === 'aipp_op') blocks.push(block);
+    }
+    return blocks;
+  }
+}
+
+const inputOf = (fields: AippFields) => fields.related_input_name ?? fields.related_input_rank ?? 0;
+
+function checkBlock({ fields, lines, line }: Block, earlier: Block[]): void {
+  const fail = (field: string, message: string) => {
+    throw new LineFault(lines[field] ?? line, message);
+  };
+  if (fields.aipp_mode !== 'static' && fields.aipp_mode !== 'dynamic')
+    fail('aipp_mode', 'aipp_mode is missing: it is static or dynamic.');
+  if (fields.aipp_mode === 'dynamic' && !fields.max_src_image_size)
+    fail('max_src_image_size', 'a dynamic config needs max_src_image_size.');
+  for (const other of earlier) {
+    const theOther = `the block on line ${other.line}`;
+    if (other.fields.aipp_mode !== fields.aipp_mode)
+      fail('aipp_mode', `static and dynamic cannot be mixed, and ${theOther} differs.`);
+    if (typeof inputOf(other.fields) !== typeof inputOf(fields))
+      fail('', `blocks name their input all by rank or all by name, and ${theOther} differs.`);
+    if (inputOf(other.fields) === inputOf(fields))
+      fail('related_input_rank', `${theOther} is for input ${inputOf(fields)} too.`);
+  }
+  try {
+    if (fields.aipp_mode === 'static') aippOf(fields);
+  } catch (error) {
+    if (!(error instanceof AippFault)) throw error;
+    fail(error.field, error.message);
+  }
+}
+
+export function parseAippConfig(text: string, name: string): AippFields[] {
+  try {
+    const ini = /^\s*\[\s*aipp_op/m.test(text);
+    const blocks = new Parser(tokenize(text, ini ? /^\s*;.*/ : /^$/), ini).blocks();
+    if (blocks.length === 0) throw new LineFault(1, 'there is no aipp_op block.');
+    for (const [i, block] of blocks.entries()) checkBlock(block, blocks.slice(0, i));
+    return blocks.map(({ fields }) => fields);
+  } catch (cause) {
+    throw cause instanceof LineFault
+      ? new DataError(`${name}: line ${cause.line}: ${cause.message}`, { cause })
+      : cause;
+  }
+}
+
+export function readAippConfig(path: string): AippFields[] {
+  if (requireFile(path, 'the AIPP config').size > MAX_CONFIG_BYTES)
+    throw new DataError(`${path} is over 1 MiB, which no AIPP config is.`);
+  // Comments are often in GBK. They are skipped, so bytes that are not UTF-8 do no harm.
+  return parseAippConfig(new TextDecoder().decode(readFileSync(path)), path);
+}
+
+/** The block for one of a model's inputs, known by its rank, its name or both. */
+export function blockFor(
+  blocks: readonly AippFields[],
+  path: string,
+  input: { rank?: number; name?: string },
+): AippFields {
+  const choices = blocks.map((fields) => String(inputOf(fields)));
+  if (input.rank === undefined && (blocks.length === 1 || input.name === undefined)) {
+    if (blocks.length === 1) return blocks[0]!;
+    throw new UsageError(`${path} has blocks for the inputs ${choices.join(', ')}. Choose one with --model-input.`);
+  }
+  const found = blocks.find((fields) => inputOf(fields) === input.rank || String(inputOf(fields)) === input.name);
+  if (!found)
+    throw new DataError(`${path} has no block for the input "${input.name}". ${suggest(input.name ?? '', choices)}`);
+  return found;
+}

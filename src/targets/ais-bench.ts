@@ -1,0 +1,58 @@
+import { lstatSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { stemOf } from '../formats/source.js';
+import { shellWord } from '../wording.js';
+import { NO_HEADER, type Objection, type Target } from './target.js';
+
+const REFUSED_IN_PATH = /[^\w/.-]/;
+
+/** ais_bench names a result after its input cut at the first dot, so no dot stays. Letters of other scripts stay distinct. */
+const flatten = (name: string) =>
+  stemOf(name)
+    .replaceAll('/', '__')
+    .replace(/[^\w-]/gu, (character) => (character < '\x80' ? '_' : `u${character.codePointAt(0)!.toString(16)}`));
+
+const refusePath = (path: string) =>
+  REFUSED_IN_PATH.test(resolve(path))
+    ? `ais_bench refuses the path ${resolve(path)}: it allows only letters, digits and _ - / . in it.`
+    : undefined;
+
+function* audit({ folder, files }: { folder: string; files: readonly string[] }): Generator<Objection> {
+  const pathRefusal = refusePath(folder);
+  if (pathRefusal) yield { message: pathRefusal };
+  const results = new Set<string>();
+  for (const file of ['', ...files]) {
+    const object = (message: string) => ({ file: file || '.', message });
+    if (file.includes('/')) yield object('is in a sub-folder, where ais_bench does not look.');
+    if (REFUSED_IN_PATH.test(file))
+      yield object('has a character in its name that ais_bench refuses: it allows only letters, digits and _ - .');
+    const stats = lstatSync(join(folder, file));
+    if (stats.isSymbolicLink()) yield object('is a symbolic link, which ais_bench refuses.');
+    else if (stats.mode & 0o022)
+      yield object(`is writable by others, which ais_bench refuses: chmod -R go-w ${shellWord(folder)}`);
+    if (!/\.(bin|npy)$/i.test(file)) continue;
+    const result = file.split('.')[0]!;
+    if (results.has(result))
+      yield object(
+        "shares its name up to the first dot with another file, so ais_bench overwrites one's results with the other's.",
+      );
+    results.add(result);
+  }
+}
+
+export const aisBench: Target = {
+  name: 'ais-bench',
+  summary: "<stem>.bin, headerless, in one flat folder, with names and permissions that Huawei's ais_bench accepts.",
+  convention: 'ais-bench',
+  extension: '.bin',
+  stem: flatten,
+  mapsFiles: true,
+  header: () => NO_HEADER,
+  refusePath,
+  audit,
+  usage({ tensors, model, aipp }) {
+    const runtimeConfig = aipp?.endsWith('.config') ? ['--aipp_config', aipp] : [];
+    const words = ['--model', model?.endsWith('.om') ? model : 'model.om', '--input', tensors, ...runtimeConfig];
+    return `python3 -m ais_bench ${words.map(shellWord).join(' ')} --output results --outfmt BIN`;
+  },
+};
