@@ -1,9 +1,13 @@
+import { execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 /** Each fills a folder with input. */
 export const inputs = {
+  stations(folder, { python, days }) {
+    execFileSync(python, [fileURLToPath(new URL('make_stations.py', import.meta.url)), folder, days]);
+  },
   pictures(folder, { pictures, count }) {
     mkdirSync(folder);
     const names = readdirSync(pictures).sort();
@@ -26,4 +30,5 @@ export const cases = [
     flags: ['--aipp', fileURLToPath(new URL('nv12.cfg', import.meta.url)), '--target', 'ais-bench'],
     difference: 'chroma differs by design',
   },
+  { name: 'phasenet', input: 'stations', output: 'tensors', peer: 'ObsPy + numpy', tolerance: 1e-5 },
 ];

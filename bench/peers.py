@@ -67,7 +67,32 @@ def torchvision_imagenet():
     return convert
 
 
-RECIPES = {"mlperf-resnet50": mlperf_resnet50, "torchvision-imagenet": torchvision_imagenet, "ascend-aipp": ascend_aipp}
+def phasenet():
+    import obspy
+
+    def convert(source, target):
+        stream = obspy.read(source, format="MSEED")
+        stream.detrend("constant").merge(fill_value=0).sort(["channel"])
+        length = -(-max(len(trace) for trace in stream) // 3000) * 3000
+        data = np.zeros((3, length))
+        for row, trace in zip(data, stream):
+            row[: len(trace)] = trace.data
+        windows = data.reshape(3, -1, 3000)
+        windows -= windows.mean(axis=2, keepdims=True)
+        deviations = windows.std(axis=2, keepdims=True)
+        windows /= np.where(deviations == 0, 1, deviations)
+        for index, window in enumerate(windows.transpose(1, 2, 0).astype(np.float32, order="C")):
+            np.save(f"{target}_{index:06}.npy", window[:, None, :])
+
+    return convert
+
+
+RECIPES = {
+    "phasenet": phasenet,
+    "mlperf-resnet50": mlperf_resnet50,
+    "torchvision-imagenet": torchvision_imagenet,
+    "ascend-aipp": ascend_aipp,
+}
 recipe, inputs, outputs, processes = sys.argv[1:]
 convert_file = RECIPES[recipe]()
 

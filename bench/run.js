@@ -14,12 +14,13 @@ const { values: options, positionals: only } = parseArgs({
   options: {
     pictures: { type: 'string', default: here('../../shared/data/imagenet/images') },
     count: { type: 'string', default: '5100' },
+    days: { type: 'string', default: '1' },
     runs: { type: 'string', default: '5' },
     jobs: { type: 'string', default: String(availableParallelism()) },
   },
 });
 
-const python = findPython(['cv2', 'PIL', 'numpy']);
+const python = findPython(['cv2', 'PIL', 'numpy', 'obspy']);
 if (!python || !existsSync(options.pictures)) {
   console.error(
     python
@@ -29,14 +30,19 @@ if (!python || !existsSync(options.pictures)) {
   process.exit(2);
 }
 
-function differing(ours, theirs) {
-  const names = readdirSync(theirs);
-  const same = (name) =>
-    existsSync(join(ours, name)) && readFileSync(join(ours, name)).equals(readFileSync(join(theirs, name)));
-  return names.filter((name) => !same(name)).length;
+/** With a tolerance, the files are float32 after a header of 128 bytes. */
+function differing(ours, theirs, tolerance) {
+  const values = (file) => new Float32Array(file.buffer, file.byteOffset + 128, (file.length - 128) / 4);
+  const near = (a, b) => a.every((value, i) => Math.abs(value - b[i]) <= tolerance);
+  return readdirSync(theirs).filter((name) => {
+    const [a, b] = [ours, theirs].map((folder) =>
+      existsSync(join(folder, name)) ? readFileSync(join(folder, name)) : Buffer.alloc(0),
+    );
+    return !(a.equals(b) || (tolerance && a.length === b.length && near(values(a), values(b))));
+  }).length;
 }
 
-async function compare({ name, input: kind, output, peer, flags = [], difference }, scratch) {
+async function compare({ name, input: kind, output, peer, flags = [], difference, tolerance }, scratch) {
   const [input, ours, theirs] = [kind, 'ours', 'theirs'].map((folder) => join(scratch, folder));
   if (!existsSync(input)) inputs[kind](input, { ...options, python });
   const contenders = [
@@ -70,7 +76,7 @@ async function compare({ name, input: kind, output, peer, flags = [], difference
     megabytes: Math.round(median(runs.map(({ bytes }) => bytes)) / 1e6),
   }));
   const cost = ({ seconds, megabytes }) => `${seconds.toFixed(2)} s, ${megabytes} MB`;
-  const wrong = difference ? 0 : differing(join(ours, output), theirs);
+  const wrong = difference ? 0 : differing(join(ours, output), theirs, tolerance);
   if (wrong > 0) process.exitCode = 1;
   const samples = readdirSync(join(ours, output)).length;
   return [
@@ -80,7 +86,7 @@ async function compare({ name, input: kind, output, peer, flags = [], difference
     peer,
     cost(them),
     (them.seconds / us.seconds).toFixed(2),
-    wrong ? `${wrong} differ` : (difference ?? 'same'),
+    wrong ? `${wrong} differ` : (difference ?? (tolerance ? `within ${tolerance}` : 'same')),
   ];
 }
 

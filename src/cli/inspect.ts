@@ -15,15 +15,17 @@ import type { Port } from '../models/model.js';
 import { formatShape, formatSpec } from '../tensor/tensor.js';
 import { counted, grouped } from '../wording.js';
 import { example } from './options.js';
-import { type Printing, printResult, table } from './terminal.js';
+import { type Printing, printResult, printWarnings, table } from './terminal.js';
 
 const figure = (value: number | null | undefined) =>
   typeof value === 'number' ? String(Number(value.toPrecision(7))) : '-';
 
-function portRow({ name, dtype, shape, bytes, sampleBytes }: Port): string[] {
+function portRow({ name, dtype, shape, bytes, sampleBytes, quantization }: Port): string[] {
   const sizes = [
     bytes !== null && `${grouped(bytes)} bytes`,
     sampleBytes !== null && sampleBytes !== bytes && `${grouped(sampleBytes)} bytes a sample`,
+    quantization &&
+      `${quantization.dtype === dtype ? '' : `to ${quantization.dtype} with `}scale ${quantization.scale.map(figure).join(' ')}, zero point ${quantization.zeroPoint.join(' ')}`,
   ];
   return [name, dtype, shape ? formatShape(shape) : 'any shape', sizes.filter(Boolean).join(', ')];
 }
@@ -83,6 +85,28 @@ function linesOf(description: Description): string[] {
       ]);
     case 'npy':
       return [arrayLine(description)];
+    case 'npz':
+      return table(
+        description.arrays.map((array) => [array.key, 'error' in array ? array.error : arrayLine(array)]),
+        '',
+      );
+    case 'miniseed':
+      return table(
+        description.traces.map(({ id, start, sampleRate, samples, min, max, mean }) => [
+          id,
+          start,
+          `${figure(sampleRate)} Hz`,
+          counted(samples, 'sample'),
+          `min ${figure(min)}, max ${figure(max)}, mean ${figure(mean)}`,
+        ]),
+        '',
+      );
+    case 'wav':
+      return [
+        `WAV, ${description.sampleRate} Hz, ${counted(description.channels, 'channel')}, ${counted(description.samples, 'sample')}`,
+      ];
+    case 'csv':
+      return [`A table with the columns ${description.columns.join(', ')}`];
     case 'dataset':
       return [
         `Prepared dataset for the target ${description.target}`,
@@ -105,11 +129,12 @@ function linesOf(description: Description): string[] {
 export const inspectCommand = (program: Command): Command =>
   program
     .command('inspect')
-    .description('describe a model, a tensor file, an AIPP config or a prepared dataset')
+    .description('describe a model, a tensor or signal file, an AIPP config or a prepared dataset')
     .argument('<file>')
     .addHelpText(...example('tensorprep inspect resnet50.onnx'))
     .action(async (path: string, options: Printing) => {
       const { inspect } = await import('../inspect.js');
       const description = await inspect(path);
+      if (description.kind === 'model') printWarnings(description.warnings ?? []);
       printResult(options, description, () => linesOf(description));
     });

@@ -7,11 +7,12 @@ import { checkCommand } from './check.js';
 import { demoCommand } from './demo.js';
 import { inspectCommand } from './inspect.js';
 import { listCommand } from './list.js';
+import { mapCommand } from './map.js';
 import { runCommand } from './run.js';
 import { printFailure } from './terminal.js';
 import { verifyCommand } from './verify.js';
 
-const commands = [runCommand, checkCommand, verifyCommand, inspectCommand, listCommand, demoCommand];
+const commands = [runCommand, checkCommand, verifyCommand, inspectCommand, mapCommand, listCommand, demoCommand];
 
 export async function main(argv: string[]): Promise<void> {
   // A reader such as `head` may close the pipe early.

@@ -37,14 +37,27 @@ type Definition = [flags: string, description: string, parse?: (text: string, ea
 
 const groups = {
   Samples: {
-    input: ['--input <path...>', 'folders or files'],
-    labels: ['--labels <source>', 'a val_map: a name and an integer on each line'],
+    input: ['--input <path...>', 'folders, files or uncompressed tars'],
+    labels: [
+      '--labels <source>',
+      "a val_map or table, ImageNet's devkit, folders (a folder a class) or none; for a stack, key:y or column:-1",
+    ],
+    classes: ['--classes <file>', "the classes, one a line, in the model's order"],
     select: ['--select <file>', 'take only the sources that this file lists, in its order'],
     limit: ['--limit <n>', 'take only the first n', wholeNumber(1)],
+    sample: ['--sample <n>', 'draw n sources, evenly from the classes', wholeNumber(1)],
+    seed: ['--seed <n>', 'for --sample (default: 0)', wholeNumber(0)],
+    key: ['--key <name>', 'which array of an npz'],
+    inputAxes: ['--input-axes <names>', "a name for each of an array's axes, such as sample,time,channel", commaList],
   },
   Model: {
     model: ['--model <file>', 'the model whose input the tensors must fit'],
     modelInput: ['--model-input <name>', 'which input, where the model has several'],
+    feed: [
+      '--feed <name=source>',
+      "another of the model's inputs: an npy file, a folder of them, or a number",
+      repeated,
+    ],
     shape: [
       '--shape <lengths>',
       "such as 1,3,224,224, with the batch axis; alone, or to fill a model's dynamic axes",
@@ -58,6 +71,7 @@ const groups = {
   },
   Recipe: {
     set: ['--set <setting>', '[output.]stage.option=value; repeat for more', repeated],
+    quantize: ['--quantize <how>', 'model, raw, or scale=S,zero-point=Z'],
     savePipeline: ['--save-pipeline <yaml>', 'write the pipeline with every choice made'],
   },
   Files: {
@@ -94,4 +108,20 @@ export function addOptions(command: Command, required: OptionName[], optional: O
 export const example = (...lines: string[]): ['after', string] => [
   'after',
   `\nExample:\n${lines.map((line) => `  ${line}`).join('\n')}`,
+];
+
+export const SAMPLE_OPTIONS: OptionName[] = ['labels', 'classes', 'select', 'limit', 'sample', 'seed'];
+/** All that decide a run's plan. */
+export const RECIPE_OPTIONS: OptionName[] = [
+  'key',
+  'inputAxes',
+  'model',
+  'modelInput',
+  'shape',
+  'dtype',
+  'layout',
+  'aipp',
+  'set',
+  'savePipeline',
+  'emit',
 ];

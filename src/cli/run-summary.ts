@@ -6,9 +6,12 @@ import { table } from './terminal.js';
 
 type Line = string | false | undefined;
 
-function outputLines({ outputs, map }: PrepareResult): string[] {
+function outputLines({ outputs, map, target }: PrepareResult): string[] {
   const rows = outputs.map((output) => {
-    const size = output.fileBytes === null ? 'sizes vary' : `${grouped(output.fileBytes)} bytes a file`;
+    const size =
+      output.fileBytes === null
+        ? 'sizes vary'
+        : `${grouped(output.fileBytes)} bytes a ${target === 'stacked' ? 'sample' : 'file'}`;
     return [
       output.folder,
       `${formatSpec(output)} (${output.aipp ? describeSource(aippOf(output.aipp)) : output.axes.join(', ')}), ${size}`,
@@ -17,8 +20,9 @@ function outputLines({ outputs, map }: PrepareResult): string[] {
   return table([...rows, [map, '']]);
 }
 
-function closingLines({ outputs, passedOver, usage, assumptions }: PrepareResult): Line[] {
+function closingLines({ outputs, passedOver, usage, assumptions, labels }: PrepareResult): Line[] {
   return [
+    labels && `Labels are from ${labels}.`,
     passedOver > 0 && `Passed over ${counted(passedOver, 'file')} of other kinds.`,
     ...outputs.map(
       ({ name, deviceWork }) =>
@@ -57,7 +61,7 @@ export function runLines(result: PrepareResult): Line[] {
     ...outputLines(result),
     ...counts,
     checked &&
-      `Checked the size of ${counted(checked.files, 'file')}.${inference ? ` Ran ${counted(inference.samples, 'sample')} through the model with ${inference.backend}.` : ' No sample was run: inference needs an ONNX model.'}`,
+      `Checked the size of ${counted(checked.files, 'file')}.${inference ? ` Ran ${counted(inference.samples, 'sample')} through the model with ${inference.backend}.` : ` No sample was run: ${checked.notRun}.`}`,
     ...closingLines(result),
   ];
 }

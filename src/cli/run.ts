@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { PrepareOptions, PrepareResult } from '../index.js';
-import { addOptions, example } from './options.js';
+import { addOptions, example, RECIPE_OPTIONS, SAMPLE_OPTIONS } from './options.js';
 import { progressBar } from './progress.js';
 import { planLines, runLines } from './run-summary.js';
 import { type Printing, printFailure, printProblems, printResult, printWarnings } from './terminal.js';
@@ -12,7 +12,7 @@ export async function prepareInTerminal(
 ): Promise<PrepareResult | undefined> {
   const [{ prepare }, { FailedSamplesError }, bar] = await Promise.all([
     import('../run/prepare.js'),
-    import('../run/convert.js'),
+    import('../run/scheduler.js'),
     progressBar(),
   ]);
   const interruption = new AbortController();
@@ -53,20 +53,17 @@ export const runCommand = (program: Command): Command =>
       .argument('<pipeline>', 'a built-in name (see "tensorprep list") or a YAML file'),
     ['input', 'output'],
     [
-      ...([
-        'labels',
-        'select',
-        'limit',
-        'model',
-        'modelInput',
-        'shape',
-        'dtype',
-        'layout',
-        'aipp',
-        'set',
-        'savePipeline',
-      ] as const),
-      ...(['emit', 'target', 'subset', 'overwrite', 'jobs', 'decoder', 'maxFailed', 'dryRun'] as const),
+      ...SAMPLE_OPTIONS,
+      ...RECIPE_OPTIONS,
+      'feed',
+      'quantize',
+      'target',
+      'subset',
+      'overwrite',
+      'jobs',
+      'decoder',
+      'maxFailed',
+      'dryRun',
     ],
   )
     .addHelpText(

@@ -1,7 +1,9 @@
 import { type Dirent, readdirSync, realpathSync, statSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
-import { DataError } from '../errors.js';
-import type { Source } from '../formats/source.js';
+import { basename, dirname, join, relative, resolve } from 'node:path';
+import { DataError, within } from '../errors.js';
+import { withFile } from '../formats/bytes.js';
+import { extensionOf, type Source } from '../formats/source.js';
+import { indexTar, isCompressed, isTar } from '../formats/tar.js';
 import { statGiven } from '../formats/text.js';
 import { counted, some } from '../wording.js';
 
@@ -12,9 +14,9 @@ export interface Found {
 }
 
 export interface Search {
-  accepts(name: string): boolean;
-  /** A folder not to enter: the output, which may lie inside the input. */
-  avoid?: string;
+  accepts(file: Source): boolean;
+  /** Paths that are no sources though they lie in the input: the output, or the labels. */
+  avoid: readonly (string | undefined)[];
 }
 
 /** The order of UTF-8 bytes, which differs from JavaScript's only where surrogates meet other high code units. */
@@ -46,19 +48,36 @@ export function* filesBelow(
   }
 }
 
+/** A file that is named outright is a source whatever its name, unless it is an archive of them. */
+function* filesOf(input: string, avoided: ReadonlySet<string>, strays: string[]): Generator<Source & { named?: true }> {
+  const root = resolve(input);
+  if (statGiven(input, 'the input').isDirectory()) {
+    const nearby = new Set([...avoided].map((path) => relative(root, path)));
+    for (const name of filesBelow(root, (path) => !avoided.has(path) && !isHidden(basename(path))))
+      if (!nearby.has(name)) yield { name, root, label: undefined };
+    return;
+  }
+  const members = within(input, () =>
+    withFile(root, (bytes) => {
+      if (isCompressed(bytes) || extensionOf(root) === '.zip')
+        throw new DataError(
+          'is compressed, so it cannot be read in place. Unpack it, or decompress it to a plain tar.',
+        );
+      return isTar(bytes) || extensionOf(root) === '.tar' ? indexTar(bytes, strays) : undefined;
+    }),
+  );
+  if (!members) yield { name: basename(root), root: dirname(root), label: undefined, named: true };
+  for (const [name, member] of members ?? []) yield { name, root, label: undefined, member };
+}
+
 export function findSources(inputs: readonly string[], { accepts, avoid }: Search): Found {
   const sources: Source[] = [];
   const strays: string[] = [];
-  const avoided = avoid && resolve(avoid);
+  const avoided = new Set(avoid.flatMap((path) => (path ? resolve(path) : [])));
   for (const input of inputs) {
-    const root = resolve(input);
-    if (!statGiven(input, 'the input').isDirectory()) {
-      sources.push({ name: basename(root), root: dirname(root), label: undefined });
-      continue;
-    }
-    for (const name of filesBelow(root, (path) => path !== avoided && !isHidden(basename(path)))) {
-      if (!isHidden(name) && accepts(name)) sources.push({ name, root, label: undefined });
-      else strays.push(name);
+    for (const file of filesOf(input, avoided, strays)) {
+      if (file.named || (!isHidden(file.name) && accepts(file))) sources.push(file);
+      else strays.push(file.name);
     }
   }
   if (sources.length === 0) {

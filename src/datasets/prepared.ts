@@ -29,6 +29,8 @@ export interface SubsetRecord {
   /** The outputs that hold every sample of the subset. */
   outputs: string[];
   inputs: string[];
+  /** The name of each label, where the order of the classes is known. */
+  classes?: string[];
   failures: Failure[];
 }
 
@@ -43,8 +45,10 @@ export interface Manifest {
 export interface FileRecord {
   /** Below the output's folder. */
   file: string;
+  /** Where the sample starts in a stacked file. Its size and checksum are then its own, not the whole file's. */
+  offset?: number;
   bytes: number;
-  /** Of the whole file, in hexadecimal. */
+  /** In hexadecimal. */
   crc32: string;
   /** Where the output's own shape leaves it open. */
   shape?: readonly number[];
@@ -112,6 +116,8 @@ export function readSampleTensor(folder: string, output: string, spec: TensorSpe
   const shape = record.shape ?? (spec.shape as number[]);
   return within(path, () =>
     withFile(path, (bytes) => {
+      if (record.offset !== undefined)
+        return { dtype, shape, axes, data: viewAs(dtype, bytes.read(record.offset, record.bytes)) };
       if (bytes.size !== record.bytes) {
         throw new DataError(
           `holds ${grouped(bytes.size)} bytes, not ${grouped(record.bytes)}. Repeat the run command to make it again.`,

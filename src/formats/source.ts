@@ -1,5 +1,6 @@
 import { join, posix } from 'node:path';
 import { type Bytes, FileBytes, slice } from './bytes.js';
+import type { Run } from './miniseed/runs.js';
 
 /** Where the bytes of one picture, array or recording lie. Plain data, so that it can be sent to a worker. */
 export interface Source {
@@ -8,8 +9,10 @@ export interface Source {
   /** The folder that the name is relative to, or the archive that holds it. */
   root: string;
   member?: { offset: number; size: number };
-  /** Further files of the same recording, such as a station's other components. */
-  companions?: Source[];
+  /** Where the source is made of files, or of part of one, rather than being a file: a station's components. */
+  files?: Source[];
+  /** The index of those files, where they are miniSEED. */
+  runs?: Run[];
   label?: number;
 }
 
@@ -18,16 +21,25 @@ export const pathOf = ({ root, name, member }: Source): string => (member ? root
 
 export const extensionOf = (name: string): string => posix.extname(name).toLowerCase();
 
-export const stemOf = (name: string): string => name.slice(0, name.length - posix.extname(name).length);
+/** Digits after the last dot, as in an archive's NET.STA..BHZ.D.2024.001, are no extension. */
+export const stemOf = (name: string): string => name.replace(/(?<=[^/])\.[a-z]\w*$/i, '');
+
+export interface Files {
+  bytes(source: Source): Bytes;
+}
 
 /** Opens files on demand and closes them together. */
-export class OpenFiles {
+export class OpenFiles implements Files {
   readonly #files = new Map<string, FileBytes>();
 
-  bytes(source: Source): Bytes {
-    const path = pathOf(source);
+  at(path: string): Bytes {
     const file = this.#files.get(path) ?? new FileBytes(path);
     this.#files.set(path, file);
+    return file;
+  }
+
+  bytes(source: Source): Bytes {
+    const file = this.at(pathOf(source));
     return source.member ? slice(file, source.member.offset, source.member.size) : file;
   }
 
@@ -41,6 +53,18 @@ export async function withOpenFiles<T>(use: (files: OpenFiles) => T | Promise<T>
   const files = new OpenFiles();
   try {
     return await use(files);
+  } finally {
+    files.close();
+  }
+}
+
+/** Looks into a file while sources are being found. One that cannot be read is left to fail when it is converted. */
+export function peek<T>(source: Source, look: (bytes: Bytes) => T): T | undefined {
+  const files = new OpenFiles();
+  try {
+    return look(files.bytes(source));
+  } catch {
+    return undefined;
   } finally {
     files.close();
   }

@@ -7,7 +7,10 @@ const MAX_PAGES = 32767;
 const OVERRUN = 64;
 
 type Kernel = (...addressesAndSizes: number[]) => number;
-type Kernels = Record<'copyStepping' | 'lookUp' | 'mixBlocks' | 'mixPlane' | 'resample' | 'spread', Kernel>;
+type Kernels = Record<
+  'copyStepping' | 'decodeSteim' | 'lookUp' | 'mixBlocks' | 'mixPlane' | 'resample' | 'spread',
+  Kernel
+>;
 
 // Shared, though no other thread sees it: growing a shared memory leaves earlier views of it valid.
 const memory = new WebAssembly.Memory({ initial: 64, maximum: MAX_PAGES, shared: true });
@@ -40,6 +43,28 @@ export function reserve(bytes: number): number {
 /** Ends the life of every block, and of every tensor that is a view of one. */
 export function releaseAll(): void {
   top = PAGE;
+}
+
+export const watermark = (): number => top;
+
+/** Ends the life of the blocks reserved since the watermark was taken. */
+export function releaseTo(mark: number): void {
+  top = mark;
+}
+
+export function temporarily<T>(work: () => T): T {
+  const mark = top;
+  try {
+    return work();
+  } finally {
+    top = mark;
+  }
+}
+
+/** Not zeroed. Reusing this memory spares the page faults that fresh arrays would cost. */
+export function scratchFloats(length: number): Float64Array {
+  const address = reserve(length * 8);
+  return new Float64Array(buffer, address, length);
 }
 
 export const bytesAt = (address: number, length: number): Uint8Array => new Uint8Array(buffer, address, length);

@@ -36,7 +36,7 @@ function chooseInput(model: Model, name: string | undefined): Port {
   const inputs = model.inputs.filter(({ auxiliary }) => !auxiliary);
   const names = inputs.map((input) => input.name);
   if (name !== undefined) {
-    const named = inputs.find((input) => input.name === name);
+    const named = inputs.find((input) => input.name === name || input.aliases?.includes(name));
     if (!named) throw new UsageError(`the model has no input "${name}". ${suggest(name, names)}`);
     return named;
   }
@@ -82,5 +82,5 @@ export function readDemand({ model: path, modelInput, shape, dtype, layout, aipp
   const config = aippFor({ rank: model.inputs.indexOf(input), name: input.name }) ?? input.aipp;
   // The shape of an input with AIPP is that of its source, which --shape does not speak of.
   const lengths = input.aipp ? (input.shape ?? undefined) : filledShape(input, shape);
-  return { origin, model, input, shape: lengths, dtype: input.dtype, layout, aipp: config };
+  return { origin, model, input, shape: lengths, dtype: input.dtype, layout: layout ?? input.layout, aipp: config };
 }

@@ -1,6 +1,6 @@
 import type { AippFields } from '../formats/aipp/fields.js';
 import type { DType } from '../tensor/dtype.js';
-import { byteCount } from '../tensor/tensor.js';
+import { byteCount, type Quantization } from '../tensor/tensor.js';
 
 /** One input or output of a model. */
 export interface Port {
@@ -12,6 +12,12 @@ export interface Port {
   /** For the whole batch; null where an axis is dynamic. */
   bytes: number | null;
   sampleBytes: number | null;
+  /** Other names that the input goes by. */
+  aliases?: string[];
+  /** The order of its axes, where the model states it. */
+  layout?: string;
+  /** Of an integer input, or of the QuantizeLinear that a float input goes into. */
+  quantization?: Quantization & { dtype: DType };
   /** The AIPP settings compiled into an .om. */
   aipp?: AippFields;
   /** An input that the runtime fills in itself. */
@@ -19,7 +25,9 @@ export interface Port {
 }
 
 export interface Model {
-  format: 'onnx' | 'om';
+  format: 'onnx' | 'om' | 'openvino';
+  version?: number;
+  warnings?: string[];
   inputs: Port[];
   outputs: Port[];
 }

@@ -1,15 +1,18 @@
+import { isDeepStrictEqual } from 'node:util';
 import { DataError, messageOf } from '../errors.js';
 import type { Bytes } from '../formats/bytes.js';
 import { Message } from '../formats/protobuf.js';
-import type { DType } from '../tensor/dtype.js';
+import { type DType, sizeOf, toNumbers, viewAs } from '../tensor/dtype.js';
+import { elementCount } from '../tensor/tensor.js';
 import { type Model, type Port, port } from './model.js';
 
 // Field numbers are those of onnx.proto.
 const MODEL = { graph: 7 };
-const GRAPH = { initializer: 5, input: 11, output: 12 };
+const NODE = { input: 1, output: 2, operator: 4, attribute: 5 };
+const GRAPH = { node: 1, initializer: 5, input: 11, output: 12 };
 const VALUE_INFO = { name: 1, type: 2 };
 const TENSOR_TYPE = { elementType: 1, shape: 2 };
-const TENSOR = { name: 8 };
+const TENSOR = { shape: 1, type: 2, floats: 4, integers: 5, name: 8, raw: 9, external: 13 };
 
 const elementTypes: Record<number, DType> = {
   ...{ 1: 'float32', 2: 'uint8', 3: 'int8', 4: 'uint16', 5: 'int16', 6: 'int32', 7: 'int64' },
@@ -26,16 +29,86 @@ function readPort(info: Message): Port {
   return port(info.string(VALUE_INFO.name), elementTypes[code], shape ?? null, otherTypes[code]);
 }
 
-export function readOnnx(bytes: Bytes): Model {
+/** Reads part of a file that lies beside the model. */
+export type ReadBeside = (location: string, offset: number, length: number) => Uint8Array;
+
+function valuesOf(tensor: Message, readBeside: ReadBeside): { dtype: DType; values: number[] } | undefined {
+  const dtype = elementTypes[tensor.integer(TENSOR.type) ?? 0];
+  if (!dtype) return undefined;
+  const length = elementCount(tensor.integers(TENSOR.shape)) * sizeOf(dtype);
+  const external = Object.fromEntries(
+    tensor.messages(TENSOR.external).map((entry) => [entry.string(1), entry.string(2)]),
+  );
+  const raw = external.location
+    ? readBeside(external.location, Number(external.offset ?? 0), length)
+    : tensor.blobs(TENSOR.raw)[0]?.read(0, length);
+  if (raw) return { dtype, values: [...toNumbers(viewAs(dtype, raw), dtype)] };
+  const integers = tensor.integers(TENSOR.integers);
+  if (dtype === 'float16') return { dtype, values: [...toNumbers(Uint16Array.from(integers), dtype)] };
+  return { dtype, values: dtype === 'float32' ? tensor.floats(TENSOR.floats) : integers };
+}
+
+/** These move values without changing them. */
+const REARRANGING = ['Identity', 'Transpose', 'Reshape', 'Flatten', 'Squeeze', 'Unsqueeze'];
+/** Where an operator's quantised inputs stand. Each is followed by its scale and zero point. */
+const QUANTISED_INPUTS: Record<string, (position: number) => boolean> = {
+  QuantizeLinear: (position) => position === 0,
+  DequantizeLinear: (position) => position === 0,
+  QLinearConcat: (position) => position % 3 === 2,
+};
+
+/** The scale and zero point of an input, where everything that it feeds agrees on them. */
+function quantizationOf(
+  { name, dtype }: Port,
+  nodes: Message[],
+  constant: (name: string) => ReturnType<typeof valuesOf>,
+): Port['quantization'] {
+  const found: Port['quantization'][] = [];
+  const carriers = new Set([name]);
+  for (const node of nodes) {
+    const [operator, inputs] = [node.string(NODE.operator), node.strings(NODE.input)];
+    const at = inputs.findIndex((input) => carriers.has(input));
+    if (at < 0 || operator === 'Shape') continue;
+    if (at === 0 && REARRANGING.includes(operator)) {
+      carriers.add(node.string(NODE.output));
+      continue;
+    }
+    const quantised = QUANTISED_INPUTS[operator]?.(at) ?? (/^Q(Linear|Gemm)/.test(operator) && at % 3 === 0);
+    const [scale, zero] = [1, 2].map((offset) =>
+      quantised && inputs[at + offset] ? constant(inputs[at + offset]!) : undefined,
+    );
+    const stated = node
+      .messages(NODE.attribute)
+      .find((attribute) => attribute.string(1) === 'output_dtype')
+      ?.integer(3);
+    const type = operator === 'QuantizeLinear' ? (zero?.dtype ?? elementTypes[stated || 2]) : dtype;
+    const usable = scale && (zero || !inputs[at + 2]) && (type === 'int8' || type === 'uint8');
+    found.push(usable ? { dtype: type as DType, scale: scale.values, zeroPoint: zero?.values ?? [0] } : undefined);
+  }
+  return found.every((each) => isDeepStrictEqual(each, found[0])) ? found[0] : undefined;
+}
+
+export function readOnnx(bytes: Bytes, readBeside: ReadBeside): Model {
   try {
     const graph = new Message(bytes).message(MODEL.graph);
     if (!graph) throw new DataError('holds no graph');
-    // Old exporters list the weights among the inputs.
-    const weights = new Set(graph.messages(GRAPH.initializer).map((tensor) => tensor.string(TENSOR.name)));
+    const weights = new Map(graph.messages(GRAPH.initializer).map((tensor) => [tensor.string(TENSOR.name), tensor]));
+    const nodes = graph.messages(GRAPH.node);
+    const constant = (name: string) => {
+      const maker = () =>
+        nodes.find((node) => node.string(NODE.operator) === 'Constant' && node.string(NODE.output) === name);
+      const tensor = weights.get(name) ?? maker()?.message(NODE.attribute)?.message(5);
+      return tensor && valuesOf(tensor, readBeside);
+    };
     const inputs = graph
       .messages(GRAPH.input)
       .map(readPort)
-      .filter(({ name }) => !weights.has(name));
+      // Old exporters list the weights among the inputs.
+      .filter(({ name }) => !weights.has(name))
+      .map((input) => {
+        const quantization = quantizationOf(input, nodes, constant);
+        return quantization ? { ...input, quantization } : input;
+      });
     return { format: 'onnx', inputs, outputs: graph.messages(GRAPH.output).map(readPort) };
   } catch (cause) {
     throw new DataError(`is not a readable ONNX model (it ${messageOf(cause)})`, { cause });

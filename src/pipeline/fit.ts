@@ -4,7 +4,7 @@ import type { AippFields } from '../formats/aipp/fields.js';
 import { aippOf } from '../formats/aipp/settings.js';
 import type { Demand } from '../models/demand.js';
 import { layoutName } from '../stages/layout.js';
-import { isReader, type Resizing } from '../stages/stage.js';
+import type { Resizing } from '../stages/stage.js';
 import { isFloat } from '../tensor/dtype.js';
 import { lengthOf, type TensorSpec } from '../tensor/tensor.js';
 import { misfit, withoutPadding } from './feed.js';
@@ -14,9 +14,10 @@ import {
   type Adjustable,
   addedStep,
   type Chain,
-  describeChain,
+  isStage,
   optionsOf,
   type Step,
+  specOf,
   withOptions,
 } from './pipeline.js';
 
@@ -32,15 +33,13 @@ export interface Fitting {
 export const PINNED_ADVICE =
   'The pipeline or --set pins this. Use the model that it is for, or another pipeline ("tensorprep list").';
 
-const specOf = (chain: Chain): TensorSpec => describeChain(chain).at(-1)!;
-const lastIndexOf = (chain: Chain, name: string) =>
-  chain.findLastIndex(({ stage, module }) => !module && stage.name === name);
+const lastIndexOf = (chain: Chain, name: string) => chain.findLastIndex((step) => isStage(step, name));
 
 function resized(chain: Chain, resizing: Resizing): Chain {
   if (Object.values(resizing).every(({ from, to }) => from === to)) return chain;
   return chain.map((step) => {
-    if (isReader(step.stage) || !step.stage.fit) return step;
-    const changes = Object.entries(step.stage.fit(optionsOf(step), resizing));
+    if (!step.stage.fit) return step;
+    const changes = Object.entries(step.stage.fit(optionsOf(step), resizing) as object);
     return withOptions(step, Object.fromEntries(changes.filter(([option]) => !step.pinned.includes(option))));
   });
 }
@@ -50,7 +49,7 @@ const resizingTo = (spec: TensorSpec, { axes, lengths }: AxisMatch): Resizing =>
     axes.flatMap((axis, i) => (lengths[i] ? [[axis, { from: lengthOf(spec, axis), to: lengths[i] }]] : [])),
   );
 
-const isAippStep = ({ stage, module }: Step) => !module && ['aipp', 'aipp-input'].includes(stage.name);
+const isAippStep = (step: Step) => isStage(step, 'aipp') || isStage(step, 'aipp-input');
 
 /** Gives the AIPP stage its config, and sizes the stages before it to the config's source. */
 export function fitAipp(chain: Chain, { what, demand, adjustable }: Fitting): Chain {
@@ -96,7 +95,7 @@ function fitType(chain: Chain, spec: TensorSpec, fitting: Fitting): Chain {
   const { dtype } = fitting.demand;
   if (!dtype || dtype === spec.dtype || spec.quantization) return chain;
   if (!isFloat(dtype) && isFloat(spec.dtype)) {
-    const remedy = `Nothing is rounded to ${dtype} without a stated scale: add a quantize stage to the pipeline.`;
+    const remedy = `Nothing is rounded to ${dtype}. If the values are whole already, say so with --set cast.dtype=${dtype}.`;
     throw misfit(fitting.what, spec, fitting.demand, remedy);
   }
   return setLast(chain, 'cast', { dtype }, fitting.adjustable.includes('dtype'), fitting);
@@ -110,10 +109,16 @@ export function fitChain(given: Chain, fitting: Fitting): Chain {
   const spec = unpadded ?? stored;
   const layoutAt = lastIndexOf(given, 'layout');
   const freeLayout = layoutAt < 0 || (adjustable.includes('layout') && given[layoutAt]!.pinned.length === 0);
-  const resizable = adjustable.includes('size') ? RESIZABLE_AXES : [];
-  const match = matchAxes(spec, demand, { resizable, keepOrder: !freeLayout });
+  // An array's lengths are those of its file, whatever its axes are called.
+  const sizing = given.some(({ stage }) => stage.fit) ? RESIZABLE_AXES : [];
+  const open = sizing.filter((axis) => lengthOf(spec, axis) === null);
+  const resizable = adjustable.includes('size') ? sizing : open;
+  const match = matchAxes(spec, demand, {
+    resizable,
+    keepOrder: !freeLayout || spec.axes.every((axis) => axis.startsWith('axis')),
+  });
   if (!match) {
-    const couldResize = matchAxes(spec, demand, { resizable: RESIZABLE_AXES, keepOrder: true });
+    const couldResize = matchAxes(spec, demand, { resizable: sizing, keepOrder: true });
     throw misfit(what, stored, demand, couldResize ? PINNED_ADVICE : 'No order of its axes gives that shape.');
   }
 

@@ -30,7 +30,12 @@ export const asTensor = async (value: Value, spec: TensorSpec): Promise<Tensor> 
   isTensor(value) ? value : tensorFromRaster(value, lengthOf(spec, 'channel')!);
 
 const keyOf = (links: Link[]) => JSON.stringify(links.map(({ stage, module, options }) => [stage, module, options]));
-const contextOf = ({ input }: Link, notes: Notes): StageContext => ({ input, facts: notes.facts, count: notes.count });
+const contextOf = ({ input }: Link, notes: Notes): StageContext => ({
+  input,
+  facts: notes.facts,
+  count: notes.count,
+  warn: notes.warn,
+});
 
 const plain = (link: Link): Operation => ({
   key: keyOf([link]),

@@ -51,7 +51,8 @@ function statedAxes(spec: TensorSpec, layout: string, rank: number | undefined):
 
 function bestAxes(spec: TensorSpec, lengths: AxisMatch['lengths'], resizable: readonly string[]): string[][] {
   const named = spec.axes.filter((axis) => axis !== UNIT_AXIS);
-  const upright = (axes: string[]) => !axes.includes('height') || axes[axes.indexOf('height') + 1] === 'width';
+  const upright = (axes: string[]) =>
+    !axes.includes('height') || !axes.includes('width') || axes[axes.indexOf('height') + 1] === 'width';
   const scored = [...arrangements(named, lengths.length)]
     .filter(upright)
     .map((axes) => ({ axes, score: agreement(spec, axes, lengths, resizable) ?? -1 }));

@@ -1,15 +1,35 @@
-/** What the stages have said about one sample on its way to one output. */
-export class Notes {
-  constructor(
-    readonly facts: Record<string, unknown> = {},
-    readonly counts: Record<string, number> = {},
-  ) {}
+import type { Noting } from '../stages/stage.js';
+
+/** What the stages have counted and warned of. */
+export interface Tally {
+  counts?: Record<string, number>;
+  warnings?: string[];
+}
+
+/** What the stages have said about one sample on its way to one output, or about a whole unit of work. */
+export class Notes implements Noting, Tally {
+  counts?: Record<string, number>;
+  warnings?: string[];
+
+  constructor(readonly facts: Record<string, unknown> = {}) {}
 
   readonly count = (name: string, amount = 1): void => {
-    if (amount !== 0) this.counts[name] = (this.counts[name] ?? 0) + amount;
+    if (amount === 0) return;
+    this.counts ??= {};
+    this.counts[name] = (this.counts[name] ?? 0) + amount;
   };
 
+  readonly warn = (message: string): void => {
+    if (!this.warnings?.includes(message)) this.warnings = [...(this.warnings ?? []), message];
+  };
+
+  add({ counts, warnings = [] }: Tally): this {
+    for (const name in counts) this.count(name, counts[name]);
+    for (const warning of warnings) this.warn(warning);
+    return this;
+  }
+
   branch(): Notes {
-    return new Notes({ ...this.facts }, { ...this.counts });
+    return new Notes({ ...this.facts }).add(this);
   }
 }

@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import { located, suggest, UsageError } from '../errors.js';
 import { builtInStages } from '../stages/index.js';
-import { type BuiltInStage, type Described, isReader, type Reader } from '../stages/stage.js';
+import { type AnyStage, isReader } from '../stages/stage.js';
 import { loadUserStage } from '../stages/user-stage.js';
 import type { TensorSpec } from '../tensor/tensor.js';
 
@@ -11,13 +11,15 @@ export type Adjustable = (typeof adjustables)[number];
 
 /** A stage with its options, at one place in a pipeline. */
 export interface Step {
-  stage: Reader | BuiltInStage;
+  stage: AnyStage;
   /** The URL of a user's stage. */
   module?: string;
   /** As written, before defaults. */
   options: Readonly<Record<string, unknown>>;
   /** The options given by `--set`, which a model never replaces. */
   pinned: readonly string[];
+  /** What a reader gives, where the first source has told. */
+  probed?: TensorSpec;
   /** Where it was written, for messages. */
   place: string;
 }
@@ -34,7 +36,7 @@ export interface Pipeline {
   emit: readonly string[];
 }
 
-export async function resolveStage(name: string, module?: string): Promise<Reader | BuiltInStage> {
+export async function resolveStage(name: string, module?: string): Promise<AnyStage> {
   const stage = module ? await loadUserStage(module) : builtInStages.get(name);
   if (!stage) throw new UsageError(`unknown stage "${name}". ${suggest(name, [...builtInStages.keys()])}`);
   return stage;
@@ -74,11 +76,7 @@ export function explainIssues(issues: z.core.$ZodIssue[], schema: z.ZodType, nou
 }
 
 /** The options with their defaults. `placeOf` says where the option at a path was written. */
-export function parseOptions(
-  stage: Described<unknown>,
-  options: unknown,
-  placeOf: (path: PropertyKey[]) => string,
-): object {
+export function parseOptions(stage: AnyStage, options: unknown, placeOf: (path: PropertyKey[]) => string): object {
   const parsed = stage.options.safeParse(options, { reportInput: true });
   if (parsed.success) return parsed.data as object;
   const [path, message] = explainIssues(parsed.error.issues, stage.options, 'option');
@@ -95,10 +93,22 @@ export function describeChain(chain: Chain): TensorSpec[] {
     const { stage } = step;
     const options = optionsOf(step);
     try {
-      specs.push(isReader(stage) ? stage.describe(options) : stage.describe(specs.at(-1)!, options));
+      const input = specs.at(-1);
+      if (input && Boolean(input.continuous) === 'apply' in stage) {
+        throw new UsageError(
+          input.continuous
+            ? 'works on samples, so it must come after window.'
+            : 'works on a whole recording, so it must come between read-signal and window.',
+        );
+      }
+      specs.push(isReader(stage) ? (step.probed ?? stage.describe(options)) : stage.describe(input!, options));
     } catch (error) {
       throw new UsageError(located(`${step.place}: ${stage.name}`, error).message, { cause: error });
     }
   }
   return specs;
 }
+
+export const specOf = (chain: Chain): TensorSpec => describeChain(chain).at(-1)!;
+
+export const isStage = ({ stage, module }: Step, name: string): boolean => !module && stage.name === name;

@@ -1,21 +1,15 @@
 import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import { suggest, UsageError, within } from '../errors.js';
-import { type Demand, type ModelOptions, readDemand } from '../models/demand.js';
-import type { Reader } from '../stages/stage.js';
+import { UsageError, within } from '../errors.js';
+import type { Probe } from '../stages/stage.js';
 import { moduleDigest } from '../stages/user-stage.js';
 import type { TensorSpec } from '../tensor/tensor.js';
 import { planFeed } from './feed.js';
 import { fitAipp, fitChain, PINNED_ADVICE } from './fit.js';
-import { type Chain, describeChain, optionsOf, type Pipeline, type Step } from './pipeline.js';
-import { applySettings } from './set.js';
-
-export interface RecipeOptions extends ModelOptions {
-  /** Which of the pipeline's outputs to make. */
-  emit?: readonly string[];
-  /** Changes to the pipeline, each `[output.]stage.option=value`. */
-  set?: readonly string[];
-}
+import { checkOpenings } from './opener.js';
+import { type Chain, describeChain, optionsOf, type Step, specOf, withOptions } from './pipeline.js';
+import { fitQuantization } from './quantization.js';
+import { type Recipe, withReader } from './recipe.js';
 
 export interface PlannedStep {
   stage: string;
@@ -54,8 +48,8 @@ function significantOptions(step: Step): [string, unknown][] {
     .sort(([a], [b]) => (a < b ? -1 : 1));
 }
 
-async function fingerprintOf(chain: Chain): Promise<string> {
-  const hash = createHash('sha256');
+async function fingerprintOf(chain: Chain, { dtype, shape, sampleRate }: TensorSpec): Promise<string> {
+  const hash = createHash('sha256').update(JSON.stringify([dtype, shape, sampleRate]));
   for (const step of chain) {
     hash.update(
       JSON.stringify([step.module ? await moduleDigest(step.module) : step.stage.name, significantOptions(step)]),
@@ -64,40 +58,29 @@ async function fingerprintOf(chain: Chain): Promise<string> {
   return hash.digest('hex').slice(0, 16);
 }
 
-function emittedChains({ chains, emit: byDefault, name: pipeline }: Pipeline, emit = byDefault): Map<string, Chain> {
-  if (emit.length === 0) throw new UsageError('--emit names no output.');
-  return new Map(
-    emit.map((name) => {
-      const chain = chains.get(name);
-      if (!chain) throw new UsageError(`${pipeline} has no output "${name}". ${suggest(name, [...chains.keys()])}`);
-      return [name, chain];
-    }),
-  );
-}
-
-export const readerOf = ({ chains }: Pipeline): Reader => [...chains.values()][0]![0]!.stage as Reader;
-
-/** Makes every choice and reports every mismatch that can be known before a sample is read. */
-export async function planPipeline(
-  pipeline: Pipeline,
-  options: RecipeOptions,
-): Promise<{ plan: Plan; demand: Demand }> {
-  const chains = applySettings(emittedChains(pipeline, options.emit), options.set ?? []);
-  const demand = readDemand(options);
+/** Makes every choice and reports every mismatch that can be known before the samples are read. */
+export async function planRecipe(
+  recipe: Recipe,
+  { options, spec: probed, assumption }: Probe<unknown> = {},
+): Promise<Plan> {
+  const { pipeline, demand, quantize } = recipe;
+  const chains = withReader(recipe.chains, (step) => ({ ...withOptions(step, options ?? {}), probed }));
   const demanding = demand.shape || demand.dtype || demand.layout;
   const outputs: PlannedOutput[] = [];
-  const assumptions: string[] = [];
+  const assumptions = [assumption];
   for (const [name, given] of chains) {
     const what = `the output "${name}" of ${pipeline.name}`;
     const fitting = { what, demand, adjustable: pipeline.adjustable };
-    const configured = fitAipp(given, fitting);
+    const configured = fitQuantization(fitAipp(given, fitting), fitting, quantize);
+    if (specOf(configured).continuous)
+      throw new UsageError(`${what} needs a window stage, to cut the recording into samples.`);
     const chain = demanding ? fitChain(configured, fitting) : configured;
     const specs = describeChain(chain);
+    const spec = specs.at(-1)!;
     for (const step of chain) {
       within(`${step.place}: ${step.stage.name}`, () => step.stage.complete?.(optionsOf(step)));
+      assumptions.push(step.stage.assumption?.(optionsOf(step)));
     }
-    const spec = specs.at(-1)!;
-    assumptions.push(...chain.flatMap((step) => step.stage.assumption?.(optionsOf(step)) ?? []));
     outputs.push({
       name,
       steps: chain.map((step, i) => ({
@@ -107,12 +90,16 @@ export async function planPipeline(
         spec: specs[i]!,
       })),
       spec,
-      fingerprint: await fingerprintOf(chain),
+      fingerprint: await fingerprintOf(chain, spec),
       deviceWork: demanding ? planFeed(what, spec, demand, PINNED_ADVICE).deviceWork : [],
     });
   }
-  return {
-    plan: { name: pipeline.name, description: pipeline.description, outputs, assumptions: [...new Set(assumptions)] },
-    demand,
+  const plan = {
+    name: pipeline.name,
+    description: pipeline.description,
+    outputs,
+    assumptions: [...new Set(assumptions)].filter((each) => each !== undefined),
   };
+  checkOpenings(plan);
+  return plan;
 }

@@ -1,3 +1,4 @@
+import type { SampleLabels } from '../datasets/labels/labels.js';
 import type { Source } from '../formats/source.js';
 import type { Plan } from '../pipeline/plan.js';
 import type { Target } from '../targets/target.js';
@@ -7,6 +8,8 @@ import type { Workspace } from './workspace.js';
 export interface Job {
   plan: Plan;
   sources: readonly Source[];
+  /** Where labels belong to samples rather than to their sources. */
+  sampleLabels?: SampleLabels;
   target: Target;
   subset: string;
   workspace: Workspace;

@@ -4,29 +4,43 @@ import { closeSync, existsSync, openSync, readdirSync, statSync, writeFileSync }
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import type { FileRecord } from '../datasets/prepared.js';
-import { FileBytes, linesOf } from '../formats/bytes.js';
+import { bufferOf, FileBytes, linesOf } from '../formats/bytes.js';
 import { pathOf, type Source } from '../formats/source.js';
+import type { Tally } from '../pipeline/notes.js';
 
 export interface JournalSample extends FileRecord {
   name: string;
+  /** Where the source itself gave one. */
+  label?: number;
   facts: Record<string, unknown>;
-  counts: Record<string, number>;
 }
 
-export interface JournalEntry {
+export interface UnitRecord extends Tally {
   source: string;
   stamp: string;
   unit: number;
   /** How many units the source has. */
   units: number;
+  /** For a stacked output: the file that holds all of the unit's samples until they are joined. */
+  part?: string;
+}
+
+/** A line is this, a tab, and the samples, which are many and are read only when they are needed. */
+interface Heading extends UnitRecord {
+  count: number;
   /** Orders the entries of different shards. */
   time: number;
-  samples: JournalSample[];
+  /** Of the samples' text, to tell a torn line. */
+  length: number;
+}
+
+export interface JournalEntry extends Heading {
+  samples(): JournalSample[];
 }
 
 /** Changes where a source does: its place, size and modification time. Undefined where a file is gone. */
 export function stampOf(source: Source): string | undefined {
-  const parts = [source, ...(source.companions ?? [])].map((file) => {
+  const parts = (source.files ?? [source]).map((file) => {
     const path = pathOf(file);
     const stats = statSync(path, { throwIfNoEntry: false });
     return stats && `${crc32(path).toString(16)}:${stats.size}:${stats.mtimeMs}`;
@@ -42,8 +56,10 @@ export class JournalWriter {
   }
 
   /** The line break comes first, so that an entry torn by a crash or a full disk cannot spoil the next. */
-  append(entry: JournalEntry): void {
-    writeFileSync(this.#descriptor, `\n${JSON.stringify(entry)}`);
+  append(unit: UnitRecord, samples: readonly JournalSample[]): void {
+    const text = JSON.stringify(samples);
+    const heading: Heading = { ...unit, count: samples.length, time: Date.now(), length: Buffer.byteLength(text) };
+    writeFileSync(this.#descriptor, `\n${JSON.stringify(heading)}\t${text}`);
   }
 
   close(): void {
@@ -51,46 +67,58 @@ export class JournalWriter {
   }
 }
 
-function parseEntry(line: Uint8Array): JournalEntry | undefined {
+function headingOf(line: Buffer): Heading | undefined {
+  const tab = line.indexOf(9);
   try {
-    return JSON.parse(line.toString());
+    const heading: Heading = JSON.parse(line.toString('utf8', 0, Math.max(tab, 0)));
+    return heading.length === line.length - tab - 1 ? heading : undefined;
   } catch {
     return undefined;
   }
 }
 
+/** A line up to this long is read in one piece. */
+const SHORT_LINE = 4096;
+
 /** Finds entries by source. It holds only their places, so that its memory stays small. */
 export class JournalIndex {
   readonly #files: FileBytes[];
-  /** For each entry: file, offset, length, and the slot of the source's entry before it. */
+  /** For each entry: file, offset, length of its heading, length of its line, and the slot of the source's entry before it. */
   readonly #places: number[] = [];
   readonly #lastSlot = new Map<string, number>();
 
   constructor(folder: string, visit?: (entry: JournalEntry) => void) {
-    const names = existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith('.jsonl')) : [];
+    const names = existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith('.journal')) : [];
     this.#files = names.map((name) => new FileBytes(join(folder, name)));
     for (const [index, file] of this.#files.entries()) {
       for (const { line, offset } of linesOf(file)) {
-        const entry = parseEntry(line);
-        if (!entry) continue;
-        const slot = this.#places.push(index, offset, line.length, this.#lastSlot.get(entry.source) ?? -1) - 4;
-        this.#lastSlot.set(entry.source, slot);
-        visit?.(entry);
+        const heading = headingOf(line);
+        if (!heading) continue;
+        const tab = line.length - heading.length - 1;
+        const slot = this.#places.push(index, offset, tab, line.length, this.#lastSlot.get(heading.source) ?? -1) - 5;
+        this.#lastSlot.set(heading.source, slot);
+        visit?.(Object.assign(heading, { samples: () => JSON.parse(line.toString('utf8', tab + 1)) }));
       }
     }
+  }
+
+  #entryAt(slot: number): JournalEntry {
+    const [index, offset, tab, length] = this.#places.slice(slot, slot + 4) as [number, number, number, number];
+    const read = (count: number) => bufferOf(this.#files[index]!.read(offset, count));
+    const start = read(length <= SHORT_LINE ? length : tab);
+    const samples = () => JSON.parse((length <= SHORT_LINE ? start : read(length)).toString('utf8', tab + 1));
+    return Object.assign(JSON.parse(start.toString('utf8', 0, tab)), { samples });
   }
 
   /** The entries made since the source last changed, one for each unit, in order. */
   entriesOf(source: string): JournalEntry[] {
     const newestFirst: JournalEntry[] = [];
-    for (let slot = this.#lastSlot.get(source) ?? -1; slot >= 0; slot = this.#places[slot + 3]!) {
-      const [index, offset, length] = this.#places.slice(slot, slot + 3) as [number, number, number];
-      newestFirst.push(parseEntry(this.#files[index]!.read(offset, length))!);
-    }
+    for (let slot = this.#lastSlot.get(source) ?? -1; slot >= 0; slot = this.#places[slot + 4]!)
+      newestFirst.push(this.#entryAt(slot));
     if (newestFirst.length < 2) return newestFirst;
     const byUnit = new Map<number, JournalEntry>();
     for (const entry of newestFirst.sort((a, b) => b.time - a.time)) {
-      if (entry.stamp !== newestFirst[0]!.stamp) break;
+      if (entry.stamp !== newestFirst[0]!.stamp || entry.units !== newestFirst[0]!.units) break;
       if (!byUnit.has(entry.unit)) byUnit.set(entry.unit, entry);
     }
     return [...byUnit.values()].sort((a, b) => a.unit - b.unit);

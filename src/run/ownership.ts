@@ -1,15 +1,18 @@
 // Decides whose the files in the output folder are, and removes none but ours.
+
 import { existsSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { filesBelow } from '../datasets/find.js';
 import { MANIFEST, SAMPLES } from '../datasets/prepared.js';
 import { UsageError } from '../errors.js';
+import { stemOf } from '../formats/source.js';
 import { mapFileName } from '../formats/val-map.js';
 import { targetNamed } from '../targets/index.js';
 import { counted, some } from '../wording.js';
 import type { Job } from './job.js';
 import { JournalIndex } from './journal.js';
-import { withdraw } from './publish.js';
+import { stackName, stacksOf } from './stack.js';
+import { withdraw } from './withdraw.js';
 import { STATE_FOLDER, type Workspace } from './workspace.js';
 
 /** What file managers leave behind. */
@@ -23,9 +26,9 @@ interface Contents {
 function contentsOf(workspace: Workspace, output: string): Contents {
   const folder = workspace.tensorsOf(output);
   const foreign = new Set(existsSync(folder) ? filesBelow(folder) : []);
-  const ours: string[] = [];
-  new JournalIndex(workspace.stateOf(output), ({ samples }) => {
-    for (const { file } of samples) if (foreign.delete(file)) ours.push(file);
+  const ours = stacksOf(workspace, output).filter((file) => foreign.delete(file));
+  new JournalIndex(workspace.stateOf(output), ({ part, samples }) => {
+    for (const { file } of part ? [] : samples()) if (foreign.delete(file)) ours.push(file);
   }).close();
   return { ours, foreign: [...foreign].filter((file) => !isLitter(file)) };
 }
@@ -115,7 +118,9 @@ export function planClaims(job: Job, overwrite: boolean): () => void {
     }
     if (claim && (overwrite || otherTarget || otherRecipe)) doomed.set(output, ours);
     if (planned && foreign.length > 0) {
-      const stems = new Set(sources.map(({ name }) => target.stem(name)));
+      const stems = new Set(
+        target.stacks ? [stemOf(stackName(job.subset))] : sources.map(({ name }) => target.stem(name)),
+      );
       const stemOfFile = (file: string) =>
         file.endsWith(target.extension) ? file.slice(0, -target.extension.length) : '';
       const inTheWay = foreign.filter((file) =>

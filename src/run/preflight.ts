@@ -31,9 +31,16 @@ function refusalOf(name: string, target: Target): string | undefined {
   return target.refuseName?.(name);
 }
 
-export function checkNames({ sources, target }: Job): void {
+export function checkNames({ sources, target, warn }: Job): void {
+  const sortKey = ({ name }: Source) => target.stem(name) + target.extension;
+  if (target.readsSorted && sources.some((source, i) => i > 0 && sortKey(sources[i - 1]!) > sortKey(source))) {
+    warn(
+      `the files do not sort in the order of the map, and the consumer of --target ${target.name} reads them sorted. Pair results by name.`,
+    );
+  }
   const owners = new Map<string, Source>();
-  const shown = (source: Source) => (source.member ? `${source.name} in ${source.root}` : pathOf(source));
+  const shown = (source: Source) =>
+    source.member ? `${source.name} in ${source.root}` : pathOf(source.files?.[0] ?? source);
   for (const source of sources) {
     const refusal = refusalOf(source.name, target);
     if (refusal) throw new DataError(`${JSON.stringify(source.name)}: ${refusal}`);
@@ -51,9 +58,17 @@ export function checkNames({ sources, target }: Job): void {
   }
 }
 
-export function checkFreeSpace(folder: string, files: readonly { bytes: number; count: number }[]): void {
+/** `lacking` gives how many samples of an output are still to be written. */
+export function checkFreeSpace(
+  { workspace: { folder }, plan, target }: Job,
+  lacking: (output: string) => number,
+): void {
   const { bavail, bsize, blocks } = statfsSync(folder);
-  const needed = files.reduce((sum, { bytes, count }) => sum + Math.ceil(bytes / 4096) * 4096 * count, 0);
+  const onDisk = (bytes: number) => (target.stacks ? bytes : Math.ceil(bytes / 4096) * 4096);
+  const needed = plan.outputs.reduce(
+    (sum, { name, spec }) => sum + onDisk(fileBytes(target, spec) ?? 0) * lacking(name),
+    0,
+  );
   // Some network and virtual file systems report no size at all.
   if (blocks > 0 && needed > bavail * bsize) {
     throw new DataError([

@@ -1,27 +1,33 @@
 import { availableParallelism } from 'node:os';
 import { join, resolve } from 'node:path';
-import { chooseSources, type SampleOptions } from '../datasets/choose.js';
+import type { SampleOptions } from '../datasets/choose.js';
 import type { Failure } from '../datasets/prepared.js';
 import { UsageError } from '../errors.js';
 import { mapFileName } from '../formats/val-map.js';
 import { fastLaneAdvice, hasFastLane } from '../kernels/jpeg.js';
-import { loadPipeline } from '../pipeline/load.js';
-import { type PlannedStep, planPipeline, type RecipeOptions, readerOf } from '../pipeline/plan.js';
+import type { Demand } from '../models/demand.js';
+import type { PlannedStep } from '../pipeline/plan.js';
+import type { RecipeOptions } from '../pipeline/recipe.js';
 import { savePipeline } from '../pipeline/save.js';
+import { survey } from '../pipeline/survey.js';
 import type { DecoderChoice } from '../stages/stage.js';
 import { targetNamed } from '../targets/index.js';
 import type { TensorSpec } from '../tensor/tensor.js';
+import { checkClassCount, classCountOf } from '../verify/classes.js';
+import { otherInputsOf, otherPorts } from '../verify/other-inputs.js';
 import { checkFileSizes } from '../verify/sizes.js';
 import { type VerifyResult, verifyDataset } from '../verify/verify.js';
-import { convert, type Progress } from './convert.js';
+import { grouped } from '../wording.js';
 import type { Job } from './job.js';
 import { checkFolder, planClaims } from './ownership.js';
 import { checkFreeSpace, checkNames, checkTarget, fileBytes } from './preflight.js';
 import { publish } from './publish.js';
-import { findBacklog } from './resume.js';
+import { findBacklog, removeSources } from './resume.js';
+import { type Progress, Scheduler } from './scheduler.js';
 import { Workspace } from './workspace.js';
 
 const SPOT_CHECK_SAMPLES = 8;
+const MANY_SAMPLES = 50_000;
 
 export interface PrepareOptions extends SampleOptions, RecipeOptions {
   /** The dataset's folder. */
@@ -41,6 +47,8 @@ export interface PrepareOptions extends SampleOptions, RecipeOptions {
   dryRun?: boolean;
   /** A file for the pipeline, with every choice made. */
   savePipeline?: string;
+  /** The model's other inputs, as for `verify`. */
+  feed?: readonly string[];
   /** Stops the run. The same call later goes on from there. */
   signal?: AbortSignal;
   onProgress?(progress: Progress): void;
@@ -68,12 +76,15 @@ export interface PrepareResult {
   sources: number;
   /** Files in the input that are no sources. */
   passedOver: number;
+  /** Where the labels came from. */
+  labels?: string;
+  target: string;
   outputs: PreparedOutput[];
   map: string;
   /** How to give the dataset to the target's consumer. */
   usage?: string;
   /** With a model: how many files had their size checked, and a few samples of each output run through it. */
-  checked?: { files: number; inference: VerifyResult[] };
+  checked?: { files: number; inference: VerifyResult[]; notRun?: string };
   /** What the options left open, and how to say otherwise. */
   assumptions: string[];
   warnings: string[];
@@ -97,52 +108,44 @@ function checkOptions({ subset, output, input, decoder, jobs, limit, maxFailed }
   }
 }
 
-async function write(job: Job, options: PrepareOptions) {
+async function write(job: Job, options: PrepareOptions, classes: string[] | undefined) {
   const { plan, workspace, target } = job;
   const { overwrite = false, decoder = 'auto', jobs = availableParallelism(), maxFailed = 0 } = options;
   planClaims(job, overwrite)();
   const backlog = findBacklog(job);
-  checkFreeSpace(
-    workspace.folder,
-    plan.outputs.map(({ name, spec }) => ({
-      bytes: fileBytes(target, spec) ?? 0,
-      count: backlog.lacking.get(name) ?? 0,
-    })),
-  );
+  checkFreeSpace(job, (output) => backlog.lacking.get(output) ?? 0);
   if (decoder === 'auto' && backlog.sources.some(({ name }) => /\.jpe?g$/i.test(name)) && !hasFastLane())
     job.warn(fastLaneAdvice());
   const setup = { plan, target: target.name, folder: resolve(workspace.folder), shard: workspace.shard, decoder };
-  const converted = await convert(backlog, setup, { ...options, jobs, maxFailed });
-  return {
-    ...converted,
-    ...publish(
-      job,
-      converted.failures,
-      [options.input].flat().map((path) => resolve(path)),
-    ),
-  };
+  const { written, failures } = await new Scheduler(job, setup, { ...options, jobs, maxFailed }).run(backlog);
+  // A long recording may fail after some of its windows are written.
+  for (const { name } of plan.outputs)
+    removeSources(
+      workspace,
+      name,
+      failures.map(({ source }) => source),
+    );
+  const inputs = [options.input].flat().map((path) => resolve(path));
+  return { written, failures, ...publish(job, { inputs, classes, failures }) };
 }
 
 async function checkAgainstModel(
   { plan, target, subset, workspace, warn }: Job,
-  options: PrepareOptions & { model: string },
-  runnable: boolean,
+  options: PrepareOptions,
+  demand: Demand,
+  samples: number,
 ) {
-  const files = checkFileSizes(
-    workspace.folder,
-    subset,
-    new Map(plan.outputs.map(({ name, spec }) => [name, fileBytes(target, spec)])),
-  );
+  const sizes = new Map(plan.outputs.map(({ name, spec }) => [name, fileBytes(target, spec)]));
+  const files = checkFileSizes(workspace.folder, subset, samples, sizes);
   const inference: VerifyResult[] = [];
-  const { model, modelInput, shape, layout } = options;
-  for (const { name } of runnable ? plan.outputs : []) {
-    inference.push(
-      await verifyDataset(
-        workspace.folder,
-        { model, modelInput, shape, layout, subset, emit: name, limit: SPOT_CHECK_SAMPLES },
-        true,
-      ),
-    );
+  const { model, modelInput, shape, layout, feed } = options;
+  if (demand.model!.format !== 'onnx') return { files, inference, notRun: 'inference needs an ONNX model' };
+  const others = otherPorts(demand).map(({ name }) => name);
+  if (others.length > 0 && !feed)
+    return { files, inference, notRun: `the model also takes ${others.join(' and ')}, which --feed gives` };
+  for (const { name: emit } of plan.outputs) {
+    const spotCheck = { model: model!, modelInput, shape, layout, feed, subset, emit, limit: SPOT_CHECK_SAMPLES };
+    inference.push(await verifyDataset(workspace.folder, spotCheck, true));
   }
   for (const warning of inference.flatMap(({ warnings }) => warnings)) warn(warning);
   return { files, inference };
@@ -154,21 +157,30 @@ export async function prepare(pipeline: string, options: PrepareOptions): Promis
   checkOptions(options);
   const { output, model, overwrite = false, subset = 'val' } = options;
   const target = targetNamed(options.target ?? 'npy');
-  const loaded = await loadPipeline(pipeline);
-  const { plan, demand } = await planPipeline(loaded, options);
-  const { sources, strays } = chooseSources(options, { accepts: readerOf(loaded).accepts, avoid: output });
-  const warnings = new Set<string>();
+  const { plan, demand, sources, strays, labelling } = await survey(pipeline, options);
+  const classWarning = demand.model && labelling && checkClassCount(classCountOf(demand.model), labelling);
+  const warnings = new Set([
+    ...(demand.model?.warnings ?? []),
+    ...(labelling?.warnings ?? []),
+    ...(classWarning ? [classWarning] : []),
+  ]);
   const workspace = new Workspace(output);
-  const job: Job = { plan, sources, target, subset, workspace, warn: (message) => void warnings.add(message) };
+  const warn = (message: string) => void warnings.add(message);
+  const job: Job = { plan, sources, sampleLabels: labelling?.sampleLabels, target, subset, workspace, warn };
+  if (demand.model && options.feed) otherInputsOf(demand, options.feed);
   checkTarget(job);
   checkNames(job);
   checkFolder(job, overwrite);
   if (options.dryRun || !workspace.isStarted) planClaims(job, overwrite);
 
-  const done = options.dryRun ? undefined : await workspace.exclusively(() => write(job, options));
+  const done = options.dryRun ? undefined : await workspace.exclusively(() => write(job, options, labelling?.classes));
   if (options.savePipeline) savePipeline(plan, options.savePipeline);
-  const checked =
-    done && model ? await checkAgainstModel(job, { ...options, model }, demand.model?.format === 'onnx') : undefined;
+  const checked = done && model ? await checkAgainstModel(job, options, demand, done.samples) : undefined;
+  if (done && done.samples >= MANY_SAMPLES && done.samples > sources.length && !target.stacks) {
+    warn(
+      `${grouped(done.samples)} files an output are slow to write, copy and list. --target stacked writes one array instead.`,
+    );
+  }
 
   const map = join(output, mapFileName(subset));
   return {
@@ -178,12 +190,20 @@ export async function prepare(pipeline: string, options: PrepareOptions): Promis
     failures: done?.failures ?? [],
     sources: sources.length,
     passedOver: strays.length,
+    labels: labelling?.origin || undefined,
+    target: target.name,
     outputs: plan.outputs.map(({ name, spec, steps, deviceWork }) => ({
       ...{ name, folder: workspace.tensorsOf(name), ...spec, fileBytes: fileBytes(target, spec) },
       ...{ stages: steps, deviceWork, counts: done?.counts[name] ?? {} },
     })),
     map,
-    usage: target.usage?.({ tensors: workspace.tensorsOf(plan.outputs[0]!.name), map, model, aipp: options.aipp }),
+    usage: target.usage?.({
+      tensors: workspace.tensorsOf(plan.outputs[0]!.name),
+      dtype: plan.outputs[0]!.spec.dtype,
+      map,
+      model,
+      aipp: options.aipp,
+    }),
     assumptions: plan.assumptions,
     checked,
     warnings: [...warnings],

@@ -1,5 +1,6 @@
 // What the main thread and the workers say to each other. Pixels and values never cross.
 import type { Source } from '../formats/source.js';
+import type { Sums } from '../pipeline/opener.js';
 import type { Plan } from '../pipeline/plan.js';
 import type { DecoderChoice } from '../stages/stage.js';
 import type { Shard } from './workspace.js';
@@ -12,14 +13,26 @@ export interface WorkerSetup {
   decoder: DecoderChoice;
 }
 
+/** With neither `part` nor `unit`, the worker converts a small source outright, and says how to share a large one. */
 export interface Task {
   source: Source;
   /** For each output, the units that an earlier run finished. */
   done?: Record<string, number[]>;
+  /** The totals of the passes made so far. */
+  passes?: Sums[];
+  /** Which part of the next pass to measure. */
+  part?: number;
+  /** Which unit to convert. */
+  unit?: number;
 }
 
 export type Outcome =
   | { written: number }
+  /** The source needs a pass of so many parts. */
+  | { parts: number; passes: Sums[] }
+  | { sums: Sums }
+  /** The source has so many units, with so many samples in all. */
+  | { units: number; samples: number; passes: Sums[] }
   /** This source is bad. */
   | { failure: string }
   /** No source can succeed: the disk is full, or a stage is wrong. */

@@ -1,50 +1,24 @@
 // The map, samples.jsonl and the manifest: written from the journals, and only for a subset that is complete.
-import { existsSync, rmSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as prepared from '../datasets/prepared.js';
-import {
-  MANIFEST,
-  type Manifest,
-  readManifest,
-  readSamples,
-  SAMPLES,
-  type SampleRecord,
-} from '../datasets/prepared.js';
+import { type Manifest, readManifest, readSamples, SAMPLES, type SampleRecord } from '../datasets/prepared.js';
 import { DataError } from '../errors.js';
+import { npyHeader } from '../formats/npy.js';
 import type { Source } from '../formats/source.js';
 import { formatMapLine, mapFileName } from '../formats/val-map.js';
 import { version } from '../package.js';
+import { counted, some } from '../wording.js';
 import type { Job } from './job.js';
 import { isComplete, type JournalEntry, JournalIndex } from './journal.js';
-import type { Draft, Workspace } from './workspace.js';
+import { isStackCurrent, stackName, writeStack } from './stack.js';
+import { writeManifest } from './withdraw.js';
+import type { Draft } from './workspace.js';
 
 export interface Published {
   samples: number;
   /** For each output, the totals of what the stages counted. */
   counts: Record<string, Record<string, number>>;
-}
-
-const writeManifest = (workspace: Workspace, manifest: Manifest) =>
-  workspace.writeWhole(join(workspace.folder, MANIFEST), `${JSON.stringify(manifest, null, 2)}\n`);
-
-/** Takes an output out of the subsets that hold one of `sources`, or out of all, before its files change. */
-export function withdraw(workspace: Workspace, output: string, sources?: ReadonlySet<string>): void {
-  const manifest = readManifest(workspace.folder);
-  if (!manifest?.outputs[output]) return;
-  const touched = new Set(sources ? [] : Object.keys(manifest.subsets));
-  for (const { subset, source } of sources ? readSamples(workspace.folder) : [])
-    if (sources!.has(source)) touched.add(subset);
-  for (const name of touched) {
-    const subset = manifest.subsets[name];
-    if (!subset) continue;
-    subset.outputs = subset.outputs.filter((other) => other !== output);
-    if (subset.outputs.length > 0) continue;
-    rmSync(join(workspace.folder, mapFileName(name)), { force: true });
-    delete manifest.subsets[name];
-  }
-  if (!sources) delete manifest.outputs[output];
-  if (Object.keys(manifest.subsets).length > 0) writeManifest(workspace, manifest);
-  else for (const file of [MANIFEST, SAMPLES]) rmSync(join(workspace.folder, file), { force: true });
 }
 
 function copyOtherSubsets({ workspace, subset: own }: Job, manifest: Manifest | undefined, draft: Draft): void {
@@ -68,10 +42,15 @@ function earlierOutputs(
     (output) => !job.plan.outputs.some(({ name }) => name === output),
   );
   const outline = (entries: JournalEntry[]) =>
-    entries.map(({ stamp, samples }) => `${stamp} ${samples.map(({ name }) => name)}`).join();
+    entries
+      .map(
+        ({ stamp, count, samples }) => `${stamp} ${count} ${count > 1 ? JSON.stringify(samples().at(-1)!.facts) : ''}`,
+      )
+      .join();
   return (others ?? []).filter((output) => {
     const journal = new JournalIndex(job.workspace.stateOf(output));
-    const whole = sources.every(({ name }) => outline(journal.entriesOf(name)) === outline(current.entriesOf(name)));
+    const alike = sources.every(({ name }) => outline(journal.entriesOf(name)) === outline(current.entriesOf(name)));
+    const whole = alike && (!job.target.stacks || isStackCurrent(job, output, sources));
     journal.close();
     if (!whole)
       job.warn(
@@ -81,32 +60,49 @@ function earlierOutputs(
   });
 }
 
+/** Adds up what the stages counted, and gathers the sources of which they warned. */
+class Totals {
+  readonly counts: Published['counts'] = {};
+  readonly warned = new Map<string, Set<string>>();
+
+  add(output: string, { source, counts, warnings = [] }: JournalEntry): void {
+    this.counts[output] ??= {};
+    const total = this.counts[output];
+    for (const name in counts) total[name] = (total[name] ?? 0) + counts[name]!;
+    for (const warning of warnings)
+      this.warned.set(warning, (this.warned.get(warning) ?? new Set<string>()).add(source));
+  }
+}
+
 function* recordsOf(
   source: Source,
   subset: string,
   journals: ReadonlyMap<string, JournalIndex>,
-  totals: Published['counts'],
-) {
-  const byOutput = [...journals].map(([output, journal]) => {
-    const entries = journal.entriesOf(source.name);
-    if (!isComplete(entries)) throw new DataError(`${source.name} changed during the run. Repeat the command.`);
-    return { output, samples: entries.flatMap(({ samples }) => samples) };
-  });
-  for (const [index, { name, facts }] of byOutput[0]!.samples.entries()) {
-    const outputs: SampleRecord['outputs'] = {};
-    for (const { output, samples } of byOutput) {
-      const { file, bytes, crc32, shape, counts, facts: own } = samples[index]!;
-      const differs = own !== facts && JSON.stringify(own) !== JSON.stringify(facts);
-      outputs[output] = { file, bytes, crc32, shape, ...(differs && { facts: own }) };
-      const total = totals[output]!;
-      for (const key in counts) total[key] = (total[key] ?? 0) + counts[key]!;
+  totals: Totals,
+): Generator<SampleRecord> {
+  const byOutput = [...journals].map(([output, journal]) => ({ output, entries: journal.entriesOf(source.name) }));
+  if (!byOutput.every(({ entries }) => isComplete(entries)))
+    throw new DataError(`${source.name} changed during the run. Repeat the command.`);
+  for (const unit of byOutput[0]!.entries.keys()) {
+    const made = byOutput.map(({ output, entries }) => {
+      totals.add(output, entries[unit]!);
+      return { output, samples: entries[unit]!.samples() };
+    });
+    for (const [index, { name, facts, label = source.label }] of made[0]!.samples.entries()) {
+      const outputs: SampleRecord['outputs'] = {};
+      for (const { output, samples } of made) {
+        const { file, bytes, crc32, shape, facts: own } = samples[index]!;
+        const differs = own !== facts && JSON.stringify(own) !== JSON.stringify(facts);
+        outputs[output] = { file, bytes, crc32, shape, ...(differs && { facts: own }) };
+      }
+      const identity = { name, subset, source: source.name, label };
+      yield Object.assign({ ...identity }, facts, identity, { outputs });
     }
-    const identity = { name, subset, source: source.name, label: source.label };
-    yield Object.assign({ ...identity }, facts, identity, { outputs }) satisfies SampleRecord;
   }
 }
 
-export function publish(job: Job, failures: prepared.Failure[], inputs: string[]): Published {
+export function publish(job: Job, about: Pick<prepared.SubsetRecord, 'inputs' | 'classes' | 'failures'>): Published {
+  const { failures } = about;
   const { workspace, plan, subset, target } = job;
   const before = existsSync(join(workspace.folder, SAMPLES)) ? readManifest(workspace.folder) : undefined;
   const failed = new Set(failures.map(({ source }) => source));
@@ -114,31 +110,52 @@ export function publish(job: Job, failures: prepared.Failure[], inputs: string[]
   const journals = new Map(plan.outputs.map(({ name }) => [name, new JournalIndex(workspace.stateOf(name))]));
   const map = workspace.draft(join(workspace.folder, mapFileName(subset)));
   const lines = workspace.draft(join(workspace.folder, SAMPLES));
-  const published: Published = { samples: 0, counts: {} };
+  const totals = new Totals();
+  const specs = { ...before?.outputs, ...Object.fromEntries(plan.outputs.map(({ name, spec }) => [name, spec])) };
+  let samples = 0;
   try {
     for (const output of earlierOutputs(job, before, sources, [...journals.values()][0]!)) {
       journals.set(output, new JournalIndex(workspace.stateOf(output)));
     }
-    for (const output of journals.keys()) published.counts[output] = {};
+    // numpy leaves room for the first length to grow, so a header's size does not depend on it.
+    const stacks = target.stacks ? [...journals.keys()] : [];
+    const starts = stacks.map(
+      (output) => npyHeader(specs[output]!.dtype, [1, ...(specs[output]!.shape as number[])]).length,
+    );
     copyOtherSubsets(job, before, lines);
     for (const source of sources) {
-      for (const record of recordsOf(source, subset, journals, published.counts)) {
+      for (const record of recordsOf(source, subset, journals, totals)) {
+        for (const [i, output] of stacks.entries()) {
+          const stored = record.outputs[output]!;
+          Object.assign(stored, { file: stackName(subset), offset: starts[i]! + samples * stored.bytes });
+        }
+        if (job.sampleLabels) record.label = job.sampleLabels.labelOf(record.name, samples);
         map.write(
           formatMapLine(target.mapsFiles ? record.outputs[plan.outputs[0]!.name]!.file : record.name, record.label),
         );
         lines.write(`${JSON.stringify(record)}\n`);
-        published.samples++;
+        samples++;
       }
+    }
+    job.sampleLabels?.finish(samples);
+    for (const output of target.stacks && samples > 0 ? plan.outputs : []) {
+      if (!isStackCurrent(job, output.name, sources)) writeStack(job, output, sources, journals.get(output.name)!);
     }
   } finally {
     for (const journal of journals.values()) journal.close();
   }
-  if (published.samples === 0) {
+  const warnings = [...totals.warned].map(
+    ([warning, names]) =>
+      `${names.size > 3 ? `${counted(names.size, 'source')}, ` : ''}${some([...names])}: ${warning}.`,
+  );
+  if (samples === 0) {
     throw new DataError([
       'no sample was made.',
+      ...warnings,
       ...failures.slice(0, 5).map(({ source, reason }) => `${source}: ${reason}`),
     ]);
   }
+  for (const warning of warnings) job.warn(warning);
 
   const made = plan.outputs.map(({ name, spec, fingerprint, steps }): [string, prepared.OutputRecord] => [
     name,
@@ -146,7 +163,7 @@ export function publish(job: Job, failures: prepared.Failure[], inputs: string[]
   ]);
   const outputs = { ...before?.outputs, ...Object.fromEntries(made) };
   const held = Object.keys(outputs).filter((output) => journals.has(output));
-  const record = { map: mapFileName(subset), samples: published.samples, outputs: held, inputs, failures };
+  const record = { map: mapFileName(subset), samples, outputs: held, ...about };
   for (const draft of [map, lines]) draft.flush();
   workspace.mark(mapFileName(subset));
   for (const draft of [lines, map]) draft.commit();
@@ -157,5 +174,5 @@ export function publish(job: Job, failures: prepared.Failure[], inputs: string[]
     subsets: { ...before?.subsets, [subset]: record },
     versions: { tensorprep: version, node: process.versions.node },
   });
-  return published;
+  return { samples, counts: totals.counts };
 }

@@ -3,20 +3,24 @@ import { dirname, join } from 'node:path';
 import { threadId } from 'node:worker_threads';
 import { crc32 } from 'node:zlib';
 import { checksumText } from '../datasets/prepared.js';
-import { type JournalEntry, type JournalSample, JournalWriter } from './journal.js';
-import { FILE_MODE, makeFolder, type Workspace } from './workspace.js';
+import type { Tally } from '../pipeline/notes.js';
+import { type JournalSample, JournalWriter, type UnitRecord } from './journal.js';
+import { FILE_MODE, keyOf, makeFolder, type Workspace } from './workspace.js';
 
-function writeParts(path: string, header: Uint8Array, data: Uint8Array): void {
-  const descriptor = openSync(path, 'w', FILE_MODE);
-  try {
-    // A filling disk first takes a part, and only the next call fails.
-    for (let done = writevSync(descriptor, [header, data]); done < header.length + data.length; ) {
-      done +=
-        done < header.length ? writeSync(descriptor, header, done) : writeSync(descriptor, data, done - header.length);
-    }
-  } finally {
-    closeSync(descriptor);
+function writeParts(descriptor: number, header: Uint8Array, data: Uint8Array): void {
+  // A filling disk first takes a part, and only the next call fails.
+  for (let done = writevSync(descriptor, [header, data]); done < header.length + data.length; ) {
+    done +=
+      done < header.length ? writeSync(descriptor, header, done) : writeSync(descriptor, data, done - header.length);
   }
+}
+
+/** One output's share of the unit in hand. */
+interface Pending {
+  samples: JournalSample[];
+  /** The temporary files: one for each sample or, when stacking, one for all. */
+  drafts: string[];
+  stack?: number;
 }
 
 /** Gathers the files of one unit of work under temporary names, and publishes them together. */
@@ -24,44 +28,65 @@ export class UnitWriter {
   readonly #folder: string;
   readonly #journals = new Map<string, JournalWriter>();
   readonly #madeFolders = new Set<string>();
-  #files: { output: string; sample: JournalSample }[] = [];
+  readonly #pending = new Map<string, Pending>();
+  #drafts = 0;
 
-  constructor(private readonly workspace: Workspace) {
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly stacks: boolean,
+  ) {
     // A folder for each thread, because creating a file locks its folder.
     this.#folder = join(workspace.scratch, `thread-${threadId}`);
     makeFolder(this.#folder);
   }
 
-  #temporary(index: number): string {
-    return `${this.#folder}/${index}`;
-  }
-
   add(output: string, sample: Omit<JournalSample, 'bytes' | 'crc32'>, header: Uint8Array, data: Uint8Array): void {
-    writeParts(this.#temporary(this.#files.length), header, data);
-    const sum = checksumText(crc32(data, crc32(header)));
-    this.#files.push({ output, sample: { ...sample, bytes: header.length + data.length, crc32: sum } });
+    const pending = this.#pending.get(output) ?? { samples: [], drafts: [] };
+    this.#pending.set(output, pending);
+    if (pending.stack === undefined) pending.drafts.push(`${this.#folder}/${this.#drafts++}`);
+    const descriptor = pending.stack ?? openSync(pending.drafts.at(-1)!, 'w', FILE_MODE);
+    try {
+      writeParts(descriptor, header, data);
+    } finally {
+      if (this.stacks) pending.stack = descriptor;
+      else closeSync(descriptor);
+    }
+    pending.samples.push({
+      ...sample,
+      bytes: header.length + data.length,
+      crc32: checksumText(crc32(data, crc32(header))),
+    });
   }
 
-  commit(outputs: readonly string[], unit: Omit<JournalEntry, 'samples' | 'time'>): void {
-    for (const output of outputs) {
+  #publish(draft: string, path: string): void {
+    if (!this.#madeFolders.has(dirname(path))) {
+      makeFolder(dirname(path));
+      this.#madeFolders.add(dirname(path));
+    }
+    renameSync(draft, path);
+  }
+
+  /** `tallies` has each output that the unit was made for, though it may have no samples. */
+  commit(unit: UnitRecord, tallies: ReadonlyMap<string, Tally>): void {
+    const part = this.stacks ? `${keyOf(unit.source)}-${unit.unit}` : undefined;
+    for (const [output, { counts, warnings }] of tallies) {
+      const { samples = [], drafts = [] } = this.#pending.get(output) ?? {};
       const journal = this.#journals.get(output) ?? new JournalWriter(this.workspace.journalOf(output));
       this.#journals.set(output, journal);
-      const samples = this.#files.filter((file) => file.output === output).map(({ sample }) => sample);
-      journal.append({ ...unit, time: Date.now(), samples });
+      journal.append({ ...unit, counts, warnings, part }, samples);
+      const folder = part ? this.workspace.partsOf(output) : this.workspace.tensorsOf(output);
+      for (const [i, draft] of drafts.entries()) this.#publish(draft, `${folder}/${part ?? samples[i]!.file}`);
+      drafts.length = 0;
     }
-    for (const [index, { output, sample }] of this.#files.entries()) {
-      const path = `${this.workspace.tensorsOf(output)}/${sample.file}`;
-      if (sample.file.includes('/') && !this.#madeFolders.has(dirname(path))) {
-        makeFolder(dirname(path));
-        this.#madeFolders.add(dirname(path));
-      }
-      renameSync(this.#temporary(index), path);
-    }
-    this.#files = [];
+    this.discard();
   }
 
   discard(): void {
-    for (let index = 0; index <= this.#files.length; index++) rmSync(this.#temporary(index), { force: true });
-    this.#files = [];
+    for (const { drafts, stack } of this.#pending.values()) {
+      if (stack !== undefined) closeSync(stack);
+      for (const draft of drafts) rmSync(draft, { force: true });
+    }
+    this.#pending.clear();
+    this.#drafts = 0;
   }
 }

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import {
   closeSync,
   existsSync,
@@ -17,6 +18,9 @@ export const [FILE_MODE, FOLDER_MODE] = [0o644, 0o755];
 export const STATE_FOLDER = '.tensorprep';
 
 export const makeFolder = (path: string): void => void mkdirSync(path, { recursive: true, mode: FOLDER_MODE });
+
+/** A file name that stands for any text. */
+export const keyOf = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 24);
 
 export interface Shard {
   index: number;
@@ -58,8 +62,17 @@ export class Workspace {
     return join(this.#state, 'outputs', output);
   }
 
+  /** Where a stacked output's units wait to be joined. */
+  partsOf(output: string): string {
+    return join(this.stateOf(output), 'parts');
+  }
+
+  spoolOf(source: string): string {
+    return join(this.scratch, `spool-${keyOf(source)}`);
+  }
+
   journalOf(output: string): string {
-    return join(this.stateOf(output), `${this.#shardName}.jsonl`);
+    return join(this.stateOf(output), `${this.#shardName}.journal`);
   }
 
   claims(): Map<string, Claim> {
@@ -129,6 +142,10 @@ export class Draft {
   write(text: string): void {
     this.#pending += text;
     if (this.#pending.length > 1 << 18) this.flush();
+  }
+
+  writeBytes(bytes: Uint8Array): void {
+    writeFileSync(this.temporary, bytes, { flag: 'a' });
   }
 
   flush(): void {

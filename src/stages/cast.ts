@@ -10,6 +10,7 @@ import {
   type NumberArray,
   toNumbers,
 } from '../tensor/dtype.js';
+import type { Tensor } from '../tensor/tensor.js';
 import { grouped } from '../wording.js';
 import { defineBuiltIn } from './stage.js';
 
@@ -22,7 +23,7 @@ function checkFloats(values: NumberArray, dtype: DType): void {
     if (Math.abs(values[i]!) >= limit && Number.isFinite(values[i])) {
       throw new DataError([
         `the value ${values[i]} overflows ${dtype}${dtype === 'float16' ? `, which ends at ${grouped(FLOAT16_MAX)}` : ''}.`,
-        'Standardize or normalize the values first, or use a wider float type.',
+        'Standardize or normalize the values first (for a signal: --set standardize.method=deviation), or use a wider float type.',
       ]);
     }
   }
@@ -36,16 +37,18 @@ function checkIntegers(values: NumberArray, dtype: DType): void {
   }
 }
 
+export function castTo(input: Tensor, dtype: DType): Tensor {
+  if (input.dtype === dtype) return input;
+  const values = toNumbers(input.data, input.dtype);
+  (isFloat(dtype) ? checkFloats : checkIntegers)(values, dtype);
+  return { ...input, dtype, data: fromNumbers(values, dtype) };
+}
+
 export const cast = defineBuiltIn({
   name: 'cast',
   summary: 'Changes the type. Floats round to nearest; overflow, or a fraction in an integer type, is an error.',
   options: z.strictObject({ dtype: z.enum(dtypes).describe("numpy's name for the type.") }),
   describe: (input, { dtype }) => ({ ...input, dtype }),
-  apply(input, { dtype }) {
-    if (input.dtype === dtype) return input;
-    const values = toNumbers(input.data, input.dtype);
-    (isFloat(dtype) ? checkFloats : checkIntegers)(values, dtype);
-    return { ...input, dtype, data: fromNumbers(values, dtype) };
-  },
+  apply: (input, { dtype }) => castTo(input, dtype),
   pointwise: () => true,
 });

@@ -10,6 +10,8 @@ import type { PictureReader } from './stage.js';
 const MAX_FILE_BYTES = 1e9;
 const extensions = new Set('.jpg .jpeg .jpe .jfif .png .bmp .webp .tif .tiff .gif .avif'.split(' '));
 
+export const isPictureName = (name: string): boolean => extensions.has(extensionOf(name));
+
 const options = z.strictObject({
   like: z.enum(['opencv', 'pillow']).describe("cv2.imread, or Pillow's open and convert('RGB')."),
   upright: z
@@ -23,9 +25,10 @@ export const decodeImage: PictureReader<z.output<typeof options>> = {
   summary: 'Decodes a picture to 8-bit RGB, with the pixels that OpenCV or Pillow gives.',
   options,
   reads: 'picture',
-  accepts: (name) => extensions.has(extensionOf(name)),
+  accepts: isPictureName,
   describe: () => ({ dtype: 'uint8', shape: [null, null, 3], axes: IMAGE_AXES, channels: ['R', 'G', 'B'] }),
-  async open(bytes, { like, upright = like === 'opencv' }, { decoder, facts }) {
+  async open(source, { like, upright = like === 'opencv' }, { files, decoder }) {
+    const bytes = files.bytes(source);
     if (bytes.size === 0) throw new DataError('is an empty file');
     if (bytes.size > MAX_FILE_BYTES) {
       throw new DataError(`holds ${byteSize(bytes.size)}; the limit for a picture is ${byteSize(MAX_FILE_BYTES)}`);
@@ -37,7 +40,7 @@ export const decodeImage: PictureReader<z.output<typeof options>> = {
       fastLane: decoder === 'auto',
       jpeg: readJpegHeader(file),
     });
-    Object.assign(facts, { width: picture.width, height: picture.height });
-    return picture;
+    const facts = { width: picture.width, height: picture.height };
+    return { count: 1, numbered: false, perUnit: 1, read: () => [{ index: 0, value: picture, facts }] };
   },
 };

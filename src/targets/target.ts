@@ -6,6 +6,7 @@ import type { TensorSpec } from '../tensor/tensor.js';
 export interface Whereabouts {
   /** The folder of the first output. */
   tensors: string;
+  dtype: DType;
   map: string;
   model?: string;
   aipp?: string;
@@ -38,6 +39,10 @@ export interface Target {
   stem(sourceName: string): string;
   /** The map lists the files' names rather than the samples'. */
   mapsFiles?: boolean;
+  /** The consumer takes the files in sort order, and no map. */
+  readsSorted?: boolean;
+  /** An output's samples go in one array. */
+  stacks?: boolean;
   header(dtype: DType, shape: readonly number[]): Uint8Array;
   /** Why the consumer could not read such tensors, and what to do. */
   refuseTensors?(spec: TensorSpec): string | undefined;

@@ -24,6 +24,10 @@ export interface TensorSpec {
   /** The channels in order, such as R, G, B. `zero` is padding. */
   channels?: readonly string[];
   quantization?: Quantization;
+  /** In Hz. */
+  sampleRate?: number;
+  /** A whole recording, not yet cut into windows. */
+  continuous?: boolean;
   /** The fields of the Ascend AIPP config that these bytes are the source for. */
   aipp?: Readonly<Record<string, number | boolean | string>>;
 }

@@ -2,6 +2,7 @@ import { DataError } from '../errors.js';
 import type { Feed } from '../pipeline/feed.js';
 import { allocate, bytesOf } from '../tensor/dtype.js';
 import type { Tensor } from '../tensor/tensor.js';
+import type { OtherInputs } from './other-inputs.js';
 import type { Batch, Session } from './session.js';
 
 /** The size of a dynamic batch, in elements and in samples. */
@@ -11,6 +12,7 @@ export interface Inference {
   session: Session;
   input: string;
   feed: Feed;
+  others?: OtherInputs;
 }
 
 function stack(samples: readonly Tensor[], count: number, batched: boolean): Batch {
@@ -35,16 +37,19 @@ function sliceOf(name: string, { dtype, shape, data }: Batch, index: number, cou
 
 /** Runs samples through a model in the batches that it takes, and yields each sample's outputs in order. */
 export async function* infer(
-  { session, input, feed }: Inference,
-  samples: Iterable<Tensor>,
+  { session, input, feed, others }: Inference,
+  samples: Iterable<{ name: string; tensor: Tensor }>,
 ): AsyncGenerator<Map<string, Batch>> {
   // Some exports declare a dynamic batch and work only with one sample, or have outputs with no batch axis.
-  let batchable = true;
+  let batchable = !others;
+  let otherInputs: Record<string, Batch> | undefined;
   async function* run(batch: Tensor[]): AsyncGenerator<Map<string, Batch>> {
     const count = feed.batch ?? batch.length;
     let split: Map<string, Batch>[];
     try {
-      const outputs = [...(await session.run({ [input]: stack(batch, count, feed.batch !== undefined) }))];
+      const outputs = [
+        ...(await session.run({ ...otherInputs, [input]: stack(batch, count, feed.batch !== undefined) })),
+      ];
       split = batch.map((_, i) => new Map(outputs.map(([name, output]) => [name, sliceOf(name, output, i, count)])));
     } catch (error) {
       if (feed.batch !== null || count === 1) throw error;
@@ -56,12 +61,13 @@ export async function* infer(
   }
 
   let batch: Tensor[] = [];
-  for (const stored of samples) {
-    const sample = feed.toModel(stored);
+  for (const { name, tensor } of samples) {
+    const sample = feed.toModel(tensor);
     if (batch[0] && batch[0].shape.join() !== sample.shape.join()) yield* run(batch.splice(0));
     batch.push(sample);
+    otherInputs = others?.(name);
     const dynamic = feed.batch === null && batchable ? Math.min(BATCH_SAMPLES, BATCH_ELEMENTS / sample.data.length) : 1;
-    if (batch.length >= (feed.batch ?? dynamic)) {
+    if (others || batch.length >= (feed.batch ?? dynamic)) {
       yield* run(batch);
       batch = [];
     }

@@ -4,7 +4,10 @@ import { memoryBytes } from '#dist/formats/bytes.js';
 import { resizeMethods } from '#dist/kernels/resample.js';
 import { Executor } from '#dist/pipeline/executor.js';
 import { loadPipeline } from '#dist/pipeline/load.js';
-import { planPipeline } from '#dist/pipeline/plan.js';
+import { Notes } from '#dist/pipeline/notes.js';
+import { openSource } from '#dist/pipeline/opener.js';
+import { planRecipe } from '#dist/pipeline/plan.js';
+import { readRecipe } from '#dist/pipeline/recipe.js';
 import { digest } from '#test/oracle.js';
 import { seeded } from '#test/random.js';
 import { decode, noise, pipelineFile } from '#test/tensors.js';
@@ -42,12 +45,15 @@ test('fused and unfused give the same bytes, shapes and notes, and what the plan
       b: values(),
       c: [{ resize: { size: 33, method: 'opencv-area' } }, ...geometry(), ...values()],
     };
-    const { plan } = await planPipeline(await loadPipeline(pipelineFile(trunk, { outputs })), {});
+    const plan = await planRecipe(readRecipe(await loadPipeline(pipelineFile(trunk, { outputs })), {}));
+    const cuts = (await openSource(plan, {}, { files: { bytes: () => picture }, decoder: 'auto' }))();
     const results = [{}, {}];
     for (const fuse of [true, false]) {
-      await (await Executor.create(plan, { fuse })).runFile(
-        picture,
+      await (await Executor.create(plan, { fuse })).run(
+        cuts,
+        0,
         ['a', 'b', 'c'],
+        new Notes(),
         (name, { data, ...tensor }, { facts, counts }) => {
           results[Number(fuse)][name] = { ...tensor, data: digest(data), facts, counts };
         },

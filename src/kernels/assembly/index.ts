@@ -1,3 +1,4 @@
 export { mixBlocks, mixPlane } from './mix';
 export { copyStepping, lookUp, spread } from './pixels';
 export { resample } from './resample';
+export { decodeSteim } from './steim';

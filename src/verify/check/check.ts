@@ -175,7 +175,13 @@ function checkDataset(
     // The files' own explanation has the command that mends it.
     const expected =
       fits || (demand.shape && !demand.dtype && !demand.aipp) ? undefined : expectationOf(demand, options);
-    if (expected) inspectFiles(path, files.filter(isTensorFile), expected, options, findings, `${output}/`);
+    if (expected && manifest.target === 'stacked')
+      findings.add(
+        'misfit',
+        output,
+        `has samples of another size than the ${expected.sampleBytes} bytes that are wanted.`,
+      );
+    else if (expected) inspectFiles(path, files.filter(isTensorFile), expected, options, findings, `${output}/`);
   }
   return { files: recorded.size, filesReadWhole: recorded.size, expected: 'the recorded sizes and checksums' };
 }

@@ -1,0 +1,5 @@
+# yaml-language-server: $schema=pipeline.schema.json
+description: An npy or npz array, or each of a stack, transposed and cast to fit; the values untouched.
+adjustable: [layout, dtype]
+stages:
+  - read-array

@@ -1,0 +1,14 @@
+# yaml-language-server: $schema=pipeline.schema.json
+description: Any recording, cut into windows of the model's length. Its other stages do nothing until --set says so.
+adjustable: [size, layout, dtype]
+stages:
+  - read-signal
+  - channels
+  - trim
+  - detrend: { type: none }
+  - filter
+  - resample
+  - window
+  - standardize: { method: none }
+  - cast: { dtype: float32 }
+  - layout: { axes: ct }

@@ -1,0 +1,57 @@
+import { closeSync, existsSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { threadId } from 'node:worker_threads';
+import { type Bytes, memoryBytes } from './bytes.js';
+import type { OpenFiles } from './source.js';
+
+const MEMORY_BYTES = 16e6;
+
+export type Chunks = Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
+/** Makes what can only be read from its start, such as a CSV's values or a compressed array, readable anywhere. */
+export type Spool = (produce: () => Chunks, size?: number) => Promise<Bytes>;
+
+export const spoolInMemory: Spool = async (produce) => {
+  const chunks: Uint8Array[] = [];
+  for await (const chunk of produce()) chunks.push(chunk);
+  return memoryBytes(Buffer.concat(chunks));
+};
+
+/** What outgrows memory goes to the file at `path`, where other threads find it ready. */
+export function spoolAt(path: string, files: OpenFiles): Spool {
+  return async (produce) => {
+    if (existsSync(path)) return files.at(path);
+    const draft = `${path}.${threadId}`;
+    const held: Uint8Array[] = [];
+    let size = 0;
+    let descriptor: number | undefined;
+    try {
+      for await (const chunk of produce()) {
+        held.push(chunk);
+        size += chunk.length;
+        if (size <= MEMORY_BYTES) continue;
+        descriptor ??= openSync(draft, 'w');
+        for (const part of held.splice(0)) writeFileSync(descriptor, part);
+      }
+      if (descriptor === undefined) return memoryBytes(Buffer.concat(held));
+      renameSync(draft, path);
+      return files.at(path);
+    } finally {
+      if (descriptor !== undefined) {
+        closeSync(descriptor);
+        rmSync(draft, { force: true });
+      }
+    }
+  };
+}
+
+/** For a look at a source's shape: only its start can be read, though it has its full `size` where that is known. */
+export const spoolHead: Spool = async (produce, size) => {
+  const chunks: Uint8Array[] = [];
+  let held = 0;
+  for await (const chunk of produce()) {
+    chunks.push(chunk);
+    held += chunk.length;
+    if (held > MEMORY_BYTES) break;
+  }
+  const head = memoryBytes(Buffer.concat(chunks));
+  return size === undefined ? head : { size, read: head.read };
+};

@@ -1,0 +1,69 @@
+// Where each file lies in a tar, found by stepping from header to header. node-tar parses the headers.
+import { createRequire } from 'node:module';
+import type { Pax } from 'tar/pax';
+import { DataError } from '../errors.js';
+import { grouped } from '../wording.js';
+import { type Bytes, bufferOf, startsWith } from './bytes.js';
+
+const BLOCK = 512;
+const MAX_EXTENDED_HEADER_BYTES = 1 << 20;
+
+export interface TarMember {
+  offset: number;
+  size: number;
+}
+
+export const isTar = (bytes: Bytes): boolean =>
+  bytes.size >= BLOCK && bufferOf(bytes.read(257, 5)).toString('latin1') === 'ustar';
+
+export const isCompressed = (bytes: Bytes): boolean =>
+  ['\x1f\x8b', 'BZh', '\xfd7zXZ', '\x28\xb5\x2f\xfd'].some((magic) => startsWith(bytes, magic));
+
+/** The name decides where a tensor is written, so one that climbs out of the archive is refused. */
+function safeName(path: string): string {
+  const parts = path.split('/').filter((part) => part !== '' && part !== '.');
+  if (path.split(/[\\/]/).includes('..') || path.includes('\0'))
+    throw new DataError(`holds ${JSON.stringify(path)}, a name that leads outside the archive`);
+  return parts.join('/');
+}
+
+/** Files by name; of two with one name, the later, as on extraction. `others` gets the names of links and devices. */
+export function indexTar(bytes: Bytes, others: string[] = []): Map<string, TarMember> {
+  const require = createRequire(import.meta.url);
+  const { Header } = require('tar/header') as typeof import('tar/header');
+  const { Pax } = require('tar/pax') as typeof import('tar/pax');
+  const members = new Map<string, TarMember>();
+  let extended: Pax | undefined;
+  for (let at = 0; at < bytes.size; ) {
+    if (at + BLOCK > bytes.size) throw new DataError(`is truncated, in the header at byte ${grouped(at)}`);
+    const header = new Header(bufferOf(bytes.read(at, BLOCK)));
+    if (header.nullBlock) return members;
+    if (!header.cksumValid) throw new DataError(`is not a tar, or is damaged at byte ${grouped(at)}`);
+    const meta = /Extended|NextFile/.test(header.type);
+    const [offset, size] = [at + BLOCK, (meta ? undefined : extended?.size) ?? header.size ?? 0];
+    const path = extended?.path ?? header.path ?? '';
+    if (!(size >= 0 && offset + size <= bytes.size)) throw new DataError(`is truncated, in ${path}`);
+    at = offset + Math.ceil(size / BLOCK) * BLOCK;
+
+    if (meta) {
+      if (size > MAX_EXTENDED_HEADER_BYTES)
+        throw new DataError(
+          `has a header of ${grouped(size)} bytes; the limit is ${grouped(MAX_EXTENDED_HEADER_BYTES)}`,
+        );
+      const text = bufferOf(bytes.read(offset, size)).toString();
+      if (header.type === 'ExtendedHeader') extended = Pax.parse(text, extended);
+      if (header.type.startsWith('NextFile'))
+        extended = new Pax({
+          ...extended,
+          [header.type.endsWith('Linkpath') ? 'linkpath' : 'path']: text.split('\0')[0],
+        });
+      continue;
+    }
+    const linked =
+      header.type === 'Link' ? members.get(safeName(extended?.linkpath ?? header.linkpath ?? '')) : undefined;
+    if (linked || /^(Old|Contiguous)?File$/.test(header.type)) members.set(safeName(path), linked ?? { offset, size });
+    else if (header.type !== 'Directory') others.push(path);
+    extended = undefined;
+  }
+  throw new DataError('is truncated: it lacks the blocks that end a tar');
+}

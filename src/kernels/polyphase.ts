@@ -1,0 +1,63 @@
+// Resampling by a ratio of whole numbers, with the low-pass filter of scipy.signal.resample_poly.
+
+const KAISER_BETA = 5;
+const MAX_TERM = 10_000;
+
+export interface Polyphase {
+  up: number;
+  down: number;
+  /** At the raised rate; the middle one is at `half`. */
+  taps: Float64Array;
+  half: number;
+}
+
+/** The simplest fraction within a part in a million, from the continued fraction. */
+export function ratioOf(value: number): { up: number; down: number } | undefined {
+  let [up, down, lastUp, lastDown] = [1, 0, 0, 1];
+  for (let rest = value; ; rest = 1 / (rest - Math.floor(rest))) {
+    const whole = Math.floor(rest);
+    [up, down, lastUp, lastDown] = [whole * up + lastUp, whole * down + lastDown, up, down];
+    if (!(Math.max(up, down) <= MAX_TERM)) return undefined;
+    if (Math.abs(up / down / value - 1) < 1e-6) return { up, down };
+  }
+}
+
+function besselI0(x: number): number {
+  let sum = 1;
+  for (let k = 1, term = 1; term > 1e-17; k++) {
+    term *= (x / (2 * k)) ** 2;
+    sum += term;
+  }
+  return sum;
+}
+
+export function polyphase(up: number, down: number): Polyphase {
+  const period = Math.max(up, down);
+  const half = 10 * period;
+  const taps = Float64Array.from({ length: 2 * half + 1 }, (_, i) => {
+    const angle = (Math.PI * (i - half)) / period;
+    return (
+      (angle === 0 ? 1 : Math.sin(angle) / angle) * besselI0(KAISER_BETA * Math.sqrt(1 - ((i - half) / half) ** 2))
+    );
+  });
+  const sum = taps.reduce((a, b) => a + b);
+  return { up, down, half, taps: taps.map((tap) => (tap * up) / sum) };
+}
+
+/** `values` start at input sample `origin`, with zeros around them; `into` starts at output sample `first`. */
+export function applyPolyphase(
+  { up, down, taps, half }: Polyphase,
+  values: Float64Array,
+  origin: number,
+  first: number,
+  into: Float64Array,
+): void {
+  for (let j = 0; j < into.length; j++) {
+    const centre = (first + j) * down - origin * up;
+    const end = Math.min(Math.floor((centre + half) / up) + 1, values.length);
+    let i = Math.max(Math.ceil((centre - half) / up), 0);
+    let sum = 0;
+    for (let tap = (centre + half - i * up) | 0; i < end; i++, tap -= up) sum += values[i]! * taps[tap]!;
+    into[j] = sum;
+  }
+}

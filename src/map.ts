@@ -1,0 +1,10 @@
+import { type MapOptions, type MapResult, writeMapOf } from './datasets/map.js';
+import { claimedContainer } from './stages/containers.js';
+import { isPictureName } from './stages/decode-image.js';
+
+/** Tables beside the samples are their labels more often than samples themselves. */
+const isSampleName = (name: string) => isPictureName(name) || (claimedContainer(name) ?? 'csv') !== 'csv';
+
+/** Writes a val_map alone. */
+export const writeMap = async (options: MapOptions): Promise<MapResult> =>
+  writeMapOf(options, ({ name }) => isSampleName(name));
