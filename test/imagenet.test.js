@@ -7,7 +7,7 @@ import { prepare, verify } from '#dist/index.js';
 import { needsSharedData, shared } from '#test/cli.js';
 import { newPath, text } from '#test/scratch.js';
 
-for (const set of ['imagenet']) {
+for (const set of ['imagenet', 'odd-images']) {
   for (const decoder of ['auto', 'sharp']) {
     test(`${set} has the checksums of the reference Python, with the decoder ${decoder}`, needsSharedData, async () => {
       const lists = readdirSync(shared(`${set}/expected`)).map((list) => [list, ...list.split('.').slice(0, -1)]);

@@ -15,6 +15,8 @@ const numberTypes: Record<number, DType> = {
   6: 'uint32',
   7: 'float32',
   9: 'float64',
+  12: 'int64',
+  13: 'uint64',
   16: 'uint8',
   17: 'uint16',
 };

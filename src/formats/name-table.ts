@@ -89,12 +89,14 @@ export function readNameTable(
     return all[0]!.cells.map((name) => ({ name, line: all[0]!.line }));
 
   const top = all.slice(0, HEADER_WITHIN_ROWS);
-  const headerAt = top.findIndex(
-    ({ cells }) =>
-      !cells.some(isName) &&
-      cells.some((cell) => NAME_HEADING.test(cell) || LABEL_HEADING.test(cell)) &&
-      (cells.length > 1 || all.at(-1)!.cells.length === 1),
-  );
+  const firstNamed = top.findIndex(({ cells }) => cells.some(isName));
+  const headerAt = top
+    .slice(0, firstNamed < 0 ? undefined : firstNamed)
+    .findLastIndex(
+      ({ cells }) =>
+        cells.some((cell) => NAME_HEADING.test(cell) || LABEL_HEADING.test(cell)) &&
+        (cells.length > 1 || all.at(-1)!.cells.length === 1),
+    );
   const width = commonest(all.slice(-200).map(({ cells }) => cells.length))!;
   const shape = (text: string) => text.replace(/\d+/g, '0').toLowerCase();
   const isData = ({ cells }: Row) =>

@@ -1,4 +1,4 @@
-import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream';
 import { crc32, createInflateRaw } from 'node:zlib';
 import { DataError, messageOf, suggest, UsageError, within } from '../errors.js';
 import { byteSize, counted } from '../wording.js';
@@ -74,8 +74,9 @@ export async function listNpz(bytes: Bytes): Promise<NpzMember[]> {
 }
 
 async function* expanded({ key, stored, compressed, size, crc }: NpzMember): AsyncGenerator<Uint8Array> {
+  // A fault reaches the loop below, so the pipeline's callback has nothing to do.
   const chunks = compressed
-    ? Readable.from(chunksOf(stored, 1 << 16)).compose(createInflateRaw({ chunkSize: 1 << 16 }))
+    ? pipeline(chunksOf(stored, 1 << 16), createInflateRaw({ chunkSize: 1 << 16 }), () => {})
     : chunksOf(stored);
   let [length, sum] = [0, 0];
   try {

@@ -1,7 +1,7 @@
 // Where each file lies in a tar, found by stepping from header to header. node-tar parses the headers.
 import { createRequire } from 'node:module';
 import type { Pax } from 'tar/pax';
-import { DataError } from '../errors.js';
+import { DataError, within } from '../errors.js';
 import { grouped } from '../wording.js';
 import { type Bytes, bufferOf, startsWith } from './bytes.js';
 
@@ -36,7 +36,10 @@ export function indexTar(bytes: Bytes, others: string[] = []): Map<string, TarMe
   let extended: Pax | undefined;
   for (let at = 0; at < bytes.size; ) {
     if (at + BLOCK > bytes.size) throw new DataError(`is truncated, in the header at byte ${grouped(at)}`);
-    const header = new Header(bufferOf(bytes.read(at, BLOCK)));
+    const header = within(
+      `the header at byte ${grouped(at)}`,
+      () => new Header(bufferOf(bytes.read(at, BLOCK)), 0, { path: extended?.path }),
+    );
     if (header.nullBlock) return members;
     if (!header.cksumValid) throw new DataError(`is not a tar, or is damaged at byte ${grouped(at)}`);
     const meta = /Extended|NextFile/.test(header.type);

@@ -1,6 +1,6 @@
 import { DataError, messageOf } from '../errors.js';
 import { grouped } from '../wording.js';
-import { type Bytes, startsWith, viewOf } from './bytes.js';
+import { type Bytes, bufferOf, startsWith, viewOf } from './bytes.js';
 import { type StoredArray, storedArray } from './stored-array.js';
 
 const [PCM, FLOAT, EXTENSIBLE] = [1, 3, 0xfffe];
@@ -8,12 +8,6 @@ const [PCM, FLOAT, EXTENSIBLE] = [1, 3, 0xfffe];
 const HEAD_BYTES = 1 << 20;
 /** What a program that could not seek back leaves as the size of the samples. */
 const UNKNOWN_SIZES = [0xffffffff, 0x7fffffff, 0x7ffff000];
-
-interface Chunk {
-  chunkId: string;
-  chunkSize: number;
-  chunkData: { start: number };
-}
 
 interface Format {
   audioFormat: number;
@@ -44,15 +38,17 @@ function sampleReader(
 export async function openWav(bytes: Bytes, scaled: boolean): Promise<{ array: StoredArray; sampleRate: number }> {
   const { WaveFile } = (await import('wavefile')).default;
   const wav = new WaveFile();
+  const head = bufferOf(bytes.read(0, Math.min(bytes.size, HEAD_BYTES)));
   try {
-    wav.fromBuffer(bytes.read(0, Math.min(bytes.size, HEAD_BYTES)), false);
+    wav.fromBuffer(head);
   } catch (cause) {
     throw new DataError(`is not a readable WAV file (${messageOf(cause)})`, { cause });
   }
   const { audioFormat, subformat, numChannels: channels, sampleRate, blockAlign } = wav.fmt as Format;
-  const { subChunks } = (wav as typeof wav & { signature: { subChunks: Chunk[] } }).signature;
-  const { chunkSize, chunkData } = subChunks.find(({ chunkId }) => chunkId === 'data')!;
-  const present = bytes.size - chunkData.start;
+  // A Buffer's slice is a view, so the samples that wavefile cuts from the head tell where they start.
+  const { chunkSize, samples } = wav.data as { chunkSize: number; samples: Buffer };
+  const start = samples.byteOffset - head.byteOffset;
+  const present = bytes.size - start;
   const { dataSizeLow = 0, dataSizeHigh = 0 } = wav.ds64 as Record<string, number>;
   const stated = dataSizeHigh * 2 ** 32 + dataSizeLow || (UNKNOWN_SIZES.includes(chunkSize) ? present : chunkSize);
   if (stated > present)
@@ -69,7 +65,7 @@ export async function openWav(bytes: Bytes, scaled: boolean): Promise<{ array: S
     );
   const factor = scaled && code === PCM ? 2 ** (1 - 8 * size) : 1;
   const array = storedArray('float64', [Math.floor(stated / blockAlign), channels], (first, count) => {
-    const view = viewOf(bytes.read(chunkData.start + first * size, count * size));
+    const view = viewOf(bytes.read(start + first * size, count * size));
     const values = new Float64Array(count);
     for (let i = 0; i < count; i++) values[i] = readSample(view, i * size) * factor;
     return values;

@@ -8,13 +8,26 @@ const OVERRUN = 64;
 
 type Kernel = (...addressesAndSizes: number[]) => number;
 type Kernels = Record<
-  'copyStepping' | 'decodeSteim' | 'lookUp' | 'mixBlocks' | 'mixPlane' | 'resample' | 'spread',
+  | 'copyStepping'
+  | 'lookUp'
+  | 'spread'
+  | 'resample'
+  | 'mixBlocks'
+  | 'mixPlane'
+  | 'decodeSteim'
+  | 'extent'
+  | 'interleave'
+  | 'narrow'
+  | 'rescale'
+  | 'squaresAbout',
   Kernel
 >;
 
 // Shared, though no other thread sees it: growing a shared memory leaves earlier views of it valid.
 const memory = new WebAssembly.Memory({ initial: 64, maximum: MAX_PAGES, shared: true });
 let buffer = memory.buffer;
+/** Growing makes a new buffer object for the same memory. */
+const buffers = new WeakSet<object>([buffer]);
 let instance: Kernels | undefined;
 let top = PAGE;
 
@@ -35,6 +48,7 @@ export function reserve(bytes: number): number {
   if (end > buffer.byteLength) {
     memory.grow(Math.ceil((end - buffer.byteLength) / PAGE));
     buffer = memory.buffer;
+    buffers.add(buffer);
   }
   top = end;
   return address;
@@ -66,6 +80,8 @@ export function scratchFloats(length: number): Float64Array {
   const address = reserve(length * 8);
   return new Float64Array(buffer, address, length);
 }
+
+export const isResident = (view: ArrayBufferView): boolean => buffers.has(view.buffer);
 
 export const bytesAt = (address: number, length: number): Uint8Array => new Uint8Array(buffer, address, length);
 

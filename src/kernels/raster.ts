@@ -29,6 +29,9 @@ export interface ChannelTable {
   values: TensorData;
 }
 
+/** Above Pillow's own refusal at 179 million, and above any phone's 200. */
+export const MAX_PIXELS = 250e6;
+
 export const IMAGE_AXES = ['height', 'width', 'channel'] as const;
 
 export const whole = ({ width, height }: Size): Region => ({ left: 0, top: 0, width, height });

@@ -1,6 +1,8 @@
+import { DataError } from '../errors.js';
 import { clamp } from '../tensor/rounding.js';
+import { grouped } from '../wording.js';
 import { copyIn, kernels, reserve } from './memory.js';
-import { newFrame, type Raster, type Size } from './raster.js';
+import { MAX_PIXELS, newFrame, type Raster, type Size } from './raster.js';
 import * as taps from './taps.js';
 
 /** As numbered in `assembly/resample.ts`. */
@@ -14,6 +16,8 @@ interface TapTable {
   length: number;
 }
 
+/** Only the part that is cropped is computed, so a thin strip may be this long. */
+const MAX_RESIZED_SIDE = 2 ** 24;
 const MAX_CACHED_TABLES = 2048;
 const cachedTables = new Map<taps.TapRule, Map<string, TapTable>>();
 
@@ -54,6 +58,11 @@ function resampled(source: Raster, size: Size, rule: taps.TapRule, arithmetic: n
     width: size.width,
     height: size.height,
     async read(region) {
+      if (region.width * region.height > MAX_PIXELS) {
+        throw new DataError(
+          `would be resized to ${region.width}x${region.height}; the limit is ${grouped(MAX_PIXELS)} pixels`,
+        );
+      }
       const x = tapTable(rule, source.width, size.width, region.left, region.width, false);
       const y = tapTable(rule, source.height, size.height, region.top, region.height, true);
       const input = await source.read({ left: x.start, top: y.start, width: x.length, height: y.length });
@@ -107,5 +116,10 @@ export type ResizeMethod = keyof typeof resamplers;
 export const resizeMethods = Object.keys(resamplers) as [ResizeMethod, ...ResizeMethod[]];
 
 export function resized(source: Raster, size: Size, method: ResizeMethod): Raster {
+  if (Math.max(size.width, size.height) > MAX_RESIZED_SIDE) {
+    throw new DataError(
+      `would be resized to ${size.width}x${size.height}; the limit for a side is ${grouped(MAX_RESIZED_SIDE)}`,
+    );
+  }
   return source.width === size.width && source.height === size.height ? source : resamplers[method](source, size);
 }

@@ -1,5 +1,7 @@
 import { z } from 'zod';
 import { DataError } from '../errors.js';
+import { narrowed } from '../kernels/floats.js';
+import { isResident } from '../kernels/memory.js';
 import {
   type DType,
   dtypes,
@@ -40,6 +42,8 @@ function checkIntegers(values: NumberArray, dtype: DType): void {
 export function castTo(input: Tensor, dtype: DType): Tensor {
   if (input.dtype === dtype) return input;
   const values = toNumbers(input.data, input.dtype);
+  const quick = dtype === 'float32' && values instanceof Float64Array && isResident(values) && narrowed(values);
+  if (quick) return { ...input, dtype, data: quick };
   (isFloat(dtype) ? checkFloats : checkIntegers)(values, dtype);
   return { ...input, dtype, data: fromNumbers(values, dtype) };
 }

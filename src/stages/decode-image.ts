@@ -27,19 +27,20 @@ export const decodeImage: PictureReader<z.output<typeof options>> = {
   reads: 'picture',
   accepts: isPictureName,
   describe: () => ({ dtype: 'uint8', shape: [null, null, 3], axes: IMAGE_AXES, channels: ['R', 'G', 'B'] }),
-  async open(source, { like, upright = like === 'opencv' }, { files, decoder }) {
+  async open(source, { like, upright }, { files, decoder, warn }) {
     const bytes = files.bytes(source);
     if (bytes.size === 0) throw new DataError('is an empty file');
     if (bytes.size > MAX_FILE_BYTES) {
       throw new DataError(`holds ${byteSize(bytes.size)}; the limit for a picture is ${byteSize(MAX_FILE_BYTES)}`);
     }
     const file = bytes.read(0, bytes.size);
-    const picture = await openPicture(file, {
+    const { raster: picture, difference } = await openPicture(file, {
       like,
       upright,
       fastLane: decoder === 'auto',
       jpeg: readJpegHeader(file),
     });
+    if (difference) warn(difference);
     const facts = { width: picture.width, height: picture.height };
     return { count: 1, numbered: false, perUnit: 1, read: () => [{ index: 0, value: picture, facts }] };
   },

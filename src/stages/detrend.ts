@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { extentOf, rescale } from '../kernels/floats.js';
 import { defineRecordingStage } from './stage.js';
 
 /** Time is counted from the middle of a trace, which keeps the sums of a long one well conditioned. */
@@ -16,6 +17,8 @@ export const detrend = defineRecordingStage({
           let [count, sumX, sumT, sumTT, sumTX] = [0, 0, 0, 0, 0];
           const origin = from - middleOf(traceLength);
           const linear = type === 'linear';
+          const { sum } = extentOf(values);
+          if (!linear && Number.isFinite(sum)) return [values.length, sum, 0, 0, 0];
           for (let i = 0; i < values.length; i++) {
             const value = values[i]!;
             if (!Number.isFinite(value)) continue;
@@ -39,7 +42,8 @@ export const detrend = defineRecordingStage({
       const read = (from: number, into: Float64Array) => {
         trace.read(from, into);
         const origin = from - middleOf(trace.length);
-        for (let i = 0; i < into.length; i++) into[i] = into[i]! - (level + slope * (origin + i));
+        if (slope === 0) rescale(into, level, 1, into);
+        else for (let i = 0; i < into.length; i++) into[i] = into[i]! - (level + slope * (origin + i));
       };
       return { ...trace, read };
     });

@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import { UsageError } from '../errors.js';
+import { interleaved } from '../kernels/floats.js';
+import { isResident } from '../kernels/memory.js';
 import { IMAGE_AXES } from '../kernels/raster.js';
-import { lengthOf, pickChannels, type TensorSpec, UNIT_AXIS, ZERO_CHANNEL } from '../tensor/tensor.js';
+import { lengthOf, pickChannels, type Tensor, type TensorSpec, UNIT_AXIS, ZERO_CHANNEL } from '../tensor/tensor.js';
 import { transpose } from '../tensor/transpose.js';
 import { defineBuiltIn } from './stage.js';
 
@@ -35,6 +37,14 @@ export function reordered(input: TensorSpec, axes: readonly string[]): TensorSpe
   return { ...input, axes, shape: axes.map((axis) => lengthOf(input, axis)) };
 }
 
+/** A signal's channels have a kernel for becoming interleaved. */
+function arranged(input: Tensor, axes: readonly string[]): Tensor {
+  const { data, shape } = input;
+  const swapped = shape.length === 2 && axes.indexOf(input.axes[0]!) > axes.indexOf(input.axes[1]!);
+  if (!swapped || !(data instanceof Float32Array) || !isResident(data)) return transpose(input, axes);
+  return { ...input, axes, shape: axes.map((axis) => lengthOf(input, axis)), data: interleaved(data, shape[0]!) };
+}
+
 export const layout = defineBuiltIn({
   name: 'layout',
   summary: 'Puts the axes in order, transposing the data.',
@@ -51,7 +61,7 @@ export const layout = defineBuiltIn({
     return { ...input, axes: IMAGE_AXES, shape: shape.with(2, 4), channels: padded };
   },
   apply(input, { axes }) {
-    if (axes !== 'chw4') return transpose(input, axesNamed(axes, input.axes));
+    if (axes !== 'chw4') return arranged(input, axesNamed(axes, input.axes));
     const picked = [0, 1, 2, 3].map((channel) => (channel < lengthOf(input, 'channel') ? channel : -1));
     return pickChannels(transpose(input, IMAGE_AXES), picked);
   },

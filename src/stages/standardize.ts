@@ -1,5 +1,7 @@
 import { z } from 'zod';
 import { DataError, UsageError } from '../errors.js';
+import { extentOf, rescale, resident, squaresAbout } from '../kernels/floats.js';
+import { scratchFloats } from '../kernels/memory.js';
 import { toNumbers } from '../tensor/dtype.js';
 import { lengthOf } from '../tensor/tensor.js';
 import { transpose } from '../tensor/transpose.js';
@@ -13,21 +15,13 @@ interface Spread {
   flat: boolean;
 }
 
-function spreadOf(values: ArrayLike<number>, centred: boolean): Spread {
-  let [sum, min, max] = [0, values[0]!, values[0]!];
-  for (let i = 0; i < values.length; i++) {
-    const value = values[i]!;
-    sum += value;
-    if (value < min) min = value;
-    if (value > max) max = value;
-  }
+function spreadOf(values: Float64Array, centred: boolean): Spread {
+  const { sum, min, max } = extentOf(values);
   if (!Number.isFinite(sum)) throw new DataError('holds NaN or infinity, which would spread to every value.');
   // The mean of equal values can be off by a rounding, which dividing would blow up to 1.
   const flat = min === max;
   const centre = centred ? (flat ? min : sum / values.length) : 0;
-  let squares = 0;
-  for (let i = 0; i < values.length; i++) squares += (values[i]! - centre) * (values[i]! - centre);
-  return { centre, squares, peak: Math.max(max - centre, centre - min), flat };
+  return { centre, squares: squaresAbout(values, centre), peak: Math.max(max - centre, centre - min), flat };
 }
 
 export const standardize = defineBuiltIn({
@@ -51,7 +45,7 @@ export const standardize = defineBuiltIn({
   apply(input, { method, center, joint, ddof, epsilon }, { count }) {
     if (method === 'none') return input;
     const planar = transpose(input, ['channel', ...input.axes.filter((axis) => axis !== 'channel')]);
-    const values = toNumbers(planar.data, planar.dtype);
+    const values = resident(toNumbers(planar.data, planar.dtype));
     const length = values.length / lengthOf(input, 'channel');
     const rows = Array.from({ length: lengthOf(input, 'channel') }, (_, channel) =>
       values.subarray(channel * length, (channel + 1) * length),
@@ -67,11 +61,11 @@ export const standardize = defineBuiltIn({
           : Math.sqrt(squares / (group.length * length - ddof));
       return method === 'mean' ? 1 : size + epsilon || 1;
     };
-    const data = new Float64Array(values.length);
+    const data = scratchFloats(values.length);
     for (const [channel, row] of rows.entries()) {
       const { centre } = spreads[channel]!;
       const divisor = divisorOf(joint ? spreads : [spreads[channel]!]);
-      for (let i = 0, to = channel * length; i < length; i++) data[to + i] = (row[i]! - centre) / divisor;
+      rescale(row, centre, divisor, data.subarray(channel * length));
     }
     return transpose({ ...planar, dtype: 'float64', data }, input.axes);
   },

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { DataError, UsageError } from '../errors.js';
+import { extentOf, rescale } from '../kernels/floats.js';
 import { scratchFloats } from '../kernels/memory.js';
 import { withLengths } from '../tensor/tensor.js';
 import { grouped } from '../wording.js';
@@ -105,9 +106,9 @@ export const window: WindowStage<z.output<typeof options>> = {
           let missing = 0;
           for (const [channel, { values, whole }] of stretches.entries()) {
             const row = data.subarray(channel * length, (channel + 1) * length);
-            row.set(values.subarray(start - from, start - from + present));
+            rescale(values.subarray(start - from, start - from + present), 0, 1, row);
             row.fill(0, present);
-            if (!whole) missing += zeroMissing(row);
+            if (!whole && !Number.isFinite(extentOf(row).sum)) missing += zeroMissing(row);
           }
           if (missing > 0) {
             if (gaps === 'error')

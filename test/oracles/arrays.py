@@ -40,3 +40,35 @@ def normalized(pixels, divisor, mean, std, scale, dtype):
     return digest(
         ((values / np.float32(divisor) - np.float32(mean)) / np.float32(std) * np.float32(scale)).astype(dtype)
     )
+
+
+def archives():
+    """Tars in Python's three formats, and a devkit of three pictures. Each member holds its own name."""
+    import tarfile
+
+    from scipy.io import savemat
+
+    def tar(members, mode="w", **options):
+        file = io.BytesIO()
+        with tarfile.open(fileobj=file, mode=mode, **options) as archive:
+            for name, content in members.items():
+                info = tarfile.TarInfo(name)
+                if isinstance(content, str):
+                    info.type, info.linkname = tarfile.LNKTYPE, content
+                else:
+                    info.size = len(content)
+                archive.addfile(info, io.BytesIO(content) if info.size else None)
+        data = file.getvalue()
+        return pack(data if mode != "w" else data[: -(-len(data.rstrip(b"\0")) // 512) * 512 + 1024])
+
+    names = ["./b.jpg", "sub/é ü.JPG", f"{'long/' * 25}c.jpg", "sub/._x.jpg"]
+    members = {name: name.encode() for name in names} | {"link.jpg": "./b.jpg"}
+    meta = io.BytesIO()
+    synsets = np.array([(1, "n02119789"), (2, "n01440764")], [("ILSVRC2012_ID", "O"), ("WNID", "O")])
+    savemat(meta, {"synsets": synsets}, do_compression=True)
+    devkit = {"kit/data/meta.mat": meta.getvalue(), "kit/data/ILSVRC2012_validation_ground_truth.txt": b"2\n1\n2\n"}
+    return {
+        **{form: tar(members, format=getattr(tarfile, f"{form}_FORMAT")) for form in ("USTAR", "GNU", "PAX")},
+        "escaping": tar({"../../x.jpg": b"x"}),
+        "devkit": tar(devkit, "w:gz"),
+    }

@@ -85,3 +85,34 @@ def jpeg_forms():
         **{f"orientation {n}": pillow_file(small, "JPEG", exif=turned(n)) for n in range(2, 9)},
     }
     return {name: described(data) for name, data in files.items()}
+
+
+def other_forms():
+    rgb = scene(13, 18)
+    picture, alpha = Image.fromarray(rgb), scene(13, 18, 1)[..., :1]
+    rgba = Image.fromarray(np.dstack([rgb, alpha]))
+    deep = rgb.astype(np.uint16) * 256 + scene(13, 18, 2)
+    modes = {"RGB": picture, "RGBA": rgba, **{mode: rgba.convert(mode) for mode in ("L", "LA", "1", "CMYK")}}
+    modes["P"] = picture.quantize(100)
+    taken = {"PNG": "RGB RGBA L LA 1 P", "BMP": "RGB RGBA L 1 P", "TIFF": "RGB RGBA L LA 1 P CMYK", "GIF": "P L"}
+    files = {f"{form} {mode}": pillow_file(modes[mode], form) for form in taken for mode in taken[form].split()}
+    bmp = files["BMP RGB"]
+    files |= {
+        "BMP top-down": bmp[:22] + (-13).to_bytes(4, "little", signed=True) + bmp[26:],
+        "BMP with alpha masks": opencv_file(np.dstack([rgb, alpha]), ".bmp"),
+        "PNG with a transparent colour": pillow_file(modes["P"], "PNG", transparency=3),
+        "GIF with a transparent colour": pillow_file(modes["P"], "GIF", transparency=3),
+        "PNG 4-bit": pillow_file(picture.quantize(16), "PNG", bits=4),
+        "TIFF LZW": pillow_file(picture, "TIFF", compression="tiff_lzw"),
+        "TIFF JPEG": pillow_file(picture, "TIFF", compression="jpeg"),
+        "WEBP lossy": pillow_file(picture, "WEBP"),
+        "WEBP lossless": pillow_file(picture, "WEBP", lossless=True),
+        "WEBP alpha": pillow_file(rgba, "WEBP"),
+    }
+    for extension in ("png", "tiff"):
+        files[f"{extension} 16-bit RGB"] = opencv_file(deep, f".{extension}")
+        files[f"{extension} 16-bit grey"] = opencv_file(deep[..., 0], f".{extension}")
+    files["png 16-bit RGBA"] = opencv_file(np.dstack([deep, deep[..., :1]]), ".png")
+    for form in ("PNG", "WEBP", "TIFF"):
+        files |= {f"{form} orientation {n}": pillow_file(picture, form, exif=turned(n)) for n in (3, 6)}
+    return {name: described(data) for name, data in files.items()}

@@ -1,3 +1,4 @@
+export { extent, interleave, narrow, rescale, squaresAbout } from './floats';
 export { mixBlocks, mixPlane } from './mix';
 export { copyStepping, lookUp, spread } from './pixels';
 export { resample } from './resample';

@@ -1,0 +1,92 @@
+// Loops over 64-bit floats, four at a time and then one at a time. Sums are of the lanes, in a fixed order.
+
+function total(a: v128, b: v128): f64 {
+  const sum = f64x2.add(a, b);
+  return f64x2.extract_lane(sum, 0) + f64x2.extract_lane(sum, 1);
+}
+
+/** Stores the sum, the least and the greatest at `results`. */
+export function extent(values: usize, count: usize, results: usize): void {
+  let sumA = f64x2.splat(0);
+  let sumB = sumA;
+  let lows = v128.load64_splat(values);
+  let highs = lows;
+  const end = values + count * 8;
+  for (; values + 32 <= end; values += 32) {
+    const a = v128.load(values);
+    const b = v128.load(values, 16);
+    sumA = f64x2.add(sumA, a);
+    sumB = f64x2.add(sumB, b);
+    lows = f64x2.pmin(lows, f64x2.pmin(a, b));
+    highs = f64x2.pmax(highs, f64x2.pmax(a, b));
+  }
+  let sum = total(sumA, sumB);
+  let low = min(f64x2.extract_lane(lows, 0), f64x2.extract_lane(lows, 1));
+  let high = max(f64x2.extract_lane(highs, 0), f64x2.extract_lane(highs, 1));
+  for (; values < end; values += 8) {
+    sum += load<f64>(values);
+    low = min(low, load<f64>(values));
+    high = max(high, load<f64>(values));
+  }
+  store<f64>(results, sum, 0);
+  store<f64>(results, low, 8);
+  store<f64>(results, high, 16);
+}
+
+export function squaresAbout(values: usize, count: usize, centre: f64): f64 {
+  const centres = f64x2.splat(centre);
+  let sumA = f64x2.splat(0);
+  let sumB = sumA;
+  const end = values + count * 8;
+  for (; values + 32 <= end; values += 32) {
+    const a = f64x2.sub(v128.load(values), centres);
+    const b = f64x2.sub(v128.load(values, 16), centres);
+    sumA = f64x2.add(sumA, f64x2.mul(a, a));
+    sumB = f64x2.add(sumB, f64x2.mul(b, b));
+  }
+  let sum = total(sumA, sumB);
+  for (; values < end; values += 8) sum += (load<f64>(values) - centre) * (load<f64>(values) - centre);
+  return sum;
+}
+
+/** (value - centre) / divisor. The target may be the source. */
+export function rescale(values: usize, count: usize, centre: f64, divisor: f64, target: usize): void {
+  const centres = f64x2.splat(centre);
+  const divisors = f64x2.splat(divisor);
+  const end = values + count * 8;
+  for (; values + 32 <= end; values += 32, target += 32) {
+    const a = f64x2.sub(v128.load(values), centres);
+    const b = f64x2.sub(v128.load(values, 16), centres);
+    v128.store(target, divisor === 1 ? a : f64x2.div(a, divisors));
+    v128.store(target, divisor === 1 ? b : f64x2.div(b, divisors), 16);
+  }
+  for (; values < end; values += 8, target += 8) store<f64>(target, (load<f64>(values) - centre) / divisor);
+}
+
+/** To 32-bit floats, reading and writing up to three past the end. Returns whether any, those included, is infinite. */
+export function narrow(values: usize, count: usize, target: usize): bool {
+  let infinite = i32x4.splat(0);
+  for (const end = target + count * 4; target < end; values += 32, target += 16) {
+    const low = f32x4.demote_f64x2_zero(v128.load(values));
+    const floats = i64x2.shuffle(low, f32x4.demote_f64x2_zero(v128.load(values, 16)), 0, 2);
+    infinite = v128.or(infinite, f32x4.eq(f32x4.abs(floats), f32x4.splat(f32.POSITIVE_INFINITY)));
+    v128.store(target, floats);
+  }
+  return v128.any_true(infinite);
+}
+
+/** Writes `rows` rows of 32-bit values as columns. */
+export function interleave(values: usize, rows: usize, length: usize, target: usize): void {
+  const step = rows * 4;
+  for (let row: usize = 0; row < rows; row++) {
+    let to = target + row * 4;
+    const end = values + length * 4;
+    for (; values + 16 <= end; values += 16, to += step * 4) {
+      store<u32>(to, load<u32>(values));
+      store<u32>(to + step, load<u32>(values, 4));
+      store<u32>(to + step * 2, load<u32>(values, 8));
+      store<u32>(to + step * 3, load<u32>(values, 12));
+    }
+    for (; values < end; values += 4, to += step) store<u32>(to, load<u32>(values));
+  }
+}
