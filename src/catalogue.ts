@@ -24,7 +24,7 @@ function optionEntries(options: z.ZodType): OptionEntry[] {
 
 /** The built-in pipelines, stages and targets. */
 export async function catalogue() {
-  const pipelines = await Promise.all(builtInPipelineNames().map(loadPipeline));
+  const pipelines = await Promise.all(builtInPipelineNames().map((name) => loadPipeline(name)));
   return {
     pipelines: pipelines.map(({ name, description = '', chains }) => ({
       name,

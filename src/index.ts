@@ -1,5 +1,6 @@
 // Whatever is exported here is promised for good.
 export { z } from 'zod';
+export { type CalibrateOptions, type CalibrateResult, calibrate } from './calibrate/calibrate.js';
 export type { MapOptions, MapResult } from './datasets/map.js';
 export { DataError, TensorprepError, UsageError } from './errors.js';
 export { type Description, inspect } from './inspect.js';

@@ -4,7 +4,10 @@ export const grouped = (value: number): string => String(value).replace(/\B(?=(\
 export const counted = (count: number, noun: string, plural = `${noun}s`): string =>
   `${grouped(count)} ${count === 1 ? noun : plural}`;
 
-export const percent = (fraction: number): string => `${(fraction * 100).toFixed(2)}%`;
+export const percent = (fraction: number, decimals = 2): string => `${(fraction * 100).toFixed(decimals)}%`;
+
+export const figure = (value: number | null | undefined): string =>
+  typeof value === 'number' ? String(Number(value.toPrecision(7))) : '-';
 
 export function byteSize(bytes: number): string {
   const power = Math.min(4, Math.floor(Math.log10(Math.max(bytes, 1)) / 3));

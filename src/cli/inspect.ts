@@ -13,12 +13,9 @@ import type { Description } from '../index.js';
 import type { ArrayDescription } from '../inspect.js';
 import type { Port } from '../models/model.js';
 import { formatShape, formatSpec } from '../tensor/tensor.js';
-import { counted, grouped } from '../wording.js';
+import { counted, figure, grouped } from '../wording.js';
 import { example } from './options.js';
 import { type Printing, printResult, printWarnings, table } from './terminal.js';
-
-const figure = (value: number | null | undefined) =>
-  typeof value === 'number' ? String(Number(value.toPrecision(7))) : '-';
 
 function portRow({ name, dtype, shape, bytes, sampleBytes, quantization }: Port): string[] {
   const sizes = [

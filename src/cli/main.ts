@@ -3,6 +3,7 @@
 import { Command, CommanderError } from 'commander';
 import { TensorprepError, UsageError } from '../errors.js';
 import { version } from '../package.js';
+import { calibrateCommand } from './calibrate.js';
 import { checkCommand } from './check.js';
 import { demoCommand } from './demo.js';
 import { inspectCommand } from './inspect.js';
@@ -12,7 +13,16 @@ import { runCommand } from './run.js';
 import { printFailure } from './terminal.js';
 import { verifyCommand } from './verify.js';
 
-const commands = [runCommand, checkCommand, verifyCommand, inspectCommand, mapCommand, listCommand, demoCommand];
+const commands = [
+  runCommand,
+  checkCommand,
+  verifyCommand,
+  inspectCommand,
+  mapCommand,
+  calibrateCommand,
+  listCommand,
+  demoCommand,
+];
 
 export async function main(argv: string[]): Promise<void> {
   // A reader such as `head` may close the pipe early.

@@ -72,7 +72,15 @@ const groups = {
   Recipe: {
     set: ['--set <setting>', '[output.]stage.option=value; repeat for more', repeated],
     quantize: ['--quantize <how>', 'model, raw, or scale=S,zero-point=Z'],
+    processor: ['--processor <json>', "for huggingface: a preprocessor_config.json, or timm's config.json"],
     savePipeline: ['--save-pipeline <yaml>', 'write the pipeline with every choice made'],
+  },
+  Calibration: {
+    method: ['--method <name>', 'minmax, percentile or entropy (default: the one with the best signal-to-noise ratio)'],
+    symmetric: ['--symmetric', 'a zero point in the middle (default for int8)'],
+    asymmetric: ['--asymmetric', 'a zero point that fits the range (default for uint8)'],
+    perChannel: ['--per-channel', 'a scale for each channel'],
+    percentile: ['--percentile <p>', 'the share of values that the percentile method keeps (default: 99.99)', Number],
   },
   Files: {
     output: ['--output <path>', 'where to write'],
@@ -122,6 +130,7 @@ export const RECIPE_OPTIONS: OptionName[] = [
   'layout',
   'aipp',
   'set',
+  'processor',
   'savePipeline',
   'emit',
 ];

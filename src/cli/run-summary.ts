@@ -1,7 +1,7 @@
 import { aippOf, describeSource } from '../formats/aipp/settings.js';
 import type { PrepareResult } from '../index.js';
 import { formatSpec } from '../tensor/tensor.js';
-import { counted, grouped } from '../wording.js';
+import { counted, grouped, percent } from '../wording.js';
 import { table } from './terminal.js';
 
 type Line = string | false | undefined;
@@ -60,6 +60,10 @@ export function runLines(result: PrepareResult): Line[] {
     `${counted(written, 'sample')} written, ${grouped(reused)} reused, ${grouped(failed)} failed, in ${seconds.toFixed(1)} s.`,
     ...outputLines(result),
     ...counts,
+    ...outputs.map(
+      ({ name, clipped, levels }) =>
+        levels && `${name}: ${percent(clipped!)} of values clipped; levels from ${levels[0]} to ${levels[1]}.`,
+    ),
     checked &&
       `Checked the size of ${counted(checked.files, 'file')}.${inference ? ` Ran ${counted(inference.samples, 'sample')} through the model with ${inference.backend}.` : ` No sample was run: ${checked.notRun}.`}`,
     ...closingLines(result),

@@ -9,6 +9,8 @@ const OVERRUN = 64;
 type Kernel = (...addressesAndSizes: number[]) => number;
 type Kernels = Record<
   | 'copyStepping'
+  | 'countOutside'
+  | 'grey'
   | 'lookUp'
   | 'spread'
   | 'resample'

@@ -105,11 +105,17 @@ function pillow(rule: taps.TapRule) {
   };
 }
 
+const nearest = (rule: taps.TapRule) => (source: Raster, size: Size) =>
+  resampled(source, size, rule, Arithmetic.pillow);
+
 const resamplers = {
   'opencv-linear': openCvLinear,
   'opencv-area': openCvArea,
+  'opencv-nearest': nearest(taps.openCvNearest),
+  'pillow-nearest': nearest(taps.pillowNearest),
   'pillow-bilinear': pillow(taps.pillowBilinear),
   'pillow-bicubic': pillow(taps.pillowBicubic),
+  'pillow-lanczos': pillow(taps.pillowLanczos),
 };
 
 export type ResizeMethod = keyof typeof resamplers;

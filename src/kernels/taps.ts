@@ -84,3 +84,24 @@ export const pillowBicubic = pillowRule(2, (offset) => {
   if (x < 1) return (1.5 * x - 2.5) * x * x + 1;
   return x < 2 ? (((x - 5) * x + 8) * x - 4) * -0.5 : 0;
 });
+
+const sinc = (x: number) => (x === 0 ? 1 : Math.sin(x * Math.PI) / (x * Math.PI));
+
+export const pillowLanczos = pillowRule(3, (offset) =>
+  offset >= -3 && offset < 3 ? sinc(offset) * sinc(offset / 3) : 0,
+);
+
+export const openCvNearest: TapRule = (index, from, to) => ({
+  first: min(floor(index * openCvScale(from, to)), from - 1),
+  weights: [PILLOW_ONE],
+});
+
+/** Pillow adds the step for each pixel, and the roundings add up. Indices are asked for in order, so the walk is kept. */
+let walk = { from: 0, to: 0, index: 0, position: 0 };
+
+export const pillowNearest: TapRule = (index, from, to) => {
+  if (walk.from !== from || walk.to !== to || walk.index > index)
+    walk = { from, to, index: 0, position: (from / to) * 0.5 };
+  for (; walk.index < index; walk.index++) walk.position += from / to;
+  return { first: min(trunc(walk.position), from - 1), weights: [PILLOW_ONE] };
+};

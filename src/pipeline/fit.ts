@@ -6,7 +6,7 @@ import type { Demand } from '../models/demand.js';
 import { layoutName } from '../stages/layout.js';
 import type { Resizing } from '../stages/stage.js';
 import { isFloat } from '../tensor/dtype.js';
-import { lengthOf, type TensorSpec } from '../tensor/tensor.js';
+import { lengthOf, type TensorSpec, withLengths } from '../tensor/tensor.js';
 import { misfit, withoutPadding } from './feed.js';
 import { sizedAipp } from './fit-aipp.js';
 import { type AxisMatch, matchAxes, orderOf } from './match-axes.js';
@@ -118,6 +118,17 @@ export function fitChain(given: Chain, fitting: Fitting): Chain {
     keepOrder: !freeLayout || spec.axes.every((axis) => axis.startsWith('axis')),
   });
   if (!match) {
+    const grey = spec.channels?.length === 3 && given[0]!.stage.name === 'decode-image' && adjustable.includes('size');
+    if (grey && matchAxes(withLengths(spec, { channel: 1 }), demand, { resizable, keepOrder: false })) {
+      const rest = given.slice(1).filter((step) => !isStage(step, 'color'));
+      const like = optionsOf(given[0]!).like;
+      const same = rest.every(
+        (step) =>
+          !isStage(step, 'normalize') ||
+          Object.values(optionsOf(step)).every((values) => (values as number[]).length === 1),
+      );
+      if (same) return fitChain([given[0]!, addedStep('grayscale', { like }, demand.origin), ...rest], fitting);
+    }
     const couldResize = matchAxes(spec, demand, { resizable: sizing, keepOrder: true });
     throw misfit(what, stored, demand, couldResize ? PINNED_ADVICE : 'No order of its axes gives that shape.');
   }

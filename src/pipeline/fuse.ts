@@ -1,10 +1,24 @@
 // Turns planned steps into the operations that run. Both shortcuts live here: geometry stays lazy, so that only
 // the pixels needed are decoded and resized, and per-channel steps on 8-bit pixels become one table a channel.
+
 import { located } from '../errors.js';
-import { IMAGE_AXES, lookUp, type Raster, rasterFromTensor, tensorFromRaster, whole } from '../kernels/raster.js';
+import {
+  type Frame,
+  IMAGE_AXES,
+  lookUp,
+  type Raster,
+  rasterFromTensor,
+  surveyLevels,
+  tensorFromRaster,
+  whole,
+} from '../kernels/raster.js';
 import { isPixels } from '../stages/geometry.js';
+import { countLevels, type QuantizeOptions, unclipped } from '../stages/quantize.js';
 import type { BuiltInStage, StageContext } from '../stages/stage.js';
+import { integerRange } from '../tensor/dtype.js';
+import { clamp } from '../tensor/rounding.js';
 import { lengthOf, pickChannels, type Tensor, type TensorSpec } from '../tensor/tensor.js';
+import { transpose } from '../tensor/transpose.js';
 import { Notes } from './notes.js';
 import { resolveStage } from './pipeline.js';
 import type { PlannedStep } from './plan.js';
@@ -61,6 +75,29 @@ const onPixels = (link: Link): Operation => ({
   },
 });
 
+/** What a tabulated quantize stage would have counted. Its tables are monotonic, so the levels that it keeps are one run. */
+function clippingTally(link: Link, ramp: Tensor, sources: readonly string[]): (frame: Frame, notes: Notes) => void {
+  const options = link.options as unknown as QuantizeOptions;
+  const [min, max] = integerRange(options.dtype);
+  const levels = transpose({ ...ramp, dtype: 'int16', data: unclipped(ramp, options) }, ['channel', 'height', 'width'])
+    .data as Int16Array;
+  const tables = sources.map((name) => levels.subarray(link.input.channels!.indexOf(name) * 256).subarray(0, 256));
+  const fits = (level: number) => level >= min && level <= max;
+  const kept = tables.map((table) =>
+    table.some(fits) ? ([table.findIndex(fits), table.findLastIndex(fits)] as const) : ([255, 0] as const),
+  );
+  return (frame, notes) => {
+    const { outside, extents } = surveyLevels(frame, kept);
+    const ends = extents.flatMap((extent, channel) => extent.map((level) => clamp(tables[channel]![level]!, min, max)));
+    countLevels(notes, {
+      values: frame.width * frame.height * sources.length,
+      clipped: outside,
+      lowest: Math.min(...ends),
+      highest: Math.max(...ends),
+    });
+  };
+}
+
 /** The tables come from running the plain stages on every level, so the two cannot disagree. */
 async function tabulated(links: Link[]): Promise<Operation | undefined> {
   const { input } = links[0]!;
@@ -72,8 +109,12 @@ async function tabulated(links: Link[]): Promise<Operation | undefined> {
 
   const data = Uint8Array.from({ length: 256 * channels.length }, (_, i) => i / channels.length);
   let ramp: Tensor = { dtype: 'uint8', shape: [1, 256, channels.length], axes: IMAGE_AXES, data };
+  let tally: ReturnType<typeof clippingTally> | undefined;
   try {
-    for (const link of links) ramp = await link.definition.apply(ramp, link.options, contextOf(link, new Notes()));
+    for (const link of links) {
+      if (link.stage === 'quantize') tally = clippingTally(link, ramp, channels);
+      ramp = await link.definition.apply(ramp, link.options, contextOf(link, new Notes()));
+    }
   } catch {
     // Some level is refused. Whether a picture holds that level is for the plain stages to find out.
     return undefined;
@@ -85,9 +126,10 @@ async function tabulated(links: Link[]): Promise<Operation | undefined> {
   return {
     key: keyOf(links),
     output: spec,
-    async run(value) {
+    async run(value, notes) {
       const raster = asRaster(value);
       const frame = await raster.read(whole(raster));
+      tally?.(frame, notes);
       const shape = spec.axes.map((axis, i) => (axis === 'height' || axis === 'width' ? frame[axis] : spec.shape[i]!));
       return { dtype: spec.dtype, shape, axes: spec.axes, data: lookUp(frame, tables, spec.dtype, planar) };
     },

@@ -10,6 +10,7 @@ import { builtInStages } from '../stages/index.js';
 import { isReader } from '../stages/stage.js';
 import { isModulePath } from '../stages/user-stage.js';
 import { adjustables, explainIssues, type Pipeline, parseOptions, resolveStage, type Step } from './pipeline.js';
+import { stagesOfProcessor } from './processor.js';
 
 export const DEFAULT_OUTPUT = 'tensors';
 
@@ -21,6 +22,7 @@ export const pipelineFile = <List extends z.ZodType>(stages: List) =>
       .array(z.enum(adjustables))
       .optional()
       .describe("What a model's input may replace. Anything else that the file states is pinned."),
+    processor: z.boolean().optional().describe('The stages of the --processor file follow the reader.'),
     stages: stages.describe('The stages that all outputs share, starting with a reader.'),
     outputs: z.record(z.string(), stages.nullable()).optional().describe('Further stages for each output folder.'),
     emit: z.array(z.string()).min(1).optional().describe('The outputs written by default; all, if not stated.'),
@@ -86,7 +88,7 @@ function checkOrder(chain: readonly Step[], place: string): void {
 }
 
 /** Loads a built-in pipeline by name, or a YAML file. */
-export async function loadPipeline(given: string): Promise<Pipeline> {
+export async function loadPipeline(given: string, processor?: string): Promise<Pipeline> {
   const path = locatePipeline(given);
   const lineCounter = new LineCounter();
   const document = parseDocument(readText(path, 'the pipeline'), { lineCounter, prettyErrors: false });
@@ -111,6 +113,12 @@ export async function loadPipeline(given: string): Promise<Pipeline> {
     return steps;
   };
   const trunk = await readSteps(stages, ['stages']);
+  if (parsed.data.processor && processor) {
+    const steps = stagesOfProcessor(processor).map((entry) => readStep(entry, '.', () => processor));
+    trunk.splice(1, 0, ...(await Promise.all(steps)));
+  } else if (processor) {
+    throw new UsageError(`--processor is for the pipeline huggingface, not ${given}.`);
+  }
   checkOrder(trunk, placeOf(['stages']));
   const chains = new Map<string, Step[]>();
   for (const [name, entries] of Object.entries(outputs)) {
@@ -127,5 +135,12 @@ export async function loadPipeline(given: string): Promise<Pipeline> {
   if (unknown)
     throw new UsageError(`${placeOf(['emit'])}: no output "${unknown}". ${suggest(unknown, [...chains.keys()])}`);
 
-  return { name: basename(path, extname(path)), description, adjustable, chains, emit: emit ?? [...chains.keys()] };
+  return {
+    name: basename(path, extname(path)),
+    description,
+    adjustable,
+    chains,
+    lacksProcessor: parsed.data.processor && !processor,
+    emit: emit ?? [...chains.keys()],
+  };
 }

@@ -14,9 +14,11 @@ export class Notes implements Noting, Tally {
   constructor(readonly facts: Record<string, unknown> = {}) {}
 
   readonly count = (name: string, amount = 1): void => {
-    if (amount === 0) return;
+    const keep = name.startsWith('lowest') ? Math.min : name.startsWith('highest') ? Math.max : undefined;
+    if (amount === 0 && !keep) return;
     this.counts ??= {};
-    this.counts[name] = (this.counts[name] ?? 0) + amount;
+    const earlier = this.counts[name];
+    this.counts[name] = earlier === undefined ? amount : keep ? keep(earlier, amount) : earlier + amount;
   };
 
   readonly warn = (message: string): void => {

@@ -34,6 +34,8 @@ export interface Pipeline {
   chains: ReadonlyMap<string, Chain>;
   /** The outputs written unless `--emit` says otherwise. */
   emit: readonly string[];
+  /** It can be listed, but not run. */
+  lacksProcessor?: boolean;
 }
 
 export async function resolveStage(name: string, module?: string): Promise<AnyStage> {

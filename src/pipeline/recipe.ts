@@ -12,6 +12,8 @@ export interface RecipeOptions extends ModelOptions {
   set?: readonly string[];
   /** `model`, `raw`, or `scale=S,zero-point=Z`. */
   quantize?: string;
+  /** For the pipeline huggingface: a preprocessor_config.json, or timm's config.json. */
+  processor?: string;
   /** Which array of an npz. */
   key?: string;
   /** A name for each axis of an array, such as sample, time, channel. */
@@ -44,6 +46,8 @@ export function withReader(chains: ReadonlyMap<string, Chain>, change: (step: St
 
 /** `ownLabels` says where each source keeps its labels. */
 export function readRecipe(pipeline: Pipeline, options: RecipeOptions, ownLabels?: string): Recipe {
+  if (pipeline.lacksProcessor)
+    throw new UsageError(`${pipeline.name} needs --processor: a preprocessor_config.json, or timm's config.json.`);
   const flags = [
     ['--key', 'key', options.key],
     ['--input-axes', 'axes', options.inputAxes],

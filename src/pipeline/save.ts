@@ -8,7 +8,7 @@ import { DEFAULT_OUTPUT } from './load.js';
 import type { Plan, PlannedStep } from './plan.js';
 
 /** Writes a plan as a pipeline file that pins every choice, and so gives the same bytes with no other option. */
-export function savePipeline({ description, outputs }: Plan, path: string): void {
+export function savePipeline({ description, outputs }: Plan, path: string, emit?: string[]): void {
   const folder = dirname(resolve(path));
   const document = new Document();
   const entries = (steps: PlannedStep[]) =>
@@ -29,6 +29,7 @@ export function savePipeline({ description, outputs }: Plan, path: string): void
     outputs: named
       ? Object.fromEntries(outputs.map(({ name, steps }) => [name, entries(steps.slice(shared))]))
       : undefined,
+    emit,
   });
   document.commentBefore = ` yaml-language-server: $schema=${packagePath('pipelines/pipeline.schema.json')}`;
   mkdirSync(folder, { recursive: true });

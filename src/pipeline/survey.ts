@@ -44,7 +44,7 @@ export async function survey(
   pipeline: string,
   options: SampleOptions & RecipeOptions & { output?: string; maxFailed?: number },
 ): Promise<Survey> {
-  const loaded = await loadPipeline(pipeline);
+  const loaded = await loadPipeline(pipeline, options.processor);
   const splitsArrays = [...loaded.chains.values()][0]![0]!.stage.name === 'read-array';
   const ownLabels = splitsArrays && options.labels && isInsideSources(options.labels) ? options.labels : undefined;
   const recipe = readRecipe(loaded, options, ownLabels);

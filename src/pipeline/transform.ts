@@ -6,12 +6,13 @@ import { spoolInMemory } from '../formats/spool.js';
 import type { Cuts, DecoderChoice, ReadContext } from '../stages/stage.js';
 import { bytesOf, holds } from '../tensor/dtype.js';
 import { elementCount, formatSpec, type Tensor, type TensorSpec } from '../tensor/tensor.js';
-import { Executor, unitCount } from './executor.js';
+import { Executor } from './executor.js';
 import { loadPipeline } from './load.js';
 import { Notes } from './notes.js';
 import { measureAll, openSource } from './opener.js';
 import { type Plan, planRecipe } from './plan.js';
 import { type RecipeOptions, readRecipe } from './recipe.js';
+import { runAllUnits } from './stream.js';
 
 export interface TransformOptions extends Omit<RecipeOptions, 'emit'> {
   /** Which of the pipeline's outputs to make, where it has several. */
@@ -60,17 +61,15 @@ function checkTensor(sample: Tensor, expected: TensorSpec | undefined): void {
 
 async function collect(plan: Plan, executor: Executor, cuts: Cuts): Promise<Transformed[]> {
   const results: Transformed[] = [];
-  for (let unit = 0; unit < unitCount(cuts); unit++) {
-    await executor.run(cuts, unit, [plan.outputs[0]!.name], new Notes(), (_, tensor, { facts }) => {
-      results.push({ ...tensor, data: tensor.data.slice(), facts });
-    });
-  }
+  await runAllUnits(plan, executor, cuts, (_, tensor, { facts }) =>
+    results.push({ ...tensor, data: tensor.data.slice(), facts }),
+  );
   return results;
 }
 
 /** Plans a pipeline for samples that are held in memory. The bytes are those that `prepare` writes. */
 export async function createTransform(pipeline: string, options: TransformOptions = {}): Promise<Transform> {
-  const loaded = await loadPipeline(pipeline);
+  const loaded = await loadPipeline(pipeline, options.processor);
   if (!options.emit && loaded.emit.length > 1) {
     throw new UsageError(`${loaded.name} has the outputs ${loaded.emit.join(', ')}. Choose one with the emit option.`);
   }

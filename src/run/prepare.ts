@@ -18,6 +18,7 @@ import { otherInputsOf, otherPorts } from '../verify/other-inputs.js';
 import { checkFileSizes } from '../verify/sizes.js';
 import { type VerifyResult, verifyDataset } from '../verify/verify.js';
 import { grouped } from '../wording.js';
+import { type Clipping, clippingOf } from './clipping.js';
 import type { Job } from './job.js';
 import { checkFolder, planClaims } from './ownership.js';
 import { checkFreeSpace, checkNames, checkTarget, fileBytes } from './preflight.js';
@@ -54,7 +55,7 @@ export interface PrepareOptions extends SampleOptions, RecipeOptions {
   onProgress?(progress: Progress): void;
 }
 
-export interface PreparedOutput extends TensorSpec {
+export interface PreparedOutput extends TensorSpec, Partial<Clipping> {
   name: string;
   folder: string;
   /** Header included; null where samples differ in size. */
@@ -182,6 +183,20 @@ export async function prepare(pipeline: string, options: PrepareOptions): Promis
     );
   }
 
+  const outputs = plan.outputs.map(({ name, spec, steps, deviceWork }) => {
+    const { counts, clipping, warning } = clippingOf(name, done?.tallies[name]?.counts);
+    if (warning) warn(warning);
+    return {
+      name,
+      folder: workspace.tensorsOf(name),
+      ...spec,
+      fileBytes: fileBytes(target, spec),
+      stages: steps,
+      deviceWork,
+      counts,
+      ...clipping,
+    };
+  });
   const map = join(output, mapFileName(subset));
   return {
     written: done?.written ?? 0,
@@ -192,10 +207,7 @@ export async function prepare(pipeline: string, options: PrepareOptions): Promis
     passedOver: strays.length,
     labels: labelling?.origin || undefined,
     target: target.name,
-    outputs: plan.outputs.map(({ name, spec, steps, deviceWork }) => ({
-      ...{ name, folder: workspace.tensorsOf(name), ...spec, fileBytes: fileBytes(target, spec) },
-      ...{ stages: steps, deviceWork, counts: done?.counts[name] ?? {} },
-    })),
+    outputs,
     map,
     usage: target.usage?.({
       tensors: workspace.tensorsOf(plan.outputs[0]!.name),

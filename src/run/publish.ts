@@ -1,4 +1,5 @@
 // The map, samples.jsonl and the manifest: written from the journals, and only for a subset that is complete.
+
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as prepared from '../datasets/prepared.js';
@@ -8,6 +9,7 @@ import { npyHeader } from '../formats/npy.js';
 import type { Source } from '../formats/source.js';
 import { formatMapLine, mapFileName } from '../formats/val-map.js';
 import { version } from '../package.js';
+import { Notes, type Tally } from '../pipeline/notes.js';
 import { counted, some } from '../wording.js';
 import type { Job } from './job.js';
 import { isComplete, type JournalEntry, JournalIndex } from './journal.js';
@@ -18,7 +20,7 @@ import type { Draft } from './workspace.js';
 export interface Published {
   samples: number;
   /** For each output, the totals of what the stages counted. */
-  counts: Record<string, Record<string, number>>;
+  tallies: Record<string, Tally>;
 }
 
 function copyOtherSubsets({ workspace, subset: own }: Job, manifest: Manifest | undefined, draft: Draft): void {
@@ -62,13 +64,12 @@ function earlierOutputs(
 
 /** Adds up what the stages counted, and gathers the sources of which they warned. */
 class Totals {
-  readonly counts: Published['counts'] = {};
+  readonly notes: Record<string, Notes> = {};
   readonly warned = new Map<string, Set<string>>();
 
   add(output: string, { source, counts, warnings = [] }: JournalEntry): void {
-    this.counts[output] ??= {};
-    const total = this.counts[output];
-    for (const name in counts) total[name] = (total[name] ?? 0) + counts[name]!;
+    this.notes[output] ??= new Notes();
+    this.notes[output].add({ counts });
     for (const warning of warnings)
       this.warned.set(warning, (this.warned.get(warning) ?? new Set<string>()).add(source));
   }
@@ -174,5 +175,5 @@ export function publish(job: Job, about: Pick<prepared.SubsetRecord, 'inputs' | 
     subsets: { ...before?.subsets, [subset]: record },
     versions: { tensorprep: version, node: process.versions.node },
   });
-  return { samples, counts: totals.counts };
+  return { samples, tallies: totals.notes };
 }

@@ -10,7 +10,7 @@ import type { Recording } from './signal/recording.js';
 
 /** What a stage may say about the data that it is working on. */
 export interface Noting {
-  /** Adds to a total that the run's summary reports. */
+  /** Adds to a total that the run's summary reports. A name that starts with `lowest` or `highest` keeps that instead. */
   count(name: string, amount?: number): void;
   /** The summary names the sources of which this is said. */
   warn(message: string): void;

@@ -116,3 +116,29 @@ def other_forms():
     for form in ("PNG", "WEBP", "TIFF"):
         files |= {f"{form} orientation {n}": pillow_file(picture, form, exif=turned(n)) for n in (3, 6)}
     return {name: described(data) for name, data in files.items()}
+
+
+def greys(noise):
+    pixels = unpack(noise).reshape(1, -1, 3)
+    return {
+        "opencv": digest(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)),
+        "pillow": digest(Image.fromarray(pixels).convert("L")),
+    }
+
+
+def letterbox(picture, box):
+    ratio = min(box[0] / picture.shape[0], box[1] / picture.shape[1])
+    height, width = (round(side * ratio) for side in picture.shape[:2])
+    top, left = (box[0] - height) // 2, (box[1] - width) // 2
+    margins = top, box[0] - height - top, left, box[1] - width - left
+    boxed = cv2.copyMakeBorder(cv2.resize(picture, (width, height)), *margins, cv2.BORDER_CONSTANT, value=(114,) * 3)
+    return boxed.transpose(2, 0, 1).astype(np.float32) / 255
+
+
+def letterboxed(noise, cases):
+    return [digest(letterbox(unpack(noise)[: h * w * 3].reshape(h, w, 3), box)) for h, w, *box in cases]
+
+
+def interpolated(noise, height, width, size):
+    picture = unpack(noise).reshape(height, width, 3).astype(np.float32) / 255
+    return pack(cv2.resize(picture, size[::-1]).astype("<f8").tobytes())

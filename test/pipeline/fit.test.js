@@ -56,7 +56,7 @@ test('what a pipeline or --set pins is an error before anything is written', asy
   await refused('mlperf-resnet50', { emit: ['fp32'], dtype: 'float16' }, /float32.*float16/);
   await refused('caffe-imagenet', { shape: [1, 3, 64, 64], set: ['center-crop.size=60'] }, /pins/);
   await refused('caffe-imagenet', { model: echoModel('float32', [1, 3, 3000, 1]) }, /No order of its axes/);
-  await refused('caffe-imagenet', { model: echoModel('int8', [1, 3, 8, 8]) }, /without a stated scale/);
+  await refused('caffe-imagenet', { model: echoModel('int8', [1, 3, 8, 8]) }, /no known scale/);
 });
 
 test('what a pipeline file leaves unsaid, the model fills in', async () => {

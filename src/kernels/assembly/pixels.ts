@@ -62,3 +62,56 @@ export function lookUp(
   else if (size === 4) lookUpAs<u32>(source, stride, width, height, table, target, step);
   else lookUpAs<u64>(source, stride, width, height, table, target, step);
 }
+
+/** Puts a weighted sum of R, G and B, in 65536ths and rounded, in every channel. */
+export function grey(
+  source: usize,
+  stride: usize,
+  width: usize,
+  height: usize,
+  red: u32,
+  green: u32,
+  blue: u32,
+  target: usize,
+): void {
+  for (let y: usize = 0; y < height; y++, source += stride) {
+    for (let from = source, end = source + width * 4; from < end; from += 4, target += 4) {
+      const sum = red * load<u8>(from, 0) + green * load<u8>(from, 1) + blue * load<u8>(from, 2);
+      store<u32>(target, ((sum + 0x8000) >> 16) * 0x010101);
+    }
+  }
+}
+
+/**
+ * Counts the values outside each channel's levels from `lows` to `highs`, which hold a byte a channel. Stores at
+ * `results` four pixels among which are the least levels of each channel, then four with the greatest.
+ */
+export function countOutside(
+  source: usize,
+  stride: usize,
+  width: usize,
+  height: usize,
+  lows: u32,
+  highs: u32,
+  results: usize,
+): i32 {
+  let least = i8x16.splat(-1);
+  let greatest = i8x16.splat(0);
+  let count = 0;
+  for (let y: usize = 0; y < height; y++, source += stride) {
+    for (let from = source, end = source + width * 4; from < end; ) {
+      const whole = from + 16 <= end;
+      const pixels = whole ? v128.load(from) : v128.load32_splat(from);
+      least = i8x16.min_u(least, pixels);
+      greatest = i8x16.max_u(greatest, pixels);
+      const outside = i8x16.bitmask(
+        v128.or(i8x16.lt_u(pixels, i32x4.splat(lows)), i8x16.gt_u(pixels, i32x4.splat(highs))),
+      );
+      count += popcnt(whole ? outside : outside & 15);
+      from += whole ? 16 : 4;
+    }
+  }
+  v128.store(results, least);
+  v128.store(results, greatest, 16);
+  return count;
+}

@@ -1,0 +1,58 @@
+import { DataError } from '../errors.js';
+
+/** A bin is a float32's sign, exponent and first ten bits: a thousandth of a value wide, whatever the range. */
+const DROPPED_BITS = 13;
+const BINS = 2 ** (32 - DROPPED_BITS);
+
+/** Values that lie close together, as their mean and their number. */
+export interface Mass {
+  value: number;
+  count: number;
+}
+
+export interface Spread {
+  /** In ascending order. */
+  masses: Mass[];
+  min: number;
+  max: number;
+}
+
+/** The values of one channel, in constant memory and in one pass. Pixels have few levels, which it keeps exactly. */
+export class Distribution {
+  /** A count and a sum for each bin. Pages that no value touches take no memory. */
+  readonly #bins = new Float64Array(2 * BINS);
+  #min = Number.POSITIVE_INFINITY;
+  #max = Number.NEGATIVE_INFINITY;
+
+  add(values: Float32Array): void {
+    const bits = new Uint32Array(values.buffer, values.byteOffset, values.length);
+    const bins = this.#bins;
+    let [min, max] = [this.#min, this.#max];
+    for (let i = 0; i < values.length; i++) {
+      const value = values[i]!;
+      const at = (bits[i]! >>> DROPPED_BITS) * 2;
+      bins[at]!++;
+      bins[at + 1]! += value;
+      if (value < min) min = value;
+      if (value > max) max = value;
+    }
+    [this.#min, this.#max] = [min, max];
+  }
+
+  get spread(): Spread {
+    const masses: Mass[] = [];
+    for (let at = 0; at < 2 * BINS; at += 2)
+      if (this.#bins[at]) masses.push({ value: this.#bins[at + 1]! / this.#bins[at]!, count: this.#bins[at]! });
+    if (masses.some(({ value }) => !Number.isFinite(value)))
+      throw new DataError('the samples hold NaN or infinity, for which there is no scale.');
+    return { masses: masses.sort((a, b) => a.value - b.value), min: this.#min, max: this.#max };
+  }
+}
+
+export const merged = (spreads: readonly Spread[]): Spread => ({
+  masses: spreads.flatMap(({ masses }) => masses).sort((a, b) => a.value - b.value),
+  min: Math.min(...spreads.map(({ min }) => min)),
+  max: Math.max(...spreads.map(({ max }) => max)),
+});
+
+export const totalOf = (masses: readonly Mass[]): number => masses.reduce((sum, { count }) => sum + count, 0);
