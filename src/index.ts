@@ -2,6 +2,10 @@
 export { z } from 'zod';
 export { type CalibrateOptions, type CalibrateResult, calibrate } from './calibrate/calibrate.js';
 export type { MapOptions, MapResult } from './datasets/map.js';
+export { type DiffOptions, type DiffResult, diff } from './diagnose/diff.js';
+export { type IdentifyOptions, type IdentifyResult, identify } from './diagnose/identify/identify.js';
+export { type ReportOptions, type ReportResult, report } from './diagnose/report/report.js';
+export { type ScoreOptions, type ScoreResult, score } from './diagnose/score.js';
 export { DataError, TensorprepError, UsageError } from './errors.js';
 export { type Description, inspect } from './inspect.js';
 export { writeMap } from './map.js';

@@ -6,10 +6,14 @@ import { version } from '../package.js';
 import { calibrateCommand } from './calibrate.js';
 import { checkCommand } from './check.js';
 import { demoCommand } from './demo.js';
+import { diffCommand } from './diff.js';
+import { identifyCommand } from './identify.js';
 import { inspectCommand } from './inspect.js';
 import { listCommand } from './list.js';
 import { mapCommand } from './map.js';
+import { reportCommand } from './report.js';
 import { runCommand } from './run.js';
+import { scoreCommand } from './score.js';
 import { printFailure } from './terminal.js';
 import { verifyCommand } from './verify.js';
 
@@ -20,6 +24,10 @@ const commands = [
   inspectCommand,
   mapCommand,
   calibrateCommand,
+  scoreCommand,
+  diffCommand,
+  identifyCommand,
+  reportCommand,
   listCommand,
   demoCommand,
 ];

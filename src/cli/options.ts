@@ -1,5 +1,7 @@
 // An option means the same in every command that has it, so each is defined once.
+
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { UsageError } from '../errors.js';
 
 function wholeNumber(least: number) {
   return (text: string): number => {
@@ -22,6 +24,11 @@ function fraction(text: string): number {
   if (text.trim() === '' || !(value >= 0 && value <= 1))
     throw new InvalidArgumentError('Expected a fraction such as 0.757, or 75.7%.');
   return value;
+}
+
+function offset(text: string): number {
+  if (!/^[+-]?\d+$/.test(text)) throw new InvalidArgumentError('Expected a whole number, such as 1 or -1.');
+  return Number(text);
 }
 
 const repeated = (text: string, earlier: string[] = []) => [...earlier, text];
@@ -47,6 +54,8 @@ const groups = {
     limit: ['--limit <n>', 'take only the first n', wholeNumber(1)],
     sample: ['--sample <n>', 'draw n sources, evenly from the classes', wholeNumber(1)],
     seed: ['--seed <n>', 'for --sample (default: 0)', wholeNumber(0)],
+    tensor: ['--tensor <path>', 'a file or folder of tensors that were made from the input'],
+    labelOffset: ['--label-offset <n>', "what to take from the model's index to get a label", offset],
     key: ['--key <name>', 'which array of an npz'],
     inputAxes: ['--input-axes <names>', "a name for each of an array's axes, such as sample,time,channel", commaList],
   },
@@ -63,7 +72,7 @@ const groups = {
       "such as 1,3,224,224, with the batch axis; alone, or to fill a model's dynamic axes",
       shape,
     ],
-    dtype: ['--dtype <type>', "the input's type, such as float16"],
+    dtype: ['--dtype <type>', "the values' type, such as float16"],
     layout: ['--layout <axes>', "the order of the input's axes, such as nhwc, where their lengths do not tell"],
     aipp: ['--aipp <cfg>', 'the Ascend AIPP config (default: the one inside an .om)'],
     bytes: ['--bytes <n>', "the size of the model's input, as a harness's log gives it", wholeNumber(1)],
@@ -88,6 +97,7 @@ const groups = {
     target: ['--target <name>', 'whose conventions the files follow (see "tensorprep list"; default: npy)'],
     subset: ['--subset <name>', 'which map: cal for cal_map.txt (default: val)'],
     overwrite: ['--overwrite', 'replace what an earlier run wrote for these outputs'],
+    against: ['--against <dir>', 'the outputs that verify --save-results kept, to list where the device disagrees'],
     saveResults: ['--save-results <dir>', "keep the model's outputs, as npy files named after the samples"],
   },
   Running: {
@@ -134,3 +144,12 @@ export const RECIPE_OPTIONS: OptionName[] = [
   'savePipeline',
   'emit',
 ];
+
+/** For a command that works on one output of a dataset. */
+export function withOneOutput<Options extends object>(
+  options: Options & { emit?: string[] },
+): Omit<Options, 'emit'> & { emit?: string } {
+  const { emit, ...others } = options;
+  if (emit && emit.length !== 1) throw new UsageError('this command works on one output: give --emit one name.');
+  return { ...others, emit: emit?.[0] };
+}

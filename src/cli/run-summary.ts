@@ -1,5 +1,6 @@
 import { aippOf, describeSource } from '../formats/aipp/settings.js';
 import type { PrepareResult } from '../index.js';
+import type { PlannedStep } from '../pipeline/plan.js';
 import { formatSpec } from '../tensor/tensor.js';
 import { counted, grouped, percent } from '../wording.js';
 import { table } from './terminal.js';
@@ -34,16 +35,17 @@ function closingLines({ outputs, passedOver, usage, assumptions, labels }: Prepa
   ];
 }
 
-export function planLines(result: PrepareResult): Line[] {
+export function stageTable(stages: readonly PlannedStep[]): string[] {
   const options = (values: object) =>
     Object.entries(values)
       .map(([name, value]) => `${name}=${JSON.stringify(value)}`)
       .join(' ');
+  return table(stages.map((step) => [step.stage, formatSpec(step.spec), options(step.options)]));
+}
+
+export function planLines(result: PrepareResult): Line[] {
   return [
-    ...result.outputs.flatMap(({ name, stages }) => [
-      `${name}:`,
-      ...table(stages.map((step) => [step.stage, formatSpec(step.spec), options(step.options)])),
-    ]),
+    ...result.outputs.flatMap(({ name, stages }) => [`${name}:`, ...stageTable(stages)]),
     `Dry run: ${counted(result.sources, 'source')} would go to`,
     ...outputLines(result),
     ...closingLines(result),

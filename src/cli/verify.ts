@@ -1,9 +1,8 @@
 import type { Command } from 'commander';
-import { UsageError } from '../errors.js';
 import type { VerifyOptions, VerifyResult } from '../index.js';
 import type { Comparison } from '../verify/verify.js';
 import { counted, grouped, percent } from '../wording.js';
-import { addOptions, example } from './options.js';
+import { addOptions, example, withOneOutput } from './options.js';
 import { progressBar } from './progress.js';
 import { type Printing, printProblems, printResult, printWarnings, table } from './terminal.js';
 
@@ -27,6 +26,13 @@ function comparisonLines({ float, quantized, agreement, floatTop1, quantizedTop1
   ];
 }
 
+export function accuracyLines({ samples, top1, top5 }: { samples: number; top1?: number; top5?: number }) {
+  const line = (name: string, share: number | undefined) =>
+    share !== undefined &&
+    `  ${name}  ${percent(share)}  (${grouped(Math.round(share * samples))} of ${grouped(samples)})`;
+  return [line('top-1', top1), line('top-5', top5)];
+}
+
 export function verifyLines({
   samples,
   output,
@@ -38,13 +44,9 @@ export function verifyLines({
   comparison,
   examples,
 }: VerifyResult) {
-  const score = (name: string, share: number | undefined) =>
-    share !== undefined &&
-    `  ${name}  ${percent(share)}  (${grouped(Math.round(share * samples))} of ${grouped(samples)})`;
   return [
     `Ran ${counted(samples, 'sample')} of ${output} with ${backend}${deviceWork.length > 0 ? `, after ${deviceWork.join(' and ')} on the host` : ''}.`,
-    score('top-1', top1),
-    score('top-5', top5),
+    ...accuracyLines({ samples, top1, top5 }),
     classOffset === 1 && 'The model has 1001 classes; the first was taken as background.',
     ...(comparison ? comparisonLines(comparison) : []),
     examples.length > 0 && (top1 !== undefined && top1 < 1 ? 'First mistakes:' : 'First predictions:'),
@@ -81,11 +83,8 @@ export const verifyCommand = (program: Command): Command =>
     ],
   )
     .addHelpText(...example('tensorprep verify ResNet50 --model resnet50.onnx --min-top1 0.757'))
-    .action(
-      async (folder: string, { emit, ...options }: Omit<VerifyOptions, 'emit'> & Printing & { emit?: string[] }) => {
-        if (emit && emit.length !== 1) throw new UsageError('verify runs one output at a time: give --emit one name.');
-        const result = await verifyInTerminal(folder, { ...options, emit: emit?.[0] });
-        printResult(options, result, () => verifyLines(result));
-        printProblems(result.problems);
-      },
-    );
+    .action(async (folder: string, options: Omit<VerifyOptions, 'emit'> & Printing) => {
+      const result = await verifyInTerminal(folder, withOneOutput(options));
+      printResult(options, result, () => verifyLines(result));
+      printProblems(result.problems);
+    });

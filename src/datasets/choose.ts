@@ -52,18 +52,24 @@ function selected(sources: readonly Source[], list: string): { listed: Source[];
   return { listed: [...lines.keys()], labelled: rows.every(({ label }) => label !== undefined && isInteger(label)) };
 }
 
-/** Takes one from each class in turn. A source's lot depends on its name and the seed alone. */
+/** A source's lot depends on its name and the seed alone. */
+export function shuffled(sources: readonly Source[], seed = 0): Source[] {
+  const lots = sources.map((source) => ({
+    source,
+    lot: createHash('sha256').update(`${seed} ${source.name}`).digest().readUIntBE(0, 6),
+  }));
+  return lots.sort((a, b) => a.lot - b.lot).map(({ source }) => source);
+}
+
+/** Takes one from each class in turn. */
 function drawn(sources: readonly Source[], count: number, seed: number): Source[] {
   if (count > sources.length)
     throw new UsageError(`--sample ${count} is more than the ${counted(sources.length, 'source')} that there are.`);
   const taken = new Map<number | undefined, number>();
-  const lots = sources
-    .map((source) => ({ source, lot: createHash('sha256').update(`${seed} ${source.name}`).digest().readUIntBE(0, 6) }))
-    .sort((a, b) => a.lot - b.lot)
-    .map(({ source }) => ({
-      source,
-      round: taken.set(source.label, (taken.get(source.label) ?? 0) + 1).get(source.label)!,
-    }));
+  const lots = shuffled(sources, seed).map((source) => ({
+    source,
+    round: taken.set(source.label, (taken.get(source.label) ?? 0) + 1).get(source.label)!,
+  }));
   const winners = new Set(
     lots
       .sort((a, b) => a.round - b.round)

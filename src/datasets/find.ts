@@ -27,6 +27,8 @@ export function compareBytewise(a: string, b: string): number {
 
 const isHidden = (name: string) => /(^|\/)(\.|__MACOSX(\/|$))/.test(name);
 
+export const isTensorFile = (name: string): boolean => /\.(bin|npy|raw)$/i.test(name) && !isHidden(name);
+
 const isFolder = (entry: Dirent, folder: string) =>
   entry.isDirectory() ||
   (entry.isSymbolicLink() && statSync(join(folder, entry.name), { throwIfNoEntry: false })?.isDirectory());

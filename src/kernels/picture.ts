@@ -15,7 +15,7 @@ export interface JpegFacts extends Size {
 let loading: Promise<typeof sharpModule> | undefined;
 
 /** Loaded on first use: a run of ordinary JPEGs never needs it. */
-function loadSharp(): Promise<typeof sharpModule> {
+export function loadSharp(): Promise<typeof sharpModule> {
   loading ??= import('sharp').then(({ default: sharp }) => {
     sharp.concurrency(1);
     sharp.cache(false);

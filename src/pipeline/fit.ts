@@ -125,7 +125,7 @@ export function fitChain(given: Chain, fitting: Fitting): Chain {
       const same = rest.every(
         (step) =>
           !isStage(step, 'normalize') ||
-          Object.values(optionsOf(step)).every((values) => (values as number[]).length === 1),
+          Object.values(optionsOf(step)).every((values) => !Array.isArray(values) || values.length === 1),
       );
       if (same) return fitChain([given[0]!, addedStep('grayscale', { like }, demand.origin), ...rest], fitting);
     }

@@ -144,3 +144,9 @@ export async function loadPipeline(given: string, processor?: string): Promise<P
     emit: emit ?? [...chains.keys()],
   };
 }
+
+/** A pipeline of one output, from stages as a file would list them. */
+export async function pipelineOf(name: string, description: string, stages: readonly unknown[]): Promise<Pipeline> {
+  const chain = await Promise.all(stages.map((entry) => readStep(entry, '.', () => name)));
+  return { name, description, adjustable: [], chains: new Map([[DEFAULT_OUTPUT, chain]]), emit: [DEFAULT_OUTPUT] };
+}

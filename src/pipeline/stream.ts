@@ -13,16 +13,26 @@ export async function runAllUnits({ outputs }: Plan, executor: Executor, cuts: C
   for (let unit = 0; unit < unitCount(cuts); unit++) await executor.run(cuts, unit, wanted, new Notes(), emit);
 }
 
-export function streamSource(
+type SpoolFor = (files: OpenFiles) => Spool;
+
+/** Opens a source for as long as `use` runs. */
+export function withCuts(
   plan: Plan,
-  executor: Executor,
   source: Source,
-  spoolFor: (files: OpenFiles) => Spool,
-  emit: Emit,
+  spoolFor: SpoolFor,
+  use: (cuts: Cuts) => Promise<void>,
 ): Promise<void> {
   return withOpenFiles(async (files) => {
     const { count, warn } = new Notes();
     const opened = await openSource(plan, source, { files, spool: spoolFor(files), decoder: 'auto', count, warn });
-    await runAllUnits(plan, executor, measureAll(opened, []).next as Cuts, emit);
+    await use(measureAll(opened, []).next as Cuts);
   }).catch((error) => Promise.reject(located(source.name, error)));
 }
+
+export const streamSource = (
+  plan: Plan,
+  executor: Executor,
+  source: Source,
+  spoolFor: SpoolFor,
+  emit: Emit,
+): Promise<void> => withCuts(plan, source, spoolFor, (cuts) => runAllUnits(plan, executor, cuts, emit));

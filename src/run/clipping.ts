@@ -1,8 +1,8 @@
 import { QUANTIZE_COUNTS } from '../stages/quantize.js';
 import { percent } from '../wording.js';
 
-/** NVIDIA's own ResNet50 recipe clips about 4% of ImageNet's values. */
-const HIGH_CLIPPING = 0.08;
+/** NVIDIA's own ResNet50 recipe clips about 3% of ImageNet's values. */
+const HIGH_CLIPPING = 0.05;
 const LITTLE_USE = 0.25;
 
 export interface Clipping {

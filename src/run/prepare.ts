@@ -146,7 +146,7 @@ async function checkAgainstModel(
     return { files, inference, notRun: `the model also takes ${others.join(' and ')}, which --feed gives` };
   for (const { name: emit } of plan.outputs) {
     const spotCheck = { model: model!, modelInput, shape, layout, feed, subset, emit, limit: SPOT_CHECK_SAMPLES };
-    inference.push(await verifyDataset(workspace.folder, spotCheck, true));
+    inference.push((await verifyDataset(workspace.folder, spotCheck, { spotCheck: true })).result);
   }
   for (const warning of inference.flatMap(({ warnings }) => warnings)) warn(warning);
   return { files, inference };

@@ -1,12 +1,25 @@
 import { z } from 'zod';
 import { UsageError } from '../errors.js';
-import { toNumbers } from '../tensor/dtype.js';
+import { allocate, type NumberArray, toNumbers } from '../tensor/dtype.js';
 import { forChannel, mapByChannel } from '../tensor/tensor.js';
 import { checkPerChannel, perChannel } from './options.js';
 import { defineBuiltIn } from './stage.js';
 
 const { fround } = Math;
 const divisors = perChannel(z.number()).refine((values) => !values.includes(0), 'cannot be 0');
+
+type Terms = Record<'divisor' | 'mean' | 'std' | 'scale', number>;
+
+export function normalizer(terms: Terms, precision: 'float32' | 'float64'): (value: number) => number {
+  if (precision === 'float64') return (value) => ((value / terms.divisor - terms.mean) / terms.std) * terms.scale;
+  const [divisor, mean, std, scale] = [
+    fround(terms.divisor),
+    fround(terms.mean),
+    fround(terms.std),
+    fround(terms.scale),
+  ];
+  return (value) => fround(fround(fround(fround(fround(value) / divisor) - mean) / std) * scale);
+}
 
 export const normalize = defineBuiltIn({
   name: 'normalize',
@@ -16,20 +29,23 @@ export const normalize = defineBuiltIn({
     mean: perChannel(z.number()).prefault(0).describe('In the units that the divisor leaves.'),
     std: divisors.prefault(1).describe('In the same units.'),
     scale: perChannel(z.number()).prefault(1).describe('For recipes that multiply, which rounds differently.'),
+    precision: z
+      .enum(['float32', 'float64'])
+      .default('float32')
+      .describe("Of each step. numpy takes float64 where a script's means are a plain list."),
   }),
-  describe(input, options) {
+  describe(input, { precision, ...terms }) {
     if (input.quantization) throw new UsageError('must come before quantize.');
-    checkPerChannel(input, options);
-    return { ...input, dtype: 'float32' };
+    checkPerChannel(input, terms);
+    return { ...input, dtype: precision };
   },
-  apply(input, options) {
+  apply(input, { precision, divisor, mean, std, scale }) {
     const values = toNumbers(input.data, input.dtype);
-    const data = mapByChannel(input, values, new Float32Array(values.length), (channel) => {
-      const of = (list: number[]) => fround(forChannel(list, channel));
-      const [divisor, mean, std, scale] = [of(options.divisor), of(options.mean), of(options.std), of(options.scale)];
-      return (value) => fround(fround(fround(fround(value) / divisor) - mean) / std) * scale;
+    const data = mapByChannel(input, values, allocate(precision, values.length) as NumberArray, (channel) => {
+      const of = (list: number[]) => forChannel(list, channel);
+      return normalizer({ divisor: of(divisor), mean: of(mean), std: of(std), scale: of(scale) }, precision);
     });
-    return { ...input, dtype: 'float32', data };
+    return { ...input, dtype: precision, data };
   },
   pointwise: () => true,
 });

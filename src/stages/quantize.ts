@@ -6,7 +6,7 @@ import { forChannel, mapByChannel, type Quantization, type Tensor, ZERO_CHANNEL 
 import { checkPerChannel, perChannel } from './options.js';
 import { defineBuiltIn, type Noting } from './stage.js';
 
-const roundings = {
+export const roundings = {
   'half-even': roundHalfEven,
   'half-away': roundHalfAway,
   'toward-zero': Math.trunc,

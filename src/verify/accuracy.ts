@@ -8,6 +8,8 @@ export interface Prediction {
   top: number[];
   /** How many scores the model gave; absent where it gave only its choice. */
   classes?: number;
+  /** The probability of the likeliest. */
+  confidence?: number;
 }
 
 export interface Accuracy {
@@ -32,28 +34,52 @@ export function topIndices(scores: ArrayLike<number>, count = 5): number[] {
   return top;
 }
 
+/** Scores that are not probabilities already go through a softmax. */
+function confidenceOf(scores: ArrayLike<number>, best: number): number {
+  let [sum, least, exponentials] = [0, best, 0];
+  for (let i = 0; i < scores.length; i++) {
+    sum += scores[i]!;
+    least = Math.min(least, scores[i]!);
+    exponentials += Math.exp(scores[i]! - best);
+  }
+  return least >= 0 && Math.abs(sum - 1) < 0.02 ? best : 1 / exponentials;
+}
+
 /** Reads one sample's outputs as a classifier's: a vector of scores or, failing that, one integer. */
 export function predictionOf(outputs: readonly Batch[]): Prediction | undefined {
   const vectors = outputs.filter(({ shape }) => shape.filter((length) => length > 1).length === 1);
   const scores = vectors.find(({ dtype }) => isFloat(dtype) || dtype.endsWith('int8'));
-  if (scores) return { top: topIndices(toNumbers(scores.data, scores.dtype)), classes: scores.data.length };
+  if (scores) {
+    const values = toNumbers(scores.data, scores.dtype);
+    const top = topIndices(values);
+    return {
+      top,
+      classes: values.length,
+      confidence: isFloat(scores.dtype) ? confidenceOf(values, values[top[0]!]!) : undefined,
+    };
+  }
   const choice = outputs.find(({ dtype, data }) => !isFloat(dtype) && data.length === 1);
   return choice && { top: [Number(choice.data[0])] };
 }
 
 /** TensorFlow's ImageNet models put a background class first. Labels that reach 1000 already count it. */
-const offsetFor = (classes: number | undefined, highestLabel: number) =>
+export const offsetFor = (classes: number | undefined, highestLabel: number) =>
   classes === 1001 && highestLabel < 1000 ? 1 : 0;
 
-export function accuracyOf(predictions: readonly Prediction[], labels: readonly number[]): Accuracy {
+export function accuracyOf(
+  predictions: readonly Prediction[],
+  labels: readonly number[],
+  offset?: number,
+  strict = true,
+): Accuracy {
   const { classes } = predictions[0]!;
   const highest = labels.reduce((a, b) => Math.max(a, b));
-  if (classes !== undefined && highest >= classes) {
+  if (strict && classes !== undefined && highest >= classes) {
     throw new DataError(
       `a label is ${highest}, and the model has ${classes} classes, 0 to ${classes - 1}. Are the labels 1-based, or for another model?`,
     );
   }
-  const classOffset = offsetFor(classes, highest);
+  const classOffset = offset ?? offsetFor(classes, highest);
   const hits = (depth: number) =>
     predictions.filter(({ top }, i) => top.slice(0, depth).includes(labels[i]! + classOffset)).length;
   const correct = hits(1);

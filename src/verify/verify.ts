@@ -169,8 +169,23 @@ function compare(
 
 const said = (lines: (string | false | undefined)[]) => [...new Set(lines.filter((line) => typeof line === 'string'))];
 
-/** As a `spotCheck` of a few samples, it computes no accuracy and only warns of a constant output. */
-export async function verifyDataset(folder: string, options: VerifyOptions, spotCheck: boolean): Promise<VerifyResult> {
+export function missedThreshold(top1: number | undefined, minTop1: number | undefined): string | undefined {
+  if (minTop1 === undefined || (top1 !== undefined && top1 >= minTop1)) return undefined;
+  return `top-1 is ${top1 === undefined ? 'unknown' : percent(top1)}; --min-top1 asks for ${percent(minTop1)}.`;
+}
+
+interface Scope {
+  /** Of a few samples: it computes no accuracy, and only warns of a constant output. */
+  spotCheck?: boolean;
+  /** The names of the samples to run. */
+  only?: ReadonlySet<string>;
+}
+
+export async function verifyDataset(
+  folder: string,
+  options: VerifyOptions,
+  { spotCheck = false, only }: Scope = {},
+): Promise<{ result: VerifyResult; predictions?: Prediction[] }> {
   const manifest = requireManifest(folder);
   const [subset, { outputs, classes: recorded }] = subsetOf(manifest, options.subset);
   const { emit, minTop1, model, saveResults } = options;
@@ -185,7 +200,8 @@ export async function verifyDataset(folder: string, options: VerifyOptions, spot
   }
   const feeds = feedsFor(folder, manifest, outputs, demand, options);
   const others = otherInputsOf(demand, options.feed);
-  const { samples, classes = recorded } = labelledSamples(folder, subset, options);
+  const { samples: listed, classes = recorded } = labelledSamples(folder, subset, options);
+  const samples = only ? listed.filter(({ name }) => only.has(name)) : listed;
   const labels = samples.map(({ label }) => label).filter((label) => label !== undefined);
   const labelled = !spotCheck && labels.length === samples.length && labels.length > 0;
   if (minTop1 !== undefined && !labelled)
@@ -218,9 +234,8 @@ export async function verifyDataset(folder: string, options: VerifyOptions, spot
 
   const { output, predictions, accuracy } = runs[0]!;
   const count = predictions?.[0]?.classes;
-  const least = Math.min(...runs.map((run) => run.accuracy?.top1 ?? Number.NaN));
-  const missed = minTop1 !== undefined && !(least >= minTop1);
-  return {
+  const least = accuracy && Math.min(...runs.map((run) => run.accuracy?.top1 ?? 0));
+  const result = {
     ...{
       samples: samples.length,
       ...accuracy,
@@ -236,7 +251,7 @@ export async function verifyDataset(folder: string, options: VerifyOptions, spot
         : [],
     problems: said([
       ...runs.flatMap(({ health }) => [health.notFinite, !spotCheck && health.constant]),
-      missed && `top-1 is ${accuracy ? percent(least) : 'unknown'}; --min-top1 asks for ${percent(minTop1)}.`,
+      missedThreshold(least, minTop1),
     ]),
     warnings: said([
       session.backend === 'onnxruntime-web' && SLOW_BACKEND_NOTE,
@@ -244,8 +259,9 @@ export async function verifyDataset(folder: string, options: VerifyOptions, spot
       labelled && !predictions && 'the model gives no vector of class scores, so there is no accuracy.',
     ]),
   };
+  return { result, predictions };
 }
 
 /** Runs a prepared dataset through an ONNX model, and scores it where it has labels. */
-export const verify = (folder: string, options: VerifyOptions): Promise<VerifyResult> =>
-  verifyDataset(folder, options, false);
+export const verify = async (folder: string, options: VerifyOptions): Promise<VerifyResult> =>
+  (await verifyDataset(folder, options)).result;

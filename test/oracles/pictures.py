@@ -142,3 +142,28 @@ def letterboxed(noise, cases):
 def interpolated(noise, height, width, size):
     picture = unpack(noise).reshape(height, width, 3).astype(np.float32) / 255
     return pack(cv2.resize(picture, size[::-1]).astype("<f8").tobytes())
+
+
+def by_recipe(path, recipe):
+    """A tensor as a script of one's own would make it."""
+    with open(path, "rb") as file:
+        picture = np.ascontiguousarray(decode(file.read(), recipe.get("like", "pillow")))
+    (height, width), (crop_height, crop_width) = picture.shape[:2], recipe["crop"]
+    short = recipe.get("shortSide")
+    size = recipe.get("size") or (int(short * height / min(height, width)), int(short * width / min(height, width)))
+    whole = round if recipe.get("halfEven") else int
+    top, left = whole((size[0] - crop_height) / 2), whole((size[1] - crop_width) / 2)
+    picture = resize(picture, *size, recipe["method"])[top : top + crop_height, left : left + crop_width]
+    real = np.dtype(recipe.get("precision", "float32")).type
+    values = picture[..., :: -1 if recipe.get("bgr") else 1].astype(real) / real(recipe.get("divisor", 1))
+    values = (values - real(recipe.get("mean", 0))) / real(recipe.get("std", 1))
+    if "scale" in recipe:
+        limits = np.iinfo(recipe["dtype"])
+        levels = getattr(np, recipe["rounding"])(values / real(recipe["scale"])) + recipe["zeroPoint"]
+        values = np.clip(levels, limits.min, limits.max)
+    return np.ascontiguousarray(values.transpose(2, 0, 1) if recipe.get("chw") else values, recipe["dtype"])
+
+
+def write_by_recipe(paths, recipe, folder):
+    for path in paths:
+        np.save(f"{folder}/{path.split('/')[-1].split('.')[0]}.npy", by_recipe(path, recipe))

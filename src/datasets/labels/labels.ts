@@ -6,6 +6,8 @@ import { isInteger, isWordNetId, type NameRow, readNameTable } from '../../forma
 import { isNpy } from '../../formats/npy.js';
 import { labelsOfArray, npyArray } from '../../formats/stored-array.js';
 import { statGiven } from '../../formats/text.js';
+import { mapFileName } from '../../formats/val-map.js';
+import { packagePath } from '../../package.js';
 import { counted, grouped, some } from '../../wording.js';
 import { NameIndex } from '../name-index.js';
 import { type Numbering, numbering, readClasses } from './classes.js';
@@ -195,4 +197,28 @@ export function applyLabels(
     `${origin} has no label for ${counted(unlabelled.length, 'sample')}: ${some(unlabelled)}.`,
     `Add a line for each (a name, a tab, a label), or take only those listed with --select ${origin}.`,
   ]);
+}
+
+/** Every sample that a label source lists, in its order. A prepared dataset stands for its val_map. */
+export function labelledNames({ labels, classes }: LabelOptions & { labels: string }): {
+  samples: { name: string; label: number }[];
+  classes?: string[];
+} {
+  const own = join(labels, mapFileName('val'));
+  const path = labels === 'imagenet' ? packagePath('data-maps/imagenet/val_map.txt') : existsSync(own) ? own : labels;
+  const { rows, nameless } = readRows(path, () => false);
+  const unlabelled = rows.find(({ label }) => label === undefined);
+  if (nameless || unlabelled)
+    throw new DataError(
+      `${path} needs a name and a label on each line${unlabelled ? `, and line ${unlabelled.line} has no label` : ''}.`,
+    );
+  const numbers = numbering(rows, path, { classes });
+  // Kaggle's rows are in no order, and a log of MLPerf's counts the lines of the sorted map.
+  const ordered = rows.every(({ name, label }) => validationNumber(name) && isWordNetId(label!))
+    ? rows.toSorted((a, b) => (a.name < b.name ? -1 : 1))
+    : rows;
+  return {
+    samples: ordered.map((row) => ({ name: row.name, label: numbers.numberOf(row) })),
+    classes: numbers.classes,
+  };
 }

@@ -1,6 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { compareBytewise, filesBelow } from '../../datasets/find.js';
+import { compareBytewise, filesBelow, isTensorFile } from '../../datasets/find.js';
 import { type Manifest, readManifest, requireManifest } from '../../datasets/prepared.js';
 import { DataError, messageOf, suggest, UsageError } from '../../errors.js';
 import { withFile } from '../../formats/bytes.js';
@@ -42,8 +42,6 @@ export interface CheckResult {
 }
 
 type Tally = Omit<CheckResult, 'ok' | 'findings'>;
-
-const isTensorFile = (name: string) => /\.(bin|npy)$/i.test(name) && !basename(name).startsWith('.');
 
 /** With nothing else to go by, files are held against the commonest kind among the first of them. */
 function commonest(folder: string, files: readonly string[]): Expectation {

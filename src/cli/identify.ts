@@ -1,0 +1,72 @@
+import type { Command } from 'commander';
+import type { Ranked } from '../diagnose/identify/from-model.js';
+import type { IdentifyOptions, IdentifyResult } from '../index.js';
+import { counted, figure, percent } from '../wording.js';
+import { addOptions, example, SAMPLE_OPTIONS } from './options.js';
+import { progressBar } from './progress.js';
+import { stageTable } from './run-summary.js';
+import { type Printing, printResult, table } from './terminal.js';
+
+function rankingLines(title: string, ranking: Ranked[], total: number) {
+  const level = ranking.slice(1).filter(({ distinct }) => !distinct);
+  return [
+    `${title}, by top-1:`,
+    ...table(
+      ranking.map(({ recipe, top1, samples }) => [
+        percent(top1, 1),
+        recipe,
+        samples < total ? `dropped after ${samples}` : '',
+      ]),
+    ),
+    level.length > 0 &&
+      `The sample of ${total} is too small to tell the first apart from: ${level.map(({ recipe }) => recipe).join('; ')}.`,
+  ];
+}
+
+function verdictLines(result: IdentifyResult) {
+  if (result.from === 'model') {
+    const weak =
+      result.values[0]!.top1 < 0.1 &&
+      'No recipe does well. Check that the labels are numbered as the model numbers its classes.';
+    return [
+      ...rankingLines('Channel order and values', result.values, result.samples),
+      ...rankingLines('Resizing, with those values', result.geometry, result.samples),
+      weak,
+    ];
+  }
+  const pairs = counted(result.pairs, 'pair');
+  const furthest = `values differ by up to ${figure(result.maxDifference)}`;
+  return [
+    {
+      exact: `Exact match on ${pairs}.`,
+      close: `A match on ${pairs}, but not to the bit: ${furthest}.`,
+      approximate: `No recipe reproduces these tensors. The nearest is exact on ${result.exactPairs} of ${pairs}, and ${furthest}.`,
+      none: `No recipe was found: nothing that was tried comes near these ${pairs}. Are the tensors those of these pictures?`,
+    }[result.match],
+  ];
+}
+
+export const identifyCommand = (program: Command): Command =>
+  addOptions(
+    program.command('identify').description('find the recipe that made some tensors, or that suits a model'),
+    ['input'],
+    [...SAMPLE_OPTIONS, 'tensor', 'model', 'modelInput', 'shape', 'dtype', 'layout', 'savePipeline'],
+  )
+    .addHelpText(
+      ...example(
+        'tensorprep identify --input val --tensor theirs --save-pipeline found.yaml',
+        'tensorprep identify --input val --labels val_map.txt --model m.onnx --save-pipeline found.yaml',
+      ),
+    )
+    .action(async (options: IdentifyOptions & Printing) => {
+      const [{ identify }, bar] = await Promise.all([import('../diagnose/identify/identify.js'), progressBar()]);
+      const result = await identify({ ...options, onProgress: bar.update }).finally(bar.stop);
+      const { stages } = result;
+      printResult(options, result, () => [
+        ...verdictLines(result),
+        ...(stages ? ['The pipeline:', ...stageTable(stages)] : []),
+        stages && options.savePipeline && `Wrote ${options.savePipeline}.`,
+      ]);
+      if (result.from === 'tensors' && (result.match === 'approximate' || result.match === 'none'))
+        process.exitCode = 1;
+    });

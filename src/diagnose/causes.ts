@@ -1,0 +1,265 @@
+// Why two tensors of the same sample differ. Each step looks for one change that brings them much closer, and keeps it.
+import { isFloat } from '../tensor/dtype.js';
+import { formatShape } from '../tensor/tensor.js';
+import { cheapest, fitLine, range } from './regression.js';
+import { gridFor, type Loaded, type Planes, planesOf } from './tensor-files.js';
+
+export interface Cause {
+  kind:
+    | 'layout'
+    | 'size'
+    | 'type'
+    | 'channel-order'
+    | 'rotation'
+    | 'shift'
+    | 'scale'
+    | 'rounding'
+    | 'resampler'
+    | 'not-finite'
+    | 'unknown';
+  message: string;
+}
+
+const POINTS = 1200;
+const MAX_SHIFT = 32;
+
+/** Where in the first tensor to find what the second has at a place. */
+type Warp = (x: number, y: number) => readonly [x: number, y: number];
+
+/** For each channel, the values of both at places spread over the second. */
+function sampled(a: Planes, b: Planes, warp: Warp, order: readonly number[], count = POINTS): [number[], number[]][] {
+  const pairs = order.map((): [number[], number[]] => [[], []]);
+  for (let i = 0; i < count; i++) {
+    const [x, y] = [Math.floor(((i * 0.7548776662) % 1) * b.width), Math.floor(((i * 0.569840291) % 1) * b.height)];
+    const [fromX, fromY] = warp(x, y);
+    if (fromX < 0 || fromY < 0 || fromX >= a.width || fromY >= a.height) continue;
+    for (const [channel, [xs, ys]] of pairs.entries()) {
+      xs.push(a.planes[order[channel]!]![fromY * a.width + fromX]!);
+      ys.push(b.planes[channel]![y * b.width + x]!);
+    }
+  }
+  return pairs;
+}
+
+function mismatch(...given: Parameters<typeof sampled>): number {
+  const pairs = sampled(...given);
+  const lines = pairs.map(([xs, ys]) => (xs.length < 20 ? undefined : fitLine(xs, ys)));
+  return lines.reduce((sum, line) => sum + (line && line.slope >= 0 ? line.unexplained : 1), 0) / pairs.length;
+}
+
+const same: Warp = (x, y) => [x, y];
+
+function orders(channels: number): number[][] {
+  const identity = range(0, channels - 1);
+  const of3 = [
+    [2, 1, 0],
+    [1, 0, 2],
+    [0, 2, 1],
+    [1, 2, 0],
+    [2, 0, 1],
+  ];
+  return [
+    identity,
+    ...(channels === 3 || channels === 4
+      ? of3.map((order) => [...order, ...identity.slice(3)])
+      : [identity.toReversed()]),
+  ];
+}
+
+function turns({ width, height }: Planes): Warp[] {
+  const flips: Warp[] = [
+    (x, y) => [width - 1 - x, y],
+    (x, y) => [x, height - 1 - y],
+    (x, y) => [width - 1 - x, height - 1 - y],
+  ];
+  return width === height
+    ? [
+        ...flips,
+        ...[same, ...flips].map(
+          (flip): Warp =>
+            (x, y) =>
+              flip(y, x),
+        ),
+      ]
+    : flips;
+}
+
+function geometryOf(a: Planes, b: Planes, order: number[]): { warp: Warp; cause?: Cause } {
+  const still = mismatch(a, b, same, order);
+  if (still < 1e-4) return { warp: same };
+  const reach = (length: number) => range(-Math.min(MAX_SHIFT, length >> 2), Math.min(MAX_SHIFT, length >> 2));
+  const shifts = reach(a.height).flatMap((down) =>
+    reach(a.width).map((across) => ({ across, down, warp: ((x, y) => [x + across, y + down]) as Warp })),
+  );
+  const shift = cheapest(shifts, ({ warp }) => mismatch(a, b, warp, order.slice(0, 1), 250)).item;
+  const zoomed =
+    (factor: number): Warp =>
+    (x, y) => [
+      Math.round((x - (b.width - 1) / 2) * factor + (a.width - 1) / 2),
+      Math.round((y - (b.height - 1) / 2) * factor + (a.height - 1) / 2),
+    ];
+  const zoom = cheapest(range(70, 143), (percent) => mismatch(a, b, zoomed(percent / 100), order)).item;
+  const moved =
+    a.height === 1
+      ? `a shifted window: the second starts ${shift.across} samples later`
+      : `a shifted crop: the second lies ${shift.across} pixel(s) to the right and ${shift.down} down`;
+  const changes: { warp: Warp; cause: Cause; share: number }[] = [
+    { warp: shift.warp, share: 0.2, cause: { kind: 'shift', message: moved } },
+    ...(a.height > 1 && Math.abs(zoom - 100) > 1
+      ? [
+          {
+            warp: zoomed(zoom / 100),
+            share: 0.5,
+            cause: {
+              kind: 'size',
+              message: 'a different resize or crop ratio: one shows more of the picture',
+            } as Cause,
+          },
+        ]
+      : []),
+    ...(a.height > 1 ? turns(a) : []).map((warp) => ({
+      warp,
+      share: 0.5,
+      cause: {
+        kind: 'rotation',
+        message:
+          'rotated or mirrored: one side applies EXIF orientation, as OpenCV does, and the other does not, as Pillow',
+      } as Cause,
+    })),
+  ];
+  const { item, cost } = cheapest(changes, ({ warp }) => mismatch(a, b, warp, order));
+  return cost < item.share * still ? item : { warp: same };
+}
+
+/** Rounding moves a level one way only; a different resampler moves it both ways. */
+function isRounding(pairs: [number[], number[]][], a: Loaded, b: Loaded): boolean {
+  const differences = pairs.flatMap(([xs, ys], channel) =>
+    xs.map((x, i) => ({ level: `${channel} ${x}`, x, by: ys[i]! - x })),
+  );
+  if (isFloat(a.dtype) && isFloat(b.dtype)) {
+    const largest = differences.reduce((most, { x }) => Math.max(most, Math.abs(x)), 0);
+    return differences.every(
+      ({ by }) => Math.abs(by) <= largest * ([a.dtype, b.dtype].includes('float16') ? 1e-3 : 2e-6),
+    );
+  }
+  const raised = new Set(differences.filter(({ by }) => by > 0).map(({ level }) => level));
+  return differences.every(({ by, level, x }) => Math.abs(by) <= 1 && (by >= 0 || x === 0 || !raised.has(level)));
+}
+
+function valueCauses(pairs: [number[], number[]][], a: Loaded, b: Loaded): Cause[] {
+  if (pairs.every(([xs, ys]) => xs.every((x, i) => x === ys[i]))) return [];
+  if (isRounding(pairs, a, b))
+    return [
+      {
+        kind: 'rounding',
+        message:
+          'rounding: the values are at most one step apart, as between truncating and rounding, or two orders of arithmetic',
+      },
+    ];
+  // Clipped values lie on no line.
+  const inside = (value: number, { dtype }: Loaded) =>
+    !dtype.endsWith('int8') || (dtype === 'int8' ? value > -128 && value < 127 : value > 0 && value < 255);
+  const lines = pairs
+    .map(
+      ([xs, ys]) =>
+        [xs, ys].map((values) => values.filter((_, i) => inside(xs[i]!, a) && inside(ys[i]!, b))) as [
+          number[],
+          number[],
+        ],
+    )
+    .filter(([xs]) => xs.some((x) => x !== xs[0]))
+    .map(([xs, ys]) => ({
+      ...fitLine(xs, ys),
+      apart: Math.sqrt(xs.reduce((sum, x, i) => sum + (ys[i]! - x) ** 2, 0) / xs.length),
+    }));
+  if (lines.length === 0 || lines.some(({ unexplained }) => unexplained > 0.6))
+    return [{ kind: 'unknown', message: 'no single cause: the two hardly resemble each other' }];
+  const brief = (key: 'slope' | 'offset') =>
+    [
+      ...new Set(
+        lines.map((line) =>
+          Number(line[key].toPrecision(4))
+            .toFixed(5)
+            .replace(/\.?0+$/, ''),
+        ),
+      ),
+    ].join(', ');
+  const scaled = lines.some(({ apart, residual }) => apart > 2 * residual);
+  const noise = (slope: number) => 0.35 * Math.hypot(isFloat(a.dtype) ? 0 : slope, isFloat(b.dtype) ? 0 : 1);
+  const rough =
+    !scaled || lines.some(({ unexplained, residual, slope }) => unexplained > 1e-5 && residual > 1.5 * noise(slope));
+  return [
+    ...(scaled
+      ? [
+          {
+            kind: 'scale',
+            message: `a different scale or mean: the second is the first times ${brief('slope')}, plus ${brief('offset')}`,
+          } as const,
+        ]
+      : []),
+    ...(rough
+      ? [
+          {
+            kind: 'resampler',
+            message: 'a different resampler (or decoder): the same picture in the same place, with other fine detail',
+          } as const,
+        ]
+      : []),
+  ];
+}
+
+export function causesOf(first: Loaded, second: Loaded): Cause[] {
+  const causes: Cause[] =
+    first.dtype === second.dtype ? [] : [{ kind: 'type', message: `the type: ${first.dtype} against ${second.dtype}` }];
+  if (![first, second].every(({ values }) => values.every(Number.isFinite)))
+    return [...causes, { kind: 'not-finite', message: 'NaN or infinity' }];
+  const [gridA, gridB] = [gridFor(first.shape), gridFor(second.shape)];
+  const shapes = `${formatShape(first.shape)} against ${formatShape(second.shape)}`;
+  const channels = Math.min(gridA.channels, gridB.channels);
+  if (
+    gridA.height !== gridB.height ||
+    gridA.width !== gridB.width ||
+    (gridA.channels !== gridB.channels && channels < 3)
+  )
+    return [...causes, { kind: 'size', message: `the size: ${shapes}` }];
+  if (gridA.planar !== gridB.planar || gridA.channels !== gridB.channels)
+    causes.push({ kind: 'layout', message: `the layout (CHW against HWC): ${shapes}` });
+
+  let [a, b] = [planesOf(first.values, gridA), planesOf(second.values, gridB)];
+  const [identity, ...otherOrders] = orders(channels) as [number[], ...number[][]];
+  const [flippedA, flippedB] = [
+    planesOf(first.values, { ...gridA, planar: !gridA.planar }),
+    planesOf(second.values, { ...gridB, planar: !gridB.planar }),
+  ];
+  const reread = cheapest(
+    [
+      [a, flippedB],
+      [flippedA, b],
+    ] as [Planes, Planes][],
+    ([x, y]) => mismatch(x, y, same, identity),
+  );
+  if (channels > 1 && reread.cost < Math.min(0.5 * mismatch(a, b, same, identity), 0.3)) {
+    [a, b] = reread.item;
+    causes.push({
+      kind: 'layout',
+      message:
+        'the layout: the values of one lie as CHW and those of the other as HWC, as after a reshape in place of a transpose',
+    });
+  }
+  const bestOrder = (warp: Warp) => {
+    const { item, cost } = cheapest(otherOrders, (order) => mismatch(a, b, warp, order));
+    return cost < 0.5 * mismatch(a, b, warp, identity) - 1e-9 ? item : identity;
+  };
+  const { warp, cause } = geometryOf(a, b, bestOrder(same));
+  const order = bestOrder(warp);
+  if (cause) causes.push(cause);
+  if (order !== identity)
+    causes.push({
+      kind: 'channel-order',
+      message: `the channel order: ${order[0] === 2 && order[1] === 1 ? 'RGB against BGR' : `the second has channels ${order.join(', ')} of the first`}`,
+    });
+  // After a turn or a zoom the pixels only roughly coincide.
+  if (cause && cause.kind !== 'shift') return causes;
+  causes.push(...valueCauses(sampled(a, b, warp, order, 5 * POINTS), first, second));
+  return causes.length > 0 ? causes : [{ kind: 'unknown', message: 'a few scattered values' }];
+}

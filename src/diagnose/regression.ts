@@ -1,0 +1,48 @@
+/** The least-squares line from one set of values to another. */
+export interface Line {
+  slope: number;
+  offset: number;
+  /** The share of the variance that the line leaves, from 0 to 1. */
+  unexplained: number;
+  /** The root mean square of what it leaves. */
+  residual: number;
+}
+
+export function fitLine(xs: ArrayLike<number>, ys: ArrayLike<number>): Line {
+  const count = xs.length;
+  let [meanX, meanY, xx, xy, yy] = [0, 0, 0, 0, 0];
+  for (let i = 0; i < count; i++) {
+    meanX += xs[i]!;
+    meanY += ys[i]!;
+  }
+  meanX /= count;
+  meanY /= count;
+  for (let i = 0; i < count; i++) {
+    const x = xs[i]! - meanX;
+    const y = ys[i]! - meanY;
+    xx += x * x;
+    xy += x * y;
+    yy += y * y;
+  }
+  const slope = xx > 0 ? xy / xx : 0;
+  const left = Math.max(yy - slope * xy, 0);
+  return {
+    slope,
+    offset: meanY - slope * meanX,
+    unexplained: yy > 0 ? left / yy : Number(xx > 0),
+    residual: Math.sqrt(left / count),
+  };
+}
+
+/** The item with the least cost, and that cost; of equals, the first. */
+export function cheapest<Item>(items: Iterable<Item>, costOf: (item: Item) => number): { item: Item; cost: number } {
+  let best: { item: Item; cost: number } | undefined;
+  for (const item of items) {
+    const cost = costOf(item);
+    if (!best || cost < best.cost) best = { item, cost };
+  }
+  return best!;
+}
+
+export const range = (from: number, to: number, step = 1): number[] =>
+  Array.from({ length: Math.max(Math.floor((to - from) / step) + 1, 0) }, (_, i) => from + i * step);
