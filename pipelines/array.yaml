@@ -3,3 +3,4 @@ description: An npy or npz array, or each of a stack, transposed and cast to fit
 adjustable: [layout, dtype]
 stages:
   - read-array
+  - standardize: { method: none }

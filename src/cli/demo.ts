@@ -6,7 +6,6 @@ import { packagePath } from '../package.js';
 import { shellWord } from '../wording.js';
 import { addOptions } from './options.js';
 import { prepareInTerminal } from './run.js';
-import { runLines } from './run-summary.js';
 import { type Printing, printProblems, printResult } from './terminal.js';
 import { verifyInTerminal, verifyLines } from './verify.js';
 
@@ -23,6 +22,7 @@ export const demoCommand = (program: Command): Command =>
     const run = await prepareInTerminal(pipeline, { ...options, input, labels, model, output, target: 'mlperf' });
     if (!run) return;
     const verified = await verifyInTerminal(output, { model }, run.warnings);
+    const { runLines } = await import('./run-summary.js');
     const command = (...words: string[]) => `$ tensorprep ${words.map(shellWord).join(' ')}`;
     printResult(options, { ...run, ...verified, dataset: output, model }, () => [
       command(

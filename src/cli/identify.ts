@@ -4,7 +4,6 @@ import type { IdentifyOptions, IdentifyResult } from '../index.js';
 import { counted, figure, percent } from '../wording.js';
 import { addOptions, example, SAMPLE_OPTIONS } from './options.js';
 import { progressBar } from './progress.js';
-import { stageTable } from './run-summary.js';
 import { type Printing, printResult, table } from './terminal.js';
 
 function rankingLines(title: string, ranking: Ranked[], total: number) {
@@ -62,6 +61,7 @@ export const identifyCommand = (program: Command): Command =>
       const [{ identify }, bar] = await Promise.all([import('../diagnose/identify/identify.js'), progressBar()]);
       const result = await identify({ ...options, onProgress: bar.update }).finally(bar.stop);
       const { stages } = result;
+      const { stageTable } = await import('./run-summary.js');
       printResult(options, result, () => [
         ...verdictLines(result),
         ...(stages ? ['The pipeline:', ...stageTable(stages)] : []),

@@ -1,127 +1,6 @@
 import type { Command } from 'commander';
-import type { AippFields } from '../formats/aipp/fields.js';
-import {
-  aippOf,
-  describeSource,
-  dynamicAdvice,
-  formatName,
-  isSized,
-  outputOf,
-  sourceBytes,
-} from '../formats/aipp/settings.js';
-import type { Description } from '../index.js';
-import type { ArrayDescription } from '../inspect.js';
-import type { Port } from '../models/model.js';
-import { formatShape, formatSpec } from '../tensor/tensor.js';
-import { counted, figure, grouped } from '../wording.js';
 import { example } from './options.js';
-import { type Printing, printResult, printWarnings, table } from './terminal.js';
-
-function portRow({ name, dtype, shape, bytes, sampleBytes, quantization }: Port): string[] {
-  const sizes = [
-    bytes !== null && `${grouped(bytes)} bytes`,
-    sampleBytes !== null && sampleBytes !== bytes && `${grouped(sampleBytes)} bytes a sample`,
-    quantization &&
-      `${quantization.dtype === dtype ? '' : `to ${quantization.dtype} with `}scale ${quantization.scale.map(figure).join(' ')}, zero point ${quantization.zeroPoint.join(' ')}`,
-  ];
-  return [name, dtype, shape ? formatShape(shape) : 'any shape', sizes.filter(Boolean).join(', ')];
-}
-
-function arrayLine({ dtype, descr, shape, bytes, fortranOrder, min, max, mean, notFinite }: ArrayDescription): string {
-  const parts = [
-    `${dtype} ${formatShape(shape)}, ${grouped(bytes)} bytes`,
-    descr.startsWith('>') && 'big-endian',
-    fortranOrder && 'Fortran order',
-    min !== undefined && `min ${figure(min)}, max ${figure(max)}, mean ${figure(mean)}`,
-    notFinite && `${grouped(notFinite)} NaN or infinite`,
-  ];
-  return parts.filter(Boolean).join(', ');
-}
-
-function aippLines(fields: AippFields): string[] {
-  if (fields.aipp_mode === 'dynamic') return dynamicAdvice(fields).map((line) => `  ${line}`);
-  const aipp = aippOf(fields);
-  const { source, crop, csc, padding, mean, min, varReci } = aipp;
-  const { width, height, channels } = outputOf(aipp);
-  const list = (values: number[]) => values.map(figure).join(', ');
-  const rows = [
-    [
-      'takes',
-      source.width
-        ? `${describeSource(aipp)}, ${grouped(sourceBytes(aipp))} bytes`
-        : `${formatName(aipp)} at the model's size`,
-    ],
-    aipp.swapRbUv && ['swaps', aipp.format === 'YUV420SP_U8' ? 'U and V' : 'R and B'],
-    crop && ['crops', `${crop.width}x${crop.height} from ${crop.left}, ${crop.top}`],
-    csc && ['matrix', `${list(csc.matrix)}; bias in ${list(csc.inputBias)}, out ${list(csc.outputBias)}`],
-    ['values', `mean ${list(mean)}; min ${list(min)}; var_reci ${list(varReci)}`],
-    fields.padding && [
-      'pads',
-      `left ${padding.left}, right ${padding.right}, top ${padding.top}, bottom ${padding.bottom} with ${padding.value}`,
-    ],
-    isSized(aipp) && ['gives', `${width}x${height}x${channels}`],
-  ];
-  return table(rows.filter((row) => Array.isArray(row)));
-}
-
-function linesOf(description: Description): string[] {
-  switch (description.kind) {
-    case 'model':
-      return [
-        `${description.format} model`,
-        'Inputs:',
-        ...table(description.inputs.map(portRow)),
-        ...description.inputs.flatMap(({ name, aipp }) => (aipp ? [`AIPP on ${name}:`, ...aippLines(aipp)] : [])),
-        'Outputs:',
-        ...table(description.outputs.map(portRow)),
-      ];
-    case 'aipp':
-      return description.blocks.flatMap((fields) => [
-        `AIPP for input ${fields.related_input_name ?? fields.related_input_rank ?? 0}:`,
-        ...aippLines(fields),
-      ]);
-    case 'npy':
-      return [arrayLine(description)];
-    case 'npz':
-      return table(
-        description.arrays.map((array) => [array.key, 'error' in array ? array.error : arrayLine(array)]),
-        '',
-      );
-    case 'miniseed':
-      return table(
-        description.traces.map(({ id, start, sampleRate, samples, min, max, mean }) => [
-          id,
-          start,
-          `${figure(sampleRate)} Hz`,
-          counted(samples, 'sample'),
-          `min ${figure(min)}, max ${figure(max)}, mean ${figure(mean)}`,
-        ]),
-        '',
-      );
-    case 'wav':
-      return [
-        `WAV, ${description.sampleRate} Hz, ${counted(description.channels, 'channel')}, ${counted(description.samples, 'sample')}`,
-      ];
-    case 'csv':
-      return [`A table with the columns ${description.columns.join(', ')}`];
-    case 'dataset':
-      return [
-        `Prepared dataset for the target ${description.target}`,
-        'Outputs:',
-        ...table(
-          Object.entries(description.outputs).map(([name, output]) => [name, formatSpec(output), output.pipeline.name]),
-        ),
-        'Subsets:',
-        ...table(
-          Object.values(description.subsets).map(({ map, samples, outputs }) => [
-            map,
-            counted(samples, 'sample'),
-            outputs.join(', '),
-          ]),
-        ),
-      ];
-  }
-}
+import { type Printing, printResult, printWarnings } from './terminal.js';
 
 export const inspectCommand = (program: Command): Command =>
   program
@@ -130,7 +9,7 @@ export const inspectCommand = (program: Command): Command =>
     .argument('<file>')
     .addHelpText(...example('tensorprep inspect resnet50.onnx'))
     .action(async (path: string, options: Printing) => {
-      const { inspect } = await import('../inspect.js');
+      const [{ inspect }, { linesOf }] = await Promise.all([import('../inspect.js'), import('./description.js')]);
       const description = await inspect(path);
       if (description.kind === 'model') printWarnings(description.warnings ?? []);
       printResult(options, description, () => linesOf(description));

@@ -11,9 +11,11 @@ import { identifyCommand } from './identify.js';
 import { inspectCommand } from './inspect.js';
 import { listCommand } from './list.js';
 import { mapCommand } from './map.js';
+import { mergeCommand } from './merge.js';
 import { reportCommand } from './report.js';
 import { runCommand } from './run.js';
 import { scoreCommand } from './score.js';
+import { slurmCommand } from './slurm.js';
 import { printFailure } from './terminal.js';
 import { verifyCommand } from './verify.js';
 
@@ -28,6 +30,8 @@ const commands = [
   diffCommand,
   identifyCommand,
   reportCommand,
+  mergeCommand,
+  slurmCommand,
   listCommand,
   demoCommand,
 ];

@@ -31,6 +31,12 @@ function offset(text: string): number {
   return Number(text);
 }
 
+function shard(text: string): { index: number; count: number } {
+  const [, index, count] = /^(\d+)\/(\d+)$/.exec(text) ?? [];
+  if (!count) throw new InvalidArgumentError('Expected i/n, such as 0/4.');
+  return { index: Number(index), count: Number(count) };
+}
+
 const repeated = (text: string, earlier: string[] = []) => [...earlier, text];
 const commaList = (text: string, earlier: string[] = []) => [
   ...earlier,
@@ -104,6 +110,10 @@ const groups = {
     jobs: ['--jobs <n>', 'worker threads (default: one for each core)', wholeNumber(1)],
     decoder: ['--decoder <name>', 'auto, or sharp to go without the JPEG fast lane'],
     maxFailed: ['--max-failed <n>', 'go on without up to n sources that fail (default: 0)', wholeNumber(0)],
+    shard: ['--shard <i/n>', 'do only share i of n, from 0; merge then writes the map', shard],
+    shards: ['--shards <n>', 'how many array tasks share the work', wholeNumber(1)],
+    print: ['--print', 'print the batch script, and submit nothing'],
+    profile: ['--profile', 'show the time by stage'],
     dryRun: ['--dry-run', 'show the plan and write no tensor'],
     full: ['--full', 'read every value of every file'],
     minTop1: ['--min-top1 <fraction>', 'exit with 1 below this top-1 accuracy', fraction],
@@ -143,6 +153,20 @@ export const RECIPE_OPTIONS: OptionName[] = [
   'processor',
   'savePipeline',
   'emit',
+];
+
+export const RUN_OPTIONS: OptionName[] = [
+  ...SAMPLE_OPTIONS,
+  ...RECIPE_OPTIONS,
+  'feed',
+  'quantize',
+  'target',
+  'subset',
+  'jobs',
+  'decoder',
+  'maxFailed',
+  'dryRun',
+  'profile',
 ];
 
 /** For a command that works on one output of a dataset. */

@@ -7,7 +7,7 @@ import { table } from './terminal.js';
 
 type Line = string | false | undefined;
 
-function outputLines({ outputs, map, target }: PrepareResult): string[] {
+function outputLines({ outputs, map, target, shard }: PrepareResult): string[] {
   const rows = outputs.map((output) => {
     const size =
       output.fileBytes === null
@@ -18,7 +18,7 @@ function outputLines({ outputs, map, target }: PrepareResult): string[] {
       `${formatSpec(output)} (${output.aipp ? describeSource(aippOf(output.aipp)) : output.axes.join(', ')}), ${size}`,
     ];
   });
-  return table([...rows, [map, '']]);
+  return table([...rows, [map, shard ? `comes with "tensorprep merge", when all ${shard.count} shards are done` : '']]);
 }
 
 function closingLines({ outputs, passedOver, usage, assumptions, labels }: PrepareResult): Line[] {
@@ -52,6 +52,17 @@ export function planLines(result: PrepareResult): Line[] {
   ];
 }
 
+function profileLines({ profile, written }: PrepareResult): string[] {
+  const times = Object.entries(profile ?? {}).sort(([, a], [, b]) => b - a);
+  const total = times.reduce((sum, [, time]) => sum + time, 0);
+  const rows = times.map(([stage, time]) => [
+    stage,
+    percent(time / total, 1),
+    `${(time / Math.max(written, 1)).toFixed(3)} ms a sample`,
+  ]);
+  return profile ? ["The threads' time, by stage:", ...table(rows)] : [];
+}
+
 export function runLines(result: PrepareResult): Line[] {
   const { written, reused, failed, seconds, outputs, checked } = result;
   const [inference] = checked?.inference ?? [];
@@ -62,6 +73,7 @@ export function runLines(result: PrepareResult): Line[] {
     `${counted(written, 'sample')} written, ${grouped(reused)} reused, ${grouped(failed)} failed, in ${seconds.toFixed(1)} s.`,
     ...outputLines(result),
     ...counts,
+    ...profileLines(result),
     ...outputs.map(
       ({ name, clipped, levels }) =>
         levels && `${name}: ${percent(clipped!)} of values clipped; levels from ${levels[0]} to ${levels[1]}.`,

@@ -1,15 +1,21 @@
+import { availableParallelism } from 'node:os';
 import type { Command } from 'commander';
 import type { PrepareOptions, PrepareResult } from '../index.js';
-import { addOptions, example, RECIPE_OPTIONS, SAMPLE_OPTIONS } from './options.js';
+import { addOptions, example, RUN_OPTIONS } from './options.js';
 import { progressBar } from './progress.js';
-import { planLines, runLines } from './run-summary.js';
 import { type Printing, printFailure, printProblems, printResult, printWarnings } from './terminal.js';
+
+/** Started before it is known how much there is to do. */
+const WARM_WORKERS = 2;
 
 /** Runs `prepare` with a progress bar. Undefined where the run ended early and has said why. */
 export async function prepareInTerminal(
   pipeline: string,
   options: PrepareOptions & Printing,
 ): Promise<PrepareResult | undefined> {
+  const { warmUp } = await import('../run/pool.js');
+  if (!options.dryRun)
+    for (let i = Math.min(options.jobs ?? availableParallelism(), WARM_WORKERS); i > 0; i--) warmUp();
   const [{ prepare }, { FailedSamplesError }, bar] = await Promise.all([
     import('../run/prepare.js'),
     import('../run/scheduler.js'),
@@ -52,19 +58,7 @@ export const runCommand = (program: Command): Command =>
       .description('prepare a dataset')
       .argument('<pipeline>', 'a built-in name (see "tensorprep list") or a YAML file'),
     ['input', 'output'],
-    [
-      ...SAMPLE_OPTIONS,
-      ...RECIPE_OPTIONS,
-      'feed',
-      'quantize',
-      'target',
-      'subset',
-      'overwrite',
-      'jobs',
-      'decoder',
-      'maxFailed',
-      'dryRun',
-    ],
+    [...RUN_OPTIONS, 'overwrite', 'shard'],
   )
     .addHelpText(
       ...example('tensorprep run mlperf-resnet50 --input val --labels val_map.txt --target mlperf --output ResNet50'),
@@ -72,6 +66,7 @@ export const runCommand = (program: Command): Command =>
     .action(async (pipeline: string, options: PrepareOptions & Printing) => {
       const result = await prepareInTerminal(pipeline, options);
       if (!result) return;
+      const { planLines, runLines } = await import('./run-summary.js');
       printResult(options, result, () => (options.dryRun ? planLines(result) : runLines(result)));
       printProblems(result.checked?.inference.flatMap(({ problems }) => problems) ?? []);
     });

@@ -1,4 +1,4 @@
-import { type Dirent, readdirSync, realpathSync, statSync } from 'node:fs';
+import { type Dirent, existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { DataError, within } from '../errors.js';
 import { withFile } from '../formats/bytes.js';
@@ -55,7 +55,10 @@ function* filesOf(input: string, avoided: ReadonlySet<string>, strays: string[])
   const root = resolve(input);
   if (statGiven(input, 'the input').isDirectory()) {
     const nearby = new Set([...avoided].map((path) => relative(root, path)));
-    for (const name of filesBelow(root, (path) => !avoided.has(path) && !isHidden(basename(path))))
+    for (const name of filesBelow(
+      root,
+      (path) => !avoided.has(path) && !isHidden(basename(path)) && !existsSync(join(path, '.tensorprep')),
+    ))
       if (!nearby.has(name)) yield { name, root, label: undefined };
     return;
   }

@@ -19,8 +19,10 @@ export interface NameRow {
 }
 
 export const isWordNetId = (text: string): boolean => /^n\d{8}$/i.test(text);
-/** A spreadsheet may write 3 as 3.0 or 3,00. */
-export const isInteger = (text: string): boolean => /^[+-]?\d+([.,]0{1,2})?$/.test(text);
+/** A spreadsheet may write 3 as 3.0 or 3,00, and numpy.savetxt as 3.000000000000000000e+00. */
+export const isInteger = (text: string): boolean =>
+  /^[+-]?\d+([.,]0{1,2}|\.0{4,})?$/.test(text) ||
+  (/^[+-]?[\d.]+e[+-]?\d+$/i.test(text) && Number.isInteger(Number(text)));
 const hasExtension = (text: string) => /\S\.[a-z]\w{1,7}(_\d{6,})?$/i.test(text);
 
 /** Without a delimiter a name may hold spaces, so it ends at its extension, or before a last word that is a label. */
@@ -89,7 +91,7 @@ export function readNameTable(
     return all[0]!.cells.map((name) => ({ name, line: all[0]!.line }));
 
   const top = all.slice(0, HEADER_WITHIN_ROWS);
-  const firstNamed = top.findIndex(({ cells }) => cells.some(isName));
+  const firstNamed = top.findIndex(({ cells }) => cells.some(isName) && !cells.some((cell) => NAME_HEADING.test(cell)));
   const headerAt = top
     .slice(0, firstNamed < 0 ? undefined : firstNamed)
     .findLastIndex(

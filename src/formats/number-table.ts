@@ -17,7 +17,7 @@ const EITHER = /^[+-]?[1-9]\d{0,2}[.,]\d{3}$/;
 const UNIT = /^([[(].*[\])]|[munµk]?[vas]|g|m\/s.*|hz|counts?|sec(onds?)?|hh?:mm.*|pa|%|)$/i;
 /** A lone T may be the transverse component, so it is a clock only in the first column. */
 const CLOCK =
-  /^(|unnamed: 0|#|t|ts|idx|index|samples?|seconds?|secs?|ms|date.*|(elapsed |unix |utc )?time(stamp|s)?)([ _]*[[(#].*|[ _](m?s|sec(onds)?|[uµn]s|utc|no|number|index|id|interval))?$/i;
+  /^(|unnamed: 0|#|t|ts|elapsed|idx|index|samples?|seconds?|secs?|ms|date.*|(elapsed |unix |utc )?time(stamp|s)?)([ _]*[[(#].*|[ _](m?s|sec(onds)?|[uµn]s|utc|no|number|index|id|interval))?$/i;
 
 export type Decimal = 'point' | 'comma';
 
@@ -125,7 +125,7 @@ function headOf(bytes: Bytes, delimiter: Delimiter | undefined) {
   return rows;
 }
 
-export function openNumberTable(bytes: Bytes, statedDecimal?: Decimal): NumberTable {
+export function openNumberTable(bytes: Bytes, statedDecimal?: Decimal, warn?: (message: string) => void): NumberTable {
   const delimiter = delimiterOf(bytes, statedDecimal);
   const rows = headOf(bytes, delimiter);
   const lower = rows.slice(rows.length >> 1).filter(({ comment }) => !comment);
@@ -141,9 +141,13 @@ export function openNumberTable(bytes: Bytes, statedDecimal?: Decimal): NumberTa
   function* values(columns: readonly number[]): Generator<Uint8Array> {
     const decimal = statedDecimal ?? decimalOf(rows.slice(start), columns);
     const capacity = Math.ceil(VALUES_A_CHUNK / columns.length) * columns.length;
-    let [chunk, filled] = [new Float64Array(capacity), 0];
+    let [chunk, filled, previous] = [new Float64Array(capacity), 0, 0];
     for (const { cells, line, comment } of rowsOf(bytes, delimiter)) {
+      const skipped = line - previous - 1;
+      previous = line;
       if (comment || line < rows[start]!.line) continue;
+      if (width === 1 && skipped > 0 && line > rows[start]!.line)
+        warn?.('has blank lines among its values, which are passed over; where a value is missing, write NaN');
       if (cells.length < width || cells.findLastIndex(Boolean) >= width)
         throw new DataError(`line ${line} has ${cells.length} cells where the others have ${width}`);
       for (const column of columns) {
@@ -168,6 +172,19 @@ export function openNumberTable(bytes: Bytes, statedDecimal?: Decimal): NumberTa
       const clockless = all.filter(
         (column) => !header || !CLOCK.test(names[column]!) || (column > 0 && names[column] === 'T'),
       );
+      const firsts = rows.slice(start).map(({ cells }) => parseNumber(cells[0]!, 'point') ?? Number.NaN);
+      const step = firsts[1]! - firsts[0]!;
+      if (
+        width > 1 &&
+        clockless[0] === 0 &&
+        firsts.length > 8 &&
+        step > 0 &&
+        firsts.every((value, i) => Math.abs(value - firsts[0]! - i * step) < step / 2)
+      ) {
+        warn?.(
+          "has a first column that rises evenly, like a clock, and is taken as values; the reader's columns option chooses",
+        );
+      }
       return clockless.length > 0 ? clockless : all;
     },
     columnOf(wanted) {
@@ -184,7 +201,7 @@ export function openNumberTable(bytes: Bytes, statedDecimal?: Decimal): NumberTa
           `has text in the column ${names[text]}, such as "${lower.at(-1)!.cells[text]}". Choose among ${numeric
             .slice(0, 20)
             .map((column) => names[column])
-            .join(', ')} with the reader's columns option.`,
+            .join(', ')} with the reader's columns option. Labels in a column must be numbers.`,
         );
       }
       const spooled = await spool(() => values(columns));

@@ -32,8 +32,9 @@ export interface Demand {
   aipp?: AippFields;
 }
 
-function chooseInput(model: Model, name: string | undefined): Port {
-  const inputs = model.inputs.filter(({ auxiliary }) => !auxiliary);
+function chooseInput(model: Model, name: string | undefined, feed: readonly string[] = []): Port {
+  const isFed = (input: Port) => name === undefined && feed.some((given) => given.startsWith(`${input.name}=`));
+  const inputs = model.inputs.filter((input) => !input.auxiliary && !isFed(input));
   const names = inputs.map((input) => input.name);
   if (name !== undefined) {
     const named = inputs.find((input) => input.name === name || input.aliases?.includes(name));
@@ -58,7 +59,15 @@ function filledShape({ name, shape }: Port, given: ModelOptions['shape']): Deman
   return shape.map((length, i) => length ?? given[i] ?? null);
 }
 
-export function readDemand({ model: path, modelInput, shape, dtype, layout, aipp }: ModelOptions): Demand {
+export function readDemand({
+  model: path,
+  modelInput,
+  shape,
+  dtype,
+  layout,
+  aipp,
+  feed,
+}: ModelOptions & { feed?: readonly string[] }): Demand {
   const aippFor = (input: { rank?: number; name?: string }) =>
     aipp ? blockFor(readAippConfig(aipp), aipp, input) : undefined;
   if (dtype !== undefined && !isDType(dtype))
@@ -74,7 +83,7 @@ export function readDemand({ model: path, modelInput, shape, dtype, layout, aipp
     };
   }
   const model = readModel(path);
-  const input = chooseInput(model, modelInput);
+  const input = chooseInput(model, modelInput, feed);
   const origin = `the model's input "${input.name}"`;
   if (!isDType(input.dtype)) throw new DataError(`${origin} is ${input.dtype}, which tensorprep does not write.`);
   if (dtype && dtype !== input.dtype)

@@ -6,6 +6,7 @@ import { asTensor, compile, isTensor, type Operation, type Value } from './fuse.
 import { Notes } from './notes.js';
 import { openingLength } from './opener.js';
 import type { Plan } from './plan.js';
+import { timed, timedRaster } from './stopwatch.js';
 
 /** The tensor may be a view of kernel memory, which the next sample overwrites. */
 export type Emit = (output: string, tensor: Tensor, notes: Notes, cut: Cut) => void;
@@ -24,7 +25,11 @@ export const unitCount = ({ count, perUnit }: Cuts): number => Math.max(Math.cei
 
 /** Runs a plan's samples through it as a tree, in which outputs share the work that they have in common. */
 export class Executor {
-  private constructor(private readonly root: Node) {}
+  private constructor(
+    private readonly root: Node,
+    /** The stage that gives the samples. */
+    private readonly opener: string,
+  ) {}
 
   /** Without `fuse`, each stage runs alone on whole tensors. The bytes are the same. */
   static async create({ outputs }: Plan, { fuse = true } = {}): Promise<Executor> {
@@ -40,7 +45,7 @@ export class Executor {
       }
       node.ending.push(name);
     }
-    return new Executor(root);
+    return new Executor(root, outputs[0]!.steps[opening - 1]!.stage);
   }
 
   /** Takes one unit's samples to the `wanted` outputs. `notes` gets what is said of the unit as a whole. */
@@ -55,15 +60,23 @@ export class Executor {
       for (const name of ending) emit(name, await asTensor(value, node.spec), own, cut);
       for (const { operation, node: next } of branches) {
         const further = shared ? own.branch() : own;
-        await descend(next, await operation.run(value, further), further, cut);
+        const result = await timed(operation.label, () => operation.run(value, further));
+        await descend(next, isTensor(result) ? result : timedRaster(operation.label, result), further, cut);
       }
     };
     releaseAll();
     const first = unit * cuts.perUnit;
-    for (const cut of first < cuts.count ? cuts.read(first, Math.min(first + cuts.perUnit, cuts.count), notes) : []) {
-      const mark = watermark();
-      await descend(this.root, cut.value, new Notes({ ...cut.facts }), cut);
-      releaseTo(mark);
-    }
+    await timed(this.opener, async () => {
+      for (const cut of first < cuts.count ? cuts.read(first, Math.min(first + cuts.perUnit, cuts.count), notes) : []) {
+        const mark = watermark();
+        await descend(
+          this.root,
+          isTensor(cut.value) ? cut.value : timedRaster(this.opener, cut.value),
+          new Notes({ ...cut.facts }),
+          cut,
+        );
+        releaseTo(mark);
+      }
+    });
   }
 }

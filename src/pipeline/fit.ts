@@ -33,6 +33,12 @@ export interface Fitting {
 export const PINNED_ADVICE =
   'The pipeline or --set pins this. Use the model that it is for, or another pipeline ("tensorprep list").';
 
+const READER_ADVICE: Record<string, string> = {
+  'read-array':
+    '--input-axes names the axes, which --layout needs, and --labels column:-1 sets a column of labels aside.',
+  'read-signal': '--set channels.order=... chooses channels.',
+};
+
 const lastIndexOf = (chain: Chain, name: string) => chain.findLastIndex((step) => isStage(step, name));
 
 function resized(chain: Chain, resizing: Resizing): Chain {
@@ -130,7 +136,14 @@ export function fitChain(given: Chain, fitting: Fitting): Chain {
       if (same) return fitChain([given[0]!, addedStep('grayscale', { like }, demand.origin), ...rest], fitting);
     }
     const couldResize = matchAxes(spec, demand, { resizable: sizing, keepOrder: true });
-    throw misfit(what, stored, demand, couldResize ? PINNED_ADVICE : 'No order of its axes gives that shape.');
+    throw misfit(
+      what,
+      stored,
+      demand,
+      couldResize
+        ? PINNED_ADVICE
+        : `No order of its axes gives that shape. ${READER_ADVICE[given[0]!.stage.name] ?? ''}`.trim(),
+    );
   }
 
   let chain = resized(given, resizingTo(spec, match));

@@ -29,6 +29,7 @@ export type Value = Tensor | Raster;
 export interface Operation {
   /** Equal for operations that do the same, so that outputs can share them. */
   key: string;
+  label: string;
   output: TensorSpec;
   run(value: Value, notes: Notes): Value | Promise<Value>;
 }
@@ -43,7 +44,10 @@ const asRaster = (value: Value): Raster => (isTensor(value) ? rasterFromTensor(v
 export const asTensor = async (value: Value, spec: TensorSpec): Promise<Tensor> =>
   isTensor(value) ? value : tensorFromRaster(value, lengthOf(spec, 'channel')!);
 
-const keyOf = (links: Link[]) => JSON.stringify(links.map(({ stage, module, options }) => [stage, module, options]));
+const namesOf = (links: Link[]) => ({
+  key: JSON.stringify(links.map(({ stage, module, options }) => [stage, module, options])),
+  label: links.map(({ stage }) => stage).join(' + '),
+});
 const contextOf = ({ input }: Link, notes: Notes): StageContext => ({
   input,
   facts: notes.facts,
@@ -52,7 +56,7 @@ const contextOf = ({ input }: Link, notes: Notes): StageContext => ({
 });
 
 const plain = (link: Link): Operation => ({
-  key: keyOf([link]),
+  ...namesOf([link]),
   output: link.spec,
   async run(value, notes) {
     const tensor = await asTensor(value, link.input);
@@ -65,7 +69,7 @@ const plain = (link: Link): Operation => ({
 });
 
 const onPixels = (link: Link): Operation => ({
-  key: keyOf([link]),
+  ...namesOf([link]),
   output: link.spec,
   async run(value, notes) {
     const { definition, options } = link;
@@ -124,7 +128,7 @@ async function tabulated(links: Link[]): Promise<Operation | undefined> {
     values: spec.axes.includes('channel') ? pickChannels(ramp, [channel]).data : ramp.data,
   }));
   return {
-    key: keyOf(links),
+    ...namesOf(links),
     output: spec,
     async run(value, notes) {
       const raster = asRaster(value);

@@ -1,4 +1,5 @@
 // From a source to its samples: the reader and, for a signal, the stages up to and including the window.
+
 import { DataError, UsageError, within } from '../errors.js';
 import { isSameRate } from '../formats/miniseed/runs.js';
 import type { Source } from '../formats/source.js';
@@ -9,6 +10,7 @@ import type { Cuts, Measure, Noting, ReadContext, Reader, RecordingStage, Window
 import { lengthOf } from '../tensor/tensor.js';
 import { Notes } from './notes.js';
 import type { Plan, PlannedStep } from './plan.js';
+import { timed, timedRecording } from './stopwatch.js';
 
 /** A part of a pass has about this many values, and is read in stretches. Neither depends on the threads. */
 const [PART_VALUES, STRETCH_VALUES] = [1 << 22, 1 << 18];
@@ -67,6 +69,12 @@ function checkLikeThePlan({ channels, sampleRate }: Recording, { spec }: Planned
       `has the channels ${channels.join(', ')}, and the first source has ${lengthOf(spec, 'channel')}. Choose with --set channels.order=...`,
     );
   }
+  const planned = spec.channels?.join();
+  if (planned !== channels.join() && spec.channels?.toSorted().join() === channels.toSorted().join()) {
+    throw new DataError(
+      `has its channels as ${channels.join()}, and the first source as ${planned}. Take them by name: --set channels.order=${planned}`,
+    );
+  }
   if (sampleRate && spec.sampleRate && !isSameRate(sampleRate, spec.sampleRate)) {
     throw new DataError(
       `is at ${sampleRate} Hz, and the first source at ${spec.sampleRate} Hz. Bring all to one rate with --set resample.rate=...`,
@@ -90,10 +98,13 @@ export async function openSource({ outputs }: Plan, source: Source, context: Rea
   const [first, ...steps] = outputs[0]!.steps.slice(0, openingLength(outputs[0]!.steps));
   const reader = builtInStages.get(first!.stage) as Reader;
   if (reader.reads !== 'signal') {
-    const cuts = await reader.open(source, first!.options, context);
+    const cuts = await timed(reader.name, () => reader.open(source, first!.options, context));
     return () => cuts;
   }
-  const opened = await reader.open(source, first!.options, context);
+  const opened = timedRecording(
+    reader.name,
+    await timed(reader.name, () => reader.open(source, first!.options, context)),
+  );
   return (passes, notes) => {
     let recording = opened;
     let done = 0;
@@ -101,11 +112,12 @@ export async function openSource({ outputs }: Plan, source: Source, context: Rea
       const stage = builtInStages.get(name) as RecordingStage;
       const measure = stage.measure?.(options);
       const sums = measure && passes[done++];
-      if (measure && !sums) return passOver(recording, measure);
+      if (measure && !sums) return passOver(recording, (...given) => timed(name, () => measure(...given)));
       const { count, warn } = notes;
       recording = within(name, () =>
         stage.record(recording, options, { count, warn, sums: sums && recording.traces.map((_, i) => sums[i]!) }),
       );
+      recording = timedRecording(name, recording);
     }
     const last = steps.at(-1)!;
     checkLikeThePlan(recording, last);

@@ -1,10 +1,12 @@
 // A worker's side of a run.
+
 import { DataError, messageOf, UsageError } from '../errors.js';
 import { OpenFiles, type Source } from '../formats/source.js';
 import { type Spool, spoolAt } from '../formats/spool.js';
 import { Executor, unitCount } from '../pipeline/executor.js';
 import { Notes } from '../pipeline/notes.js';
 import { isPass, measureAll, type Opened, openSource, type Pass } from '../pipeline/opener.js';
+import { timed } from '../pipeline/stopwatch.js';
 import type { Cuts } from '../stages/stage.js';
 import { targetNamed } from '../targets/index.js';
 import type { Target } from '../targets/target.js';
@@ -14,6 +16,8 @@ import { stampOf } from './journal.js';
 import type { Outcome, Task, WorkerSetup } from './protocol.js';
 import { UnitWriter } from './unit-writer.js';
 import { Workspace } from './workspace.js';
+
+const WRITING = 'checksum and write';
 
 /** Faults of the output's file system, which the next source would meet too. */
 const FATAL_CODES = ['ENOSPC', 'EDQUOT', 'EROFS', 'EFBIG'];
@@ -94,12 +98,14 @@ export class Converter {
       const header = this.#headers.get(output);
       const file = this.#target.stacks ? '' : stem + suffix + this.#target.extension;
       const sample = { name: source.name + suffix, label, file, facts: said.facts, shape: header ? undefined : shape };
-      this.#writer.add(output, sample, header || this.#target.header(dtype, shape), bytesOf(data));
+      timed(WRITING, () =>
+        this.#writer.add(output, sample, header || this.#target.header(dtype, shape), bytesOf(data)),
+      );
       tallies.get(output)!.add(said);
       if (output === wanted[0]) written++;
     });
     for (const tally of tallies.values()) tally.add(notes);
-    this.#writer.commit({ source: source.name, stamp, unit, units: unitCount(cuts) }, tallies);
+    timed(WRITING, () => this.#writer.commit({ source: source.name, stamp, unit, units: unitCount(cuts) }, tallies));
     return written;
   }
 

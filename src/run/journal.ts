@@ -48,6 +48,8 @@ export function stampOf(source: Source): string | undefined {
   return parts.includes(undefined) ? undefined : parts.join(' ');
 }
 
+export const placeOf = (stamp: string): string => stamp.split(':')[0]!;
+
 export class JournalWriter {
   readonly #descriptor: number;
 

@@ -77,8 +77,9 @@ export function checkFolder(job: Job, overwrite: boolean): void {
   );
 }
 
-function removeOutput(workspace: Workspace, output: string, files: readonly string[]): void {
-  withdraw(workspace, output);
+function removeOutput(job: Job, output: string, files: readonly string[]): void {
+  const { workspace } = job;
+  withdraw(job, output);
   const root = workspace.tensorsOf(output);
   for (const file of files) rmSync(join(root, file), { force: true });
   const folders = new Set([
@@ -98,7 +99,10 @@ export function planClaims(job: Job, overwrite: boolean): () => void {
   const doomed = new Map<string, string[]>();
   const refuse = (difference: string, remedy: string) => {
     if (!overwrite)
-      throw new UsageError([difference, `Choose another --output, ${remedy}, or give --overwrite to replace it.`]);
+      throw new UsageError([
+        difference,
+        `Choose another --output, ${remedy}, or give --overwrite to replace it, in every subset.`,
+      ]);
   };
 
   for (const output of new Set([...plan.outputs.map(({ name }) => name), ...claims.keys()])) {
@@ -108,9 +112,11 @@ export function planClaims(job: Job, overwrite: boolean): () => void {
     if (!planned && !otherTarget) continue;
     const { ours, foreign } = contentsOf(workspace, output);
     const otherRecipe = claim && planned && claim.fingerprint !== planned.fingerprint;
-    if (otherTarget && ours.length > 0) {
+    // Another shard may be about to write its first file.
+    const inUse = ours.length > 0 || workspace.shard.count > 1;
+    if (otherTarget && inUse) {
       refuse(`${workspace.folder} was written for --target ${claim.target}, not ${target.name}.`, 'give that target');
-    } else if (otherRecipe && ours.length > 0) {
+    } else if (otherRecipe && inUse) {
       refuse(
         `${workspace.tensorsOf(output)} was made with a different recipe (${claim.pipeline}; ${MANIFEST} has its stages).`,
         'repeat that recipe',
@@ -132,7 +138,7 @@ export function planClaims(job: Job, overwrite: boolean): () => void {
   }
 
   return () => {
-    for (const [output, files] of doomed) removeOutput(workspace, output, files);
+    for (const [output, files] of doomed) removeOutput(job, output, files);
     for (const { name, fingerprint } of plan.outputs)
       workspace.claim(name, { fingerprint, pipeline: plan.name, target: target.name });
   };

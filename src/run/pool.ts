@@ -13,6 +13,18 @@ interface Thread {
   batches: Batch[];
 }
 
+// Flags such as --input-type apply to the host program, and would stop a worker from starting.
+const newWorker = () => new Worker(new URL('worker.js', import.meta.url), { execArgv: [] });
+
+const spares: Worker[] = [];
+
+/** Starts a worker ahead of the next run, so that it loads its code while the main thread plans. */
+export function warmUp(): void {
+  const worker = newWorker();
+  worker.unref();
+  spares.push(worker);
+}
+
 /** Worker threads, started as they are needed and replaced when they crash. */
 export class Pool {
   readonly #threads = new Set<Thread>();
@@ -32,8 +44,8 @@ export class Pool {
   }
 
   #spawn(): Thread {
-    // Flags such as --input-type apply to the host program, and would stop a worker from starting.
-    const thread: Thread = { worker: new Worker(new URL('worker.js', import.meta.url), { execArgv: [] }), batches: [] };
+    const thread: Thread = { worker: spares.pop() ?? newWorker(), batches: [] };
+    thread.worker.ref();
     let cause: string | undefined;
     thread.worker
       .on('message', (outcomes: Outcome[]) => thread.batches.shift()!.resolve(outcomes))

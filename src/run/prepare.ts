@@ -1,133 +1,64 @@
+import { rmSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join, resolve } from 'node:path';
-import type { SampleOptions } from '../datasets/choose.js';
-import type { Failure } from '../datasets/prepared.js';
-import { UsageError } from '../errors.js';
 import { mapFileName } from '../formats/val-map.js';
 import { fastLaneAdvice, hasFastLane } from '../kernels/jpeg.js';
 import type { Demand } from '../models/demand.js';
-import type { PlannedStep } from '../pipeline/plan.js';
-import type { RecipeOptions } from '../pipeline/recipe.js';
 import { savePipeline } from '../pipeline/save.js';
 import { survey } from '../pipeline/survey.js';
-import type { DecoderChoice } from '../stages/stage.js';
 import { targetNamed } from '../targets/index.js';
-import type { TensorSpec } from '../tensor/tensor.js';
 import { checkClassCount, classCountOf } from '../verify/classes.js';
 import { otherInputsOf, otherPorts } from '../verify/other-inputs.js';
 import { checkFileSizes } from '../verify/sizes.js';
 import { type VerifyResult, verifyDataset } from '../verify/verify.js';
 import { grouped } from '../wording.js';
-import { type Clipping, clippingOf } from './clipping.js';
+import { checkOptions, type PrepareOptions, type PrepareResult } from './call.js';
+import { clippingOf } from './clipping.js';
 import type { Job } from './job.js';
 import { checkFolder, planClaims } from './ownership.js';
 import { checkFreeSpace, checkNames, checkTarget, fileBytes } from './preflight.js';
-import { publish } from './publish.js';
-import { findBacklog, removeSources } from './resume.js';
-import { type Progress, Scheduler } from './scheduler.js';
+import { publish, summarise } from './publish.js';
+import { checkNamesakes, findBacklog, removeSources } from './resume.js';
+import { Scheduler } from './scheduler.js';
+import { recordShard, runDigest, shareOf } from './shards.js';
 import { Workspace } from './workspace.js';
 
 const SPOT_CHECK_SAMPLES = 8;
 const MANY_SAMPLES = 50_000;
 
-export interface PrepareOptions extends SampleOptions, RecipeOptions {
-  /** The dataset's folder. */
-  output: string;
-  /** Whose conventions the files follow; `npy` by default. */
-  target?: string;
-  /** Names the map: `val` by default, for val_map.txt. */
-  subset?: string;
-  /** Replaces what an earlier run wrote for these outputs. */
-  overwrite?: boolean;
-  /** Worker threads; one for each core by default. */
-  jobs?: number;
-  decoder?: DecoderChoice;
-  /** How many sources may fail and be left out; none by default. */
-  maxFailed?: number;
-  /** Plans and checks, and writes nothing but `savePipeline`. */
-  dryRun?: boolean;
-  /** A file for the pipeline, with every choice made. */
-  savePipeline?: string;
-  /** The model's other inputs, as for `verify`. */
-  feed?: readonly string[];
-  /** Stops the run. The same call later goes on from there. */
-  signal?: AbortSignal;
-  onProgress?(progress: Progress): void;
-}
-
-export interface PreparedOutput extends TensorSpec, Partial<Clipping> {
-  name: string;
-  folder: string;
-  /** Header included; null where samples differ in size. */
-  fileBytes: number | null;
-  stages: PlannedStep[];
-  /** What a device must do before the model can take the files. */
-  deviceWork: string[];
-  /** The totals of what the stages counted. */
-  counts: Record<string, number>;
-}
-
-export interface PrepareResult {
-  /** Samples made by this run. */
-  written: number;
-  /** Samples that an earlier run had made. */
-  reused: number;
-  failed: number;
-  failures: Failure[];
-  sources: number;
-  /** Files in the input that are no sources. */
-  passedOver: number;
-  /** Where the labels came from. */
-  labels?: string;
-  target: string;
-  outputs: PreparedOutput[];
-  map: string;
-  /** How to give the dataset to the target's consumer. */
-  usage?: string;
-  /** With a model: how many files had their size checked, and a few samples of each output run through it. */
-  checked?: { files: number; inference: VerifyResult[]; notRun?: string };
-  /** What the options left open, and how to say otherwise. */
-  assumptions: string[];
-  warnings: string[];
-  seconds: number;
-}
-
-function checkOptions({ subset, output, input, decoder, jobs, limit, maxFailed }: PrepareOptions): void {
-  if (subset !== undefined && !/^\w[\w-]*$/.test(subset))
-    throw new UsageError(`--subset "${subset}" names a file, so use only letters, digits, _ and -.`);
-  if ([input].flat().some((path) => resolve(path) === resolve(output)))
-    throw new UsageError('--output must be another folder than --input.');
-  if (decoder && !['auto', 'sharp'].includes(decoder))
-    throw new UsageError(`--decoder is auto or sharp, not "${decoder}".`);
-  for (const [name, value, least] of [
-    ['jobs', jobs, 1],
-    ['limit', limit, 1],
-    ['max-failed', maxFailed, 0],
-  ] as const) {
-    if (value !== undefined && !(Number.isInteger(value) && value >= least))
-      throw new UsageError(`--${name} takes a whole number from ${least}, not ${value}.`);
-  }
-}
-
-async function write(job: Job, options: PrepareOptions, classes: string[] | undefined) {
-  const { plan, workspace, target } = job;
-  const { overwrite = false, decoder = 'auto', jobs = availableParallelism(), maxFailed = 0 } = options;
-  planClaims(job, overwrite)();
+async function write(whole: Job, options: PrepareOptions, classes: string[] | undefined) {
+  const { plan, workspace, target, subset } = whole;
+  const { overwrite = false, decoder = 'auto', jobs = availableParallelism(), maxFailed = 0, shard, profile } = options;
+  planClaims(whole, overwrite)();
+  const job = shard ? { ...whole, sources: shareOf(whole.sources, shard) } : whole;
   const backlog = findBacklog(job);
+  checkNamesakes(job, backlog);
+  rmSync(workspace.doneRecordOf(subset), { force: true });
+  for (const [output, sources] of backlog.stale) removeSources(job, output, sources);
   checkFreeSpace(job, (output) => backlog.lacking.get(output) ?? 0);
   if (decoder === 'auto' && backlog.sources.some(({ name }) => /\.jpe?g$/i.test(name)) && !hasFastLane())
     job.warn(fastLaneAdvice());
-  const setup = { plan, target: target.name, folder: resolve(workspace.folder), shard: workspace.shard, decoder };
-  const { written, failures } = await new Scheduler(job, setup, { ...options, jobs, maxFailed }).run(backlog);
+  const setup = {
+    plan,
+    target: target.name,
+    folder: resolve(workspace.folder),
+    shard: workspace.shard,
+    decoder,
+    profile,
+  };
+  const converted = await new Scheduler(job, setup, { ...options, jobs, maxFailed }).run(backlog);
+  const failed = converted.failures.map(({ source }) => source);
   // A long recording may fail after some of its windows are written.
-  for (const { name } of plan.outputs)
-    removeSources(
-      workspace,
-      name,
-      failures.map(({ source }) => source),
-    );
-  const inputs = [options.input].flat().map((path) => resolve(path));
-  return { written, failures, ...publish(job, { inputs, classes, failures }) };
+  for (const { name } of plan.outputs) removeSources(job, name, failed);
+  const about = { inputs: [options.input].flat().map((path) => resolve(path)), classes, failures: converted.failures };
+  if (!shard) return { ...converted, ...publish(job, about) };
+  const [labels, classFile] = [options.labels, options.classes].map((path) => path && resolve(path));
+  recordShard(job, {
+    ...about,
+    run: runDigest(whole),
+    labelOptions: job.sampleLabels && { labels, classes: classFile },
+  });
+  return { ...converted, ...summarise(job, new Set(failed)) };
 }
 
 async function checkAgainstModel(
@@ -152,11 +83,10 @@ async function checkAgainstModel(
   return { files, inference };
 }
 
-/** Prepares a dataset with a built-in pipeline or a pipeline file. */
-export async function prepare(pipeline: string, options: PrepareOptions): Promise<PrepareResult> {
-  const started = performance.now();
+/** Makes every choice and every check that needs nothing written. */
+export async function planJob(pipeline: string, options: PrepareOptions) {
   checkOptions(options);
-  const { output, model, overwrite = false, subset = 'val' } = options;
+  const { output, overwrite = false, subset = 'val' } = options;
   const target = targetNamed(options.target ?? 'npy');
   const { plan, demand, sources, strays, labelling } = await survey(pipeline, options);
   const classWarning = demand.model && labelling && checkClassCount(classCountOf(demand.model), labelling);
@@ -165,7 +95,7 @@ export async function prepare(pipeline: string, options: PrepareOptions): Promis
     ...(labelling?.warnings ?? []),
     ...(classWarning ? [classWarning] : []),
   ]);
-  const workspace = new Workspace(output);
+  const workspace = new Workspace(output, options.shard);
   const warn = (message: string) => void warnings.add(message);
   const job: Job = { plan, sources, sampleLabels: labelling?.sampleLabels, target, subset, workspace, warn };
   if (demand.model && options.feed) otherInputsOf(demand, options.feed);
@@ -173,10 +103,18 @@ export async function prepare(pipeline: string, options: PrepareOptions): Promis
   checkNames(job);
   checkFolder(job, overwrite);
   if (options.dryRun || !workspace.isStarted) planClaims(job, overwrite);
+  return { job, demand, strays, labelling, warnings };
+}
 
+/** Prepares a dataset with a built-in pipeline or a pipeline file. */
+export async function prepare(pipeline: string, options: PrepareOptions): Promise<PrepareResult> {
+  const started = performance.now();
+  const { job, demand, strays, labelling, warnings } = await planJob(pipeline, options);
+  const { plan, sources, target, subset, workspace, warn } = job;
+  const { output, model, shard } = options;
   const done = options.dryRun ? undefined : await workspace.exclusively(() => write(job, options, labelling?.classes));
   if (options.savePipeline) savePipeline(plan, options.savePipeline);
-  const checked = done && model ? await checkAgainstModel(job, options, demand, done.samples) : undefined;
+  const checked = done && model && !shard ? await checkAgainstModel(job, options, demand, done.samples) : undefined;
   if (done && done.samples >= MANY_SAMPLES && done.samples > sources.length && !target.stacks) {
     warn(
       `${grouped(done.samples)} files an output are slow to write, copy and list. --target stacked writes one array instead.`,
@@ -218,6 +156,8 @@ export async function prepare(pipeline: string, options: PrepareOptions): Promis
     }),
     assumptions: plan.assumptions,
     checked,
+    shard,
+    profile: done?.times,
     warnings: [...warnings],
     seconds: (performance.now() - started) / 1000,
   };

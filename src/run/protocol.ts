@@ -1,7 +1,9 @@
 // What the main thread and the workers say to each other. Pixels and values never cross.
+
 import type { Source } from '../formats/source.js';
 import type { Sums } from '../pipeline/opener.js';
 import type { Plan } from '../pipeline/plan.js';
+import type { Times } from '../pipeline/stopwatch.js';
 import type { DecoderChoice } from '../stages/stage.js';
 import type { Shard } from './workspace.js';
 
@@ -11,6 +13,7 @@ export interface WorkerSetup {
   folder: string;
   shard: Shard;
   decoder: DecoderChoice;
+  profile?: boolean;
 }
 
 /** With neither `part` nor `unit`, the worker converts a small source outright, and says how to share a large one. */
@@ -26,7 +29,9 @@ export interface Task {
   unit?: number;
 }
 
-export type Outcome =
+export type Outcome = Result & { times?: Times };
+
+type Result =
   | { written: number }
   /** The source needs a pass of so many parts. */
   | { parts: number; passes: Sums[] }

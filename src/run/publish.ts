@@ -5,12 +5,13 @@ import { join } from 'node:path';
 import * as prepared from '../datasets/prepared.js';
 import { type Manifest, readManifest, readSamples, SAMPLES, type SampleRecord } from '../datasets/prepared.js';
 import { DataError } from '../errors.js';
+import { withFile } from '../formats/bytes.js';
 import { npyHeader } from '../formats/npy.js';
 import type { Source } from '../formats/source.js';
 import { formatMapLine, mapFileName } from '../formats/val-map.js';
 import { version } from '../package.js';
 import { Notes, type Tally } from '../pipeline/notes.js';
-import { counted, some } from '../wording.js';
+import { counted, grouped, some } from '../wording.js';
 import type { Job } from './job.js';
 import { isComplete, type JournalEntry, JournalIndex } from './journal.js';
 import { isStackCurrent, stackName, writeStack } from './stack.js';
@@ -67,6 +68,13 @@ class Totals {
   readonly notes: Record<string, Notes> = {};
   readonly warned = new Map<string, Set<string>>();
 
+  get warnings(): string[] {
+    return [...this.warned].map(
+      ([warning, names]) =>
+        `${names.size > 3 ? `${counted(names.size, 'source')}, ` : ''}${some([...names])}: ${warning}.`,
+    );
+  }
+
   add(output: string, { source, counts, warnings = [] }: JournalEntry): void {
     this.notes[output] ??= new Notes();
     this.notes[output].add({ counts });
@@ -102,6 +110,41 @@ function* recordsOf(
   }
 }
 
+/** The totals of a shard, which writes no records. */
+export function summarise({ plan, sources, workspace, warn }: Job, failed: ReadonlySet<string>): Published {
+  const totals = new Totals();
+  let samples = 0;
+  for (const [i, { name: output }] of plan.outputs.entries()) {
+    const journal = new JournalIndex(workspace.stateOf(output));
+    for (const { name } of sources) {
+      for (const entry of failed.has(name) ? [] : journal.entriesOf(name)) {
+        totals.add(output, entry);
+        if (i === 0) samples += entry.count;
+      }
+    }
+    journal.close();
+  }
+  for (const warning of totals.warnings) warn(warning);
+  return { samples, tallies: totals.notes };
+}
+
+/** A forgotten --subset or --labels would otherwise replace a map in silence. */
+function warnOfLoss(
+  { workspace, subset, warn }: Job,
+  earlier: prepared.SubsetRecord | undefined,
+  samples: number,
+  labelled: boolean,
+): void {
+  const path = join(workspace.folder, mapFileName(subset));
+  if (!earlier || !existsSync(path)) return;
+  if (samples < earlier.samples)
+    warn(
+      `${path} had ${counted(earlier.samples, 'line')} and now has ${grouped(samples)}; the other tensors stay. --subset writes another map beside it.`,
+    );
+  if (!labelled && withFile(path, (bytes) => bytes.read(0, Math.min(bytes.size, 8192)).includes(9)))
+    warn(`${path} had labels, and now has none. Repeat the run with --labels.`);
+}
+
 export function publish(job: Job, about: Pick<prepared.SubsetRecord, 'inputs' | 'classes' | 'failures'>): Published {
   const { failures } = about;
   const { workspace, plan, subset, target } = job;
@@ -113,7 +156,7 @@ export function publish(job: Job, about: Pick<prepared.SubsetRecord, 'inputs' | 
   const lines = workspace.draft(join(workspace.folder, SAMPLES));
   const totals = new Totals();
   const specs = { ...before?.outputs, ...Object.fromEntries(plan.outputs.map(({ name, spec }) => [name, spec])) };
-  let samples = 0;
+  let [samples, labelled] = [0, false];
   try {
     for (const output of earlierOutputs(job, before, sources, [...journals.values()][0]!)) {
       journals.set(output, new JournalIndex(workspace.stateOf(output)));
@@ -136,6 +179,7 @@ export function publish(job: Job, about: Pick<prepared.SubsetRecord, 'inputs' | 
         );
         lines.write(`${JSON.stringify(record)}\n`);
         samples++;
+        labelled ||= record.label !== undefined;
       }
     }
     job.sampleLabels?.finish(samples);
@@ -145,10 +189,7 @@ export function publish(job: Job, about: Pick<prepared.SubsetRecord, 'inputs' | 
   } finally {
     for (const journal of journals.values()) journal.close();
   }
-  const warnings = [...totals.warned].map(
-    ([warning, names]) =>
-      `${names.size > 3 ? `${counted(names.size, 'source')}, ` : ''}${some([...names])}: ${warning}.`,
-  );
+  const { warnings } = totals;
   if (samples === 0) {
     throw new DataError([
       'no sample was made.',
@@ -158,6 +199,7 @@ export function publish(job: Job, about: Pick<prepared.SubsetRecord, 'inputs' | 
   }
   for (const warning of warnings) job.warn(warning);
 
+  warnOfLoss(job, before?.subsets[subset], samples, labelled);
   const made = plan.outputs.map(({ name, spec, fingerprint, steps }): [string, prepared.OutputRecord] => [
     name,
     { ...spec, fingerprint, pipeline: { name: plan.name, stages: steps } },

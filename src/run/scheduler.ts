@@ -4,6 +4,7 @@ import type { Failure } from '../datasets/prepared.js';
 import { DataError, UsageError } from '../errors.js';
 import type { Source } from '../formats/source.js';
 import { type Sums, totalOf } from '../pipeline/opener.js';
+import type { Times } from '../pipeline/stopwatch.js';
 import { clamp } from '../tensor/rounding.js';
 import { counted } from '../wording.js';
 import type { Job } from './job.js';
@@ -33,6 +34,7 @@ export interface ScheduleOptions {
 export interface Converted {
   written: number;
   failures: Failure[];
+  times?: Times;
 }
 
 /** More samples failed than the run allows. */
@@ -45,7 +47,7 @@ export class FailedSamplesError extends DataError {
     super([
       ...(maxFailed > 0 ? [`${counted(failures.length, 'source')} failed, and --max-failed allows ${maxFailed}:`] : []),
       ...failures.slice(0, FAILURES_SHOWN).map(({ source, reason }) => `${source}: ${reason}`),
-      'Mend or remove the source, or go on without it with a higher --max-failed. Finished samples are kept.',
+      'Put right the source or the options, or go on without it with a higher --max-failed. Finished samples are kept.',
     ]);
   }
 }
@@ -60,6 +62,7 @@ export class Scheduler {
   readonly #progress: Progress = { done: 0, total: 0, written: 0 };
   readonly #failures = new Map<string, string>();
   #fatal?: unknown;
+  #times?: Times;
 
   constructor(
     private readonly job: Job,
@@ -78,12 +81,16 @@ export class Scheduler {
   #send(tasks: Task[]): Promise<Outcome[]> {
     return this.#messages.add(async () => {
       const outcomes = this.#stopped || this.#failures.has(tasks[0]!.source.name) ? [] : await this.#pool.run(tasks);
-      for (const [i, outcome] of outcomes.entries()) this.#noteFault(tasks[i]!.source, outcome);
+      for (const [i, outcome] of outcomes.entries()) this.#note(tasks[i]!.source, outcome);
       return outcomes;
     });
   }
 
-  #noteFault({ name }: Source, outcome: Outcome): void {
+  #note({ name }: Source, outcome: Outcome): void {
+    for (const [stage, time] of Object.entries(outcome.times ?? {})) {
+      this.#times ??= {};
+      this.#times[stage] = (this.#times[stage] ?? 0) + time;
+    }
     if ('failure' in outcome && !this.#failures.has(name)) this.#failures.set(name, outcome.failure);
     if (!('fatal' in outcome)) return;
     this.#fatal ??= outcome.usage
@@ -165,7 +172,7 @@ export class Scheduler {
     const failures = [...this.#failures]
       .sort(([a], [b]) => (a < b ? -1 : 1))
       .map(([source, reason]) => ({ source, reason }));
-    const converted = { written: this.#progress.written, failures };
+    const converted = { written: this.#progress.written, failures, times: this.#times };
     if (failures.length > maxFailed) throw new FailedSamplesError(converted, maxFailed);
     return converted;
   }

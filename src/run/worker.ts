@@ -1,5 +1,6 @@
 import { parentPort } from 'node:worker_threads';
 import { messageOf, UsageError } from '../errors.js';
+import { takeTimes } from '../pipeline/stopwatch.js';
 import { Converter } from './converter.js';
 import type { Outcome, Task, WorkerSetup } from './protocol.js';
 
@@ -8,12 +9,16 @@ parentPort!.once('message', (setup: WorkerSetup) => {
   const started = Converter.create(setup).catch((error) => ({
     perform: async (): Promise<Outcome> => ({ fatal: messageOf(error), usage: error instanceof UsageError }),
   }));
+  if (setup.profile) takeTimes();
   let previous: Promise<unknown> = started;
   parentPort!.on('message', (tasks: Task[]) => {
     previous = previous.then(async () => {
       const converter = await started;
       const outcomes: Outcome[] = [];
-      for (const task of tasks) outcomes.push(await converter.perform(task));
+      for (const task of tasks) {
+        const outcome = await converter.perform(task);
+        outcomes.push(setup.profile ? { ...outcome, times: takeTimes() } : outcome);
+      }
       parentPort!.postMessage(outcomes);
     });
   });

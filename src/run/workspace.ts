@@ -8,6 +8,7 @@ import {
   readFileSync,
   renameSync,
   rmSync,
+  statSync,
   writeFileSync,
 } from 'node:fs';
 import { join, resolve } from 'node:path';
@@ -73,6 +74,18 @@ export class Workspace {
 
   journalOf(output: string): string {
     return join(this.stateOf(output), `${this.#shardName}.journal`);
+  }
+
+  doneRecordOf(subset: string): string {
+    return join(this.#state, `${this.#shardName}.${subset}.done`);
+  }
+
+  /** Into how many shards the subset was last split. */
+  latestShardCount(subset: string): number | undefined {
+    const records = (this.isStarted ? readdirSync(this.#state) : []).filter((name) => name.endsWith(`.${subset}.done`));
+    const timeOf = (name: string) => statSync(join(this.#state, name)).mtimeMs;
+    const [latest] = records.sort((a, b) => timeOf(b) - timeOf(a));
+    return latest === undefined ? undefined : Number(/-of-(\d+)\./.exec(latest)![1]);
   }
 
   claims(): Map<string, Claim> {

@@ -43,7 +43,12 @@ export const channels = defineRecordingStage({
     const picked = order.map((name) => findChannel(input, name));
     const absent = order.filter((_, i) => picked[i] === -1);
     if (absent.length === order.length || (absent.length > 0 && missing === 'error')) {
-      throw new DataError(`there is no channel ${absent.join(', ')}. ${suggest(absent[0]!, input.channels)}`);
+      throw new DataError([
+        `there is no channel ${absent.join(', ')}. ${suggest(absent[0]!, input.channels)}`,
+        input.station
+          ? `To pass over instruments such as ${input.station}, name those wanted: --set 'read-signal.match=HH?'`
+          : '',
+      ]);
     }
     count('missing channels', absent.length);
     if (absent.length > 0) warn(`there is no channel ${absent.join(' or ')}, so zeros stand in`);

@@ -12,7 +12,7 @@ const PLANAR = ['channel', 'height', 'width'];
 
 /** A place is a float32 in both libraries, and how it is rounded shows in the fifth decimal of the result. */
 const places = {
-  torch: (index: number, from: number, to: number) => fround(fround(from / to) * (index + 0.5) - 0.5),
+  torch: (index: number, from: number, to: number) => fround(fround(fround(from / to) * (index + 0.5)) - 0.5),
   opencv: (index: number, from: number, to: number) => fround((index + 0.5) * (1 / (to / from)) - 0.5),
 };
 

@@ -5,7 +5,7 @@ import { openNumberTable } from '../formats/number-table.js';
 import type { Source } from '../formats/source.js';
 import { spoolInMemory } from '../formats/spool.js';
 import { labelsOfArray, npyArray, type StoredArray } from '../formats/stored-array.js';
-import { dtypes, toNumbers } from '../tensor/dtype.js';
+import { bytesOf, dtypes, hasNonFinite, isFloat, toNumbers } from '../tensor/dtype.js';
 import { elementCount, formatShape, type Tensor, UNIT_AXIS } from '../tensor/tensor.js';
 import { transpose } from '../tensor/transpose.js';
 import { byteSize, grouped } from '../wording.js';
@@ -174,7 +174,7 @@ export const readArray: ArrayReader<Options> = {
       count,
       numbered: at >= 0,
       perUnit: samplesPerUnit(size),
-      *read(first, end) {
+      *read(first, end, { warn }) {
         const data = at < 0 ? array.slab(0, 0, array.shape[0]!) : array.slab(at, first, end);
         const slab: Tensor = {
           dtype: array.dtype,
@@ -183,6 +183,7 @@ export const readArray: ArrayReader<Options> = {
           data,
         };
         const values = castTo(at > 0 ? transpose(slab, [SAMPLE, ...axes]) : slab, planned.dtype!).data;
+        if (isFloat(array.dtype) && hasNonFinite(bytesOf(data), array.dtype)) warn('holds NaN or infinity');
         const classes = labels?.(first, end);
         for (let i = 0; i < end - first; i++) {
           const label = classes?.[i];

@@ -112,10 +112,12 @@ async function openSampled(
   const { key, columns, decimal, axes, channels, sampleRate } = options;
   if (container === 'wav') {
     const wav = await openWav(bytes, options.pcm === 'scaled');
+    if (sampleRate && sampleRate !== wav.sampleRate)
+      warn(`states its own rate, ${wav.sampleRate} Hz, which counts in place of read-signal.sampleRate`);
     return recordingOfArray(wav.array, 0, channels, wav.sampleRate);
   }
   if (container === 'csv') {
-    const table = openNumberTable(bytes, decimal);
+    const table = openNumberTable(bytes, decimal, warn);
     const chosen = columns?.map(table.columnOf) ?? table.valueColumns();
     const left = columns ? [] : table.names.filter((_, column) => !chosen.includes(column));
     if (left.length > 0)
@@ -170,8 +172,19 @@ export const readSignal: SignalReader<Options> = {
   },
   describe: () => ({ dtype: 'float64', shape: [null, null], axes: ['channel', 'time'], continuous: true }),
   async probe(source, options, context) {
-    const { channels, sampleRate } = await this.open(source, options, context);
-    return { spec: { ...this.describe(options), shape: [channels.length, null], sampleRate } };
+    const { channels, named, sampleRate, start } = await this.open(source, options, context);
+    const assumed = start === undefined && options.channels && channels === options.channels;
+    return {
+      spec: {
+        ...this.describe(options),
+        shape: [channels.length, null],
+        sampleRate,
+        channels: named ? channels : undefined,
+      },
+      assumption: assumed
+        ? `The files are taken for ${channels.join(', ')}${sampleRate ? ` at ${sampleRate} Hz` : ''}; read-signal.channels and read-signal.sampleRate say otherwise.`
+        : undefined,
+    };
   },
   async open(source, options, context) {
     const files = (source.files ?? [source]).map((file) => context.files.bytes(file));

@@ -76,3 +76,12 @@ export function fromNumbers(values: ArrayLike<number>, dtype: DType): TensorData
   }
   return data;
 }
+
+/** NaN and the infinities have every bit of the exponent set. */
+export function hasNonFinite(bytes: Uint8Array, dtype: DType): boolean {
+  const words = viewAs('uint16', bytes) as Uint16Array;
+  const step = sizeOf(dtype) / 2;
+  const exponent = dtype === 'float16' ? 0x7c00 : dtype === 'float32' ? 0x7f80 : 0x7ff0;
+  for (let i = step - 1; i < words.length; i += step) if ((words[i]! & exponent) === exponent) return true;
+  return false;
+}

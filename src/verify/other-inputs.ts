@@ -1,7 +1,7 @@
 // The inputs of a model beside ours, each from a file, a folder of files, or a number.
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { suggest, UsageError, within } from '../errors.js';
+import { DataError, suggest, UsageError, within } from '../errors.js';
 import { withFile } from '../formats/bytes.js';
 import { npyArray } from '../formats/stored-array.js';
 import { requireFile } from '../formats/text.js';
@@ -25,6 +25,11 @@ function readInput(path: string, port: Port): Batch {
       const data = slab(0, 0, shape[0]!);
       // A file may leave out the batch axis, and a scalar has none.
       const lengths = port.shape?.length === 0 ? [] : shape.length + 1 === port.shape?.length ? [1, ...shape] : shape;
+      if (port.shape?.[0] === null && lengths[0]! > 1) {
+        throw new DataError(
+          `is ${formatShape(shape)}, a whole batch, and samples run one at a time. Give a folder of <sample>.npy files.`,
+        );
+      }
       return castTo({ dtype, shape: lengths, axes: [], data }, port.dtype as DType);
     }),
   );

@@ -28,6 +28,7 @@ test('a table of labels reads the same however it was saved', async () => {
     'My labels\n\nFile;Label\nA 1.JPG;2\n;\nb.jpg;0\nSUB\\C.PNG;1',
     'Labels of 2024,,\n,image_id,label\n0,"a 1",2.0\n1,b,0.0\n2,c,1.0',
     'label,name,width\n2,/data/val/a 1.jpg,9\n0,./b.JPG,9\n1,sub/c.png,9',
+    'Filename;Width;Roi.X1;ClassId\na 1.jpg;9;9;2\nb.JPG;9;9;0\nsub/c.png;9;9;1',
     '# a note\nname label\na 1.jpg 2\nb.JPG 0\nsub/c.png 1',
     'photo,animal\na 1.jpg,Owl\nb.JPG,"cat, small"\nsub/c.png,Dog\nd.jpg,dog',
   ];
@@ -88,6 +89,10 @@ test('folders are classes: sorted, or with their true ImageNet index, or as --cl
   await assert.rejects(
     mapped({ input: pets, labels: 'folders', classes: file('c.txt', 'Pets of my street\ndog\ncat\nowl') }),
     dataError(/title or class 0/),
+  );
+  await assert.rejects(
+    mapped({ input: empty('train/a/1.jpg', 'val/a/1.jpg'), labels: 'folders' }),
+    dataError(/splits/),
   );
   await assert.rejects(mapped({ labels: 'folders' }), dataError(/a 1.jpg is in none/));
 });

@@ -10,7 +10,7 @@ import { loadNpy, noise, npyBytes } from '#test/tensors.js';
 const texture = async (i) => [
   `${i}.jpg`,
   await sharp(await noise(30, 40, i).png().toBuffer())
-    .resize(323, 240, { fit: 'fill' })
+    .resize(322, 240, { fit: 'fill' })
     .withMetadata({ orientation: i === 3 ? 6 : 1 })
     .jpeg()
     .toBuffer(),

@@ -203,6 +203,21 @@ test("other people's files are never written over, even with --overwrite", async
   );
 });
 
+test("a file of the same name never replaces another subset's, and a map that shrinks or loses its labels is warned of", async () => {
+  const options = { input: pictures(), output: newPath() };
+  await prepare(demo.pipeline, { ...options, labels: file('m.txt', 'a.jpg 0\nb.jpg 1\nc.jpg 0') });
+  const before = contents(options.output);
+  await assert.rejects(
+    prepare(demo.pipeline, { ...options, input: pictures(), subset: 'cal' }),
+    usageError(/a.jpg is in the subset "val" already/),
+  );
+  assert.deepEqual(contents(options.output), before);
+  assert.match(
+    (await prepare(demo.pipeline, { ...options, limit: 1 })).warnings.join('\n'),
+    /had 3 lines and now has 1.*\n.*had labels/,
+  );
+});
+
 test('--max-failed lists what failed and leaves it out of the map', async () => {
   const options = { input: pictures(), output: newPath() };
   for (const name of ['x.jpg', 'y.png']) writeFileSync(join(options.input, name), 'text');

@@ -123,6 +123,8 @@ test('a stack is split, with labels from a key, a column or a file', async () =>
     file('y.npy', npyBytes('int64', [4], [1, 0, 2, 1])),
     file('y.txt', 'label\n1\n0\n2\n1\n'),
     file('m.txt', map),
+    file('pandas.csv', ',label\n0,1\n1,0\n2,2\n3,1'),
+    file('savetxt.txt', [1, 0, 2, 1].map((label) => label.toExponential(18)).join('\n')),
   ];
   for (const labels of sources) {
     const made = await stacked('array', { input, key: 'x', labels, shape: [1, 3, 5] });
@@ -183,4 +185,24 @@ test("a model's other inputs come from files, folders or numbers", async () => {
     await verify(output, { model, modelInput: 'x', feed: [`offset=${source}`], saveResults });
     assert.deepEqual([...loadNpy(saveResults, 'a.npy_000000.npy').data], [11, 12]);
   }
+});
+
+test('tables whose columns are in another order are refused, and doubtful rows and columns are warned of', async () => {
+  const options = { input: folder({ 'a.csv': 'x,y\n1.5,2', 'b.csv': 'y,x\n2,1.5' }), set: ['window.length=1'] };
+  await assert.rejects(stacked('signal', options), dataError(/b.csv: has its channels as y,x/));
+  assert.deepEqual(
+    [...(await stacked('signal', { ...options, set: [...options.set, 'channels.order=x,y'] })).data],
+    [1.5, 2, 1.5, 2],
+  );
+  const warned = async (content) =>
+    (await stacked('signal', { input: file('a.csv', content), set: ['window.length=1'] })).warnings.join();
+  assert.match(await warned('v\n1.5\n\n2.5'), /blank lines among its values/);
+  assert.match(
+    await warned(
+      ramp(20)
+        .map((i) => `${i / 100},1.5`)
+        .join('\n'),
+    ),
+    /like a clock/,
+  );
 });

@@ -62,6 +62,7 @@ test('what a harness would accept in silence is reported, and good files are not
   assert.match(await said(chw, hwc), /lie as CHW/);
   assert.match(await said(Buffer.from(f32).fill(0xff, 500000, 500004), hwc), /NaN/);
   assert.match(await said(Buffer.alloc(f32.length), hwc), /all zeros/);
+  assert.match(await said(Int32Array.from(rgb), hwc), /content looks like int32/);
   assert.match(await said(Buffer.concat([f16, f16]), hwc), /content looks like float16/);
   for (const options of [
     { bytes: 602112, batch: 8 },

@@ -1,7 +1,9 @@
 // From labels as they are written to the numbers of a map.
+
 import { DataError, suggest } from '../../errors.js';
 import { isInteger, isWordNetId, type NameRow } from '../../formats/name-table.js';
 import { readText } from '../../formats/text.js';
+import { some } from '../../wording.js';
 import { compareBytewise } from '../find.js';
 import { imagenetIds, imagenetNames } from './imagenet.js';
 
@@ -55,7 +57,7 @@ export function readClasses(path: string, used: ReadonlySet<string> = new Set())
 }
 
 function integerOf({ label, line }: NameRow, origin: string): number {
-  const value = Number.parseInt(label!, 10);
+  const value = Number(label!.replace(',', '.'));
   if (!isInteger(label!) || value < 0 || value >= 2 ** 31)
     throw new DataError(
       `${origin}: line ${line}: the label "${label}" is not a whole number from 0, as the others are.`,
@@ -92,7 +94,7 @@ export function numbering(
 ): Numbering {
   const words = [...new Set(rows.flatMap(({ label }) => label ?? []))];
   if (options.classes) return byClassFile(options.classes, words, origin);
-  const numeric = rows.filter(({ label }) => label !== undefined && /^[+-]?[\d.,]+$/.test(label)).length;
+  const numeric = rows.filter(({ label }) => label !== undefined && /^[+-]?[\d.,]+(e[+-]?\d+)?$/i.test(label)).length;
   if (options.caseMatters ? words.every(isInteger) : numeric * 2 >= rows.filter(({ label }) => label).length)
     return { numberOf: (row) => integerOf(row, origin) };
 
@@ -116,6 +118,9 @@ export function numbering(
   return {
     classes: keys.map((word) => spellings.get(word)!),
     numberOf: ({ label }) => indices.get(key(label!))!,
-    how: 'in sorted order (--classes gives another)',
+    how: `in sorted order: ${some(
+      keys.map((word) => spellings.get(word)!),
+      5,
+    )} (--classes gives another)`,
   };
 }

@@ -57,6 +57,18 @@ function folderRows(all: readonly Labelled[]): NameRow[] {
   const paths = all.map(({ name }) => name.split('/').slice(0, -1));
   let depth = 0;
   while (paths.every((path) => path.length > depth + 1 && path[depth] === paths[0]![depth])) depth++;
+  if (
+    paths.every(
+      (path) =>
+        path.length > depth + 1 &&
+        /^(train(ing)?|val(id(ation)?)?|test(ing)?)$/i.test(path[depth]!) &&
+        !path.some(isWordNetId),
+    )
+  ) {
+    throw new DataError(
+      `--labels folders would take splits such as ${paths[0]![depth]} for classes. Give one of them as --input.`,
+    );
+  }
   return all.map(({ name }, i) => ({ name, label: paths[i]!.find(isWordNetId) ?? paths[i]![depth], line: i + 1 }));
 }
 
@@ -127,6 +139,8 @@ function readRows(path: string, isKnown: (name: string) => boolean): { rows: Nam
   const rows = (table ? undefined : readDevkit(path)) ?? readNameTable(table ?? path, 'the label file', isKnown, true);
   const nameless =
     rows.every(({ label }) => label === undefined) && !rows.some(({ name }) => !isInteger(name) && isKnown(name));
+  // pandas puts each row's number before its label.
+  if (!nameless && rows.every(({ name }, i) => name === String(i) && !isKnown(name))) return { rows, nameless: true };
   return { rows: nameless ? rows.map((row) => ({ ...row, label: row.name })) : rows, nameless };
 }
 
@@ -177,7 +191,7 @@ export function applyLabels(
   if (nameless) {
     if (cut) return { ...labelling, sampleLabels: byPosition(rows, numbers, origin) };
     throw new DataError(
-      `${origin} holds labels and no names, so it does not say which picture has which. Put the file's name before each label.`,
+      `${origin} holds labels and no names, so it does not say which file has which. Put the file's name before each label.`,
     );
   }
 

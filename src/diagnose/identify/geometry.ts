@@ -1,6 +1,6 @@
 // Finds the sizes of a recipe, by asking for each which source pixel lies under each of a grid of the tensor's.
 import type { Size } from '../../kernels/raster.js';
-import { clamp } from '../../tensor/rounding.js';
+import { clamp, roundHalfEven } from '../../tensor/rounding.js';
 import { cheapest, fitLine, range } from '../regression.js';
 import type { Planes } from '../tensor-files.js';
 
@@ -34,7 +34,7 @@ function resizedSize(geometry: Geometry, { width, height }: Size, tensor: Size):
 /** The middle channel is green in either order. */
 const greenOf = ({ planes }: Planes) => planes[planes.length > 2 ? 1 : 0]!;
 
-function mismatchFor({ picture, tensor }: Pair): (geometry: Geometry) => number {
+function mismatchFor({ picture, tensor }: Pair, round: (margin: number) => number): (geometry: Geometry) => number {
   const places = (length: number) => range(0, GRID - 1).map((i) => Math.round((i * (length - 1)) / (GRID - 1)));
   const [columns, rows] = [places(tensor.width), places(tensor.height)];
   const [source, wanted] = [
@@ -46,7 +46,7 @@ function mismatchFor({ picture, tensor }: Pair): (geometry: Geometry) => number 
     const resized = resizedSize(geometry, picture, tensor);
     if (geometry.kind !== 'letterbox' && (resized.width < tensor.width || resized.height < tensor.height)) return 1;
     const under = (axis: keyof Size) => (at: number) =>
-      ((at + Math.trunc((resized[axis] - tensor[axis]) / 2) + 0.5) * picture[axis]) / resized[axis] - 0.5;
+      ((at + round((resized[axis] - tensor[axis]) / 2) + 0.5) * picture[axis]) / resized[axis] - 0.5;
     const [across, down] = [columns.map(under('width')), rows.map(under('height'))];
     const { width, height } = picture;
     let count = 0;
@@ -72,8 +72,9 @@ function mismatchFor({ picture, tensor }: Pair): (geometry: Geometry) => number 
 
 /** The likeliest geometries of each family, likeliest first. The exact kernels then decide among them. */
 export function likelyGeometries(pairs: readonly Pair[]): Geometry[] {
-  const measures = pairs.map(mismatchFor);
-  const costOf = (geometry: Geometry) => measures.reduce((sum, measure) => sum + measure(geometry), 0);
+  const byRounding = [Math.trunc, roundHalfEven].map((round) => pairs.map((pair) => mismatchFor(pair, round)));
+  const costOf = (geometry: Geometry) =>
+    Math.min(...byRounding.map((measures) => measures.reduce((sum, measure) => sum + measure(geometry), 0)));
   const best = (geometries: Geometry[]) =>
     geometries
       .map((geometry) => ({ geometry, cost: costOf(geometry) }))

@@ -126,7 +126,13 @@ function checkLoose(path: string, demand: Demand, options: CheckOptions, finding
     : (own?.map(({ map }) => join(folder, '..', map)) ?? nearby.slice(0, 1));
   audit(options.target ? targetNamed(options.target) : undefined, folder, entries, maps, findings);
   const words = describeExpected(expected) ?? `${expected.sampleBytes} bytes`;
-  return { files: files.length, filesReadWhole, expected: stated ? words : `${words}, like most of them` };
+  return {
+    files: files.length,
+    filesReadWhole,
+    expected: stated
+      ? `${words}${expected.batch > 1 ? `, in batches of ${expected.batch}` : ''}`
+      : `${words}, like most of them`,
+  };
 }
 
 function checkDataset(

@@ -1,5 +1,5 @@
 // What a tensor file's bytes say about themselves, where no header does.
-import { type DType, sizeOf, toNumbers, viewAs } from '../../tensor/dtype.js';
+import { type DType, toNumbers, viewAs } from '../../tensor/dtype.js';
 
 const PROBE_BYTES = 2048;
 const LEAST_BYTES = 512;
@@ -32,11 +32,14 @@ export function elementSize(probe: Uint8Array): number {
   return 1;
 }
 
-/** A float type, `uint8` for any 8-bit type, or undefined where the bytes do not tell. */
+/** A float or wide integer type, `uint8` for any 8-bit type, or undefined where the bytes do not tell. */
 export function sniffType(probe: Uint8Array): DType | undefined {
   if (probe.length < LEAST_BYTES || isAllZero(probe)) return undefined;
   const size = elementSize(probe);
   if (size === 1) return 'uint8';
+  // As floats, small integers would be denormal or NaN.
+  const integer = ({ 4: 'int32', 8: 'int64' } as const)[size];
+  if (integer && toNumbers(viewAs(integer, probe), integer).every((value) => Math.abs(value) < 2 ** 22)) return integer;
   const [dtype, least, most] = floatBySize[size]!;
   const values = toNumbers(viewAs(dtype, probe), dtype);
   let plausible = 0;
@@ -49,15 +52,6 @@ export function sniffType(probe: Uint8Array): DType | undefined {
 
 export function isAllZero(bytes: Uint8Array): boolean {
   return bytes[0] === 0 && Buffer.compare(bytes.subarray(1), bytes.subarray(0, -1)) === 0;
-}
-
-/** NaN and the infinities have every bit of the exponent set. */
-export function hasNonFinite(bytes: Uint8Array, dtype: DType): boolean {
-  const words = viewAs('uint16', bytes) as Uint16Array;
-  const step = sizeOf(dtype) / 2;
-  const exponent = dtype === 'float16' ? 0x7c00 : dtype === 'float32' ? 0x7f80 : 0x7ff0;
-  for (let i = step - 1; i < words.length; i += step) if ((words[i]! & exponent) === exponent) return true;
-  return false;
 }
 
 export interface Grid {

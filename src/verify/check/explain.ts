@@ -55,7 +55,8 @@ export function remedy(
         ? `1,${guess.side},${guess.side},3`
         : `1,3,${guess.side},${guess.side}`
       : undefined;
-  const target = given.target ?? (extension === '.bin' || onDevice ? 'ais-bench' : undefined);
+  const target =
+    given.target ?? (onDevice || given.model?.endsWith('.om') ? 'ais-bench' : extension === '.bin' ? 'raw' : undefined);
   const signal = expected.shape && !expected.aipp && (expected.grid?.height ?? 1) === 1;
   const words = [
     `tensorprep run ${onDevice ? 'ascend-aipp' : signal ? 'array' : 'torchvision-imagenet'}`,
@@ -65,7 +66,7 @@ export function remedy(
     flag('shape', lengths ?? guessed),
     onDevice || given.model ? '' : flag('dtype', expected.dtype ?? guess?.dtype),
     flag('target', target),
-    `--input <${signal ? 'arrays' : 'pictures'}> --output <folder>`,
+    `--input <${signal ? 'original-arrays' : 'pictures'}> --output <folder>`,
   ];
   const why = onDevice
     ? `The model normalises on the device, so it wants raw pixels${given.aipp || given.model ? '' : ' (aipp.cfg is the config that ATC was given)'}:`

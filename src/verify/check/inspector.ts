@@ -3,10 +3,10 @@ import { type Bytes, memoryBytes, slice } from '../../formats/bytes.js';
 import { checkNpyLength, isNpy, type NpyHeader, readNpyHeader } from '../../formats/npy.js';
 import { extensionOf } from '../../formats/source.js';
 import type { Target } from '../../targets/target.js';
-import { type DType, isFloat, sizeOf } from '../../tensor/dtype.js';
+import { type DType, hasNonFinite, isFloat, sizeOf } from '../../tensor/dtype.js';
 import { formatShape } from '../../tensor/tensor.js';
 import { grouped } from '../../wording.js';
-import { hasNonFinite, isAllZero, otherLayoutRoughness, probeRange, sniffType } from './content.js';
+import { isAllZero, otherLayoutRoughness, probeRange, sniffType } from './content.js';
 import { describeExpected, type Expectation } from './expectation.js';
 import { explainSize, guessWanted, type Remaking, remedy } from './explain.js';
 import type { Findings } from './findings.js';
@@ -81,7 +81,7 @@ export class Inspector {
       dtype &&
       (header
         ? header.dtype !== dtype && !(aipp && header.itemSize === 1)
-        : sniffable && found && sizeOf(found) !== sizeOf(dtype))
+        : sniffable && found && found !== (sizeOf(dtype) === 1 ? 'uint8' : dtype))
     ) {
       const content = header
         ? `is ${header.dtype ?? header.descr}`

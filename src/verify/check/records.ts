@@ -7,9 +7,9 @@ import { withFile } from '../../formats/bytes.js';
 import { readText } from '../../formats/text.js';
 import { formatMapLine } from '../../formats/val-map.js';
 import { targetNamed } from '../../targets/index.js';
-import { isFloat, sizeOf } from '../../tensor/dtype.js';
+import { hasNonFinite, isFloat, sizeOf } from '../../tensor/dtype.js';
 import { elementCount } from '../../tensor/tensor.js';
-import { hasNonFinite, isAllZero } from './content.js';
+import { isAllZero } from './content.js';
 import type { Findings } from './findings.js';
 
 const REDO = 'Repeat the run command, which makes it again.';
