@@ -34,7 +34,12 @@ function resizedSize(geometry: Geometry, { width, height }: Size, tensor: Size):
 /** The middle channel is green in either order. */
 const greenOf = ({ planes }: Planes) => planes[planes.length > 2 ? 1 : 0]!;
 
-function mismatchFor({ picture, tensor }: Pair, round: (margin: number) => number): (geometry: Geometry) => number {
+/** OpenCV's nearest is `truncating`: it reads half a pixel before where every other resampler does. */
+function mismatchFor(
+  { picture, tensor }: Pair,
+  round: (margin: number) => number,
+  truncating: boolean,
+): (geometry: Geometry) => number {
   const places = (length: number) => range(0, GRID - 1).map((i) => Math.round((i * (length - 1)) / (GRID - 1)));
   const [columns, rows] = [places(tensor.width), places(tensor.height)];
   const [source, wanted] = [
@@ -45,8 +50,10 @@ function mismatchFor({ picture, tensor }: Pair, round: (margin: number) => numbe
   return (geometry) => {
     const resized = resizedSize(geometry, picture, tensor);
     if (geometry.kind !== 'letterbox' && (resized.width < tensor.width || resized.height < tensor.height)) return 1;
-    const under = (axis: keyof Size) => (at: number) =>
-      ((at + round((resized[axis] - tensor[axis]) / 2) + 0.5) * picture[axis]) / resized[axis] - 0.5;
+    const under = (axis: keyof Size) => (at: number) => {
+      const [place, scale] = [at + round((resized[axis] - tensor[axis]) / 2), picture[axis] / resized[axis]];
+      return truncating ? Math.floor(place * scale) : (place + 0.5) * scale - 0.5;
+    };
     const [across, down] = [columns.map(under('width')), rows.map(under('height'))];
     const { width, height } = picture;
     let count = 0;
@@ -72,7 +79,9 @@ function mismatchFor({ picture, tensor }: Pair, round: (margin: number) => numbe
 
 /** The likeliest geometries of each family, likeliest first. The exact kernels then decide among them. */
 export function likelyGeometries(pairs: readonly Pair[]): Geometry[] {
-  const byRounding = [Math.trunc, roundHalfEven].map((round) => pairs.map((pair) => mismatchFor(pair, round)));
+  const byRounding = [Math.trunc, roundHalfEven].flatMap((round) =>
+    [false, true].map((truncating) => pairs.map((pair) => mismatchFor(pair, round, truncating))),
+  );
   const costOf = (geometry: Geometry) =>
     Math.min(...byRounding.map((measures) => measures.reduce((sum, measure) => sum + measure(geometry), 0)));
   const best = (geometries: Geometry[]) =>
