@@ -45,13 +45,15 @@ async function undisturbed(pipeline, options) {
 const slow = withStage('apply: (tensor) => new Promise((done) => setTimeout(done, 25, tensor))');
 const recording = file('a.npy', npyBytes('uint8', [2_000_000], seeded(1).bytes(2_000_000)));
 
-for (const [kind, pipeline, options, step] of [
-  ['pictures', slow, { input: demo.input, labels: demo.labels }, 10],
+// Once two threads have written more than two units of files, one unit is whole, and must be reused.
+for (const [kind, pipeline, options, step, unit] of [
+  ['pictures', slow, { input: demo.input, labels: demo.labels }, 10, 1],
   [
     'a recording',
     'signal',
     { input: recording, set: ['window.length=100', 'window.stride=400', 'detrend.type=mean'] },
     600,
+    1024,
   ],
 ]) {
   test(`after kills at random moments, resuming ${kind} gives what an undisturbed run does`, async () => {
@@ -59,8 +61,8 @@ for (const [kind, pipeline, options, step] of [
     for (const signal of ['SIGKILL', 'SIGINT', 'SIGKILL', 'SIGKILL']) {
       const { child, exit } = await started(
         pipeline,
-        { ...options, output },
-        filesIn(join(output, 'tensors')) + random.integer(0, step),
+        { ...options, output, jobs: 2 },
+        Math.max(filesIn(join(output, 'tensors')), 2 * unit) + random.integer(0, step),
       );
       child.kill(signal);
       await exit;
