@@ -8,6 +8,13 @@ struct jpeg_entropy_decoder {
   boolean (*decode_mcu)(j_decompress_ptr, JBLOCKROW *);
 };
 
+// BMI2 shifts by any register, which a bit reader does all the time. Choosing at load time needs glibc.
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
+#define WITH_BMI2_WHERE_PRESENT __attribute__((target_clones("bmi2", "default")))
+#else
+#define WITH_BMI2_WHERE_PRESENT
+#endif
+
 enum { LOOKUP_BITS = 11 };
 
 typedef struct {
@@ -24,11 +31,32 @@ typedef struct {
   bool is_dc;
 } Table;
 
+// Most symbols are short, so one look-up often finds a whole one, the lead, and the code of the next. Where it does not,
+// the lead is a zero just after the last coefficient, which changes nothing.
+typedef struct {
+  uint8_t bits[1 << LOOKUP_BITS], advance[1 << LOOKUP_BITS];  // Of both.
+  struct {
+    uint8_t lead_advance;
+    int8_t lead_value;
+    uint16_t mask;
+  } values[1 << LOOKUP_BITS];
+} Pairs;
+
+typedef struct {
+  Table singles;
+  Pairs pairs;
+} AcTable;
+
 typedef struct {
   const uint8_t *data;
   size_t position, length;  // In bits.
-  Table dc[3], ac[3];
-  const Table *ac_of_block[D_MAX_BLOCKS_IN_MCU];
+  Table dc[3];
+  AcTable ac[3];
+  struct {
+    const Table *dc;
+    const AcTable *ac;
+    int *last_dc;
+  } blocks[D_MAX_BLOCKS_IN_MCU];
   int last_dc[3];
 } Scan;
 
@@ -68,6 +96,33 @@ static bool build_table(Table *table, const JHUFF_TBL *source, bool is_dc) {
   return true;
 }
 
+// A value whose top bit is clear stands for a negative number.
+static inline int signed_value(int bits, int mask) {
+  int value = bits & mask;
+  return value - (mask & ((2 * value - mask) >> 31));
+}
+
+static void build_pairs(Pairs *pairs, const Table *table) {
+  enum { KEYS = 1 << LOOKUP_BITS };
+  for (int key = 0; key < KEYS; key++) {
+    int bits = table->bits[key], advance = table->advance[key], mask = table->mask[key], lead_advance = 1, lead_value = 0;
+    if (bits > 0 && bits < LOOKUP_BITS && advance != END_OF_BLOCK && mask <= INT8_MAX) {
+      int next = (key << bits) % KEYS, spare = LOOKUP_BITS - bits;
+      // The next code is whole where it is no longer than the spare bits.
+      if (table->bits[next] > 0 && table->mask[next] >= (1 << table->bits[next] >> spare) - 1) {
+        lead_advance = advance;
+        lead_value = signed_value(key >> spare, mask);
+        bits += table->bits[next];
+        advance += table->advance[next];
+        mask = table->mask[next];
+      }
+    }
+    pairs->bits[key] = bits;
+    pairs->advance[key] = advance;
+    pairs->values[key] = (typeof(pairs->values[0])){lead_advance, lead_value, mask};
+  }
+}
+
 __attribute__((noinline, cold)) static Symbol long_symbol(j_decompress_ptr info, const Table *table, uint64_t bits) {
   for (int length = 1, first = 0, index = 0; length <= 16; length++) {
     int count = table->source->bits[length], offset = (int)(bits >> (64 - length)) - first;
@@ -96,20 +151,32 @@ static inline void refill(Reader *reader) {
   reader->count |= 56;
 }
 
-// Returns the value of the next coefficient, and adds its distance to `at`.
-static inline int next_value(j_decompress_ptr info, Reader *reader, const Table *table, size_t *at) {
-  size_t key = reader->bits >> (64 - LOOKUP_BITS);
-  Symbol symbol = {table->bits[key], table->advance[key], table->mask[key]};
-  if (__builtin_expect(symbol.bits == 0, 0)) symbol = long_symbol(info, table, reader->bits);
-  int mask = symbol.mask, value = (reader->bits >> (-symbol.bits & 63)) & mask;
+// Returns the value of the symbol's coefficient, and adds its distance to `at`.
+static inline int take(Reader *reader, Symbol symbol, size_t *at) {
+  int value = signed_value(reader->bits >> (-symbol.bits & 63), symbol.mask);
   reader->bits <<= symbol.bits;
   reader->count -= symbol.bits;
   *at += symbol.advance;
-  // A value whose top bit is clear stands for a negative number.
-  return value - (mask & ((2 * value - mask) >> 31));
+  return value;
 }
 
-static boolean decode_mcu(j_decompress_ptr info, JBLOCKROW *blocks) {
+static inline int take_one(j_decompress_ptr info, Reader *reader, const Table *table, size_t *at) {
+  size_t key = reader->bits >> (64 - LOOKUP_BITS);
+  Symbol symbol = {table->bits[key], table->advance[key], table->mask[key]};
+  return take(reader, __builtin_expect(symbol.bits == 0, 0) ? long_symbol(info, table, reader->bits) : symbol, at);
+}
+
+// Stores the lead, and returns the value after it. A lead that is the block's last coefficient is taken alone.
+static inline int take_pair(j_decompress_ptr info, Reader *reader, const AcTable *table, JCOEF *block, size_t *at) {
+  const Pairs *pairs = &table->pairs;
+  size_t key = reader->bits >> (64 - LOOKUP_BITS), lead = *at + pairs->values[key].lead_advance;
+  if (__builtin_expect(pairs->bits[key] == 0 || lead >= 63, 0)) return take_one(info, reader, &table->singles, at);
+  Symbol both = {pairs->bits[key], pairs->advance[key], pairs->values[key].mask};
+  block[ZIGZAG[lead]] = pairs->values[key].lead_value;
+  return take(reader, both, at);
+}
+
+WITH_BMI2_WHERE_PRESENT static boolean decode_mcu(j_decompress_ptr info, JBLOCKROW *blocks) {
   Scan *scan = info->client_data;
   Reader reader = {scan->data + (scan->position >> 3), 0, 0};
   refill(&reader);
@@ -117,20 +184,20 @@ static boolean decode_mcu(j_decompress_ptr info, JBLOCKROW *blocks) {
   reader.count -= scan->position & 7;
 
   for (int i = 0; i < info->blocks_in_MCU; i++) {
-    int component = info->MCU_membership[i];
-    const Table *ac = scan->ac_of_block[i];
+    const AcTable *ac = scan->blocks[i].ac;
+    int *last_dc = scan->blocks[i].last_dc;
     JBLOCK unwanted;
     JCOEF *block = blocks ? *blocks[i] : unwanted;
     size_t at = -1;
     refill(&reader);
-    int value = scan->last_dc[component] = (JCOEF)(scan->last_dc[component] + next_value(info, &reader, &scan->dc[component], &at));
+    int value = *last_dc = (JCOEF)(*last_dc + take_one(info, &reader, scan->blocks[i].dc, &at));
     do {
       block[ZIGZAG[at]] = value;
-      value = next_value(info, &reader, ac, &at);
+      value = take_pair(info, &reader, ac, block, &at);
       if (at >= 63) break;
       block[ZIGZAG[at]] = value;
       refill(&reader);
-      value = next_value(info, &reader, ac, &at);
+      value = take_pair(info, &reader, ac, block, &at);
     } while (at < 63);
     if (at == 63) block[63] = value;
     else if (at < END_OF_BLOCK) fail(info);
@@ -161,13 +228,19 @@ bool take_over_scan(j_decompress_ptr info) {
   if (info->comps_in_scan > 3 || info->Se != 63) return false;
   size_t length = info->src->bytes_in_buffer;
   Scan *scan = info->mem->alloc_large((j_common_ptr)info, JPOOL_IMAGE, sizeof(Scan) + length + PADDING);
-  for (int i = 0; i < info->comps_in_scan; i++) {
-    const jpeg_component_info *component = info->cur_comp_info[i];
-    if (!build_table(&scan->dc[i], info->dc_huff_tbl_ptrs[component->dc_tbl_no], true)) return false;
-    if (!build_table(&scan->ac[i], info->ac_huff_tbl_ptrs[component->ac_tbl_no], false)) return false;
+  for (int block = 0, table = -1; block < info->blocks_in_MCU; block++) {
+    int i = info->MCU_membership[block];
+    const JHUFF_TBL *dc = info->dc_huff_tbl_ptrs[info->cur_comp_info[i]->dc_tbl_no];
+    const JHUFF_TBL *ac = info->ac_huff_tbl_ptrs[info->cur_comp_info[i]->ac_tbl_no];
+    // The two chroma components mostly share their tables.
+    if (table < 0 || dc != scan->dc[table].source || ac != scan->ac[table].singles.source) {
+      table++;
+      if (!build_table(&scan->dc[table], dc, true) || !build_table(&scan->ac[table].singles, ac, false)) return false;
+      build_pairs(&scan->ac[table].pairs, &scan->ac[table].singles);
+    }
     scan->last_dc[i] = 0;
+    scan->blocks[block] = (typeof(scan->blocks[0])){&scan->dc[table], &scan->ac[table], &scan->last_dc[i]};
   }
-  for (int i = 0; i < info->blocks_in_MCU; i++) scan->ac_of_block[i] = &scan->ac[info->MCU_membership[i]];
   scan->position = 0;
   if (!unstuff(scan, info->src->next_input_byte, length, (uint8_t *)(scan + 1))) return false;
   info->client_data = scan;

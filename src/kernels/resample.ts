@@ -22,7 +22,7 @@ const MAX_CACHED_TABLES = 2048;
 const cachedTables = new Map<taps.TapRule, Map<string, TapTable>>();
 
 function packTaps(all: taps.Taps[], from: number, asFloats: boolean): TapTable {
-  let [start, last, count] = [from, 0, 2];
+  let [start, last, count] = [from, 0, 1];
   for (const { first, weights } of all) {
     start = Math.min(start, clamp(first, 0, from - 1));
     last = Math.max(last, clamp(first + weights.length - 1, 0, from - 1));
@@ -68,7 +68,7 @@ function resampled(source: Raster, size: Size, rule: taps.TapRule, arithmetic: n
       const input = await source.read({ left: x.start, top: y.start, width: x.length, height: y.length });
       const padded = Math.ceil(region.width / 4) * 4;
       const frame = newFrame(region, padded * 4);
-      const scratch = reserve((x.length + x.taps + 4) * 16 + y.taps * (padded * 16 + 8));
+      const scratch = reserve((y.taps + 6) * (padded * 16 + 4) + y.length * 8);
       const job = Int32Array.of(
         ...[input.address, input.stride, input.width, input.height],
         ...[copyIn(x.entries), x.taps, copyIn(y.entries), y.taps],

@@ -1,5 +1,6 @@
-// Separable resampling, one pixel to a vector. Rows are filtered horizontally as they are needed, into a ring,
-// and combined vertically. The arithmetics differ only in how they multiply and round; ../taps.ts makes the weights.
+// Separable resampling, one pixel to a vector. Rows are filtered horizontally as they are needed, four at a time so
+// that they share their weights, into a ring, and combined vertically. The arithmetics differ only in how they
+// multiply and round; ../taps.ts makes the weights.
 
 // An arithmetic is a type, so that each gets loops of its own with the choice compiled away.
 class OpenCvFloat {}
@@ -15,47 +16,55 @@ function plus<A>(a: v128, b: v128): v128 {
   return idof<A>() === idof<OpenCvFloat>() ? f32x4.add(a, b) : i32x4.add(a, b);
 }
 
-function widened<A>(pixel: v128): v128 {
-  return idof<A>() === idof<OpenCvFloat>() ? f32x4.convert_i32x4_s(pixel) : pixel;
-}
-
 /** Adding 1.5 * 2^23 leaves the nearest integer, ties to even, in the low bits of the float. */
 export function nearest(value: v128): v128 {
   const magic = f32x4.splat(12582912);
   return i32x4.sub(f32x4.add(value, magic), magic);
 }
 
-function pillowRounded(sum: v128): v128 {
-  return i32x4.shr_s(i32x4.add(sum, i32x4.splat(1 << 21)), 22);
+/** Pillow's sums start at a half, so that shifting rounds them. */
+function startOfSum<A>(): v128 {
+  return i32x4.splat(idof<A>() === idof<Pillow>() ? 1 << 21 : 0);
 }
 
-function widenRow<A>(from: usize, width: usize, to: usize): void {
-  for (const end = from + width * 4; from < end; from += 16, to += 64) {
-    const low = v128.load8x8_u(from, 0);
-    const high = v128.load8x8_u(from, 8);
-    v128.store(to, widened<A>(i32x4.extend_low_i16x8_u(low)), 0);
-    v128.store(to, widened<A>(i32x4.extend_high_i16x8_u(low)), 16);
-    v128.store(to, widened<A>(i32x4.extend_low_i16x8_u(high)), 32);
-    v128.store(to, widened<A>(i32x4.extend_high_i16x8_u(high)), 48);
-  }
+function withTap<A>(sum: v128, pixel: v128, weight: v128): v128 {
+  const wide = i8x16.swizzle(pixel, i32x4(0xffffff00, 0xffffff01, 0xffffff02, 0xffffff03));
+  return plus<A>(sum, times<A>(idof<A>() === idof<OpenCvFloat>() ? f32x4.convert_i32x4_s(wide) : wide, weight));
 }
 
-function filterRow<A>(row: usize, table: usize, taps: usize, to: usize, width: usize): void {
-  const entrySize: usize = taps * 4 + 8;
-  for (const end = to + width * 16; to < end; to += 16, table += entrySize) {
-    const from = row + <usize>load<i32>(table) * 16;
-    let sum = times<A>(v128.load(from), v128.load32_splat(table, 8));
-    sum = plus<A>(sum, times<A>(v128.load(from, 16), v128.load32_splat(table, 12)));
-    if (taps > 2) {
-      sum = plus<A>(sum, times<A>(v128.load(from, 32), v128.load32_splat(table, 16)));
-      for (let tap: usize = 3; tap < taps; tap++) {
-        sum = plus<A>(sum, times<A>(v128.load(from + tap * 16), v128.load32_splat(table + tap * 4, 8)));
-      }
-    }
-    if (idof<A>() === idof<OpenCvFixed>()) sum = i32x4.shr_s(sum, 4);
-    if (idof<A>() === idof<Pillow>())
-      sum = i32x4.min_s(i32x4.max_s(pillowRounded(sum), i32x4.splat(0)), i32x4.splat(255));
-    v128.store(to, sum);
+function filtered<A>(sum: v128): v128 {
+  if (idof<A>() === idof<OpenCvFixed>()) return i32x4.shr_s(sum, 4);
+  if (idof<A>() !== idof<Pillow>()) return sum;
+  return i32x4.min_s(i32x4.max_s(i32x4.shr_s(sum, 22), i32x4.splat(0)), i32x4.splat(255));
+}
+
+/** Filters the four rows whose addresses are at `rows`. */
+function filterRows<A>(rows: usize, table: usize, taps: usize, to: usize, width: usize, rowBytes: usize): void {
+  const rowA = load<usize>(rows, 0);
+  const rowB = load<usize>(rows, 4);
+  const rowC = load<usize>(rows, 8);
+  const rowD = load<usize>(rows, 12);
+  for (const end = to + width * 16; to < end; to += 16, table += taps * 4 + 8) {
+    let x = load<usize>(table) * 4;
+    let a = startOfSum<A>();
+    let b = a;
+    let c = a;
+    let d = a;
+    let tap = table;
+    const last = tap + load<usize>(table, 4) * 4;
+    do {
+      const weight = v128.load32_splat(tap, 8);
+      a = withTap<A>(a, v128.load32_zero(rowA + x), weight);
+      b = withTap<A>(b, v128.load32_zero(rowB + x), weight);
+      c = withTap<A>(c, v128.load32_zero(rowC + x), weight);
+      d = withTap<A>(d, v128.load32_zero(rowD + x), weight);
+      x += 4;
+      tap += 4;
+    } while (tap < last);
+    v128.store(to, filtered<A>(a));
+    v128.store(to + rowBytes, filtered<A>(b));
+    v128.store(to + rowBytes * 2, filtered<A>(c));
+    v128.store(to + rowBytes * 3, filtered<A>(d));
   }
 }
 
@@ -67,7 +76,7 @@ function weighed<A>(pixel: v128, weight: v128): v128 {
 function finished<A>(sum: v128, factor: v128): v128 {
   if (idof<A>() === idof<OpenCvFloat>()) return nearest(sum);
   if (idof<A>() === idof<OpenCvBlock>()) return nearest(f32x4.mul(f32x4.convert_i32x4_s(sum), factor));
-  if (idof<A>() === idof<Pillow>()) return pillowRounded(sum);
+  if (idof<A>() === idof<Pillow>()) return i32x4.shr_s(i32x4.add(sum, startOfSum<A>()), 22);
   return i32x4.shr_s(i32x4.add(sum, i32x4.splat(2)), 2);
 }
 
@@ -94,15 +103,18 @@ function combineRows<A>(rows: usize, weights: usize, taps: usize, to: usize, wid
   }
 }
 
+function rowOf(index: i32, height: i32): i32 {
+  return min(max(index, 0), height - 1);
+}
+
 /**
- * A table has an entry for each output position: first source index, tap count, then `taps` weights (at least 2).
+ * A table has an entry for each output position: first source index, tap count, then `taps` weights.
  * Target rows are padded to a multiple of four pixels. With `padded` that width, `scratch` holds
- * `(sourceWidth + xTaps + 4) * 16 + yTaps * (padded * 16 + 8)` bytes.
+ * `(yTaps + 6) * (padded * 16 + 4) + sourceHeight * 8` bytes.
  */
 function resampleAs<A>(job: usize): void {
   const source = load<usize>(job, 0);
   const sourceStride = load<usize>(job, 4);
-  const sourceWidth = load<usize>(job, 8);
   const sourceHeight = load<i32>(job, 12);
   const xTable = load<usize>(job, 16);
   const xTaps = load<usize>(job, 20);
@@ -115,26 +127,30 @@ function resampleAs<A>(job: usize): void {
   const blockFactor = <f32>1 / <f32>load<i32>(job, 48);
 
   const padded = (width + 3) & ~3;
-  const ring = scratch + (sourceWidth + xTaps + 4) * 16;
-  const held = ring + yTaps * padded * 16;
-  const rows = held + yTaps * 4;
-  // Taps of weight zero reach past the row, and stale bytes there could be NaN.
-  memory.fill(scratch + sourceWidth * 16, 0, (xTaps + 4) * 16);
-  memory.fill(held, 0xff, yTaps * 4);
+  const slots = (yTaps + 6) & ~3;
+  const rows = scratch + slots * padded * 16;
+  const places = rows + yTaps * 4;
+  const needed = places + sourceHeight * 4;
 
-  for (let y: usize = 0; y < height; y++, yTable += 8 + yTaps * 4, target += padded * 4) {
-    const first = load<i32>(yTable);
+  // Lists the rows that some tap reads, since a filter with few taps passes over many.
+  let count: usize = 0;
+  for (let y: usize = 0, entry = yTable, next = 0; y < height; y++, entry += 8 + yTaps * 4) {
+    const last = rowOf(load<i32>(entry) + load<i32>(entry, 4) - 1, sourceHeight);
+    for (next = max(next, rowOf(load<i32>(entry), sourceHeight)); next <= last; next++, count++) {
+      store<usize>(places + next * 4, count);
+      store<usize>(needed + count * 4, source + <usize>next * sourceStride);
+    }
+  }
+  v128.store(needed + count * 4, i32x4.splat(<i32>source));
+
+  for (let y: usize = 0, done: usize = 0; y < height; y++, yTable += 8 + yTaps * 4, target += padded * 4) {
     const taps = load<i32>(yTable, 4);
     for (let tap = 0; tap < taps; tap++) {
-      const row = <usize>min(max(first + tap, 0), sourceHeight - 1);
-      const slot = row % yTaps;
-      const filtered = ring + slot * padded * 16;
-      if (load<usize>(held + slot * 4) !== row) {
-        widenRow<A>(source + row * sourceStride, sourceWidth, scratch);
-        filterRow<A>(scratch, xTable, xTaps, filtered, width);
-        store<usize>(held + slot * 4, row);
+      const place = load<usize>(places + rowOf(load<i32>(yTable) + tap, sourceHeight) * 4);
+      for (; done <= place; done += 4) {
+        filterRows<A>(needed + done * 4, xTable, xTaps, scratch + (done % slots) * padded * 16, width, padded * 16);
       }
-      store<usize>(rows + tap * 4, filtered);
+      store<usize>(rows + tap * 4, scratch + (place % slots) * padded * 16);
     }
     combineRows<A>(rows, yTable + 8, taps, target, width, f32x4.splat(blockFactor));
   }
