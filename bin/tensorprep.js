@@ -7,8 +7,8 @@ const { existsSync } = require('node:fs');
 const { join } = require('node:path');
 
 const root = join(__dirname, '..');
-if (['dist/cli/main.js', 'dist/kernels/kernels.wasm'].every((file) => existsSync(join(root, file)))) {
-  import('../dist/cli/main.js').then(
+if (['bundle/main.js', 'dist/kernels/kernels.wasm'].every((file) => existsSync(join(root, file)))) {
+  import('../bundle/main.js').then(
     ({ main }) => main(process.argv),
     (error) => {
       console.error(`error: tensorprep cannot start: ${error.message}\n  Run "npm ci" in ${root}.`);

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { builtInPipelineNames, loadPipeline } from './pipeline/load.js';
 import { builtInStages } from './stages/index.js';
 import { targets } from './targets/index.js';

@@ -11,7 +11,7 @@ export interface ProgressBar {
 
 /** A bar with rate and time left on a terminal; elsewhere a line now and then, and none for a short job. */
 export async function progressBar(): Promise<ProgressBar> {
-  const { SingleBar } = await import('cli-progress');
+  const { SingleBar } = (await import('cli-progress')).default;
   const bar = new SingleBar({
     format: '{bar} {percentage}% | {samples} samples | {rate}/s | {left} left',
     ...{ stream: process.stderr, barsize: 30, clearOnComplete: true, linewrap: true },

@@ -1,4 +1,5 @@
 import { availableParallelism } from 'node:os';
+import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import type { PrepareOptions, PrepareResult } from '../index.js';
 import { addOptions, example, RUN_OPTIONS } from './options.js';
@@ -7,6 +8,12 @@ import { type Printing, printFailure, printProblems, printResult, printWarnings 
 
 /** Started before it is known how much there is to do. */
 const WARM_WORKERS = 2;
+
+/**
+ * A run's time is in the kernels, and inlining large functions costs V8's compiler more than it saves. It is set once
+ * the workers have started, because any flag makes V8 reject the code cache of Node's own modules.
+ */
+const LESS_INLINING = '--max-inlined-bytecode-size=60';
 
 /** Runs `prepare` with a progress bar. Undefined where the run ended early and has said why. */
 export async function prepareInTerminal(
@@ -24,11 +31,16 @@ export async function prepareInTerminal(
   const interruption = new AbortController();
   const interrupt = (signal: string) => interruption.abort(signal);
   process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
+  let started = false;
   try {
     const result = await prepare(pipeline, {
       ...options,
       signal: interruption.signal,
-      onProgress: ({ done, total, written }) => bar.update(done, total, written),
+      onProgress({ done, total, written }) {
+        if (!started) setFlagsFromString(LESS_INLINING);
+        started = true;
+        bar.update(done, total, written);
+      },
     }).finally(bar.stop);
     printWarnings([
       ...result.failures.map(({ source, reason }) => `left out ${source}: ${reason}`),

@@ -62,7 +62,7 @@ export interface SampleRecord {
   subset: string;
   source: string;
   label?: number;
-  outputs: Record<string, FileRecord>;
+  outputs: Record<string, FileRecord & { facts?: Record<string, unknown> }>;
   [fact: string]: unknown;
 }
 

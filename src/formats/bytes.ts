@@ -5,8 +5,8 @@ import { grouped } from '../wording.js';
 /** Bytes that can be read in any order, so that a parser need not hold a whole file. */
 export interface Bytes {
   readonly size: number;
-  /** Exactly `length` bytes, or an error. */
-  read(offset: number, length: number): Uint8Array;
+  /** Exactly `length` bytes, or an error. They are put in `into`, where that is given. */
+  read(offset: number, length: number, into?: Uint8Array): Uint8Array;
 }
 
 function checkRange(size: number, offset: number, length: number): void {
@@ -17,9 +17,11 @@ function checkRange(size: number, offset: number, length: number): void {
 
 export const memoryBytes = (bytes: Uint8Array): Bytes => ({
   size: bytes.length,
-  read(offset, length) {
+  read(offset, length, into) {
     checkRange(bytes.length, offset, length);
-    return bytes.subarray(offset, offset + length);
+    const part = bytes.subarray(offset, offset + length);
+    into?.set(part);
+    return into ?? part;
   },
 });
 
@@ -27,9 +29,9 @@ export function slice(bytes: Bytes, start: number, size: number): Bytes {
   checkRange(bytes.size, start, size);
   return {
     size,
-    read(offset, length) {
+    read(offset, length, into) {
       checkRange(size, offset, length);
-      return bytes.read(start + offset, length);
+      return bytes.read(start + offset, length, into);
     },
   };
 }
@@ -50,9 +52,9 @@ export class FileBytes implements Bytes {
     this.size = fstatSync(this.#descriptor).size;
   }
 
-  read(offset: number, length: number): Uint8Array {
+  read(offset: number, length: number, into?: Uint8Array): Uint8Array {
     checkRange(this.size, offset, length);
-    const bytes = Buffer.allocUnsafe(length);
+    const bytes = into ?? Buffer.allocUnsafe(length);
     for (let done = 0; done < length; ) {
       const count = readSync(this.#descriptor, bytes, done, length - done, offset + done);
       if (count === 0) checkRange(offset + done, offset, length);

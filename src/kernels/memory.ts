@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { DataError } from '../errors.js';
+import { packagePath } from '../package.js';
 
 const PAGE = 65536;
 const MAX_PAGES = 32767;
@@ -36,7 +37,7 @@ let top = PAGE;
 /** The functions of `assembly/index.ts`. */
 export function kernels(): Kernels {
   instance ??= new WebAssembly.Instance(
-    new WebAssembly.Module(readFileSync(new URL('kernels.wasm', import.meta.url))),
+    new WebAssembly.Module(readFileSync(packagePath('dist/kernels/kernels.wasm'))),
     { env: { memory } },
   ).exports as Kernels;
   return instance;

@@ -1,11 +1,11 @@
 import { DataError } from '../errors.js';
-import { copyIn, kernels, reserve, temporarily } from './memory.js';
+import { kernels, reserve, temporarily } from './memory.js';
 
-/** `into` is a view of kernel memory, as long as the record has samples. */
+/** Both are views of kernel memory, and `into` is as long as the record has samples. */
 export function decodeSteim(frames: Uint8Array, level: 1 | 2, littleEndian: boolean, into: Float64Array): void {
   const fault = temporarily(() =>
     kernels().decodeSteim(
-      copyIn(frames),
+      frames.byteOffset,
       frames.length >> 6,
       level,
       Number(littleEndian),

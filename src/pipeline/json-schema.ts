@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { builtInStages } from '../stages/index.js';
 import { pipelineFile } from './load.js';
 

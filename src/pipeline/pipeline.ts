@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { located, suggest, UsageError } from '../errors.js';
 import { builtInStages } from '../stages/index.js';
 import { type AnyStage, isReader } from '../stages/stage.js';

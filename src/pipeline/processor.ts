@@ -1,7 +1,7 @@
 // Hugging Face's preprocessor_config.json and timm's config.json, as stages. An option not known here is an error.
 import { existsSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf, UsageError } from '../errors.js';
 import { readText } from '../formats/text.js';
 import { explainIssues } from './pipeline.js';

@@ -60,7 +60,7 @@ export class JournalWriter {
   /** The line break comes first, so that an entry torn by a crash or a full disk cannot spoil the next. */
   append(unit: UnitRecord, samples: readonly JournalSample[]): void {
     const text = JSON.stringify(samples);
-    const heading: Heading = { ...unit, count: samples.length, time: Date.now(), length: Buffer.byteLength(text) };
+    const heading: Heading = { count: samples.length, time: Date.now(), length: Buffer.byteLength(text), ...unit };
     writeFileSync(this.#descriptor, `\n${JSON.stringify(heading)}\t${text}`);
   }
 

@@ -13,8 +13,13 @@ interface Thread {
   batches: Batch[];
 }
 
-// Flags such as --input-type apply to the host program, and would stop a worker from starting.
-const newWorker = () => new Worker(new URL('worker.js', import.meta.url), { execArgv: [] });
+const newWorker = () =>
+  new Worker(new URL('worker.js', import.meta.url), {
+    // Flags such as --input-type apply to the host program, and would stop a worker from starting.
+    execArgv: [],
+    // A source's bytes are freed only by a collection, which a small young generation brings on sooner.
+    resourceLimits: { maxYoungGenerationSizeMb: 6 },
+  });
 
 const spares: Worker[] = [];
 

@@ -102,10 +102,10 @@ function* recordsOf(
       for (const { output, samples } of made) {
         const { file, bytes, crc32, shape, facts: own } = samples[index]!;
         const differs = own !== facts && JSON.stringify(own) !== JSON.stringify(facts);
-        outputs[output] = { file, bytes, crc32, shape, ...(differs && { facts: own }) };
+        outputs[output] = { file, bytes, crc32, shape, facts: differs ? own : undefined };
       }
       const identity = { name, subset, source: source.name, label };
-      yield Object.assign({ ...identity }, facts, identity, { outputs });
+      yield Object.assign({}, identity, facts, identity, { outputs });
     }
   }
 }

@@ -1,7 +1,7 @@
 import { closeSync, openSync, renameSync, rmSync, writeSync, writevSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { threadId } from 'node:worker_threads';
-import { crc32 } from 'node:zlib';
+import { crc32 } from '@node-rs/crc32';
 import { checksumText } from '../datasets/prepared.js';
 import type { Tally } from '../pipeline/notes.js';
 import { type JournalSample, JournalWriter, type UnitRecord } from './journal.js';
@@ -51,11 +51,9 @@ export class UnitWriter {
       if (this.stacks) pending.stack = descriptor;
       else closeSync(descriptor);
     }
-    pending.samples.push({
-      ...sample,
-      bytes: header.length + data.length,
-      crc32: checksumText(crc32(data, crc32(header))),
-    });
+    const { name, label, file, facts, shape } = sample;
+    const checksum = checksumText(crc32(data, crc32(header)));
+    pending.samples.push({ name, label, file, facts, shape, bytes: header.length + data.length, crc32: checksum });
   }
 
   #publish(draft: string, path: string): void {
@@ -67,13 +65,13 @@ export class UnitWriter {
   }
 
   /** `tallies` has each output that the unit was made for, though it may have no samples. */
-  commit(unit: UnitRecord, tallies: ReadonlyMap<string, Tally>): void {
-    const part = this.stacks ? `${keyOf(unit.source)}-${unit.unit}` : undefined;
+  commit({ source, stamp, unit, units }: UnitRecord, tallies: ReadonlyMap<string, Tally>): void {
+    const part = this.stacks ? `${keyOf(source)}-${unit}` : undefined;
     for (const [output, { counts, warnings }] of tallies) {
       const { samples = [], drafts = [] } = this.#pending.get(output) ?? {};
       const journal = this.#journals.get(output) ?? new JournalWriter(this.workspace.journalOf(output));
       this.#journals.set(output, journal);
-      journal.append({ ...unit, counts, warnings, part }, samples);
+      journal.append({ source, stamp, unit, units, counts, warnings, part }, samples);
       const folder = part ? this.workspace.partsOf(output) : this.workspace.tensorsOf(output);
       for (const [i, draft] of drafts.entries()) this.#publish(draft, `${folder}/${part ?? samples[i]!.file}`);
       drafts.length = 0;

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { AippFields } from '../formats/aipp/fields.js';
 import { assumptionOf, encodeSource, sourceLayout } from './aipp-encoding.js';
 import { aippOptions, checkSource, inlineConfig, settingsOf } from './aipp-options.js';

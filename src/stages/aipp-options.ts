@@ -1,6 +1,6 @@
 // What the two AIPP stages share.
 import { resolve } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { UsageError } from '../errors.js';
 import { blockFor, readAippConfig } from '../formats/aipp/config.js';
 import type { AippFields } from '../formats/aipp/fields.js';

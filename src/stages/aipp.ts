@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { UsageError } from '../errors.js';
 import { integerRange } from '../tensor/dtype.js';
 import { deviceSpec, deviceTypes, runAipp } from './aipp-device.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { DataError } from '../errors.js';
 import { narrowed } from '../kernels/floats.js';
 import { isResident } from '../kernels/memory.js';
@@ -41,11 +41,12 @@ function checkIntegers(values: NumberArray, dtype: DType): void {
 
 export function castTo(input: Tensor, dtype: DType): Tensor {
   if (input.dtype === dtype) return input;
+  const { shape, axes } = input;
   const values = toNumbers(input.data, input.dtype);
   const quick = dtype === 'float32' && values instanceof Float64Array && isResident(values) && narrowed(values);
-  if (quick) return { ...input, dtype, data: quick };
+  if (quick) return { dtype, shape, axes, data: quick };
   (isFloat(dtype) ? checkFloats : checkIntegers)(values, dtype);
-  return { ...input, dtype, data: fromNumbers(values, dtype) };
+  return { dtype, shape, axes, data: fromNumbers(values, dtype) };
 }
 
 export const cast = defineBuiltIn({

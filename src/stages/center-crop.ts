@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { DataError } from '../errors.js';
 import { cropped } from '../kernels/raster.js';
 import { centred, defineGeometry, marginRounding, sizeInProportion, withImageSize } from './geometry.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { DataError, suggest } from '../errors.js';
 import { withLengths } from '../tensor/tensor.js';
 import { nameList } from './containers.js';

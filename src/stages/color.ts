@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { UsageError } from '../errors.js';
 import { pickChannels, type TensorSpec } from '../tensor/tensor.js';
 import { defineBuiltIn } from './stage.js';

@@ -1,5 +1,5 @@
 // What the readers of arrays and of signals share.
-import { z } from 'zod';
+import * as z from 'zod';
 import { DataError } from '../errors.js';
 import type { Bytes } from '../formats/bytes.js';
 import { isMiniseed } from '../formats/miniseed/runs.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { DataError } from '../errors.js';
 import { readJpegHeader } from '../formats/jpeg-header.js';
 import { extensionOf } from '../formats/source.js';

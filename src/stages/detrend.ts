@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { extentOf, rescale } from '../kernels/floats.js';
 import { defineRecordingStage } from './stage.js';
 

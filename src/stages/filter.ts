@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { DataError } from '../errors.js';
 import { applySections, type Band, butterworth } from '../kernels/butterworth.js';
 import { scratchFloats, temporarily } from '../kernels/memory.js';

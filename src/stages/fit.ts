@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { UsageError } from '../errors.js';
 import { cropped, padded, type Raster, type Size } from '../kernels/raster.js';
 import { type ResizeMethod, resized, resizeMethods } from '../kernels/resample.js';

@@ -1,6 +1,6 @@
 // What the stages that move pixels share.
 
-import { z } from 'zod';
+import * as z from 'zod';
 import { UsageError } from '../errors.js';
 import { IMAGE_AXES, type Region, rasterFromTensor, type Size, tensorFromRaster, whole } from '../kernels/raster.js';
 import { roundHalfEven } from '../tensor/rounding.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { UsageError } from '../errors.js';
 import { kernels } from '../kernels/memory.js';
 import { newFrame, type Raster, rasterFromTensor, tensorFromRaster } from '../kernels/raster.js';

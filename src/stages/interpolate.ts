@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { UsageError } from '../errors.js';
 import { toNumbers } from '../tensor/dtype.js';
 import { lengthOf, withLengths } from '../tensor/tensor.js';

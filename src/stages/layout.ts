@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { UsageError } from '../errors.js';
 import { interleaved } from '../kernels/floats.js';
 import { isResident } from '../kernels/memory.js';
@@ -42,7 +42,12 @@ function arranged(input: Tensor, axes: readonly string[]): Tensor {
   const { data, shape } = input;
   const swapped = shape.length === 2 && axes.indexOf(input.axes[0]!) > axes.indexOf(input.axes[1]!);
   if (!swapped || !(data instanceof Float32Array) || !isResident(data)) return transpose(input, axes);
-  return { ...input, axes, shape: axes.map((axis) => lengthOf(input, axis)), data: interleaved(data, shape[0]!) };
+  return {
+    dtype: 'float32',
+    shape: axes.map((axis) => lengthOf(input, axis)),
+    axes,
+    data: interleaved(data, shape[0]!),
+  };
 }
 
 export const layout = defineBuiltIn({

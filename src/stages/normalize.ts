@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { UsageError } from '../errors.js';
 import { allocate, type NumberArray, toNumbers } from '../tensor/dtype.js';
 import { forChannel, mapByChannel } from '../tensor/tensor.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { DataError } from '../errors.js';
 import { type Margins, padded, type Size } from '../kernels/raster.js';
 import { defineGeometry, sizeInProportion, withImageSize } from './geometry.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { DataError, UsageError } from '../errors.js';
 import { integerRange, toNumbers } from '../tensor/dtype.js';
 import { clamp, roundHalfAway, roundHalfEven } from '../tensor/rounding.js';

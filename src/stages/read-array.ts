@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { DataError, UsageError } from '../errors.js';
 import { chooseMember, listNpz, memberNamed, openMember } from '../formats/npz.js';
 import { openNumberTable } from '../formats/number-table.js';

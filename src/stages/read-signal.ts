@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { DataError, UsageError } from '../errors.js';
 import type { Bytes } from '../formats/bytes.js';
 import { indexMiniseed, isMiniseed, type Run } from '../formats/miniseed/runs.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { DataError } from '../errors.js';
 import { isSameRate } from '../formats/miniseed/runs.js';
 import { scratchFloats, temporarily } from '../kernels/memory.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Size } from '../kernels/raster.js';
 import { resized, resizeMethods } from '../kernels/resample.js';
 import { defineGeometry, inProportion, sizeInProportion, withImageSize } from './geometry.js';

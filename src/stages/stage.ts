@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import type { Bytes } from '../formats/bytes.js';
 import type { Files, Source } from '../formats/source.js';
 import type { Spool } from '../formats/spool.js';

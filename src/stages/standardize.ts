@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { DataError, UsageError } from '../errors.js';
 import { extentOf, rescale, resident, squaresAbout } from '../kernels/floats.js';
 import { scratchFloats } from '../kernels/memory.js';
@@ -67,6 +67,6 @@ export const standardize = defineBuiltIn({
       const divisor = divisorOf(joint ? spreads : [spreads[channel]!]);
       rescale(row, centre, divisor, data.subarray(channel * length));
     }
-    return transpose({ ...planar, dtype: 'float64', data }, input.axes);
+    return transpose({ dtype: 'float64', shape: planar.shape, axes: planar.axes, data }, input.axes);
   },
 });

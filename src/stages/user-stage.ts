@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { basename, extname } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf, UsageError } from '../errors.js';
 import { holds } from '../tensor/dtype.js';
 import { elementCount, formatSpec, type Tensor, type TensorSpec } from '../tensor/tensor.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { DataError, UsageError } from '../errors.js';
 import { extentOf, rescale } from '../kernels/floats.js';
 import { scratchFloats } from '../kernels/memory.js';
@@ -50,7 +50,12 @@ function zeroMissing(values: Float64Array): number {
   return count;
 }
 
-function factsAt({ sampleRate, start, skipped, station }: Recording, position: number): Record<string, unknown> {
+function factsAt(
+  { sampleRate, start, skipped, station }: Recording,
+  position: number,
+  missing: number,
+  padded: number,
+): Record<string, unknown> {
   const firstSample = skipped + position;
   const offset = sampleRate && firstSample / sampleRate;
   return {
@@ -59,6 +64,8 @@ function factsAt({ sampleRate, start, skipped, station }: Recording, position: n
     offset,
     firstSample,
     sampleRate,
+    missing: missing || undefined,
+    padded: padded || undefined,
   };
 }
 
@@ -121,11 +128,7 @@ export const window: WindowStage<z.output<typeof options>> = {
             if (gaps === 'drop') continue;
           }
           if (present < length) notes.count('windows padded with zeros');
-          const facts = {
-            ...factsAt(input, start),
-            missing: missing || undefined,
-            padded: length - present || undefined,
-          };
+          const facts = factsAt(input, start, missing, length - present);
           yield { index, facts, value: { dtype: 'float64', shape: [channels, length], axes: AXES, data } };
         }
       },

@@ -3,11 +3,13 @@ import { elementCount, lengthOf, type Tensor, UNIT_AXIS } from './tensor.js';
 
 /** Puts the axes in another order. Axes of length 1 may be added or left out. */
 export function transpose(tensor: Tensor, axes: readonly string[]): Tensor {
+  if (axes.length === tensor.axes.length && axes.every((axis, i) => axis === tensor.axes[i])) return tensor;
   const shape = axes.map((axis) => (axis === UNIT_AXIS ? 1 : lengthOf(tensor, axis)));
   const moves = axes
     .map((axis, i) => ({ length: shape[i]!, stride: elementCount(tensor.shape.slice(tensor.axes.indexOf(axis) + 1)) }))
     .filter(({ length }) => length !== 1);
-  if (moves.every(({ stride }, i) => i === 0 || stride < moves[i - 1]!.stride)) return { ...tensor, shape, axes };
+  if (moves.every(({ stride }, i) => i === 0 || stride < moves[i - 1]!.stride))
+    return { dtype: tensor.dtype, shape, axes, data: tensor.data };
 
   const source = tensor.data;
   const data = allocate(tensor.dtype, source.length);

@@ -75,7 +75,7 @@ test("a user's stage runs in the workers on its own copy, and its code is part o
   const home = folder({
     'p.yaml': `${start}  - center-crop: { size: 4 }\noutputs:\n  changed:\n    - ./add.mjs: { amount: 1 }\n  plain:`,
     'amount.mjs': 'export const factor = 2;',
-    'add.mjs': `import { defineStage, z } from '${inRepository('dist/index.js')}';
+    'add.mjs': `import { defineStage, z } from '${inRepository('bundle/index.js')}';
       import { factor } from './amount.mjs';
       export default defineStage({ name: 'add', options: z.strictObject({ amount: z.number() }), describe: (input) => input,
         async apply(tensor, { amount }, { facts }) { tensor.data[0] += amount * factor; facts.added = true; return tensor; } });`,

@@ -4,7 +4,7 @@ import { grouped } from '../../wording.js';
 import type { Bytes } from '../bytes.js';
 import { HEADER_ROOM, type RecordHeader, RecordReader, startsRecord } from './record.js';
 
-const READ_BYTES = 1 << 20;
+const READ_BYTES = 1 << 18;
 const RUN_BYTES = 1 << 17;
 /** libmseed's tolerance. */
 const SAME_RATE = 1e-4;
@@ -53,10 +53,12 @@ export const FILLER_BYTES = 64;
 export function indexMiniseed(bytes: Bytes): Run[] {
   const runs: Run[] = [];
   const open = new Map<string, Run>();
+  const room = new Uint8Array(Math.min(READ_BYTES, bytes.size));
   let [base, reader] = [0, new RecordReader(new Uint8Array())];
   for (let offset = 0; offset < bytes.size; ) {
     if (Math.min(offset + HEADER_ROOM, bytes.size) > base + reader.bytes.length) {
-      [base, reader] = [offset, new RecordReader(bytes.read(offset, Math.min(READ_BYTES, bytes.size - offset)))];
+      const length = Math.min(READ_BYTES, bytes.size - offset);
+      [base, reader] = [offset, new RecordReader(bytes.read(offset, length, room.subarray(0, length)))];
     }
     if (offset > 0 && !startsRecord(reader.bytes, offset - base) && isFiller(reader.bytes, offset - base)) {
       offset += FILLER_BYTES;

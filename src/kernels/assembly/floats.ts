@@ -54,11 +54,14 @@ export function rescale(values: usize, count: usize, centre: f64, divisor: f64, 
   const centres = f64x2.splat(centre);
   const divisors = f64x2.splat(divisor);
   const end = values + count * 8;
+  // A loop of its own, or the compiler divides and then discards the result.
+  for (; divisor === 1 && values + 32 <= end; values += 32, target += 32) {
+    v128.store(target, f64x2.sub(v128.load(values), centres));
+    v128.store(target, f64x2.sub(v128.load(values, 16), centres), 16);
+  }
   for (; values + 32 <= end; values += 32, target += 32) {
-    const a = f64x2.sub(v128.load(values), centres);
-    const b = f64x2.sub(v128.load(values, 16), centres);
-    v128.store(target, divisor === 1 ? a : f64x2.div(a, divisors));
-    v128.store(target, divisor === 1 ? b : f64x2.div(b, divisors), 16);
+    v128.store(target, f64x2.div(f64x2.sub(v128.load(values), centres), divisors));
+    v128.store(target, f64x2.div(f64x2.sub(v128.load(values, 16), centres), divisors), 16);
   }
   for (; values < end; values += 8, target += 8) store<f64>(target, (load<f64>(values) - centre) / divisor);
 }

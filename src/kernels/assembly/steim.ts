@@ -6,6 +6,43 @@ function wordAt(address: usize, little: bool): i32 {
 }
 
 /**
+ * An entry for each way to pack a word: the factors that shift eight fields to the top, the order of the word's bytes,
+ * the shift down, and the bytes that the values take. A table has 16 entries, by the code and the word's top two bits.
+ */
+const ENTRY = 64;
+const TABLES = memory.data(4 * 16 * ENTRY, 64);
+const INVALID = 1 << 28;
+let tablesMade = false;
+
+function tableOf(level: i32, little: bool): usize {
+  return TABLES + ((level - 1) * 2 + <i32>little) * 16 * ENTRY;
+}
+
+function describePacking(level: i32, code: i32, top: i32, values: i32, bits: i32): void {
+  for (let little = 0; little < 2; little++) {
+    const entry = tableOf(level, <bool>little) + (code * 4 + top) * ENTRY;
+    for (let i = 0; i < values; i++) store<i32>(entry + i * 4, 1 << (32 - (values - i) * bits));
+    // Differences of whole bytes lie in their order, and only each one's own bytes follow the record's.
+    const order = !little || bits === 8 ? 0x00010203 : bits === 16 ? 0x01000302 : 0x03020100;
+    v128.store(entry, i32x4.splat(order), 32);
+    store<i32>(entry, 32 - bits, 48);
+    store<i32>(entry, values > 0 ? values * 4 : INVALID, 52);
+  }
+}
+
+function makeTables(): void {
+  for (let top = 0; top < 4; top++) {
+    describePacking(1, 1, top, 4, 8);
+    describePacking(1, 2, top, 2, 16);
+    describePacking(1, 3, top, 1, 32);
+    describePacking(2, 1, top, 4, 8);
+    describePacking(2, 2, top, top, 30 / max(top, 1));
+    describePacking(2, 3, top, top < 3 ? top + 5 : 0, 6 - top);
+  }
+  tablesMade = true;
+}
+
+/**
  * Writes `count` samples as 64-bit floats, using `count + 8` words of `scratch`. Returns 0, or 1 where the frames are
  * invalid or too few, or 2 where the last sample is not the one that the record states.
  */
@@ -18,48 +55,43 @@ export function decodeSteim(
   scratch: usize,
   target: usize,
 ): i32 {
-  let to = scratch;
-  const full = scratch + count * 4;
-  for (let frame = source, end = source + frames * 64; frame < end && to < full; frame += 64) {
-    const codes = wordAt(frame, little);
-    for (let index = frame === source ? 3 : 1; index < 16 && to < full; index++) {
-      const code = (codes >> (30 - 2 * index)) & 3;
-      const address = frame + index * 4;
-      if (code === 0) continue;
-      if (code === 1) {
-        // Bytes lie in their order whatever the order of words.
-        v128.store(to, i32x4.extend_low_i16x8_s(i16x8.extend_low_i8x16_s(v128.load32_zero(address))));
-        to += 16;
-        continue;
-      }
-      let word = wordAt(address, little);
-      let values = 4 - code;
-      let bits = code === 2 ? 16 : 32;
-      if (level === 2) {
-        const packing = word >>> 30;
-        values = code === 2 ? packing : packing + 5;
-        if (values === 0 || values === 8) return 1;
-        // The widths for 1 to 7 values in a word: 30, 15, 10, (8), 6, 5, 4.
-        bits = ((values < 4 ? 0x0a0f1e00 : 0x04050608) >> ((values & 3) * 8)) & 0xff;
-      } else if (little && code === 2) {
-        word = rotl<i32>(word, 16);
-      }
-      // Each lane shifts its own field to the top, by a multiplication, and all then shift down with their signs.
-      const top = i32x4.splat(word << (32 - values * bits));
-      const first = i32x4.mul(top, i32x4(1, 1 << bits, 1 << (2 * bits), 1 << (3 * bits)));
-      v128.store(to, i32x4.shr_s(first, 32 - bits));
-      v128.store(to, i32x4.shr_s(i32x4.shl(first, 4 * bits), 32 - bits), 16);
-      to += values * 4;
+  if (!tablesMade) makeTables();
+  const table = tableOf(level, little);
+  const topByte: usize = little ? 3 : 0;
+  const size = count * 4;
+  let filled: usize = 0;
+  for (let frame = source, end = source + frames * 64; frame < end && filled < size; frame += 64) {
+    const first = frame === source ? 3 : 1;
+    let codes = (<u32>wordAt(frame, little)) << (2 * first);
+    // No branch depends on the packing, which changes from word to word at random.
+    for (let word = frame + first * 4; word < frame + 64 && filled < size; word += 4, codes <<= 2) {
+      const entry = table + ((codes >> 30) * 4 + (<u32>load<u8>(word + topByte) >> 6)) * ENTRY;
+      const fields = i8x16.swizzle(v128.load32_zero(word), v128.load(entry, 32));
+      const down = load<i32>(entry, 48);
+      v128.store(scratch + filled, i32x4.shr_s(i32x4.mul(fields, v128.load(entry)), down));
+      v128.store(scratch + filled, i32x4.shr_s(i32x4.mul(fields, v128.load(entry, 16)), down), 16);
+      filled += load<usize>(entry, 52);
     }
   }
-  if (to < full) return 1;
+  if (filled < size || filled >= <usize>INVALID) return 1;
 
   // The first difference leads from the record before, and gives way to the first sample.
-  let sample = wordAt(source + 4, little);
-  store<f64>(target, <f64>sample);
-  for (let from = scratch + 4; from < full; from += 4) {
+  store<i32>(scratch, wordAt(source + 4, little));
+  const zero = i32x4.splat(0);
+  let before = zero;
+  let from = scratch;
+  for (const end = scratch + (size & ~15); from < end; from += 16, target += 32) {
+    let sums = v128.load(from);
+    sums = i32x4.add(sums, i64x2.shl(sums, 32));
+    sums = i32x4.add(sums, i32x4.shuffle(sums, zero, 4, 4, 1, 1));
+    const samples = i32x4.add(sums, before);
+    before = i32x4.shuffle(samples, samples, 3, 3, 3, 3);
+    v128.store(target, f64x2.convert_low_i32x4_s(samples));
+    v128.store(target, f64x2.convert_low_i32x4_s(i32x4.shuffle(samples, samples, 2, 3, 2, 3)), 16);
+  }
+  let sample = i32x4.extract_lane(before, 0);
+  for (; from < scratch + size; from += 4, target += 8) {
     sample += load<i32>(from);
-    target += 8;
     store<f64>(target, <f64>sample);
   }
   return sample === wordAt(source + 8, little) ? 0 : 2;

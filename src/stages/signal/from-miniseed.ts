@@ -9,7 +9,7 @@ import {
   type Run,
   type RunTrace,
 } from '../../formats/miniseed/runs.js';
-import { scratchFloats, temporarily } from '../../kernels/memory.js';
+import { bytesAt, reserve, scratchFloats, temporarily } from '../../kernels/memory.js';
 import { decodeSteim } from '../../kernels/steim.js';
 import { grouped } from '../../wording.js';
 import type { Noting } from '../stage.js';
@@ -59,7 +59,8 @@ function decodeRecord(
 
 /** `position` is that of the run's first sample in `into`, and may lie before its start. */
 function readRun(bytes: Bytes, run: Run, position: number, into: Float64Array): void {
-  const reader = new RecordReader(bytes.read(run.offset, run.end - run.offset));
+  const size = run.end - run.offset;
+  const reader = new RecordReader(bytes.read(run.offset, size, bytesAt(reserve(size), size)));
   for (let at = 0, to = position; at < reader.bytes.length && to < into.length; ) {
     if (!startsRecord(reader.bytes, at)) {
       at += FILLER_BYTES;
@@ -84,15 +85,14 @@ function readRun(bytes: Bytes, run: Run, position: number, into: Float64Array): 
 }
 
 export function traceReader({ runs }: RunTrace, files: readonly Bytes[]): Trace['read'] {
-  return (from, into) =>
-    temporarily(() => {
-      let position = -from;
-      for (const run of runs) {
-        if (position >= into.length) break;
-        if (position + run.samples > 0) readRun(files[run.file]!, run, position, into);
-        position += run.samples;
-      }
-    });
+  return (from, into) => {
+    let position = -from;
+    for (const run of runs) {
+      if (position >= into.length) break;
+      if (position + run.samples > 0) temporarily(() => readRun(files[run.file]!, run, position, into));
+      position += run.samples;
+    }
+  };
 }
 
 function checkGaps(traces: readonly RunTrace[], maxGap: number): void {

@@ -1,7 +1,7 @@
 // Holds a prepared dataset against its own records.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { crc32 } from 'node:zlib';
+import { crc32 } from '@node-rs/crc32';
 import { checksumText, type Manifest, readSamples } from '../../datasets/prepared.js';
 import { withFile } from '../../formats/bytes.js';
 import { readText } from '../../formats/text.js';
