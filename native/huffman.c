@@ -15,6 +15,8 @@ struct jpeg_entropy_decoder {
 #define WITH_BMI2_WHERE_PRESENT
 #endif
 
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
 enum { LOOKUP_BITS = 11 };
 
 typedef struct {
@@ -48,15 +50,18 @@ typedef struct {
 } AcTable;
 
 typedef struct {
+  const Table *dc;
+  const AcTable *ac;
+  int *last_dc;
+} Component;
+
+typedef struct {
   const uint8_t *data;
   size_t position, length;  // In bits.
   Table dc[3];
   AcTable ac[3];
-  struct {
-    const Table *dc;
-    const AcTable *ac;
-    int *last_dc;
-  } blocks[D_MAX_BLOCKS_IN_MCU];
+  Component blocks[D_MAX_BLOCKS_IN_MCU];
+  JDIMENSION column, first_column, last_column;  // In MCUs.
   int last_dc[3];
 } Scan;
 
@@ -167,13 +172,31 @@ static inline int take_one(j_decompress_ptr info, Reader *reader, const Table *t
 }
 
 // Stores the lead, and returns the value after it. A lead that is the block's last coefficient is taken alone.
-static inline int take_pair(j_decompress_ptr info, Reader *reader, const AcTable *table, JCOEF *block, size_t *at) {
+ALWAYS_INLINE int take_pair(j_decompress_ptr info, Reader *reader, const AcTable *table, JCOEF *block, size_t *at) {
   const Pairs *pairs = &table->pairs;
   size_t key = reader->bits >> (64 - LOOKUP_BITS), lead = *at + pairs->values[key].lead_advance;
   if (__builtin_expect(pairs->bits[key] == 0 || lead >= 63, 0)) return take_one(info, reader, &table->singles, at);
   Symbol both = {pairs->bits[key], pairs->advance[key], pairs->values[key].mask};
-  block[ZIGZAG[lead]] = pairs->values[key].lead_value;
+  if (block) block[ZIGZAG[lead]] = pairs->values[key].lead_value;
   return take(reader, both, at);
+}
+
+// Without a block the coefficients are only passed over, and the compiler leaves out the work on their values.
+ALWAYS_INLINE void decode_block(j_decompress_ptr info, Reader *reader, const Component *component, JCOEF *block) {
+  size_t at = -1;
+  refill(reader);
+  int value = *component->last_dc = (JCOEF)(*component->last_dc + take_one(info, reader, component->dc, &at));
+  const AcTable *ac = component->ac;
+  do {
+    if (block) block[ZIGZAG[at]] = value;
+    value = take_pair(info, reader, ac, block, &at);
+    if (at >= 63) break;
+    if (block) block[ZIGZAG[at]] = value;
+    refill(reader);
+    value = take_pair(info, reader, ac, block, &at);
+  } while (at < 63);
+  if (block && at == 63) block[63] = value;
+  if (at > 63 && at < END_OF_BLOCK) fail(info);
 }
 
 WITH_BMI2_WHERE_PRESENT static boolean decode_mcu(j_decompress_ptr info, JBLOCKROW *blocks) {
@@ -183,24 +206,11 @@ WITH_BMI2_WHERE_PRESENT static boolean decode_mcu(j_decompress_ptr info, JBLOCKR
   reader.bits <<= scan->position & 7;
   reader.count -= scan->position & 7;
 
+  bool wanted = blocks && scan->column >= scan->first_column && scan->column <= scan->last_column;
+  if (++scan->column == info->MCUs_per_row) scan->column = 0;
   for (int i = 0; i < info->blocks_in_MCU; i++) {
-    const AcTable *ac = scan->blocks[i].ac;
-    int *last_dc = scan->blocks[i].last_dc;
-    JBLOCK unwanted;
-    JCOEF *block = blocks ? *blocks[i] : unwanted;
-    size_t at = -1;
-    refill(&reader);
-    int value = *last_dc = (JCOEF)(*last_dc + take_one(info, &reader, scan->blocks[i].dc, &at));
-    do {
-      block[ZIGZAG[at]] = value;
-      value = take_pair(info, &reader, ac, block, &at);
-      if (at >= 63) break;
-      block[ZIGZAG[at]] = value;
-      refill(&reader);
-      value = take_pair(info, &reader, ac, block, &at);
-    } while (at < 63);
-    if (at == 63) block[63] = value;
-    else if (at < END_OF_BLOCK) fail(info);
+    if (wanted && blocks[i]) decode_block(info, &reader, &scan->blocks[i], *blocks[i]);
+    else decode_block(info, &reader, &scan->blocks[i], NULL);
   }
 
   scan->position = (size_t)(reader.next - scan->data) * 8 - reader.count;
@@ -223,7 +233,7 @@ static bool unstuff(Scan *scan, const uint8_t *from, size_t length, uint8_t *to)
   return false;
 }
 
-bool take_over_scan(j_decompress_ptr info) {
+bool take_over_scan(j_decompress_ptr info, JDIMENSION left, JDIMENSION width) {
   if (info->progressive_mode || info->arith_code || info->restart_interval || jpeg_has_multiple_scans(info)) return false;
   if (info->comps_in_scan > 3 || info->Se != 63) return false;
   size_t length = info->src->bytes_in_buffer;
@@ -239,9 +249,12 @@ bool take_over_scan(j_decompress_ptr info) {
       build_pairs(&scan->ac[table].pairs, &scan->ac[table].singles);
     }
     scan->last_dc[i] = 0;
-    scan->blocks[block] = (typeof(scan->blocks[0])){&scan->dc[table], &scan->ac[table], &scan->last_dc[i]};
+    scan->blocks[block] = (Component){&scan->dc[table], &scan->ac[table], &scan->last_dc[i]};
   }
-  scan->position = 0;
+  int mcu_width = DCTSIZE * (info->comps_in_scan > 1 ? info->max_h_samp_factor : 1);
+  scan->first_column = left / mcu_width;
+  scan->last_column = (left + width - 1) / mcu_width;
+  scan->column = scan->position = 0;
   if (!unstuff(scan, info->src->next_input_byte, length, (uint8_t *)(scan + 1))) return false;
   info->client_data = scan;
   info->entropy->decode_mcu = decode_mcu;

@@ -60,9 +60,9 @@ static int decode_window(Decoder *decoder, const uint8_t *file, size_t length, c
 
   info->out_color_space = JCS_EXT_RGBX;
   jpeg_start_decompress(info);
-  bool ends_at_marker = take_over_scan(info);
   JDIMENSION first = window->left > SPARE_COLUMNS ? window->left - SPARE_COLUMNS : 0;
   JDIMENSION columns = (right + SPARE_COLUMNS < info->output_width ? right + SPARE_COLUMNS : info->output_width) - first;
+  bool ends_at_marker = take_over_scan(info, first, columns);
   jpeg_crop_scanline(info, &first, &columns);
   if ((size_t)columns * 4 > stride || stride * window->height > capacity) return -1;
 

@@ -82,6 +82,11 @@ export function grey(
   }
 }
 
+function outsideMask(pixels: v128, low: v128, high: v128): i32 {
+  const excess = v128.or(i8x16.sub_sat_u(low, pixels), i8x16.sub_sat_u(pixels, high));
+  return i8x16.bitmask(i8x16.eq(excess, i8x16.splat(0))) ^ 0xffff;
+}
+
 /**
  * Counts the values outside each channel's levels from `lows` to `highs`, which hold a byte a channel. Stores at
  * `results` four pixels among which are the least levels of each channel, then four with the greatest.
@@ -95,20 +100,24 @@ export function countOutside(
   highs: u32,
   results: usize,
 ): i32 {
+  const low = i32x4.splat(lows);
+  const high = i32x4.splat(highs);
   let least = i8x16.splat(-1);
   let greatest = i8x16.splat(0);
   let count = 0;
   for (let y: usize = 0; y < height; y++, source += stride) {
-    for (let from = source, end = source + width * 4; from < end; ) {
-      const whole = from + 16 <= end;
-      const pixels = whole ? v128.load(from) : v128.load32_splat(from);
+    let from = source;
+    for (const end = source + (width & ~3) * 4; from < end; from += 16) {
+      const pixels = v128.load(from);
       least = i8x16.min_u(least, pixels);
       greatest = i8x16.max_u(greatest, pixels);
-      const outside = i8x16.bitmask(
-        v128.or(i8x16.lt_u(pixels, i32x4.splat(lows)), i8x16.gt_u(pixels, i32x4.splat(highs))),
-      );
-      count += popcnt(whole ? outside : outside & 15);
-      from += whole ? 16 : 4;
+      count += popcnt(outsideMask(pixels, low, high));
+    }
+    for (const end = source + width * 4; from < end; from += 4) {
+      const pixels = v128.load32_splat(from);
+      least = i8x16.min_u(least, pixels);
+      greatest = i8x16.max_u(greatest, pixels);
+      count += popcnt(outsideMask(pixels, low, high) & 15);
     }
   }
   v128.store(results, least);
