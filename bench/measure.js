@@ -1,6 +1,7 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { here } from './inputs.js';
 
 const SAMPLING_MS = 50;
 
@@ -37,3 +38,16 @@ export async function measure([command, ...words]) {
 }
 
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+
+export const tensorprep = (...words) => [process.execPath, here('../bin/tensorprep.js'), ...words.map(String)];
+
+export const row = (...cells) => console.log(`| ${cells.join(' | ')} |`);
+
+export function heading(...columns) {
+  console.log();
+  row(...columns);
+  row(...columns.map(() => '---'));
+}
+
+export const cost = (runs) =>
+  `${median(runs.map(({ seconds }) => seconds)).toFixed(2)} s, ${Math.round(median(runs.map(({ bytes }) => bytes)) / 1e6)} MB`;

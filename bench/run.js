@@ -1,105 +1,97 @@
-// Whole-process time and peak memory beside the Python peers. docs/performance.md has the method.
-import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+// Whole-process time and peak memory beside the peers and the floor. docs/performance.md has the method.
+import { spawnSync } from 'node:child_process';
+import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { availableParallelism, cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { findPython } from '../scripts/python.js';
-import { cases, inputs } from './cases.js';
-import { measure, median } from './measure.js';
+import { agreement } from './agreement.js';
+import { cases } from './cases.js';
+import { decodeAlone, fileSizes, writeAlone } from './floor.js';
+import { here, inputs } from './inputs.js';
+import { cost, heading, measure, median, row, tensorprep } from './measure.js';
 
-const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 const { values: options, positionals: only } = parseArgs({
   allowPositionals: true,
   options: {
     pictures: { type: 'string', default: here('../../shared/data/imagenet/images') },
     count: { type: 'string', default: '5100' },
     days: { type: 'string', default: '1' },
-    runs: { type: 'string', default: '5' },
+    runs: { type: 'string', default: '3' },
     jobs: { type: 'string', default: String(availableParallelism()) },
   },
 });
-
+const jobs = Number(options.jobs);
 const python = findPython(['cv2', 'PIL', 'numpy', 'obspy']);
-if (!python || !existsSync(options.pictures)) {
-  console.error(
-    python
-      ? `No pictures in ${options.pictures}: give --pictures <folder>.`
-      : 'The peers need Python: run "npm run setup:python".',
-  );
+const unknown = only.find((name) => !cases.some((each) => each.name === name));
+const refusal =
+  (!python && 'The peers need Python: run "npm run setup:python".') ||
+  (!existsSync(options.pictures) && `No pictures in ${options.pictures}: give --pictures <folder>.`) ||
+  (unknown && `There is no case ${unknown}. The cases: ${cases.map(({ name }) => name).join(', ')}.`);
+if (refusal) {
+  console.error(refusal);
   process.exit(2);
 }
 
-/** With a tolerance, the files are float32 after a header of 128 bytes. */
-function differing(ours, theirs, tolerance) {
-  const values = (file) => new Float32Array(file.buffer, file.byteOffset + 128, (file.length - 128) / 4);
-  const near = (a, b) => a.every((value, i) => Math.abs(value - b[i]) <= tolerance);
-  return readdirSync(theirs).filter((name) => {
-    const [a, b] = [ours, theirs].map((folder) =>
-      existsSync(join(folder, name)) ? readFileSync(join(folder, name)) : Buffer.alloc(0),
-    );
-    return !(a.equals(b) || (tolerance && a.length === b.length && near(values(a), values(b))));
-  }).length;
+const remove = (folder) => rmSync(folder, { recursive: true, force: true });
+
+function isPresent({ label, needs }) {
+  const present = !needs || spawnSync(python, ['-c', `import ${needs}`]).status === 0;
+  if (!present) console.error(`${label} is not installed, and is left out.`);
+  return present;
 }
 
-async function compare({ name, input: kind, output, peer, flags = [], difference, tolerance }, scratch) {
-  const [input, ours, theirs] = [kind, 'ours', 'theirs'].map((folder) => join(scratch, folder));
-  if (!existsSync(input)) inputs[kind](input, { ...options, python });
-  const contenders = [
-    {
-      folder: ours,
-      runs: [],
-      command: [
-        process.execPath,
-        here('../bin/tensorprep.js'),
-        'run',
-        name,
-        '--input',
-        input,
-        '--output',
-        ours,
-        '--jobs',
-        options.jobs,
-        ...flags,
-      ],
-    },
-    { folder: theirs, runs: [], command: [python, here('peers.py'), name, input, theirs, options.jobs] },
-  ];
+function verdict({ same, furthest }, { approximate }, tolerance) {
+  if (same) return 'same';
+  if (!approximate && !(furthest <= tolerance)) process.exitCode = 1;
+  return `${furthest <= tolerance ? 'within' : 'differ by up to'} ${Number(furthest.toPrecision(2))}`;
+}
+
+async function compare(benchCase, scratch) {
+  const { name, pipeline, flags, tolerance } = benchCase;
+  const [input, output] = [join(scratch, benchCase.input), join(scratch, 'output')];
+  if (!existsSync(input)) inputs[benchCase.input](input, { ...options, python });
+  const words = Object.entries({ input, output, jobs, ...flags }).flatMap(([flag, value]) => [`--${flag}`, value]);
+  const us = { runs: [], command: tensorprep('run', pipeline, ...words) };
+  const peers = benchCase.peers.filter(isPresent).map((peer) => {
+    const program = peer.script.endsWith('.py') ? python : process.execPath;
+    return { ...peer, runs: [], command: [program, here(peer.script), pipeline, input, output, options.jobs] };
+  });
+
+  // An untimed run warms the file cache, and gives the files that the peers' are held against.
+  const reference = join(scratch, 'reference');
+  await measure(us.command.with(us.command.indexOf(output), reference));
+  const { samples, outputs } = JSON.parse(readFileSync(join(reference, 'manifest.json'))).subsets.val;
+  const tensors = join(reference, outputs[0]);
+  const floors = { decode: [], write: [] };
   for (let run = 0; run < Number(options.runs); run++) {
-    for (const { folder, runs, command } of run % 2 ? contenders.toReversed() : contenders) {
-      rmSync(folder, { recursive: true, force: true });
-      runs.push(await measure(command));
+    for (const contender of run % 2 ? [us, ...peers].reverse() : [us, ...peers]) {
+      contender.runs.push(await measure(contender.command));
+      if (contender !== us) contender.files ??= verdict(agreement(tensors, output), contender, tolerance);
+      remove(output);
     }
+    floors.decode.push(await decodeAlone(benchCase, input, jobs));
+    spawnSync('sync');
+    floors.write.push(await writeAlone(fileSizes(tensors), output, jobs));
+    remove(output);
   }
-  const [us, them] = contenders.map(({ runs }) => ({
-    seconds: median(runs.map(({ seconds }) => seconds)),
-    megabytes: Math.round(median(runs.map(({ bytes }) => bytes)) / 1e6),
-  }));
-  const cost = ({ seconds, megabytes }) => `${seconds.toFixed(2)} s, ${megabytes} MB`;
-  const wrong = difference ? 0 : differing(join(ours, output), theirs, tolerance);
-  if (wrong > 0) process.exitCode = 1;
-  const samples = readdirSync(join(ours, output)).length;
-  return [
-    name,
-    samples,
-    cost(us),
-    peer,
-    cost(them),
-    (them.seconds / us.seconds).toFixed(2),
-    wrong ? `${wrong} differ` : (difference ?? (tolerance ? `within ${tolerance}` : 'same')),
-  ];
+  remove(reference);
+
+  const seconds = ({ runs }) => median(runs.map((each) => each.seconds));
+  const floor = `${median(floors.decode).toFixed(1)} + ${median(floors.write).toFixed(1)} s`;
+  for (const [i, peer] of peers.entries()) {
+    const ours = i === 0 ? [name, samples.toLocaleString('en'), cost(us.runs), floor] : ['', '', '', ''];
+    row(...ours, peer.label, cost(peer.runs), (seconds(peer) / seconds(us)).toFixed(2), peer.files);
+  }
 }
 
-const row = (cells) => console.log(`| ${cells.join(' | ')} |`);
 console.log(
-  `${cpus()[0].model}, ${options.jobs} threads or processes, Node ${process.versions.node}, medians of ${options.runs} runs\n`,
+  `${cpus()[0].model}, ${jobs} threads or processes, Node ${process.versions.node}, medians of ${options.runs}`,
 );
-const columns = ['Pipeline', 'Samples', 'tensorprep', 'Peer', "Peer's cost", 'Speed ratio', 'Files'];
-row(columns);
-row(columns.map(() => '---'));
+heading('Case', 'Samples', 'tensorprep', 'Floor', 'Peer', "Peer's cost", 'Ratio', "Peer's files");
 const scratch = mkdtempSync(join(tmpdir(), 'tensorprep-bench-'));
 try {
-  for (const each of cases) if (only.length === 0 || only.includes(each.name)) row(await compare(each, scratch));
+  for (const each of cases) if (only.length === 0 || only.includes(each.name)) await compare(each, scratch);
 } finally {
-  rmSync(scratch, { recursive: true, force: true });
+  remove(scratch);
 }

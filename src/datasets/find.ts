@@ -29,9 +29,12 @@ const isHidden = (name: string) => /(^|\/)(\.|__MACOSX(\/|$))/.test(name);
 
 export const isTensorFile = (name: string): boolean => /\.(bin|npy|raw)$/i.test(name) && !isHidden(name);
 
+/** Following a link costs a system call, so one that is named as a picture or a tensor is taken for a file. */
 const isFolder = (entry: Dirent, folder: string) =>
   entry.isDirectory() ||
-  (entry.isSymbolicLink() && statSync(join(folder, entry.name), { throwIfNoEntry: false })?.isDirectory());
+  (entry.isSymbolicLink() &&
+    !/\.(jpe?g|png|bin|npy)$/i.test(entry.name) &&
+    statSync(join(folder, entry.name), { throwIfNoEntry: false })?.isDirectory());
 
 /** Every file below a folder, by its path from there. Links are followed, except back into a folder above. */
 export function* filesBelow(

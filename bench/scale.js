@@ -1,0 +1,61 @@
+// How time and memory grow with samples, threads and a record's length. docs/performance.md has the method.
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { findPython } from '../scripts/python.js';
+import { here, inputs, repeat } from './inputs.js';
+import { cost, heading, measure, row, tensorprep } from './measure.js';
+
+const { values: options } = parseArgs({
+  options: { pictures: { type: 'string', default: here('../../shared/data/imagenet/images') } },
+});
+const scratch = mkdtempSync(join(tmpdir(), 'tensorprep-bench-'));
+const [input, output] = ['input', 'output'].map((name) => join(scratch, name));
+const remove = (...folders) => {
+  for (const folder of folders) rmSync(folder, { recursive: true, force: true });
+};
+const run = (pipeline, ...words) => tensorprep('run', pipeline, '--input', input, '--output', output, ...words);
+
+/** The commands take turns, so that a drift in the machine's speed touches all alike. */
+async function alternate(commands, times) {
+  const runs = Object.entries(commands).map(([label, command]) => ({ label, command, costs: [] }));
+  for (let time = 0; time < times; time++) {
+    for (const { command, costs } of runs) {
+      remove(output);
+      costs.push(await measure(command));
+    }
+  }
+  for (const { label, costs } of runs) row(label, cost(costs));
+}
+
+try {
+  heading('Command', 'Cost');
+  await alternate({ '`--help`': tensorprep('--help'), 'Node alone': [process.execPath, '-e', '0'] }, 21);
+
+  repeat(options.pictures, 10_200, input);
+  const threads = (jobs) => run('mlperf-resnet50', '--jobs', jobs);
+  await alternate({ '10,200 pictures, one thread': threads(1), '10,200 pictures, two threads': threads(2) }, 3);
+
+  for (const count of [50_000, 500_000]) {
+    remove(input, output);
+    repeat(here('../demo/pictures'), count, input);
+    const commands = {
+      '`run`': run('image', '--shape', '1,3,8,8'),
+      '`run` again, with nothing to do': run('image', '--shape', '1,3,8,8'),
+      '`check`': tensorprep('check', output),
+      '`report`': tensorprep('report', output, '--output', join(scratch, 'report.html')),
+    };
+    for (const [label, command] of Object.entries(commands))
+      row(`${count.toLocaleString('en')} samples: ${label}`, cost([await measure(command)]));
+  }
+
+  const python = findPython(['obspy']);
+  for (const days of python ? [1, 10] : []) {
+    remove(input);
+    inputs.stationDays(input, { python, days });
+    await alternate({ [`\`phasenet\`, ${6 * days} station-days`]: run('phasenet') }, 1);
+  }
+} finally {
+  remove(scratch);
+}
