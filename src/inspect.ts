@@ -100,7 +100,7 @@ async function describeData(path: string, bytes: Bytes): Promise<Description> {
     case 'miniseed':
       return { kind: 'miniseed', traces: describeTraces(bytes) };
     case 'wav': {
-      const { array, sampleRate } = await openWav(bytes, false);
+      const { array, sampleRate } = await openWav(bytes);
       return { kind: 'wav', sampleRate, channels: array.shape[1]!, samples: array.shape[0]! };
     }
     case 'csv':

@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { DataError, suggest, UsageError, within } from '../errors.js';
-import { FileBytes, linesOf, withFile } from '../formats/bytes.js';
+import { type Bytes, FileBytes, linesOf, memoryBytes, withFile } from '../formats/bytes.js';
 import { checkNpyLength, readNpyHeader, readNpyValues } from '../formats/npy.js';
 import { readText, statGiven } from '../formats/text.js';
 import { viewAs } from '../tensor/dtype.js';
@@ -54,7 +54,9 @@ export interface FileRecord {
   shape?: readonly number[];
 }
 
-export const checksumText = (crc: number): string => crc.toString(16).padStart(8, '0');
+export const checksumText = (crc: number): string =>
+  // In halves, which V8 formats as small integers, many times faster.
+  ((crc >>> 16) + 0x10000).toString(16).slice(1) + ((crc & 0xffff) + 0x10000).toString(16).slice(1);
 
 /** A line of samples.jsonl. The stages add facts of their own. */
 export interface SampleRecord {
@@ -109,30 +111,37 @@ export function* readSamples(folder: string): Generator<SampleRecord> {
   }
 }
 
-export function readSampleTensor(folder: string, output: string, spec: TensorSpec, record: FileRecord): Tensor {
+/** `content` is that of the sample's file, where the caller has read it already. */
+export function readSampleTensor(
+  folder: string,
+  output: string,
+  spec: TensorSpec,
+  record: FileRecord,
+  content?: Uint8Array,
+): Tensor {
   const path = join(folder, output, record.file);
-  if (!existsSync(path)) throw new DataError(`${path} is missing. Repeat the run command to make it again.`);
+  if (!content && !existsSync(path))
+    throw new DataError(`${path} is missing. Repeat the run command to make it again.`);
   const { dtype, axes } = spec;
   const shape = record.shape ?? (spec.shape as number[]);
-  return within(path, () =>
-    withFile(path, (bytes) => {
-      if (record.offset !== undefined)
-        return { dtype, shape, axes, data: viewAs(dtype, bytes.read(record.offset, record.bytes)) };
-      if (bytes.size !== record.bytes) {
-        throw new DataError(
-          `holds ${grouped(bytes.size)} bytes, not ${grouped(record.bytes)}. Repeat the run command to make it again.`,
-        );
-      }
-      if (!path.endsWith('.npy')) return { dtype, shape, axes, data: viewAs(dtype, bytes.read(0, bytes.size)) };
-      const header = readNpyHeader(bytes);
-      checkNpyLength(bytes, header);
-      const lengths = (all: readonly number[]) => all.filter((length) => length !== 1).join();
-      if (header.dtype !== dtype || lengths(header.shape) !== lengths(shape)) {
-        throw new DataError(
-          `is ${header.dtype ?? header.descr} [${header.shape}], and the manifest says ${formatSpec({ dtype, shape })}.`,
-        );
-      }
-      return { dtype, shape, axes, data: readNpyValues(bytes, header) };
-    }),
-  );
+  const parse = (bytes: Bytes): Tensor => {
+    if (record.offset !== undefined)
+      return { dtype, shape, axes, data: viewAs(dtype, bytes.read(record.offset, record.bytes)) };
+    if (bytes.size !== record.bytes) {
+      throw new DataError(
+        `holds ${grouped(bytes.size)} bytes, not ${grouped(record.bytes)}. Repeat the run command to make it again.`,
+      );
+    }
+    if (!path.endsWith('.npy')) return { dtype, shape, axes, data: viewAs(dtype, bytes.read(0, bytes.size)) };
+    const header = readNpyHeader(bytes);
+    checkNpyLength(bytes, header);
+    const lengths = (all: readonly number[]) => all.filter((length) => length !== 1).join();
+    if (header.dtype !== dtype || lengths(header.shape) !== lengths(shape)) {
+      throw new DataError(
+        `is ${header.dtype ?? header.descr} [${header.shape}], and the manifest says ${formatSpec({ dtype, shape })}.`,
+      );
+    }
+    return { dtype, shape, axes, data: readNpyValues(bytes, header) };
+  };
+  return within(path, () => (content ? parse(memoryBytes(content)) : withFile(path, parse)));
 }

@@ -100,12 +100,10 @@ export function readNpyValues(
   const dtype = numericType(header);
   const { itemSize, dataOffset } = header;
   const prefix = npyHeader(dtype, [count]);
-  const values = bytes.read(dataOffset + first * itemSize, count * itemSize);
   // npyjs decodes whole little-endian files, so the run is presented to it as one.
-  const file = new Uint8Array(prefix.length + values.length);
+  const file = new Uint8Array(prefix.length + count * itemSize);
   file.set(prefix);
-  file.set(values, prefix.length);
-  const payload = bufferOf(file.subarray(prefix.length));
+  const payload = bufferOf(bytes.read(dataOffset + first * itemSize, count * itemSize, file.subarray(prefix.length)));
   if (header.descr[0] === '>' && itemSize > 1) payload[`swap${(itemSize * 8) as 16 | 32 | 64}`]();
   return dtype === 'bool' ? viewAs(dtype, payload) : (parse(file.buffer, { convertFloat16: false }).data as TensorData);
 }

@@ -1,6 +1,7 @@
 import { DataError, messageOf } from '../errors.js';
+import { type DType, type TensorData, viewAs } from '../tensor/dtype.js';
 import { grouped } from '../wording.js';
-import { type Bytes, bufferOf, startsWith, viewOf } from './bytes.js';
+import { type Bytes, bufferOf, startsWith } from './bytes.js';
 import { type StoredArray, storedArray } from './stored-array.js';
 
 const [PCM, FLOAT, EXTENSIBLE] = [1, 3, 0xfffe];
@@ -19,23 +20,30 @@ interface Format {
 
 export const isWav = (bytes: Bytes): boolean => ['RIFF', 'RIFX', 'RF64'].some((magic) => startsWith(bytes, magic));
 
-function sampleReader(
-  code: number,
-  size: number,
-  little: boolean,
-): ((view: DataView, at: number) => number) | undefined {
-  if (code === FLOAT && size === 4) return (view, at) => view.getFloat32(at, little);
-  if (code === FLOAT && size === 8) return (view, at) => view.getFloat64(at, little);
-  if (code !== PCM) return undefined;
-  if (size === 1) return (view, at) => view.getUint8(at) - 128;
-  if (size === 2) return (view, at) => view.getInt16(at, little);
-  if (size === 3)
-    return (view, at) => view.getInt8(at + (little ? 2 : 0)) * 65536 + view.getUint16(at + (little ? 0 : 1), little);
-  return size === 4 ? (view, at) => view.getInt32(at, little) : undefined;
+/** For each format, by the bytes of a sample: the type that holds it. */
+const dtypes: Record<number, Record<number, DType>> = {
+  [PCM]: { 1: 'int8', 2: 'int16', 3: 'int32', 4: 'int32' },
+  [FLOAT]: { 4: 'float32', 8: 'float64' },
+};
+
+function samplesOf(bytes: Buffer, dtype: DType, size: number, little: boolean): TensorData {
+  if (size === 1) return new Int8Array(bytes.map((level) => level - 128));
+  if (size !== 3) return viewAs(dtype, little ? bytes : Buffer.from(bytes)[`swap${(size * 8) as 16 | 32 | 64}`]());
+  const values = new Int32Array(bytes.length / 3);
+  for (let i = 0; i < values.length; i++) values[i] = little ? bytes.readIntLE(i * 3, 3) : bytes.readIntBE(i * 3, 3);
+  return values;
 }
 
-/** The samples as [time, channel]. wavefile reads the header; its decoder would need the whole file in memory. */
-export async function openWav(bytes: Bytes, scaled: boolean): Promise<{ array: StoredArray; sampleRate: number }> {
+export interface Wav {
+  /** [time, channel], as stored. */
+  array: StoredArray;
+  /** What brings the stored values to ±1. */
+  scale: number;
+  sampleRate: number;
+}
+
+/** wavefile reads the header; its decoder would need the whole file in memory. */
+export async function openWav(bytes: Bytes): Promise<Wav> {
   const { WaveFile } = (await import('wavefile')).default;
   const wav = new WaveFile();
   const head = bufferOf(bytes.read(0, Math.min(bytes.size, HEAD_BYTES)));
@@ -58,17 +66,13 @@ export async function openWav(bytes: Bytes, scaled: boolean): Promise<{ array: S
 
   const code = audioFormat === EXTENSIBLE ? subformat[0]! & 0xffff : audioFormat;
   const size = blockAlign / channels;
-  const readSample = sampleReader(code, size, wav.container !== 'RIFX');
-  if (!readSample || !sampleRate)
+  const dtype = dtypes[code]?.[size];
+  if (!dtype || !sampleRate)
     throw new DataError(
       `is a WAV file in format ${code}; integer PCM of 8 to 32 bits and floats are read. Convert it first.`,
     );
-  const factor = scaled && code === PCM ? 2 ** (1 - 8 * size) : 1;
-  const array = storedArray('float64', [Math.floor(stated / blockAlign), channels], (first, count) => {
-    const view = viewOf(bytes.read(start + first * size, count * size));
-    const values = new Float64Array(count);
-    for (let i = 0; i < count; i++) values[i] = readSample(view, i * size) * factor;
-    return values;
-  });
-  return { array, sampleRate };
+  const array = storedArray(dtype, [Math.floor(stated / blockAlign), channels], (first, count) =>
+    samplesOf(bufferOf(bytes.read(start + first * size, count * size)), dtype, size, wav.container !== 'RIFX'),
+  );
+  return { array, scale: code === PCM ? 2 ** (1 - 8 * size) : 1, sampleRate };
 }

@@ -1,6 +1,6 @@
 // The arithmetic of signals, on values in kernel memory.
 import type { NumberArray } from '../tensor/dtype.js';
-import { bytesAt, isResident, kernels, reserve, scratchFloats, temporarily } from './memory.js';
+import { bytesAt, copyIn, isResident, kernels, reserve, results, scratchFloats } from './memory.js';
 
 /** The values as 64-bit floats in kernel memory; copied only where they are not that already. */
 export function resident(values: NumberArray): Float64Array {
@@ -12,11 +12,8 @@ export function resident(values: NumberArray): Float64Array {
 
 /** The sum is not finite where a value is not. */
 export function extentOf(values: Float64Array): { sum: number; min: number; max: number } {
-  return temporarily(() => {
-    const results = scratchFloats(3);
-    kernels().extent(values.byteOffset, values.length, results.byteOffset);
-    return { sum: results[0]!, min: results[1]!, max: results[2]! };
-  });
+  kernels().extent(values.byteOffset, values.length, results.byteOffset);
+  return { sum: results[0]!, min: results[1]!, max: results[2]! };
 }
 
 export const squaresAbout = (values: Float64Array, centre: number): number =>
@@ -27,6 +24,16 @@ export function rescale(values: Float64Array, centre: number, divisor: number, i
 }
 
 const floatsAt = (address: number, length: number) => new Float32Array(bytesAt(address, 0).buffer, address, length);
+
+/** The values as 32-bit floats in kernel memory; copied only where they are not that already. */
+export function residentFloats(values: NumberArray): Float32Array {
+  if (values instanceof Float32Array && isResident(values)) return values;
+  const copy = floatsAt(reserve(values.length * 4), values.length);
+  if (values instanceof Float64Array && isResident(values))
+    kernels().narrow(values.byteOffset, values.length, copy.byteOffset);
+  else copy.set(values);
+  return copy;
+}
 
 /** Undefined where a value may have overflowed. */
 export function narrowed(values: Float64Array): Float32Array | undefined {
@@ -39,4 +46,21 @@ export function interleaved(values: Float32Array, rows: number): Float32Array {
   const [target, length] = [reserve(values.byteLength), values.length / rows];
   kernels().interleave(values.byteOffset, rows, length, target);
   return floatsAt(target, values.length);
+}
+
+/** Stretches each plane. A table has four words for each output position: two source indices, and their weights. */
+export function stretched(
+  planes: Float32Array,
+  [rows, columns]: [number, number],
+  down: Int32Array,
+  across: Int32Array,
+): Float32Array {
+  const [height, width, count] = [down.length / 4, across.length / 4, planes.length / (rows * columns)];
+  const [xTable, yTable, scratch] = [copyIn(across), copyIn(down), reserve((width + 3) * 8)];
+  const target = reserve(count * height * width * 4);
+  for (let plane = 0; plane < count; plane++) {
+    const [from, to] = [planes.byteOffset + plane * rows * columns * 4, target + plane * height * width * 4];
+    kernels().stretchPlane(from, columns, xTable, width, yTable, height, scratch, to);
+  }
+  return floatsAt(target, count * height * width);
 }

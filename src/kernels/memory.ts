@@ -22,7 +22,11 @@ type Kernels = Record<
   | 'interleave'
   | 'narrow'
   | 'rescale'
-  | 'squaresAbout',
+  | 'squaresAbout'
+  | 'stretchPlane'
+  | 'toLevels'
+  | 'clipLevels'
+  | 'unfilter',
   Kernel
 >;
 
@@ -33,6 +37,9 @@ let buffer = memory.buffer;
 const buffers = new WeakSet<object>([buffer]);
 let instance: Kernels | undefined;
 let top = PAGE;
+
+/** For a kernel that gives several numbers. The first page is never reserved, and the kernels' tables lie at its start. */
+export const results = new Float64Array(buffer, PAGE - 64, 8);
 
 /** The functions of `assembly/index.ts`. */
 export function kernels(): Kernels {
@@ -89,7 +96,8 @@ export const isResident = (view: ArrayBufferView): boolean => buffers.has(view.b
 export const bytesAt = (address: number, length: number): Uint8Array => new Uint8Array(buffer, address, length);
 
 export function copyIn(data: ArrayBufferView): number {
-  const address = reserve(data.byteLength);
+  // V8 copies into shared memory a byte at a time unless both ends are aligned alike.
+  const address = reserve(data.byteLength + 8) + (data.byteOffset & 7);
   bytesAt(address, data.byteLength).set(new Uint8Array(data.buffer, data.byteOffset, data.byteLength));
   return address;
 }

@@ -3,7 +3,8 @@ import type { Metadata, default as sharpModule } from 'sharp';
 import { DataError, messageOf } from '../errors.js';
 import { counted, grouped } from '../wording.js';
 import { decodeJpegRegion } from './jpeg.js';
-import { MAX_PIXELS, oriented, packedRaster, type Raster, type Region, type Size } from './raster.js';
+import { decodePngRegion, plainPng } from './png.js';
+import { type Frame, MAX_PIXELS, oriented, packedRaster, type Raster, type Region, type Size } from './raster.js';
 
 export type Library = 'opencv' | 'pillow';
 
@@ -122,15 +123,29 @@ async function decodeBmp(file: Buffer, like: Library): Promise<Decoded> {
   }
 }
 
-function lazyJpeg(
+/** Decodes only the region asked for, in a fast lane unless that declines. */
+function lazily(
   file: Uint8Array,
-  { width, height, orientation }: JpegFacts,
+  { width, height }: Size,
   { like, fastLane }: PictureOptions,
-): Decoded {
+  decodeRegion: (region: Region) => Frame | undefined,
+): Raster {
   checkPixelCount({ width, height });
   const read = async (region: Region) =>
-    (fastLane && decodeJpegRegion(file, region)) || (await decodeWithSharp(file, like)).stored.read(region);
-  return { stored: { width, height, read }, orientation };
+    (fastLane && decodeRegion(region)) || (await decodeWithSharp(file, like)).stored.read(region);
+  return { width, height, read };
+}
+
+function decodePicture(file: Buffer, options: PictureOptions): Decoded | Promise<Decoded> {
+  const { like, jpeg, fastLane } = options;
+  if (jpeg && jpeg.width * jpeg.height > 0) {
+    const stored = lazily(file, jpeg, options, (region) => decodeJpegRegion(file, region));
+    return { stored, orientation: jpeg.orientation };
+  }
+  const png = fastLane && plainPng(file);
+  if (png) return { stored: lazily(file, png, options, (region) => decodePngRegion(png, region)), orientation: 1 };
+  const isBmp = file[0] === 0x42 && file[1] === 0x4d && file.length >= BMP_HEADER_BYTES;
+  return isBmp ? decodeBmp(file, like) : decodeWithSharp(file, like);
 }
 
 export interface PictureOptions {
@@ -142,15 +157,10 @@ export interface PictureOptions {
 }
 
 export async function openPicture(
-  file: Uint8Array,
+  file: Buffer,
   options: PictureOptions,
 ): Promise<{ raster: Raster; difference?: string }> {
-  const { like, jpeg } = options;
-  const isBmp = file[0] === 0x42 && file[1] === 0x4d && file.length >= BMP_HEADER_BYTES;
-  const { stored, orientation, difference, alwaysUpright } =
-    jpeg && jpeg.width * jpeg.height > 0
-      ? lazyJpeg(file, jpeg, options)
-      : await (isBmp ? decodeBmp(Buffer.from(file), like) : decodeWithSharp(file, like));
-  const upright = options.upright ?? (like === 'opencv' || alwaysUpright);
+  const { stored, orientation, difference, alwaysUpright } = await decodePicture(file, options);
+  const upright = options.upright ?? (options.like === 'opencv' || alwaysUpright);
   return { raster: upright ? oriented(stored, orientation) : stored, difference };
 }

@@ -12,14 +12,31 @@ import { timed, timedRaster } from './stopwatch.js';
 export type Emit = (output: string, tensor: Tensor, notes: Notes, cut: Cut) => void;
 
 interface Node {
+  /** What leads here from the node above. */
+  operation?: Operation;
   spec: TensorSpec;
-  /** The outputs that end here, and all that end here or below. */
+  /** The outputs that end here. */
   ending: string[];
-  served: string[];
-  branches: Map<string, { operation: Operation; node: Node }>;
+  branches: Node[];
 }
 
-const newNode = (spec: TensorSpec): Node => ({ spec, ending: [], served: [], branches: new Map() });
+/** The part of a tree that leads to the wanted outputs. */
+function pruned({ operation, spec, ending, branches }: Node, wanted: readonly string[]): Node {
+  return {
+    operation,
+    spec,
+    ending: ending.filter((name) => wanted.includes(name)),
+    branches: branches
+      .map((node) => pruned(node, wanted))
+      .filter((node) => node.ending.length + node.branches.length > 0),
+  };
+}
+
+function perform(operation: Operation, value: Value, notes: Notes): Value | Promise<Value> {
+  const clocked = (result: Value) => (isTensor(result) ? result : timedRaster(operation.label, result));
+  const result = timed(operation.label, () => operation.run(value, notes));
+  return result instanceof Promise ? result.then(clocked) : clocked(result);
+}
 
 export const unitCount = ({ count, perUnit }: Cuts): number => Math.max(Math.ceil(count / perUnit), 1);
 
@@ -34,14 +51,14 @@ export class Executor {
   /** Without `fuse`, each stage runs alone on whole tensors. The bytes are the same. */
   static async create({ outputs }: Plan, { fuse = true } = {}): Promise<Executor> {
     const opening = openingLength(outputs[0]!.steps);
-    const root = newNode(outputs[0]!.steps[opening - 1]!.spec);
+    const root: Node = { spec: outputs[0]!.steps[opening - 1]!.spec, ending: [], branches: [] };
     for (const { name, steps } of outputs) {
       let node = root;
       for (const operation of await compile(root.spec, steps.slice(opening), fuse)) {
-        const branch = node.branches.get(operation.key) ?? { operation, node: newNode(operation.output) };
-        node.branches.set(operation.key, branch);
-        node = branch.node;
-        node.served.push(name);
+        const shared = node.branches.find((branch) => branch.operation!.key === operation.key);
+        const next = shared ?? { operation, spec: operation.output, ending: [], branches: [] };
+        if (!shared) node.branches.push(next);
+        node = next;
       }
       node.ending.push(name);
     }
@@ -50,18 +67,20 @@ export class Executor {
 
   /** Takes one unit's samples to the `wanted` outputs. `notes` gets what is said of the unit as a whole. */
   async run(cuts: Cuts, unit: number, wanted: readonly string[], notes: Notes, emit: Emit): Promise<void> {
-    const descend = async (node: Node, given: Value, own: Notes, cut: Cut): Promise<void> => {
-      const ending = node.ending.filter((name) => wanted.includes(name));
-      const branches = [...node.branches.values()].filter((branch) =>
-        branch.node.served.some((name) => wanted.includes(name)),
-      );
-      const shared = ending.length + branches.length > 1;
-      const value = shared && !isTensor(given) ? rasterOf(await given.read(whole(given))) : given;
-      for (const name of ending) emit(name, await asTensor(value, node.spec), own, cut);
-      for (const { operation, node: next } of branches) {
-        const further = shared ? own.branch() : own;
-        const result = await timed(operation.label, () => operation.run(value, further));
-        await descend(next, isTensor(result) ? result : timedRaster(operation.label, result), further, cut);
+    const root = pruned(this.root, wanted);
+    const descend = async (from: Node, given: Value, own: Notes, cut: Cut): Promise<void> => {
+      let [node, value] = [from, given];
+      while (node.ending.length === 0 && node.branches.length === 1) {
+        node = node.branches[0]!;
+        const result = perform(node.operation!, value, own);
+        value = result instanceof Promise ? await result : result;
+      }
+      if (!isTensor(value) && node.ending.length + node.branches.length > 1)
+        value = rasterOf(await value.read(whole(value)));
+      for (const name of node.ending) emit(name, isTensor(value) ? value : await asTensor(value, node.spec), own, cut);
+      for (const next of node.branches) {
+        const further = own.branch();
+        await descend(next, await perform(next.operation!, value, further), further, cut);
       }
     };
     releaseAll();
@@ -70,9 +89,9 @@ export class Executor {
       for (const cut of first < cuts.count ? cuts.read(first, Math.min(first + cuts.perUnit, cuts.count), notes) : []) {
         const mark = watermark();
         await descend(
-          this.root,
+          root,
           isTensor(cut.value) ? cut.value : timedRaster(this.opener, cut.value),
-          new Notes({ ...cut.facts }),
+          new Notes(Object.assign({}, cut.facts)),
           cut,
         );
         releaseTo(mark);

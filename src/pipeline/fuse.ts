@@ -58,12 +58,17 @@ const contextOf = ({ input }: Link, notes: Notes): StageContext => ({
 const plain = (link: Link): Operation => ({
   ...namesOf([link]),
   output: link.spec,
-  async run(value, notes) {
-    const tensor = await asTensor(value, link.input);
-    try {
-      return await link.definition.apply(tensor, link.options, contextOf(link, notes));
-    } catch (error) {
+  run(value, notes) {
+    const blame = (error: unknown) => {
       throw located(link.stage, error);
+    };
+    if (!isTensor(value)) return asTensor(value, link.input).then((tensor) => this.run(tensor, notes));
+    // A window of a signal takes microseconds, so a stage that is done at once gives no promise.
+    try {
+      const result = link.definition.apply(value, link.options, contextOf(link, notes));
+      return result instanceof Promise ? result.catch(blame) : result;
+    } catch (error) {
+      return blame(error);
     }
   },
 });
@@ -83,8 +88,11 @@ const onPixels = (link: Link): Operation => ({
 function clippingTally(link: Link, ramp: Tensor, sources: readonly string[]): (frame: Frame, notes: Notes) => void {
   const options = link.options as unknown as QuantizeOptions;
   const [min, max] = integerRange(options.dtype);
-  const levels = transpose({ ...ramp, dtype: 'int16', data: unclipped(ramp, options) }, ['channel', 'height', 'width'])
-    .data as Int16Array;
+  const levels = transpose({ ...ramp, dtype: 'int16', data: unclipped(ramp, options).slice() }, [
+    'channel',
+    'height',
+    'width',
+  ]).data as Int16Array;
   const tables = sources.map((name) => levels.subarray(link.input.channels!.indexOf(name) * 256).subarray(0, 256));
   const fits = (level: number) => level >= min && level <= max;
   const kept = tables.map((table) =>
@@ -103,7 +111,7 @@ function clippingTally(link: Link, ramp: Tensor, sources: readonly string[]): (f
 }
 
 /** The tables come from running the plain stages on every level, so the two cannot disagree. */
-async function tabulated(links: Link[]): Promise<Operation | undefined> {
+function tabulated(links: Link[]): Operation | undefined {
   const { input } = links[0]!;
   const { spec } = links.at(-1)!;
   const order = spec.axes.filter((axis) => axis === 'height' || axis === 'width' || lengthOf(spec, axis) !== 1).join();
@@ -117,7 +125,9 @@ async function tabulated(links: Link[]): Promise<Operation | undefined> {
   try {
     for (const link of links) {
       if (link.stage === 'quantize') tally = clippingTally(link, ramp, channels);
-      ramp = await link.definition.apply(ramp, link.options, contextOf(link, new Notes()));
+      const made = link.definition.apply(ramp, link.options, contextOf(link, new Notes())) as Tensor;
+      // Out of kernel memory, which the next sample takes over.
+      ramp = { ...made, data: made.data.slice() };
     }
   } catch {
     // Some level is refused. Whether a picture holds that level is for the plain stages to find out.
@@ -153,7 +163,7 @@ export async function compile(input: TensorSpec, steps: readonly PlannedStep[], 
     const fusible = fuse && isPixels(link.input);
     const end = links.findIndex(({ definition, options }) => !definition.pointwise?.(options));
     const run = fusible ? links.slice(0, end < 0 ? undefined : end) : [];
-    const table = run.length > 0 ? await tabulated(run) : undefined;
+    const table = run.length > 0 ? tabulated(run) : undefined;
     operations.push(
       table ?? (fusible && (link.definition.raster || link.definition.frame) ? onPixels(link) : plain(link)),
     );

@@ -15,12 +15,36 @@ function writeParts(descriptor: number, header: Uint8Array, data: Uint8Array): v
   }
 }
 
+const STACK_BUFFER_BYTES = 1 << 18;
+const NO_BYTES = new Uint8Array();
+
+/** A file that takes many small samples in few writes. */
+class Stack {
+  readonly #buffer = Buffer.allocUnsafe(STACK_BUFFER_BYTES);
+  #filled = 0;
+
+  constructor(readonly descriptor: number) {}
+
+  add(data: Uint8Array): void {
+    if (this.#filled + data.length > this.#buffer.length) this.flush(data);
+    else {
+      this.#buffer.set(data, this.#filled);
+      this.#filled += data.length;
+    }
+  }
+
+  flush(last: Uint8Array = NO_BYTES): void {
+    writeParts(this.descriptor, this.#buffer.subarray(0, this.#filled), last);
+    this.#filled = 0;
+  }
+}
+
 /** One output's share of the unit in hand. */
 interface Pending {
   samples: JournalSample[];
   /** The temporary files: one for each sample or, when stacking, one for all. */
   drafts: string[];
-  stack?: number;
+  stack?: Stack;
 }
 
 /** Gathers the files of one unit of work under temporary names, and publishes them together. */
@@ -40,16 +64,24 @@ export class UnitWriter {
     makeFolder(this.#folder);
   }
 
+  #open({ drafts }: Pending): number {
+    drafts.push(`${this.#folder}/${this.#drafts++}`);
+    return openSync(drafts.at(-1)!, 'w', FILE_MODE);
+  }
+
   add(output: string, sample: Omit<JournalSample, 'bytes' | 'crc32'>, header: Uint8Array, data: Uint8Array): void {
     const pending = this.#pending.get(output) ?? { samples: [], drafts: [] };
     this.#pending.set(output, pending);
-    if (pending.stack === undefined) pending.drafts.push(`${this.#folder}/${this.#drafts++}`);
-    const descriptor = pending.stack ?? openSync(pending.drafts.at(-1)!, 'w', FILE_MODE);
-    try {
-      writeParts(descriptor, header, data);
-    } finally {
-      if (this.stacks) pending.stack = descriptor;
-      else closeSync(descriptor);
+    if (this.stacks) {
+      pending.stack ??= new Stack(this.#open(pending));
+      pending.stack.add(data);
+    } else {
+      const descriptor = this.#open(pending);
+      try {
+        writeParts(descriptor, header, data);
+      } finally {
+        closeSync(descriptor);
+      }
     }
     const { name, label, file, facts, shape } = sample;
     const checksum = checksumText(crc32(data, crc32(header)));
@@ -68,7 +100,8 @@ export class UnitWriter {
   commit({ source, stamp, unit, units }: UnitRecord, tallies: ReadonlyMap<string, Tally>): void {
     const part = this.stacks ? `${keyOf(source)}-${unit}` : undefined;
     for (const [output, { counts, warnings }] of tallies) {
-      const { samples = [], drafts = [] } = this.#pending.get(output) ?? {};
+      const { samples = [], drafts = [], stack } = this.#pending.get(output) ?? {};
+      stack?.flush();
       const journal = this.#journals.get(output) ?? new JournalWriter(this.workspace.journalOf(output));
       this.#journals.set(output, journal);
       journal.append({ source, stamp, unit, units, counts, warnings, part }, samples);
@@ -81,7 +114,7 @@ export class UnitWriter {
 
   discard(): void {
     for (const { drafts, stack } of this.#pending.values()) {
-      if (stack !== undefined) closeSync(stack);
+      if (stack) closeSync(stack.descriptor);
       for (const draft of drafts) rmSync(draft, { force: true });
     }
     this.#pending.clear();

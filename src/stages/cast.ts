@@ -3,10 +3,12 @@ import { DataError } from '../errors.js';
 import { narrowed } from '../kernels/floats.js';
 import { isResident } from '../kernels/memory.js';
 import {
+  bytesOf,
   type DType,
   dtypes,
   FLOAT16_MAX,
   fromNumbers,
+  hasNonFinite,
   integerRange,
   isFloat,
   type NumberArray,
@@ -45,8 +47,10 @@ export function castTo(input: Tensor, dtype: DType): Tensor {
   const values = toNumbers(input.data, input.dtype);
   const quick = dtype === 'float32' && values instanceof Float64Array && isResident(values) && narrowed(values);
   if (quick) return { dtype, shape, axes, data: quick };
-  (isFloat(dtype) ? checkFloats : checkIntegers)(values, dtype);
-  return { dtype, shape, axes, data: fromNumbers(values, dtype) };
+  if (!isFloat(dtype)) checkIntegers(values, dtype);
+  const data = fromNumbers(values, dtype);
+  if (isFloat(dtype) && hasNonFinite(bytesOf(data), dtype)) checkFloats(values, dtype);
+  return { dtype, shape, axes, data };
 }
 
 export const cast = defineBuiltIn({

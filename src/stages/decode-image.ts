@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { DataError } from '../errors.js';
+import { bufferOf } from '../formats/bytes.js';
 import { readJpegHeader } from '../formats/jpeg-header.js';
 import { extensionOf } from '../formats/source.js';
 import { openPicture } from '../kernels/picture.js';
@@ -33,7 +34,7 @@ export const decodeImage: PictureReader<z.output<typeof options>> = {
     if (bytes.size > MAX_FILE_BYTES) {
       throw new DataError(`holds ${byteSize(bytes.size)}; the limit for a picture is ${byteSize(MAX_FILE_BYTES)}`);
     }
-    const file = bytes.read(0, bytes.size);
+    const file = bufferOf(bytes.read(0, bytes.size));
     const { raster: picture, difference } = await openPicture(file, {
       like,
       upright,

@@ -1,7 +1,9 @@
 import * as z from 'zod';
 import { UsageError } from '../errors.js';
+import { residentFloats, stretched } from '../kernels/floats.js';
 import { toNumbers } from '../tensor/dtype.js';
-import { lengthOf, withLengths } from '../tensor/tensor.js';
+import { clamp } from '../tensor/rounding.js';
+import { withLengths } from '../tensor/tensor.js';
 import { transpose } from '../tensor/transpose.js';
 import { sizeInProportion } from './geometry.js';
 import { imageSize } from './options.js';
@@ -16,16 +18,17 @@ const places = {
   opencv: (index: number, from: number, to: number) => fround((index + 0.5) * (1 / (to / from)) - 0.5),
 };
 
-function tapsOf(from: number, to: number, like: keyof typeof places) {
-  const at = Float32Array.from({ length: to }, (_, index) =>
-    Math.min(Math.max(places[like](index, from, to), 0), from - 1),
-  );
-  const first = Int32Array.from(at);
-  return {
-    first,
-    second: first.map((index) => Math.min(index + 1, from - 1)),
-    weight: at.map((place, i) => place - first[i]!),
-  };
+function tapsOf(from: number, to: number, like: keyof typeof places): Int32Array {
+  const indices = new Int32Array(to * 4);
+  const weights = new Float32Array(indices.buffer);
+  for (let index = 0, at = 0; index < to; index++, at += 4) {
+    const place = clamp(places[like](index, from, to), 0, from - 1);
+    indices[at] = place;
+    indices[at + 1] = Math.min(place + 1, from - 1);
+    weights[at + 3] = place % 1;
+    weights[at + 2] = 1 - (place % 1);
+  }
+  return indices;
 }
 
 export const interpolate = defineBuiltIn({
@@ -46,23 +49,9 @@ export const interpolate = defineBuiltIn({
   },
   apply(input, { size: [height, width], like }, { facts }) {
     const planar = transpose(input, PLANAR);
-    const values = toNumbers(planar.data, planar.dtype);
-    const [channels, rows, columns] = PLANAR.map((axis) => lengthOf(input, axis)) as [number, number, number];
-    const [{ first, second, weight }, down] = [tapsOf(columns, width, like), tapsOf(rows, height, like)];
-    const data = new Float32Array(channels * height * width);
-    const blended = new Float64Array(columns);
-    for (let row = 0, to = 0; row < channels * height; row++) {
-      const [plane, y] = [Math.floor(row / height) * rows, row % height];
-      const [upper, lower, share] = [
-        (plane + down.first[y]!) * columns,
-        (plane + down.second[y]!) * columns,
-        down.weight[y]!,
-      ];
-      for (let x = 0; x < columns; x++)
-        blended[x] = values[upper + x]! + (values[lower + x]! - values[upper + x]!) * share;
-      for (let x = 0; x < width; x++)
-        data[to++] = blended[first[x]!]! + (blended[second[x]!]! - blended[first[x]!]!) * weight[x]!;
-    }
+    const values = residentFloats(toNumbers(planar.data, planar.dtype));
+    const [channels, rows, columns] = planar.shape as [number, number, number];
+    const data = stretched(values, [rows, columns], tapsOf(rows, height, like), tapsOf(columns, width, like));
     facts.resize = { width, height };
     return transpose({ dtype: 'float32', shape: [channels, height, width], axes: PLANAR, data }, input.axes);
   },

@@ -1,17 +1,10 @@
 import * as z from 'zod';
-import { DataError, UsageError } from '../errors.js';
-import { integerRange, toNumbers } from '../tensor/dtype.js';
-import { clamp, roundHalfAway, roundHalfEven } from '../tensor/rounding.js';
-import { forChannel, mapByChannel, type Quantization, type Tensor, ZERO_CHANNEL } from '../tensor/tensor.js';
+import { UsageError } from '../errors.js';
+import { clipLevels, ROUNDINGS, type Rounding, toLevels } from '../kernels/quantize.js';
+import { integerRange, toNumbers, viewAs } from '../tensor/dtype.js';
+import { channelRuns, forChannel, type Quantization, type Tensor, ZERO_CHANNEL } from '../tensor/tensor.js';
 import { checkPerChannel, perChannel } from './options.js';
 import { defineBuiltIn, type Noting } from './stage.js';
-
-export const roundings = {
-  'half-even': roundHalfEven,
-  'half-away': roundHalfAway,
-  'toward-zero': Math.trunc,
-  floor: Math.floor,
-};
 
 export const QUANTIZE_COUNTS = {
   values: 'quantised',
@@ -26,21 +19,16 @@ export function countLevels({ count }: Noting, figures: Record<keyof typeof QUAN
 
 export interface QuantizeOptions extends Quantization {
   dtype: 'int8' | 'uint8';
-  rounding: keyof typeof roundings;
+  rounding: Rounding;
 }
 
-/** The levels before they are clipped to the type. */
-export function unclipped(input: Tensor, options: QuantizeOptions): Int16Array {
-  const values = toNumbers(input.data, input.dtype);
-  const round = roundings[options.rounding];
-  return mapByChannel(input, values, new Int16Array(values.length), (channel) => {
-    const scale = Math.fround(forChannel(options.scale, channel));
-    const zeroPoint = forChannel(options.zeroPoint, channel);
-    return (value) => {
-      if (Number.isNaN(value)) throw new DataError('holds NaN, which cannot be quantised.');
-      return round(clamp(Math.fround(Math.fround(value) / scale), -1024, 1024)) + zeroPoint;
-    };
-  });
+/** The levels before they are clipped to the type, as a view of kernel memory. */
+export function unclipped(input: Tensor, { scale, zeroPoint, rounding }: QuantizeOptions): Int16Array {
+  const channels = Array.from({ length: Math.max(scale.length, zeroPoint.length) }, (_, channel) => ({
+    scale: forChannel(scale, channel),
+    zeroPoint: forChannel(zeroPoint, channel),
+  }));
+  return toLevels(toNumbers(input.data, input.dtype), channels, channelRuns(input).run, rounding);
 }
 
 export const quantize = defineBuiltIn({
@@ -51,7 +39,7 @@ export const quantize = defineBuiltIn({
     scale: perChannel(z.number().positive()).describe('The real value of one step.'),
     zeroPoint: perChannel(z.int()).prefault(0).describe('The integer that stands for 0.'),
     rounding: z
-      .enum(['half-even', 'half-away', 'toward-zero', 'floor'])
+      .enum(ROUNDINGS)
       .default('half-even')
       .describe("ONNX's QuantizeLinear rounds half to even; NVIDIA's MLPerf script truncates toward zero."),
   }),
@@ -67,19 +55,10 @@ export const quantize = defineBuiltIn({
     return { ...input, dtype, quantization: { scale, zeroPoint } };
   },
   apply(input, options, context) {
-    const [min, max] = integerRange(options.dtype);
-    const levels = unclipped(input, options);
-    const data = options.dtype === 'int8' ? new Int8Array(levels.length) : new Uint8Array(levels.length);
-    let [clipped, lowest, highest] = [0, max, min];
-    for (let i = 0; i < levels.length; i++) {
-      const level = clamp(levels[i]!, min, max);
-      if (level !== levels[i]) clipped++;
-      if (level < lowest) lowest = level;
-      if (level > highest) highest = level;
-      data[i] = level;
-    }
-    countLevels(context, { values: levels.length, clipped, lowest, highest });
-    return { ...input, dtype: options.dtype, data };
+    const { dtype } = options;
+    const { bytes, clipped, lowest, highest } = clipLevels(unclipped(input, options), ...integerRange(dtype));
+    countLevels(context, { values: bytes.length, clipped, lowest, highest });
+    return { dtype, shape: input.shape, axes: input.axes, data: viewAs(dtype, bytes) };
   },
   pointwise: () => true,
 });

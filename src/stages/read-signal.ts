@@ -19,7 +19,8 @@ import type { ReadContext, SignalReader } from './stage.js';
 const MAX_CHANNELS = 4096;
 /** How much longer than the other an axis must be to be taken for time. */
 const CLEARLY_LONGER = 4;
-const VALUES_A_READ = 1 << 18;
+/** Enough for a unit of work. */
+const VALUES_A_READ = 1 << 21;
 
 const options = z.strictObject({
   ...containerOptions,
@@ -65,6 +66,7 @@ function recordingOfArray(
   timeAxis: number,
   names: readonly string[] | undefined,
   sampleRate: number | undefined,
+  scale = 1,
 ): Recording {
   const { shape, dtype } = array;
   const length = shape[timeAxis]!;
@@ -95,7 +97,7 @@ function recordingOfArray(
           last = { from, to, values: toNumbers(array.slab(timeAxis, from, to), dtype) };
         const { values } = last;
         const [first, stride] = interleaved ? [channel, count] : [channel * (to - from), 1];
-        for (let i = 0; i < to - from; i++) into[done + i] = values[first + i * stride]!;
+        for (let i = 0; i < to - from; i++) into[done + i] = values[first + i * stride]! * scale;
       }
     },
   }));
@@ -111,10 +113,10 @@ async function openSampled(
 ): Promise<Recording> {
   const { key, columns, decimal, axes, channels, sampleRate } = options;
   if (container === 'wav') {
-    const wav = await openWav(bytes, options.pcm === 'scaled');
+    const wav = await openWav(bytes);
     if (sampleRate && sampleRate !== wav.sampleRate)
       warn(`states its own rate, ${wav.sampleRate} Hz, which counts in place of read-signal.sampleRate`);
-    return recordingOfArray(wav.array, 0, channels, wav.sampleRate);
+    return recordingOfArray(wav.array, 0, channels, wav.sampleRate, options.pcm === 'scaled' ? wav.scale : 1);
   }
   if (container === 'csv') {
     const table = openNumberTable(bytes, decimal, warn);

@@ -8,6 +8,11 @@ import type { Batch, Session } from './session.js';
 /** The size of a dynamic batch, in elements and in samples. */
 const [BATCH_ELEMENTS, BATCH_SAMPLES] = [1 << 21, 32];
 
+interface Named {
+  name: string;
+  tensor: Tensor;
+}
+
 export interface Inference {
   session: Session;
   input: string;
@@ -38,7 +43,7 @@ function sliceOf(name: string, { dtype, shape, data }: Batch, index: number, cou
 /** Runs samples through a model in the batches that it takes, and yields each sample's outputs in order. */
 export async function* infer(
   { session, input, feed, others }: Inference,
-  samples: Iterable<{ name: string; tensor: Tensor }>,
+  samples: Iterable<Named> | AsyncIterable<Named>,
 ): AsyncGenerator<Map<string, Batch>> {
   // Some exports declare a dynamic batch and work only with one sample, or have outputs with no batch axis.
   let batchable = !others;
@@ -61,7 +66,7 @@ export async function* infer(
   }
 
   let batch: Tensor[] = [];
-  for (const { name, tensor } of samples) {
+  for await (const { name, tensor } of samples) {
     const sample = feed.toModel(tensor);
     if (batch[0] && batch[0].shape.join() !== sample.shape.join()) yield* run(batch.splice(0));
     batch.push(sample);

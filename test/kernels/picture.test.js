@@ -19,7 +19,7 @@ for (const like of ['opencv', 'pillow']) {
   test(`every ordinary picture is decoded as ${like} does, or is said to differ`, async () => {
     const [warned, silent] = [[], []];
     for (const name of Object.keys(forms)) {
-      const { raster, difference } = await openPicture(bytesOf(name), { like });
+      const { raster, difference } = await openPicture(bytesOf(name), { like, fastLane: true });
       const { shape, data } = await tensorFromRaster(raster, 3);
       if (difference) warned.push(name);
       else if (String([...shape, digest(data)]) !== String(forms[name][like])) silent.push(name);

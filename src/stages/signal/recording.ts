@@ -36,10 +36,15 @@ export function rateOf({ sampleRate }: Recording): number {
   );
 }
 
+/** Windows follow each other, and formatting a date is slow. */
+let last = { minute: Number.NaN, text: '' };
+
 export function isoTime(microseconds: number): string {
   const whole = Math.round(microseconds);
-  const milliseconds = Math.floor(whole / 1000);
-  return new Date(milliseconds).toISOString().replace('Z', `${String(whole - milliseconds * 1000).padStart(3, '0')}Z`);
+  const minute = Math.floor(whole / 60e6);
+  if (minute !== last.minute) last = { minute, text: new Date(minute * 60e3).toISOString().slice(0, -7) };
+  const digits = String(1e8 + (whole - minute * 60e6));
+  return `${last.text}${digits.slice(1, 3)}.${digits.slice(3)}Z`;
 }
 
 /**

@@ -1,0 +1,71 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { crc32, deflateSync } from 'node:zlib';
+import { releaseAll } from '#dist/kernels/memory.js';
+import { openPicture } from '#dist/kernels/picture.js';
+import { decodePngRegion, plainPng } from '#dist/kernels/png.js';
+import { cropped, rasterOf, tensorFromRaster } from '#dist/kernels/raster.js';
+import { digest } from '#test/oracle.js';
+import { seeded } from '#test/random.js';
+
+const word = (value) => Buffer.from(value.toString(16).padStart(8, '0'), 'hex');
+
+function chunk(name, data = '') {
+  const body = Buffer.concat([Buffer.from(name), Buffer.from(data)]);
+  return Buffer.concat([word(body.length - 4), body, word(crc32(body))]);
+}
+
+/** Any bytes are valid filtered rows, so noise reaches every branch of every filter. */
+function randomPng(random, { extra = [], spoil = (stream) => stream, lastFilter = 4 } = {}) {
+  const [width, height, channels] = [random.integer(1, 20), random.integer(1, 20), random.integer(3, 4)];
+  const rows = Array.from({ length: height }, () => [random.integer(0, lastFilter), ...random.bytes(width * channels)]);
+  const stream = spoil(deflateSync(Buffer.from(rows.flat())));
+  const header = Buffer.concat([word(width), word(height), Buffer.of(8, channels === 3 ? 2 : 6, 0, 0, 0)]);
+  const data = [stream.subarray(0, 9), stream.subarray(9)].map((part) => chunk('IDAT', part));
+  return Buffer.concat([
+    Buffer.from('89504e470d0a1a0a', 'hex'),
+    chunk('IHDR', header),
+    ...extra,
+    ...data,
+    chunk('IEND'),
+  ]);
+}
+
+const pixelsOf = async (raster) => digest((await tensorFromRaster(raster, 3)).data);
+
+test("any window of a plain PNG equals that part of sharp's picture", async () => {
+  const random = seeded(1);
+  for (let round = 0; round < 300; round++) {
+    releaseAll();
+    const file = randomPng(random, { extra: [chunk('gAMA', word(30000)), chunk('tEXt', 'Title\0noise')] });
+    const png = plainPng(file);
+    const [top, left] = [random.integer(0, png.height - 1), random.integer(0, png.width - 1)];
+    const region = {
+      top,
+      left,
+      height: random.integer(1, png.height - top),
+      width: random.integer(1, png.width - left),
+    };
+    const { raster } = await openPicture(file, { like: 'opencv', fastLane: false });
+    assert.equal(await pixelsOf(rasterOf(decodePngRegion(png, region))), await pixelsOf(cropped(raster, region)));
+  }
+});
+
+test('a PNG with an orientation, transparency or frames is left to sharp', () => {
+  const extras = [chunk('eXIf', 'II'), chunk('tRNS', 'abcdef'), chunk('acTL'), chunk('zTXt', 'Raw profile type exif')];
+  for (const each of extras) assert.equal(plainPng(randomPng(seeded(2), { extra: [each] })), undefined);
+});
+
+test('both lanes accept the same damaged PNG files, and give the same pixels', async () => {
+  const random = seeded(3);
+  const outcome = (file, fastLane) =>
+    openPicture(file, { like: 'pillow', fastLane })
+      .then(({ raster }) => pixelsOf(cropped(raster, { left: 0, top: 0, width: 1, height: 1 })))
+      .catch((error) => error.exitCode);
+  for (let round = 0; round < 300; round++) {
+    releaseAll();
+    const fault = [{ spoil: random.damaged }, { lastFilter: 5 }][round % 3];
+    const file = fault ? randomPng(random, fault) : random.damaged(randomPng(random));
+    assert.equal(await outcome(file, true), await outcome(file, false), `round ${round}`);
+  }
+});
