@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { withFile } from '../formats/bytes.js';
 import { npyHeader } from '../formats/npy.js';
 import type { Source } from '../formats/source.js';
 import type { PlannedOutput } from '../pipeline/plan.js';
@@ -53,11 +54,17 @@ export function writeStack(
   );
   const header = npyHeader(spec.dtype, [count, ...(spec.shape as number[])]);
   const draft = workspace.draft(join(workspace.tensorsOf(name), stackName(subset)));
+  const room = new Uint8Array(1 << 20);
   draft.writeBytes(header);
   for (const source of sources) {
     for (const { part } of journal.entriesOf(source.name).filter((entry) => entry.count > 0)) {
       const path = join(workspace.partsOf(name), part!);
-      draft.writeBytes(readFileSync(path));
+      withFile(path, (bytes) => {
+        for (let at = 0; at < bytes.size; at += room.length) {
+          const length = Math.min(room.length, bytes.size - at);
+          draft.writeBytes(bytes.read(at, length, room.subarray(0, length)));
+        }
+      });
       rmSync(path);
     }
   }

@@ -5,7 +5,8 @@ import { openNumberTable } from '../formats/number-table.js';
 import type { Source } from '../formats/source.js';
 import { spoolInMemory } from '../formats/spool.js';
 import { labelsOfArray, npyArray, type StoredArray } from '../formats/stored-array.js';
-import { bytesOf, dtypes, hasNonFinite, isFloat, toNumbers } from '../tensor/dtype.js';
+import { extentOf, resident, residentFloats } from '../kernels/floats.js';
+import { bytesOf, dtypes, hasNonFinite, isFloat, type TensorData, toNumbers } from '../tensor/dtype.js';
 import { elementCount, formatShape, type Tensor, UNIT_AXIS } from '../tensor/tensor.js';
 import { transpose } from '../tensor/transpose.js';
 import { byteSize, grouped } from '../wording.js';
@@ -15,7 +16,7 @@ import { axesNamed } from './layout.js';
 import { type ArrayReader, type ReadContext, samplesPerUnit } from './stage.js';
 
 const SAMPLE = 'sample';
-const MAX_SAMPLE_ELEMENTS = 2 ** 27;
+const [MAX_SAMPLE_ELEMENTS, MAX_RESIDENT_ELEMENTS] = [2 ** 27, 2 ** 22];
 
 const options = z.strictObject({
   ...containerOptions,
@@ -128,6 +129,14 @@ function statedAxes(stated: readonly string[], shape: readonly number[]): string
   return axes;
 }
 
+/** There the kernels can cast and interleave them. `finite` is set where that is known. */
+function floatsInKernelMemory(data: TensorData): { data: TensorData; finite?: boolean } {
+  if (data.length > MAX_RESIDENT_ELEMENTS) return { data };
+  if (!(data instanceof Float64Array)) return { data: data instanceof Float32Array ? residentFloats(data) : data };
+  const values = resident(data);
+  return { data: values, finite: Number.isFinite(extentOf(values).sum) };
+}
+
 export const readArray: ArrayReader<Options> = {
   name: 'read-array',
   summary: 'Reads an npy or npz array as one sample, or splits a stack of them, or the rows of a CSV.',
@@ -175,7 +184,9 @@ export const readArray: ArrayReader<Options> = {
       numbered: at >= 0,
       perUnit: samplesPerUnit(size),
       *read(first, end, { warn }) {
-        const data = at < 0 ? array.slab(0, 0, array.shape[0]!) : array.slab(at, first, end);
+        const { data, finite } = floatsInKernelMemory(
+          at < 0 ? array.slab(0, 0, array.shape[0]!) : array.slab(at, first, end),
+        );
         const slab: Tensor = {
           dtype: array.dtype,
           shape: at < 0 ? shape : array.shape.with(at, end - first),
@@ -183,7 +194,7 @@ export const readArray: ArrayReader<Options> = {
           data,
         };
         const values = castTo(at > 0 ? transpose(slab, [SAMPLE, ...axes]) : slab, planned.dtype!).data;
-        if (isFloat(array.dtype) && hasNonFinite(bytesOf(data), array.dtype)) warn('holds NaN or infinity');
+        if (!finite && isFloat(array.dtype) && hasNonFinite(bytesOf(data), array.dtype)) warn('holds NaN or infinity');
         const classes = labels?.(first, end);
         for (let i = 0; i < end - first; i++) {
           const label = classes?.[i];

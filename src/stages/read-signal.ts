@@ -8,7 +8,7 @@ import { openNumberTable } from '../formats/number-table.js';
 import type { Source } from '../formats/source.js';
 import { npyArray, type StoredArray } from '../formats/stored-array.js';
 import { openWav } from '../formats/wav.js';
-import { isFloat, toNumbers } from '../tensor/dtype.js';
+import { isFloat, type NumberArray, toNumbers } from '../tensor/dtype.js';
 import { formatShape } from '../tensor/tensor.js';
 import { type Container, claimedContainer, containerOf, containerOptions, containers, nameList } from './containers.js';
 import { axesNamed } from './layout.js';
@@ -61,6 +61,10 @@ function timeAxisOf(shape: readonly number[], stated: string[] | undefined): num
   return shape.indexOf(longest);
 }
 
+function gather(values: NumberArray, first: number, stride: number, scale: number, into: Float64Array): void {
+  for (let i = 0, at = first, end = into.length; i < end; i++, at += stride) into[i] = values[at]! * scale;
+}
+
 function recordingOfArray(
   array: StoredArray,
   timeAxis: number,
@@ -97,7 +101,7 @@ function recordingOfArray(
           last = { from, to, values: toNumbers(array.slab(timeAxis, from, to), dtype) };
         const { values } = last;
         const [first, stride] = interleaved ? [channel, count] : [channel * (to - from), 1];
-        for (let i = 0; i < to - from; i++) into[done + i] = values[first + i * stride]! * scale;
+        gather(values, first, stride, scale, into.subarray(done, done + to - from));
       }
     },
   }));
