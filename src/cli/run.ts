@@ -10,10 +10,12 @@ import { type Printing, printFailure, printProblems, printResult, printWarnings 
 const WARM_WORKERS = 2;
 
 /**
- * A run's time is in the kernels, and inlining large functions costs V8's compiler more than it saves. It is set once
- * the workers have started, because any flag makes V8 reject the code cache of Node's own modules.
+ * A run's time is in the kernels, so inlining large functions costs V8's compiler more than it saves; and left alone,
+ * V8 lets the heap grow to four times what is live. Any flag makes it reject the code cache of Node's own modules, so
+ * they are set once the workers have started, or at once for a job so large that this does not matter.
  */
-const LESS_INLINING = '--max-inlined-bytecode-size=60';
+const V8_FLAGS = '--max-inlined-bytecode-size=60 --heap-growing-percent=20';
+const LARGE_JOB = 100_000;
 
 /** Runs `prepare` with a progress bar. Undefined where the run ended early and has said why. */
 export async function prepareInTerminal(
@@ -31,15 +33,17 @@ export async function prepareInTerminal(
   const interruption = new AbortController();
   const interrupt = (signal: string) => interruption.abort(signal);
   process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
-  let started = false;
+  let tuned = false;
   try {
     const result = await prepare(pipeline, {
       ...options,
       signal: interruption.signal,
       onProgress({ done, total, written }) {
-        if (!started) setFlagsFromString(LESS_INLINING);
-        started = true;
-        bar.update(done, total, written);
+        if (!tuned && (done > 0 || total >= LARGE_JOB)) {
+          setFlagsFromString(V8_FLAGS);
+          tuned = true;
+        }
+        if (done > 0) bar.update(done, total, written);
       },
     }).finally(bar.stop);
     printWarnings([

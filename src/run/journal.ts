@@ -79,20 +79,41 @@ function headingOf(line: Buffer): Heading | undefined {
   }
 }
 
-/** A line up to this long is read in one piece. */
-const SHORT_LINE = 4096;
+export const journalsIn = (folder: string): string[] =>
+  (existsSync(folder) ? readdirSync(folder) : [])
+    .filter((name) => name.endsWith('.journal'))
+    .map((name) => join(folder, name));
+
+const BLOCK = 1 << 16;
+
+/** Entries are asked for in nearly their order, so one read serves many. */
+class BlockReader {
+  #start = 0;
+  #block: Buffer = Buffer.alloc(0);
+
+  constructor(readonly file: FileBytes) {}
+
+  text(offset: number, length: number): string {
+    if (offset < this.#start || offset + length > this.#start + this.#block.length) {
+      // Threads append in turns, so the next entry may lie a little before this one.
+      this.#start = Math.max(offset - BLOCK / 2, 0);
+      const end = Math.min(offset + Math.max(length, BLOCK), this.file.size);
+      this.#block = bufferOf(this.file.read(this.#start, end - this.#start));
+    }
+    return this.#block.toString('utf8', offset - this.#start, offset - this.#start + length);
+  }
+}
 
 /** Finds entries by source. It holds only their places, so that its memory stays small. */
 export class JournalIndex {
-  readonly #files: FileBytes[];
+  readonly #readers: BlockReader[];
   /** For each entry: file, offset, length of its heading, length of its line, and the slot of the source's entry before it. */
   readonly #places: number[] = [];
   readonly #lastSlot = new Map<string, number>();
 
   constructor(folder: string, visit?: (entry: JournalEntry) => void) {
-    const names = existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith('.journal')) : [];
-    this.#files = names.map((name) => new FileBytes(join(folder, name)));
-    for (const [index, file] of this.#files.entries()) {
+    this.#readers = journalsIn(folder).map((path) => new BlockReader(new FileBytes(path)));
+    for (const [index, { file }] of this.#readers.entries()) {
       for (const { line, offset } of linesOf(file)) {
         const heading = headingOf(line);
         if (!heading) continue;
@@ -106,10 +127,10 @@ export class JournalIndex {
 
   #entryAt(slot: number): JournalEntry {
     const [index, offset, tab, length] = this.#places.slice(slot, slot + 4) as [number, number, number, number];
-    const read = (count: number) => bufferOf(this.#files[index]!.read(offset, count));
-    const start = read(length <= SHORT_LINE ? length : tab);
-    const samples = () => JSON.parse((length <= SHORT_LINE ? start : read(length)).toString('utf8', tab + 1));
-    return Object.assign(JSON.parse(start.toString('utf8', 0, tab)), { samples });
+    const reader = this.#readers[index]!;
+    const entry: JournalEntry = JSON.parse(reader.text(offset, tab));
+    entry.samples = () => JSON.parse(reader.text(offset + tab + 1, length - tab - 1));
+    return entry;
   }
 
   /** The entries made since the source last changed, one for each unit, in order. */
@@ -127,7 +148,7 @@ export class JournalIndex {
   }
 
   close(): void {
-    for (const file of this.#files) file.close();
+    for (const { file } of this.#readers) file.close();
   }
 }
 

@@ -17,7 +17,8 @@ import { clippingOf } from './clipping.js';
 import type { Job } from './job.js';
 import { checkFolder, planClaims } from './ownership.js';
 import { checkFreeSpace, checkNames, checkTarget, fileBytes } from './preflight.js';
-import { publish, summarise } from './publish.js';
+import { summarise } from './publish.js';
+import { publishIfChanged } from './republish.js';
 import { checkNamesakes, findBacklog, removeSources } from './resume.js';
 import { Scheduler } from './scheduler.js';
 import { recordShard, runDigest, shareOf } from './shards.js';
@@ -29,6 +30,7 @@ const MANY_SAMPLES = 50_000;
 async function write(whole: Job, options: PrepareOptions, classes: string[] | undefined) {
   const { plan, workspace, target, subset } = whole;
   const { overwrite = false, decoder = 'auto', jobs = availableParallelism(), maxFailed = 0, shard, profile } = options;
+  options.onProgress?.({ done: 0, total: whole.sources.length, written: 0 });
   planClaims(whole, overwrite)();
   const job = shard ? { ...whole, sources: shareOf(whole.sources, shard) } : whole;
   const backlog = findBacklog(job);
@@ -51,7 +53,7 @@ async function write(whole: Job, options: PrepareOptions, classes: string[] | un
   // A long recording may fail after some of its windows are written.
   for (const { name } of plan.outputs) removeSources(job, name, failed);
   const about = { inputs: [options.input].flat().map((path) => resolve(path)), classes, failures: converted.failures };
-  if (!shard) return { ...converted, ...publish(job, about) };
+  if (!shard) return { ...converted, ...publishIfChanged(job, about) };
   const [labels, classFile] = [options.labels, options.classes].map((path) => path && resolve(path));
   recordShard(job, {
     ...about,

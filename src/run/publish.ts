@@ -18,6 +18,8 @@ import { isStackCurrent, stackName, writeStack } from './stack.js';
 import { writeManifest } from './withdraw.js';
 import type { Draft } from './workspace.js';
 
+export type About = Pick<prepared.SubsetRecord, 'inputs' | 'classes' | 'failures'>;
+
 export interface Published {
   samples: number;
   /** For each output, the totals of what the stages counted. */
@@ -145,7 +147,7 @@ function warnOfLoss(
     warn(`${path} had labels, and now has none. Repeat the run with --labels.`);
 }
 
-export function publish(job: Job, about: Pick<prepared.SubsetRecord, 'inputs' | 'classes' | 'failures'>): Published {
+export function publish(job: Job, about: About): Published {
   const { failures } = about;
   const { workspace, plan, subset, target } = job;
   const before = existsSync(join(workspace.folder, SAMPLES)) ? readManifest(workspace.folder) : undefined;

@@ -80,6 +80,10 @@ export class Workspace {
     return join(this.#state, `${this.#shardName}.${subset}.done`);
   }
 
+  receiptOf(subset: string): string {
+    return join(this.#state, `${subset}.published`);
+  }
+
   /** Into how many shards the subset was last split. */
   latestShardCount(subset: string): number | undefined {
     const records = (this.isStarted ? readdirSync(this.#state) : []).filter((name) => name.endsWith(`.${subset}.done`));
