@@ -108,7 +108,7 @@ const groups = {
   },
   Running: {
     jobs: ['--jobs <n>', 'worker threads (default: one for each core)', wholeNumber(1)],
-    decoder: ['--decoder <name>', 'auto, or sharp to go without the JPEG fast lane'],
+    decoder: ['--decoder <name>', 'auto, or sharp to go without the fast lanes for JPEG and PNG'],
     maxFailed: ['--max-failed <n>', 'go on without up to n sources that fail (default: 0)', wholeNumber(0)],
     shard: ['--shard <i/n>', 'do only share i of n, from 0; merge then writes the map', shard],
     shards: ['--shards <n>', 'how many array tasks share the work', wholeNumber(1)],

@@ -112,7 +112,9 @@ export function readNameTable(
   );
   const rows = all.slice(headerAt >= 0 && width > 1 ? headerAt + 1 : start);
   const above = all[headerAt >= 0 ? headerAt : start - 1]?.cells;
-  const header = above && above.length >= width ? above : undefined;
+  // A spreadsheet pads a title with empty cells.
+  const isTitle = headerAt < 0 && width > 1 && !above?.slice(1).some(Boolean);
+  const header = above && above.length >= width && !isTitle ? above : undefined;
   if (rows.length === 0) throw new DataError(`${what} ${path} has a header and no rows.`);
 
   const columns = Array.from({ length: width }, (_, column) => column).filter((column) =>

@@ -14,7 +14,7 @@ const NUMBER_LIKE = /^[+\-\u2212]?(\d[\d.,'\u00a0\u202f ]*|[.,]\d+)(e[+-]?\d+)?$
 const PLAIN = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
 /** 1,234 and 1.234 could each be a decimal or a thousand. */
 const EITHER = /^[+-]?[1-9]\d{0,2}[.,]\d{3}$/;
-const UNIT = /^([[(].*[\])]|[munµk]?[vas]|g|m\/s.*|hz|counts?|sec(onds?)?|hh?:mm.*|pa|%|)$/i;
+const UNIT = /^([[(].*[\])]|[munµk]?[vas]|g|m\/s.*|hz|counts?|sec(onds?)?|hh?:mm.*|pa|%|-|)$/i;
 /** A lone T may be the transverse component, so it is a clock only in the first column. */
 const CLOCK =
   /^(|unnamed: 0|#|t|ts|elapsed|idx|index|samples?|seconds?|secs?|ms|date.*|(elapsed |unix |utc )?time(stamp|s)?)([ _]*[[(#].*|[ _](m?s|sec(onds)?|[uµn]s|utc|no|number|index|id|interval))?$/i;
@@ -115,8 +115,30 @@ function findHeader(
     .slice(0, start)
     .filter(isHeader)
     .map(({ cells }) => cells.map((cell) => cell.replace(/^'(.*)'$/, '$1')));
-  const last = headers.at(-1);
-  return { start, header: headers.length > 1 && last!.every((cell) => UNIT.test(cell)) ? headers.at(-2) : last };
+  const [last, before] = [headers.at(-1), headers.at(-2)];
+  return { start, header: before && isUnits(last!, before) ? before : last };
+}
+
+/** Units cannot all be listed, but a clock's heading above one that is none also gives them away. */
+function isUnits(row: readonly string[], above: readonly string[]): boolean {
+  const hasClock = (cells: readonly string[]) => cells.some((cell) => CLOCK.test(cell) && !UNIT.test(cell));
+  return (
+    row.filter((cell) => UNIT.test(cell)).length * 2 > row.length ||
+    (hasClock(above) && !hasClock(row) && UNIT.test(row[0]!))
+  );
+}
+
+/** Follows a clock from row to row, and tells where it first steps back, or much further than it usually does. */
+function jumpFinder(head: readonly number[]): (time: number) => boolean {
+  const steps = head.map((time, i) => time - head[i - 1]!).filter((step) => step > 0);
+  let usual = steps.sort((a, b) => a - b)[steps.length >> 1] ?? Number.NaN;
+  let last = Number.NaN;
+  return (time) => {
+    const jumps = time - last > 1.75 * usual || last - time > usual;
+    if (jumps) usual = Number.NaN;
+    last = time;
+    return jumps;
+  };
 }
 
 function headOf(bytes: Bytes, delimiter: Delimiter | undefined) {
@@ -138,9 +160,14 @@ export function openNumberTable(bytes: Bytes, statedDecimal?: Decimal, warn?: (m
   const { start, header } = findHeader(rows, width, numeric);
   const names = all.map((column) => header?.[column] ?? String(column));
 
+  const isClock = (column: number) => CLOCK.test(names[column]!) && !(column > 0 && names[column] === 'T');
+
   function* values(columns: readonly number[]): Generator<Uint8Array> {
     const decimal = statedDecimal ?? decimalOf(rows.slice(start), columns);
     const capacity = Math.ceil(VALUES_A_CHUNK / columns.length) * columns.length;
+    const clock = warn && header ? numeric.find((column) => isClock(column) && !columns.includes(column)) : undefined;
+    const timeOf = (cells: string[]) => parseNumber(cells[clock!] ?? '', decimal) ?? Number.NaN;
+    const jumps = clock === undefined ? undefined : jumpFinder(rows.slice(start).map(({ cells }) => timeOf(cells)));
     let [chunk, filled, previous] = [new Float64Array(capacity), 0, 0];
     for (const { cells, line, comment } of rowsOf(bytes, delimiter)) {
       const skipped = line - previous - 1;
@@ -150,6 +177,10 @@ export function openNumberTable(bytes: Bytes, statedDecimal?: Decimal, warn?: (m
         warn?.('has blank lines among its values, which are passed over; where a value is missing, write NaN');
       if (cells.length < width || cells.findLastIndex(Boolean) >= width)
         throw new DataError(`line ${line} has ${cells.length} cells where the others have ${width}`);
+      if (jumps?.(timeOf(cells)))
+        warn!(
+          `its column "${names[clock!]}" jumps at line ${line}, and the rows are taken as evenly spaced; mark missing rows with NaN`,
+        );
       for (const column of columns) {
         const value = parseNumber(cells[column]!, decimal);
         if (value === undefined)
@@ -169,9 +200,7 @@ export function openNumberTable(bytes: Bytes, statedDecimal?: Decimal, warn?: (m
     names,
     named: header !== undefined,
     valueColumns() {
-      const clockless = all.filter(
-        (column) => !header || !CLOCK.test(names[column]!) || (column > 0 && names[column] === 'T'),
-      );
+      const clockless = all.filter((column) => !header || !isClock(column));
       const firsts = rows.slice(start).map(({ cells }) => parseNumber(cells[0]!, 'point') ?? Number.NaN);
       const step = firsts[1]! - firsts[0]!;
       if (

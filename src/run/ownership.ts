@@ -3,10 +3,11 @@
 import { existsSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { filesBelow } from '../datasets/find.js';
-import { MANIFEST, SAMPLES } from '../datasets/prepared.js';
+import { MANIFEST, readManifest, SAMPLES } from '../datasets/prepared.js';
 import { UsageError } from '../errors.js';
 import { stemOf } from '../formats/source.js';
 import { mapFileName } from '../formats/val-map.js';
+import type { PlannedOutput } from '../pipeline/plan.js';
 import { targetNamed } from '../targets/index.js';
 import { counted, some } from '../wording.js';
 import type { Job } from './job.js';
@@ -92,6 +93,23 @@ function removeOutput(job: Job, output: string, files: readonly string[]): void 
   rmSync(workspace.stateOf(output), { recursive: true, force: true });
 }
 
+/** Between an output as the manifest has it and as it is planned now. */
+function firstDifference(workspace: Workspace, { name, steps }: PlannedOutput): string | undefined {
+  const before = readManifest(workspace.folder)?.outputs[name]?.pipeline.stages;
+  if (!before) return undefined;
+  const [then, now] = [before, steps].map((all) => all.map(({ stage }) => stage).join(', '));
+  if (then !== now) return `its stages were ${then}, and are now ${now}`;
+  for (const [i, { stage, options }] of steps.entries()) {
+    for (const option of Object.keys({ ...before[i]!.options, ...options })) {
+      const [was, is] = [before[i]!.options, options].map(
+        (all) => JSON.stringify((all as Record<string, unknown>)[option]) ?? 'not set',
+      );
+      if (was !== is) return `${stage}.${option} was ${was}, and is now ${is}`;
+    }
+  }
+  return undefined;
+}
+
 /** Checks the run's outputs against what is there, and returns the step that clears the way and claims them. */
 export function planClaims(job: Job, overwrite: boolean): () => void {
   const { workspace, plan, target, sources } = job;
@@ -118,7 +136,7 @@ export function planClaims(job: Job, overwrite: boolean): () => void {
       refuse(`${workspace.folder} was written for --target ${claim.target}, not ${target.name}.`, 'give that target');
     } else if (otherRecipe && inUse) {
       refuse(
-        `${workspace.tensorsOf(output)} was made with a different recipe (${claim.pipeline}; ${MANIFEST} has its stages).`,
+        `${workspace.tensorsOf(output)} was made with a different recipe (${claim.pipeline}; ${firstDifference(workspace, planned) ?? `${MANIFEST} has its stages`}).`,
         'repeat that recipe',
       );
     }

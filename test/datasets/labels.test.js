@@ -29,6 +29,7 @@ test('a table of labels reads the same however it was saved', async () => {
     'Labels of 2024,,\n,image_id,label\n0,"a 1",2.0\n1,b,0.0\n2,c,1.0',
     'label,name,width\n2,/data/val/a 1.jpg,9\n0,./b.JPG,9\n1,sub/c.png,9',
     'Filename;Width;Roi.X1;ClassId\na 1.jpg;9;9;2\nb.JPG;9;9;0\nsub/c.png;9;9;1',
+    'My report\t\n\t\na 1.jpg\t2\nb.JPG\t0\nsub/c.png\t1\n',
     '# a note\nname label\na 1.jpg 2\nb.JPG 0\nsub/c.png 1',
     'photo,animal\na 1.jpg,Owl\nb.JPG,"cat, small"\nsub/c.png,Dog\nd.jpg,dog',
   ];

@@ -170,11 +170,36 @@ test('a later run adds an output, and one that has gone stale leaves the subset 
   assert.deepEqual(held(), ['tensors']);
 });
 
+test('a run that changes nothing leaves the records alone, and any change has them written again', async () => {
+  const labels = file('map.txt', 'a.jpg 0\nb.jpg 1\nsub/c.jpg 2');
+  const options = { input: pictures(), labels, output: newPath() };
+  const map = join(options.output, 'val_map.txt');
+  const first = await prepare('mlperf-resnet50', options);
+  const { ino } = statSync(map);
+  assert.deepEqual((await prepare('mlperf-resnet50', options)).outputs, first.outputs);
+  assert.equal(statSync(map).ino, ino);
+  for (const change of [
+    () => writeFileSync(labels, 'a.jpg 2\nb.jpg 1\nsub/c.jpg 0'),
+    () => writeFileSync(join(options.input, 'a.jpg'), picture('ring_1.jpg')),
+    () => writeFileSync(map, 'edited'),
+    () => rmSync(join(options.output, 'samples.jsonl')),
+    () => rmSync(join(options.input, 'b.jpg')) ?? rmSync(join(options.output, 'int8_linear/b.jpg.npy')),
+  ]) {
+    change();
+    await prepare('mlperf-resnet50', options);
+    assert.deepEqual(contents(options.output), await undisturbed('mlperf-resnet50', options));
+  }
+});
+
 test('another recipe or target is refused, and --overwrite removes only what we wrote', async () => {
   const options = { input: pictures(), output: newPath() };
   await prepare('caffe-imagenet', options);
   const before = contents(options.output);
   await assert.rejects(prepare('torchvision-imagenet', options), usageError(/different recipe.*--overwrite/s));
+  await assert.rejects(
+    prepare('caffe-imagenet', { ...options, set: ['resize.shortSide=300'] }),
+    usageError(/resize.shortSide was 256, and is now 300/),
+  );
   await assert.rejects(prepare('caffe-imagenet', { ...options, target: 'raw' }), usageError(/--target npy, not raw/));
   assert.deepEqual(contents(options.output), before);
   for (const name of ['notes.txt', 'tensors/sub/mine.npy']) writeFileSync(join(options.output, name), 'mine');
