@@ -35,7 +35,14 @@ try {
 
   repeat(options.pictures, 10_200, input);
   const threads = (jobs) => run('mlperf-resnet50', '--jobs', jobs);
-  await alternate({ '10,200 pictures, one thread': threads(1), '10,200 pictures, two threads': threads(2) }, 3);
+  await alternate(
+    {
+      '10,200 pictures: one thread, held to one core': ['taskset', '--cpu-list', '0', ...threads(1)],
+      '10,200 pictures: one thread': threads(1),
+      '10,200 pictures: two threads': threads(2),
+    },
+    3,
+  );
 
   for (const count of [50_000, 500_000]) {
     remove(input, output);
@@ -46,7 +53,7 @@ try {
       '`check`': tensorprep('check', output),
       '`report`': tensorprep('report', output, '--output', join(scratch, 'report.html')),
     };
-    for (const [label, command] of Object.entries(commands))
+    for (const [label, command] of Object.entries(commands).slice(0, count > 50_000 ? 2 : undefined))
       row(`${count.toLocaleString('en')} samples: ${label}`, cost([await measure(command)]));
   }
 

@@ -3,6 +3,12 @@
 // at its default size no more than four workers would decode at once.
 process.env.UV_THREADPOOL_SIZE ??= String(Math.max(4, require('node:os').availableParallelism()));
 
+// A run's time is in the kernels, so inlining large functions costs V8's compiler more than it saves; and left alone,
+// V8 lets the heap grow to four times what is live. This must come first: V8 aborts if the limit on inlining changes
+// while it compiles.
+if (process.argv[2] === 'run')
+  require('node:v8').setFlagsFromString('--max-inlined-bytecode-size=60 --heap-growing-percent=20');
+
 const { existsSync } = require('node:fs');
 const { join } = require('node:path');
 

@@ -44,6 +44,9 @@ export function suggest(found: string, valid: readonly string[]): string {
   const apart = (name: string) => distance(found.toLowerCase(), name.toLowerCase()) - (name.includes(found) ? 99 : 0);
   const [nearest] = valid.toSorted((a, b) => apart(a) - apart(b));
   if (nearest === undefined) return 'There are none.';
-  const guess = apart(nearest) <= Math.max(2, found.length / 2) ? `Did you mean "${nearest}"? ` : '';
+  const guess =
+    Number.isNaN(Number(nearest)) && apart(nearest) <= Math.max(2, found.length / 2)
+      ? `Did you mean "${nearest}"? `
+      : '';
   return `${guess}Valid: ${valid.join(', ')}.`;
 }

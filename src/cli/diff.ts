@@ -12,7 +12,7 @@ function diffLines(result: DiffResult, a: string, b: string) {
     differing === 0
       ? `${result.equal ? 'Equal' : 'Equal where paired'}: ${counted(pairs, 'pair')} of tensors.`
       : `Different: ${grouped(differing)} of ${counted(pairs, 'pair')} of tensors.`,
-    differingValues > 0 &&
+    maxDifference > 0 &&
       `${percent(differingValues)} of the values differ, by up to ${figure(maxDifference)}; the mean difference is ${figure(meanDifference)}.`,
     ...causes.map(
       ({ message, count, files }) =>

@@ -1,5 +1,4 @@
 import { availableParallelism } from 'node:os';
-import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import type { PrepareOptions, PrepareResult } from '../index.js';
 import { addOptions, example, RUN_OPTIONS } from './options.js';
@@ -8,14 +7,6 @@ import { type Printing, printFailure, printProblems, printResult, printWarnings 
 
 /** Started before it is known how much there is to do. */
 const WARM_WORKERS = 2;
-
-/**
- * A run's time is in the kernels, so inlining large functions costs V8's compiler more than it saves; and left alone,
- * V8 lets the heap grow to four times what is live. Any flag makes it reject the code cache of Node's own modules, so
- * they are set once the workers have started, or at once for a job so large that this does not matter.
- */
-const V8_FLAGS = '--max-inlined-bytecode-size=60 --heap-growing-percent=20';
-const LARGE_JOB = 100_000;
 
 /** Runs `prepare` with a progress bar. Undefined where the run ended early and has said why. */
 export async function prepareInTerminal(
@@ -33,18 +24,11 @@ export async function prepareInTerminal(
   const interruption = new AbortController();
   const interrupt = (signal: string) => interruption.abort(signal);
   process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
-  let tuned = false;
   try {
     const result = await prepare(pipeline, {
       ...options,
       signal: interruption.signal,
-      onProgress({ done, total, written }) {
-        if (!tuned && (done > 0 || total >= LARGE_JOB)) {
-          setFlagsFromString(V8_FLAGS);
-          tuned = true;
-        }
-        if (done > 0) bar.update(done, total, written);
-      },
+      onProgress: ({ done, total, written }) => bar.update(done, total, written),
     }).finally(bar.stop);
     printWarnings([
       ...result.failures.map(({ source, reason }) => `left out ${source}: ${reason}`),

@@ -7,7 +7,7 @@ import { memoryBytes } from '../formats/bytes.js';
 import { npyArray } from '../formats/stored-array.js';
 import { readText } from '../formats/text.js';
 import { aisBench } from '../targets/ais-bench.js';
-import { type DType, isFloat, sizeOf, toNumbers, viewAs } from '../tensor/dtype.js';
+import { type DType, integerRange, isFloat, sizeOf, toNumbers, viewAs } from '../tensor/dtype.js';
 import { elementSize } from '../verify/check/content.js';
 import type { Batch } from '../verify/session.js';
 import { grouped } from '../wording.js';
@@ -135,7 +135,15 @@ export function guessType(examples: readonly Uint8Array[], highestLabel: number)
   );
   let candidates: DType[] = fitting.filter((dtype) => tests[0]!(dtype) || tests[1]!(dtype));
   for (const test of tests) if (candidates.some(test)) candidates = candidates.filter(test);
-  if (candidates.length === 1) return candidates[0]!;
+  const [only, rival] = candidates;
+  if (only && !rival && tests[0]!(only)) return only;
+  // Quantised probabilities add up to nearly 255 steps. Being mostly zeros, they would also pass for small floats.
+  const steps = (values: number[], zero: number) => values.reduce((sum, value) => sum + value - zero, 0);
+  const quantised = (['uint8', 'int8'] as const).find((dtype) =>
+    valuesAs(dtype).every((values) => Math.abs(steps(values, integerRange(dtype)[0]) - 215) < 60),
+  );
+  if (quantised && length > highestLabel) return quantised;
+  if (only && !rival && (tests[3]!(only) || !tests[3]!('uint8'))) return only;
   const readings = [...fitting, 'int8', 'uint8'].map((dtype) => `${grouped(classesAs(dtype as DType))} of ${dtype}`);
   throw new UsageError(
     `a result of ${grouped(length)} bytes could be ${readings.join(' or ')}, and the content does not settle it. Give --dtype or --model.`,

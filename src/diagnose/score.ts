@@ -112,7 +112,9 @@ export async function score(path: string, options: ScoreOptions): Promise<ScoreR
     assumptions.push('Of the 1001 classes, the first is taken as background.');
 
   const missingNames = names.filter((_, position) => !found.has(position));
+  const unanswered = names.filter((_, position) => found.get(position)?.top.length === 0);
   const warnings = [
+    unanswered.length > 0 && `${counted(unanswered.length, 'result is', 'results are')} all NaN: ${some(unanswered)}.`,
     missingNames.length > 0 &&
       `${counted(missingNames.length, 'sample has', 'samples have')} no result, and the missing count as wrong: ${some(missingNames)}.`,
     unmatched.length > 0 &&

@@ -57,8 +57,9 @@ export async function openWav(bytes: Bytes): Promise<Wav> {
   const { chunkSize, samples } = wav.data as { chunkSize: number; samples: Buffer };
   const start = samples.byteOffset - head.byteOffset;
   const present = bytes.size - start;
-  const { dataSizeLow = 0, dataSizeHigh = 0 } = wav.ds64 as Record<string, number>;
-  const stated = dataSizeHigh * 2 ** 32 + dataSizeLow || (UNKNOWN_SIZES.includes(chunkSize) ? present : chunkSize);
+  // RF64 states the size in 64 bits, in the chunk that it starts with.
+  const long = wav.container === 'RF64' ? Number(head.readBigUInt64LE(28)) : 0;
+  const stated = long || (UNKNOWN_SIZES.includes(chunkSize) ? present : chunkSize);
   if (stated > present)
     throw new DataError(
       `is truncated: its header promises ${grouped(stated)} bytes of samples and ${grouped(present)} follow`,
@@ -69,7 +70,7 @@ export async function openWav(bytes: Bytes): Promise<Wav> {
   const dtype = dtypes[code]?.[size];
   if (!dtype || !sampleRate)
     throw new DataError(
-      `is a WAV file in format ${code}; integer PCM of 8 to 32 bits and floats are read. Convert it first.`,
+      `is a WAV file in format ${code} with ${size * 8} bits; integer PCM of 8 to 32 bits and floats are read. Convert it first.`,
     );
   const array = storedArray(dtype, [Math.floor(stated / blockAlign), channels], (first, count) =>
     samplesOf(bufferOf(bytes.read(start + first * size, count * size)), dtype, size, wav.container !== 'RIFX'),

@@ -62,7 +62,7 @@ function differenceOf({ format, depth, space, hasAlpha, channels }: Metadata, li
   if (format === 'gif' && hasAlpha)
     return `is a GIF with transparency, whose hidden pixels may differ from ${library}'s`;
   if (like === 'pillow')
-    return space === 'grey16'
+    return space === 'grey16' && !hasAlpha
       ? "is 16-bit greyscale, which Pillow clips at 255; its top 8 bits are taken, so it differs from Pillow's"
       : undefined;
   if (format !== 'tiff') return undefined;
@@ -154,6 +154,8 @@ export interface PictureOptions {
   upright?: boolean;
   fastLane: boolean;
   jpeg?: JpegFacts;
+  /** In place of the one that the decoder finds. */
+  orientation?: number;
 }
 
 export async function openPicture(
@@ -162,5 +164,5 @@ export async function openPicture(
 ): Promise<{ raster: Raster; difference?: string }> {
   const { stored, orientation, difference, alwaysUpright } = await decodePicture(file, options);
   const upright = options.upright ?? (options.like === 'opencv' || alwaysUpright);
-  return { raster: upright ? oriented(stored, orientation) : stored, difference };
+  return { raster: upright ? oriented(stored, options.orientation ?? orientation) : stored, difference };
 }

@@ -1,7 +1,8 @@
 // Gives a chain the quantisation that --quantize or the model asks for.
 import { DataError, UsageError } from '../errors.js';
+import type { Demand } from '../models/demand.js';
 import { isFloat } from '../tensor/dtype.js';
-import { formatSpec, type Quantization } from '../tensor/tensor.js';
+import { formatSpec, type Quantization, type TensorSpec } from '../tensor/tensor.js';
 import type { Fitting } from './fit.js';
 import { addedStep, type Chain, isStage, type Step, specOf } from './pipeline.js';
 
@@ -57,6 +58,18 @@ const isSame = (a: Quantization, b: Quantization) =>
     return long.every((value, i) => Math.fround(value) === Math.fround(short[i] ?? short[0]!));
   });
 
+/** Where a model's integer input will read the values with another scale than they were made with. */
+export function contradiction(
+  what: string,
+  { quantization }: TensorSpec,
+  { input, dtype, origin }: Demand,
+): string | undefined {
+  const own = input?.quantization;
+  if (!own || !quantization || !dtype?.endsWith('int8') || isSame(quantization, own)) return undefined;
+  const terms = ({ scale, zeroPoint }: Quantization) => `scale ${scale} and zero point ${zeroPoint}`;
+  return `${what} has ${terms(quantization)}, and ${origin} has ${terms(own)}. Give --quantize model to use the model's.`;
+}
+
 export function fitQuantization(chain: Chain, fitting: Fitting, stated: string | undefined): Chain {
   const { what, demand } = fitting;
   const spec = specOf(chain);
@@ -73,16 +86,11 @@ export function fitQuantization(chain: Chain, fitting: Fitting, stated: string |
   if (stated && !own) {
     throw new (demand.model ? DataError : UsageError)([
       demand.model ? `${demand.origin} states no scale and zero point.` : '--quantize model needs --model.',
-      SYNTAX,
+      'To state them, give --quantize scale=S,zero-point=Z ("tensorprep calibrate" finds them).',
     ]);
   }
-  if (own && !stated && integerInput && spec.quantization && !isSame(spec.quantization, own)) {
-    const terms = ({ scale, zeroPoint }: Quantization) => `scale ${scale} and zero point ${zeroPoint}`;
-    throw new DataError([
-      `${what} has ${terms(spec.quantization)}, and ${demand.origin} has ${terms(own)}.`,
-      "Give --quantize model to use the model's.",
-    ]);
-  }
+  const conflict = !stated && contradiction(what, spec, demand);
+  if (conflict) throw new DataError(conflict);
   if (own && (stated || (integerInput && isFloat(spec.dtype)))) {
     return withQuantize(chain, { dtype: own.dtype, scale: own.scale, zeroPoint: own.zeroPoint }, demand.origin);
   }

@@ -4,6 +4,7 @@ import { join, resolve } from 'node:path';
 import { mapFileName } from '../formats/val-map.js';
 import { fastLaneAdvice, hasFastLane } from '../kernels/jpeg.js';
 import type { Demand } from '../models/demand.js';
+import { contradiction } from '../pipeline/quantization.js';
 import { savePipeline } from '../pipeline/save.js';
 import { survey } from '../pipeline/survey.js';
 import { targetNamed } from '../targets/index.js';
@@ -30,7 +31,6 @@ const MANY_SAMPLES = 50_000;
 async function write(whole: Job, options: PrepareOptions, classes: string[] | undefined) {
   const { plan, workspace, target, subset } = whole;
   const { overwrite = false, decoder = 'auto', jobs = availableParallelism(), maxFailed = 0, shard, profile } = options;
-  options.onProgress?.({ done: 0, total: whole.sources.length, written: 0 });
   planClaims(whole, overwrite)();
   const job = shard ? { ...whole, sources: shareOf(whole.sources, shard) } : whole;
   const backlog = findBacklog(job);
@@ -54,10 +54,13 @@ async function write(whole: Job, options: PrepareOptions, classes: string[] | un
   for (const { name } of plan.outputs) removeSources(job, name, failed);
   const about = { inputs: [options.input].flat().map((path) => resolve(path)), classes, failures: converted.failures };
   if (!shard) return { ...converted, ...publishIfChanged(job, about) };
-  const [labels, classFile] = [options.labels, options.classes].map((path) => path && resolve(path));
+  const [labels, classFile, select] = [options.labels, options.classes, options.select].map(
+    (path) => path && resolve(path),
+  );
   recordShard(job, {
     ...about,
     run: runDigest(whole),
+    lists: [labels, classFile, select].filter((path) => path !== undefined),
     labelOptions: job.sampleLabels && { labels, classes: classFile },
   });
   return { ...converted, ...summarise(job, new Set(failed)) };
@@ -96,6 +99,7 @@ export async function planJob(pipeline: string, options: PrepareOptions) {
     ...(demand.model?.warnings ?? []),
     ...(labelling?.warnings ?? []),
     ...(classWarning ? [classWarning] : []),
+    ...plan.outputs.flatMap(({ name, spec }) => contradiction(`the output "${name}"`, spec, demand) ?? []),
   ]);
   const workspace = new Workspace(output, options.shard);
   const warn = (message: string) => void warnings.add(message);

@@ -134,7 +134,7 @@ export function summarise({ plan, sources, workspace, warn }: Job, failed: Reado
 function warnOfLoss(
   { workspace, subset, warn }: Job,
   earlier: prepared.SubsetRecord | undefined,
-  samples: number,
+  { samples, inputs }: prepared.SubsetRecord,
   labelled: boolean,
 ): void {
   const path = join(workspace.folder, mapFileName(subset));
@@ -142,6 +142,10 @@ function warnOfLoss(
   if (samples < earlier.samples)
     warn(
       `${path} had ${counted(earlier.samples, 'line')} and now has ${grouped(samples)}; the other tensors stay. --subset writes another map beside it.`,
+    );
+  else if (!earlier.inputs.some((input) => inputs.includes(input)))
+    warn(
+      `${path} was made from ${earlier.inputs.join(', ')}. Tensors that it no longer lists stay in the folder; --overwrite removes them.`,
     );
   if (!labelled && withFile(path, (bytes) => bytes.read(0, Math.min(bytes.size, 8192)).includes(9)))
     warn(`${path} had labels, and now has none. Repeat the run with --labels.`);
@@ -201,7 +205,6 @@ export function publish(job: Job, about: About): Published {
   }
   for (const warning of warnings) job.warn(warning);
 
-  warnOfLoss(job, before?.subsets[subset], samples, labelled);
   const made = plan.outputs.map(({ name, spec, fingerprint, steps }): [string, prepared.OutputRecord] => [
     name,
     { ...spec, fingerprint, pipeline: { name: plan.name, stages: steps } },
@@ -209,6 +212,7 @@ export function publish(job: Job, about: About): Published {
   const outputs = { ...before?.outputs, ...Object.fromEntries(made) };
   const held = Object.keys(outputs).filter((output) => journals.has(output));
   const record = { map: mapFileName(subset), samples, outputs: held, ...about };
+  warnOfLoss(job, before?.subsets[subset], record, labelled);
   for (const draft of [map, lines]) draft.flush();
   workspace.mark(mapFileName(subset));
   for (const draft of [lines, map]) draft.commit();

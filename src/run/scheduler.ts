@@ -17,7 +17,7 @@ const MAX_BATCH = 32;
 const FAILURES_SHOWN = 5;
 
 export interface Progress {
-  /** In sources, of those that this run has to convert. The first call, before that is known, counts all. A long recording counts in fractions. */
+  /** In sources, of those that this run has to convert. A long recording counts in fractions. */
   done: number;
   total: number;
   /** Samples. */

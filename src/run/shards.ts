@@ -1,8 +1,7 @@
 // Shards share a folder and never speak. Each leaves a record when it is done, and merge joins the records.
 import { createHash } from 'node:crypto';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { applyLabels, type LabelOptions } from '../datasets/labels/labels.js';
-import type { SubsetRecord } from '../datasets/prepared.js';
 import { DataError, UsageError } from '../errors.js';
 import type { Source } from '../formats/source.js';
 import { statGiven } from '../formats/text.js';
@@ -11,15 +10,16 @@ import type { Plan } from '../pipeline/plan.js';
 import { targetNamed } from '../targets/index.js';
 import { some } from '../wording.js';
 import type { Job } from './job.js';
-import { publish } from './publish.js';
+import { type About, publish } from './publish.js';
 import { findBacklog } from './resume.js';
 import { type Shard, Workspace } from './workspace.js';
-
-type About = Pick<SubsetRecord, 'inputs' | 'classes' | 'failures'>;
 
 interface ShardRecord extends About {
   /** Equal for the shards of one run. */
   run: string;
+  time: number;
+  /** The files that gave the labels, the classes and the selection. */
+  lists: string[];
   plan: Plan;
   target: string;
   sources: Source[];
@@ -58,10 +58,11 @@ export function runDigest({ plan, target, sources }: Job): string {
 
 export function recordShard(
   { workspace, subset, plan, target, sources }: Job,
-  about: About & Pick<ShardRecord, 'run' | 'labelOptions'>,
+  about: About & Pick<ShardRecord, 'run' | 'lists' | 'labelOptions'>,
 ): void {
   const record: ShardRecord = {
     ...about,
+    time: Date.now(),
     plan,
     target: target.name,
     sources: sources.map(({ runs: _, ...source }) => source),
@@ -108,9 +109,9 @@ export async function merge(folder: string, options: { subset?: string } = {}): 
       again(absent),
     ]);
   const records = found as ShardRecord[];
-  const sizeOfRun = ({ run }: ShardRecord) => records.filter((record) => record.run === run).length;
-  const { run, plan, target, inputs, classes, labelOptions } = records.reduce((best, record) =>
-    sizeOfRun(record) > sizeOfRun(best) ? record : best,
+  // The latest shard had the command and the files as they are meant now.
+  const { run, plan, target, inputs, classes, labelOptions, lists, time } = records.reduce((a, b) =>
+    b.time > a.time ? b : a,
   );
   const odd = [...records.keys()].filter((index) => records[index]!.run !== run);
   if (odd.length > 0)
@@ -124,7 +125,13 @@ export async function merge(folder: string, options: { subset?: string } = {}): 
     { length: total },
     (_, position) => records[position % count]!.sources[Math.floor(position / count)]!,
   );
-  const warnings = new Set<string>();
+  const changed = lists.filter((path) => Math.floor(statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0) > time);
+  const warnings = new Set(
+    changed.map(
+      (path) =>
+        `${path} has changed since the shards ran, and the map is as it was then. Run them again to take it in.`,
+    ),
+  );
   const sampleLabels = labelOptions && applyLabels(sources, sources, labelOptions, true)?.sampleLabels;
   const job: Job = {
     plan,

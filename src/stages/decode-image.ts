@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { DataError } from '../errors.js';
 import { bufferOf } from '../formats/bytes.js';
-import { readJpegHeader } from '../formats/jpeg-header.js';
+import { pngOrientation, readJpegHeader } from '../formats/picture-header.js';
 import { extensionOf } from '../formats/source.js';
 import { openPicture } from '../kernels/picture.js';
 import { IMAGE_AXES } from '../kernels/raster.js';
@@ -40,6 +40,7 @@ export const decodeImage: PictureReader<z.output<typeof options>> = {
       upright,
       fastLane: decoder === 'auto',
       jpeg: readJpegHeader(file),
+      orientation: pngOrientation(file),
     });
     if (difference) warn(difference);
     const facts = { width: picture.width, height: picture.height };

@@ -126,7 +126,12 @@ export function classNamer(
   count: number | undefined,
 ): (label: number) => string {
   const names = stated ?? (count === IMAGENET_CLASSES || count === IMAGENET_CLASSES + 1 ? imagenetNames() : []);
-  return (label) => (names[label] === undefined ? `class ${label}` : `${names[label].split(',')[0]} (${label})`);
+  return (label) =>
+    Number.isNaN(label)
+      ? 'no class'
+      : names[label] === undefined
+        ? `class ${label}`
+        : `${names[label].split(',')[0]} (${label})`;
 }
 
 function examplesOf(

@@ -48,6 +48,18 @@ test('the type and class count of bare results are worked out, and said', async 
     { labels },
   );
   assert.deepEqual([widened.classes, widened.top1], [1000, 0.8]);
+  for (const [dtype, zero] of [
+    ['uint8', 0],
+    ['int8', -128],
+  ]) {
+    const quantised = results((i) =>
+      raw(
+        dtype,
+        scoresOf(i, { softmax: true }).map((value) => Math.floor(value * 255) + zero),
+      ),
+    );
+    assert.deepEqual(figures(await score(quantised, { labels })), [5, 0.8, 1]);
+  }
   const bytes = results((i) =>
     raw(
       'int8',

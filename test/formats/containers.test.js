@@ -63,6 +63,18 @@ test('an unclear key or axis is asked for, and pickles, truncation and bombs are
   await assert.rejects(read(claiming(200)), dataError(/expands past the size/));
 });
 
+test('an RF64 file ends where its 64-bit size says', async () => {
+  const hex = (text) => Buffer.from(text.replaceAll(' ', ''), 'hex');
+  const wav = Buffer.concat(
+    [
+      ...['RF64', hex('ffffffff'), 'WAVEds64', hex(`1c000000 5400000000000000 0400000000000000 02${'00'.repeat(11)}`)],
+      ...['fmt ', hex('10000000 0100 0100 401f0000 803e0000 0200 1000')],
+      ...['data', hex('ffffffff 0040 00c0'), 'LIST', hex('00000000')],
+    ].map((part) => Buffer.from(part)),
+  );
+  assert.deepEqual(await read(wav, {}, 2), [0.5, -0.5]);
+});
+
 test('a CSV reads the same however a spreadsheet saved it', async () => {
   const rows = [
     ['time (s)', 'MLII', 'V5'],

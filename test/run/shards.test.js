@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { cpSync, existsSync, rmSync, statSync } from 'node:fs';
+import { cpSync, existsSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -50,6 +50,16 @@ test('merge refuses missing, mixed and changed shards, and names what to run aga
   rmSync(join(output, 'int8_linear/circle_2.jpg.npy'));
   await assert.rejects(merge(output), dataError(/changed.*with --shard 2\/3,/s));
   assert.deepEqual([(await run(2)).reused, (await merge(output)).samples], [20, 64]);
+});
+
+test('after a change of labels, merge warns, and then names the shards that lag behind the latest', async () => {
+  const options = { input: demo.input, labels: file('map.txt', text(demo.labels)), output: newPath(), limit: 3 };
+  for (const index of [0, 1, 2]) await prepare(demo.pipeline, { ...options, shard: shard(index) });
+  await sleep(20);
+  writeFileSync(options.labels, text(demo.labels).replace('\t0', '\t1'));
+  assert.match((await merge(options.output)).warnings.join(), /map.txt has changed/);
+  await prepare(demo.pipeline, { ...options, shard: shard(1) });
+  await assert.rejects(merge(options.output), dataError(/with --shard 0\/3, --shard 2\/3,/));
 });
 
 const awkward = () => {

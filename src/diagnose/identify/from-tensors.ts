@@ -165,8 +165,10 @@ async function bestPixels(examples: Example[], like: string): Promise<{ stages: 
   );
   // Each picture thins the field, so that only near rivals are tried on all.
   for (const [seen, { picture, tensor }] of examples.entries()) {
+    // Near rivals, such as the two libraries' greys, differ in one pixel of a thousand.
+    const step = alive.length > 16 ? 7 : 1;
     for (const each of alive)
-      each.cost += (await each.run(picture, (pixels) => new Tabulation().add(pixels, tensor, 7).unexplained)) ?? 1;
+      each.cost += (await each.run(picture, (pixels) => new Tabulation().add(pixels, tensor, step).unexplained)) ?? 1;
     alive = alive.sort((a, b) => a.cost - b.cost).slice(0, Math.max(alive.length >> 1, seen < 8 ? 16 : 6));
   }
   return { stages: alive[0]!.stages, cost: alive[0]!.cost / examples.length };

@@ -146,6 +146,11 @@ function checkDataset(
   const outputs = options.emit ?? names;
   const unknown = outputs.find((name) => !names.includes(name));
   if (unknown) throw new UsageError(`the dataset has no output "${unknown}". ${suggest(unknown, names)}`);
+  const stale = options.emit?.find(
+    (name) => !Object.values(manifest.subsets).some((subset) => subset.outputs.includes(name)),
+  );
+  if (stale)
+    throw new DataError(`the output "${stale}" is out of date, and in no map. Repeat the run with --emit ${stale}.`);
   const recorded = checkRecords(folder, manifest, outputs, findings);
   const target = targetNamed(options.target ?? manifest.target);
 

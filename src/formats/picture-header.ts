@@ -46,3 +46,13 @@ export function readJpegHeader(file: Uint8Array): JpegHeader | undefined {
   }
   return undefined;
 }
+
+/** From a PNG's eXIf chunk, which may follow the pixels, where sharp does not look. */
+export function pngOrientation(file: Buffer): number | undefined {
+  if (file.toString('latin1', 1, 4) !== 'PNG') return undefined;
+  for (let at = 8; at + 12 <= file.length; at += 12 + file.readUInt32BE(at)) {
+    if (file.toString('latin1', at + 4, at + 8) === 'eXIf')
+      return exifOrientation(viewOf(file.subarray(at + 8, at + 8 + file.readUInt32BE(at))));
+  }
+  return undefined;
+}
