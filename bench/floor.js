@@ -4,12 +4,12 @@ import { once } from 'node:events';
 import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isMainThread, parentPort, Worker, workerData } from 'node:worker_threads';
-import { withOpenFiles } from '#dist/formats/source.js';
 import { spoolInMemory } from '#dist/formats/spool.js';
 import { releaseAll, scratchFloats } from '#dist/kernels/memory.js';
-import { Notes } from '#dist/pipeline/notes.js';
 import { survey } from '#dist/pipeline/survey.js';
+import { withOpenFiles } from '#dist/sources/source.js';
 import { builtInStages } from '#dist/stages/index.js';
+import { Notes } from '#dist/stages/notes.js';
 
 const STRETCH = 1 << 18;
 

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { builtInPipelineNames, loadPipeline } from './pipeline/load.js';
+import { builtInPipelineNames, loadPipeline } from './pipeline/recipe/load.js';
 import { builtInStages } from './stages/index.js';
 import { targets } from './targets/index.js';
 

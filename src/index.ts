@@ -1,7 +1,7 @@
 // Whatever is exported here is promised for good.
 export { z } from 'zod';
 export { type CalibrateOptions, type CalibrateResult, calibrate } from './calibrate/calibrate.js';
-export type { MapOptions, MapResult } from './datasets/map.js';
+export { type MergeResult, merge } from './cluster/shards.js';
 export { type DiffOptions, type DiffResult, diff } from './diagnose/diff.js';
 export { type IdentifyOptions, type IdentifyResult, identify } from './diagnose/identify/identify.js';
 export { type ReportOptions, type ReportResult, report } from './diagnose/report/report.js';
@@ -10,10 +10,10 @@ export { DataError, TensorprepError, UsageError } from './errors.js';
 export { type Description, inspect } from './inspect.js';
 export { writeMap } from './map.js';
 export { createTransform, type Transform, type Transformed, type TransformOptions } from './pipeline/transform.js';
-export type { PrepareOptions, PrepareResult } from './run/call.js';
-export { prepare } from './run/prepare.js';
+export type { PrepareOptions, PrepareResult } from './prepare/call.js';
+export { prepare } from './prepare/prepare.js';
 export type { Progress } from './run/scheduler.js';
-export { type MergeResult, merge } from './run/shards.js';
+export type { MapOptions, MapResult } from './sources/map.js';
 export { defineStage, type Stage, type StageContext } from './stages/stage.js';
 export type { DType } from './tensor/dtype.js';
 export type { Tensor, TensorSpec } from './tensor/tensor.js';

@@ -1,4 +1,3 @@
-import { type Manifest, requireManifest } from './datasets/prepared.js';
 import { located, messageOf } from './errors.js';
 import { readAippConfig } from './formats/aipp/config.js';
 import type { AippFields } from './formats/aipp/fields.js';
@@ -12,9 +11,10 @@ import { isWav, openWav } from './formats/wav.js';
 import { scratchFloats, temporarily } from './kernels/memory.js';
 import { readModel } from './models/index.js';
 import type { Model } from './models/model.js';
-import { claimedContainer, containerOf } from './stages/containers.js';
-import { traceReader } from './stages/signal/from-miniseed.js';
+import { claimedContainer, containerOf } from './stages/read/file-kinds.js';
+import { traceReader } from './stages/read/from-miniseed.js';
 import { isoTime } from './stages/signal/recording.js';
+import { type Manifest, requireManifest } from './store/records.js';
 import { toNumbers } from './tensor/dtype.js';
 import { Statistics, type Summary } from './tensor/statistics.js';
 import { elementCount } from './tensor/tensor.js';

@@ -1,6 +1,6 @@
-import { type MapOptions, type MapResult, writeMapOf } from './datasets/map.js';
-import { claimedContainer } from './stages/containers.js';
-import { isPictureName } from './stages/decode-image.js';
+import { type MapOptions, type MapResult, writeMapOf } from './sources/map.js';
+import { isPictureName } from './stages/read/decode-image.js';
+import { claimedContainer } from './stages/read/file-kinds.js';
 
 /** Tables beside the samples are their labels more often than samples themselves. */
 const isSampleName = (name: string) => isPictureName(name) || (claimedContainer(name) ?? 'csv') !== 'csv';

@@ -14,7 +14,7 @@ export const mergeCommand = (program: Command): Command =>
   )
     .addHelpText(...example('tensorprep merge out'))
     .action(async (folder: string, options: Printing & { subset?: string }) => {
-      const { merge } = await import('../run/shards.js');
+      const { merge } = await import('../cluster/shards.js');
       const result = await merge(folder, options);
       printWarnings(result.warnings);
       printResult(options, result, () => [

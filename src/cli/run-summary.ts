@@ -1,6 +1,6 @@
 import { aippOf, describeSource } from '../formats/aipp/settings.js';
 import type { PrepareResult } from '../index.js';
-import type { PlannedStep } from '../pipeline/plan.js';
+import type { PlannedStep } from '../pipeline/plan/plan.js';
 import { formatSpec } from '../tensor/tensor.js';
 import { counted, grouped, percent } from '../wording.js';
 import { table } from './terminal.js';

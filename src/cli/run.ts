@@ -17,7 +17,7 @@ export async function prepareInTerminal(
   if (!options.dryRun)
     for (let i = Math.min(options.jobs ?? availableParallelism(), WARM_WORKERS); i > 0; i--) warmUp();
   const [{ prepare }, { FailedSamplesError }, bar] = await Promise.all([
-    import('../run/prepare.js'),
+    import('../prepare/prepare.js'),
     import('../run/scheduler.js'),
     progressBar(),
   ]);

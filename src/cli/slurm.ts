@@ -37,7 +37,7 @@ export const slurmCommand = (program: Command): Command =>
         given: PrepareOptions & Printing & { shards: number; print?: boolean },
         command: Command,
       ) => {
-        const { submit } = await import('../run/slurm.js');
+        const { submit } = await import('../cluster/slurm.js');
         const print = given.print || given.dryRun;
         const result = await submit({
           pipeline,

@@ -1,15 +1,15 @@
 // Outputs brought back from a device, matched to the samples of a map. The files state neither type nor length.
 import { readFileSync, statSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import { compareBytewise, filesBelow } from '../datasets/find.js';
 import { DataError, messageOf, UsageError, within } from '../errors.js';
 import { memoryBytes } from '../formats/bytes.js';
+import { compareBytewise, filesBelow } from '../formats/folder.js';
 import { npyArray } from '../formats/stored-array.js';
 import { readText } from '../formats/text.js';
+import type { Batch } from '../runtimes/onnx.js';
 import { aisBench } from '../targets/ais-bench.js';
 import { type DType, integerRange, isFloat, sizeOf, toNumbers, viewAs } from '../tensor/dtype.js';
 import { elementSize } from '../verify/check/content.js';
-import type { Batch } from '../verify/session.js';
 import { grouped } from '../wording.js';
 
 /** One sample's result: bare bytes, or values whose type is known. */

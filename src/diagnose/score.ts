@@ -1,10 +1,10 @@
-import { type LabelOptions, labelledNames } from '../datasets/labels/labels.js';
 import { DataError } from '../errors.js';
 import { statGiven } from '../formats/text.js';
+import { type LabelOptions, labelledNames } from '../labels/labels.js';
 import { readDemand } from '../models/demand.js';
 import { readModel } from '../models/index.js';
+import { type Accuracy, accuracyOf, type Prediction, predictionOf } from '../tasks/accuracy.js';
 import { type DType, isDType } from '../tensor/dtype.js';
-import { type Accuracy, accuracyOf, type Prediction, predictionOf } from '../verify/accuracy.js';
 import { classNamer, missedThreshold } from '../verify/verify.js';
 import { counted, grouped, percent, some } from '../wording.js';
 import { asOutput, guessType, type Matched, matchFolder, matchLog } from './device-results.js';

@@ -1,14 +1,14 @@
 // Tensor files, ours or anyone's, as diff and identify read them.
 import { basename, dirname, join, posix } from 'node:path';
-import { compareBytewise, filesBelow, isTensorFile } from '../datasets/find.js';
-import { readManifest } from '../datasets/prepared.js';
 import { DataError, UsageError, within } from '../errors.js';
 import { withFile } from '../formats/bytes.js';
+import { stemOf } from '../formats/file-name.js';
+import { compareBytewise, filesBelow, isTensorFile } from '../formats/folder.js';
 import { isNpy } from '../formats/npy.js';
-import { stemOf } from '../formats/source.js';
 import { npyArray } from '../formats/stored-array.js';
 import { statGiven } from '../formats/text.js';
 import type { Demand } from '../models/demand.js';
+import { readManifest } from '../store/records.js';
 import { type DType, type NumberArray, sizeOf, toNumbers, viewAs } from '../tensor/dtype.js';
 import { elementCount, isKnown } from '../tensor/tensor.js';
 import { type Grid, otherLayoutRoughness, probeRange, sniffType } from '../verify/check/content.js';

@@ -1,7 +1,6 @@
 import { closeSync, existsSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { threadId } from 'node:worker_threads';
 import { type Bytes, memoryBytes } from './bytes.js';
-import type { OpenFiles } from './source.js';
 
 const MEMORY_BYTES = 16e6;
 
@@ -16,7 +15,7 @@ export const spoolInMemory: Spool = async (produce) => {
 };
 
 /** What outgrows memory goes to the file at `path`, where other threads find it ready. */
-export function spoolAt(path: string, files: OpenFiles): Spool {
+export function spoolAt(path: string, files: { at(path: string): Bytes }): Spool {
   return async (produce) => {
     if (existsSync(path)) return files.at(path);
     const draft = `${path}.${threadId}`;

@@ -1,6 +1,6 @@
 // The arithmetic of signals, on values in kernel memory.
 import type { NumberArray } from '../tensor/dtype.js';
-import { bytesAt, copyIn, isResident, kernels, reserve, results, scratchFloats } from './memory.js';
+import { bytesAt, copyIn, isResident, kernel, reserve, results, scratchFloats } from './memory.js';
 
 /** The values as 64-bit floats in kernel memory; copied only where they are not that already. */
 export function resident(values: NumberArray): Float64Array {
@@ -12,15 +12,15 @@ export function resident(values: NumberArray): Float64Array {
 
 /** The sum is not finite where a value is not. */
 export function extentOf(values: Float64Array): { sum: number; min: number; max: number } {
-  kernels().extent(values.byteOffset, values.length, results.byteOffset);
+  kernel('extent')(values.byteOffset, values.length, results.byteOffset);
   return { sum: results[0]!, min: results[1]!, max: results[2]! };
 }
 
 export const squaresAbout = (values: Float64Array, centre: number): number =>
-  kernels().squaresAbout(values.byteOffset, values.length, centre);
+  kernel('squaresAbout')(values.byteOffset, values.length, centre);
 
 export function rescale(values: Float64Array, centre: number, divisor: number, into: Float64Array): void {
-  kernels().rescale(values.byteOffset, values.length, centre, divisor, into.byteOffset);
+  kernel('rescale')(values.byteOffset, values.length, centre, divisor, into.byteOffset);
 }
 
 const floatsAt = (address: number, length: number) => new Float32Array(bytesAt(address, 0).buffer, address, length);
@@ -30,7 +30,7 @@ export function residentFloats(values: NumberArray): Float32Array {
   if (values instanceof Float32Array && isResident(values)) return values;
   const copy = floatsAt(reserve(values.length * 4), values.length);
   if (values instanceof Float64Array && isResident(values))
-    kernels().narrow(values.byteOffset, values.length, copy.byteOffset);
+    kernel('narrow')(values.byteOffset, values.length, copy.byteOffset);
   else copy.set(values);
   return copy;
 }
@@ -38,13 +38,13 @@ export function residentFloats(values: NumberArray): Float32Array {
 /** Undefined where a value may have overflowed. */
 export function narrowed(values: Float64Array): Float32Array | undefined {
   const target = reserve(values.length * 4);
-  return kernels().narrow(values.byteOffset, values.length, target) ? undefined : floatsAt(target, values.length);
+  return kernel('narrow')(values.byteOffset, values.length, target) ? undefined : floatsAt(target, values.length);
 }
 
 /** From rows to columns. */
 export function interleaved(values: Float32Array, rows: number): Float32Array {
   const [target, length] = [reserve(values.byteLength), values.length / rows];
-  kernels().interleave(values.byteOffset, rows, length, target);
+  kernel('interleave')(values.byteOffset, rows, length, target);
   return floatsAt(target, values.length);
 }
 
@@ -60,7 +60,7 @@ export function stretched(
   const target = reserve(count * height * width * 4);
   for (let plane = 0; plane < count; plane++) {
     const [from, to] = [planes.byteOffset + plane * rows * columns * 4, target + plane * height * width * 4];
-    kernels().stretchPlane(from, columns, xTable, width, yTable, height, scratch, to);
+    kernel('stretchPlane')(from, columns, xTable, width, yTable, height, scratch, to);
   }
   return floatsAt(target, count * height * width);
 }

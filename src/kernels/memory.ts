@@ -8,27 +8,7 @@ const MAX_PAGES = 32767;
 const OVERRUN = 64;
 
 type Kernel = (...addressesAndSizes: number[]) => number;
-type Kernels = Record<
-  | 'copyStepping'
-  | 'countOutside'
-  | 'grey'
-  | 'lookUp'
-  | 'spread'
-  | 'resample'
-  | 'mixBlocks'
-  | 'mixPlane'
-  | 'decodeSteim'
-  | 'extent'
-  | 'interleave'
-  | 'narrow'
-  | 'rescale'
-  | 'squaresAbout'
-  | 'stretchPlane'
-  | 'toLevels'
-  | 'clipLevels'
-  | 'unfilter',
-  Kernel
->;
+type Kernels = Record<string, Kernel>;
 
 // Shared, though no other thread sees it: growing a shared memory leaves earlier views of it valid.
 const memory = new WebAssembly.Memory({ initial: 64, maximum: MAX_PAGES, shared: true });
@@ -41,13 +21,15 @@ let top = PAGE;
 /** For a kernel that gives several numbers. The first page is never reserved, and the kernels' tables lie at its start. */
 export const results = new Float64Array(buffer, PAGE - 64, 8);
 
-/** The functions of `assembly/index.ts`. */
-export function kernels(): Kernels {
+/** A function that `assembly/index.ts` exports. */
+export function kernel(name: string): Kernel {
   instance ??= new WebAssembly.Instance(
     new WebAssembly.Module(readFileSync(packagePath('dist/kernels/kernels.wasm'))),
     { env: { memory } },
   ).exports as Kernels;
-  return instance;
+  const found = instance[name];
+  if (!found) throw new Error(`kernels.wasm has no function ${name}. Run "npm run build".`);
+  return found;
 }
 
 /** The address of a block that lives until the next `releaseAll`. */

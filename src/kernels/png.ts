@@ -1,7 +1,7 @@
 // The fast lane for PNG: 8-bit RGB and RGBA, not interlaced. As with JPEG, whatever is unusual is left to sharp.
 import { inflateSync } from 'node:zlib';
 import { crc32 } from '@node-rs/crc32';
-import { bytesAt, copyIn, kernels } from './memory.js';
+import { bytesAt, copyIn, kernel } from './memory.js';
 import { type Frame, newFrame, type Region, type Size, subframe } from './raster.js';
 
 /** The signature, and the length and name of the first chunk. */
@@ -53,6 +53,6 @@ export function decodePngRegion({ width, height, channels, compressed }: PlainPn
   const frame = newFrame({ width, height: rows + 1 });
   bytesAt(frame.address, frame.stride).fill(0);
   const source = copyIn(filtered.subarray(0, rows * rowBytes));
-  const whole = kernels().unfilter(source, channels, width, rows, frame.address + frame.stride);
+  const whole = kernel('unfilter')(source, channels, width, rows, frame.address + frame.stride);
   return whole ? subframe(frame, { ...region, top: region.top + 1 }) : undefined;
 }

@@ -2,7 +2,7 @@ import { DataError } from '../errors.js';
 import type { NumberArray } from '../tensor/dtype.js';
 import { clamp } from '../tensor/rounding.js';
 import { residentFloats } from './floats.js';
-import { bytesAt, copyIn, kernels, reserve } from './memory.js';
+import { bytesAt, copyIn, kernel, reserve } from './memory.js';
 
 /** As numbered in `assembly/quantize.ts`. */
 export const ROUNDINGS = ['half-even', 'half-away', 'toward-zero', 'floor'] as const;
@@ -32,7 +32,7 @@ export function toLevels(
   const step = together ? values.length : run;
   for (let at = 0, turn = 0; at < values.length; at += step, turn++) {
     const pattern = patterns[turn % patterns.length]!;
-    kernels().toLevels(source + at * 4, step, ...pattern, ROUNDINGS.indexOf(rounding), target + at * 2);
+    kernel('toLevels')(source + at * 4, step, ...pattern, ROUNDINGS.indexOf(rounding), target + at * 2);
   }
   return levelsAt(target, values.length);
 }
@@ -40,7 +40,7 @@ export function toLevels(
 /** The bytes are a view of kernel memory. */
 export function clipLevels(levels: Int16Array, min: number, max: number) {
   const [target, results] = [reserve(levels.length), reserve(32)];
-  const clipped = kernels().clipLevels(levels.byteOffset, levels.length, min, max, target, results);
+  const clipped = kernel('clipLevels')(levels.byteOffset, levels.length, min, max, target, results);
   const [least, greatest] = [Math.min(...levelsAt(results, 8)), Math.max(...levelsAt(results + 16, 8))];
   if (least === NOT_A_NUMBER) throw new DataError('holds NaN, which cannot be quantised.');
   return {

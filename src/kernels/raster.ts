@@ -1,6 +1,6 @@
 import { type DType, sizeOf, type TensorData, viewAs } from '../tensor/dtype.js';
 import type { Tensor } from '../tensor/tensor.js';
-import { bytesAt, copyIn, kernels, reserve } from './memory.js';
+import { bytesAt, copyIn, kernel, reserve } from './memory.js';
 
 export interface Size {
   width: number;
@@ -73,7 +73,7 @@ export function packedRaster(pixels: Uint8Array, size: Size, channels: number): 
       const frame = newFrame(region);
       for (let y = 0; y < region.height; y++) {
         const row = rows + y * rowBytes + region.left * channels;
-        kernels().spread(row, channels, frame.address + y * frame.stride, region.width);
+        kernel('spread')(row, channels, frame.address + y * frame.stride, region.width);
       }
       return frame;
     },
@@ -94,7 +94,7 @@ export function lookUp(frame: Frame, tables: readonly ChannelTable[], dtype: DTy
   tables.forEach(({ source, values }, channel) => {
     const { address, stride, width, height } = frame;
     const start = target + channel * channelStep;
-    kernels().lookUp(address + source, stride, width, height, copyIn(values), size, start, pixelStep);
+    kernel('lookUp')(address + source, stride, width, height, copyIn(values), size, start, pixelStep);
   });
   return viewAs(dtype, bytesAt(target, plane * tables.length));
 }
@@ -130,7 +130,7 @@ export function oriented(stored: Raster, orientation: number): Raster {
       const steps = [flipX ? -4 : 4, flipY ? -source.stride : source.stride];
       if (transposed) steps.reverse();
       const frame = newFrame(region);
-      kernels().copyStepping(corner, ...steps, frame.address, frame.stride, frame.width, frame.height);
+      kernel('copyStepping')(corner, ...steps, frame.address, frame.stride, frame.width, frame.height);
       return frame;
     },
   };
@@ -146,14 +146,14 @@ export function padded(inner: Raster, { left, top, right, bottom }: Margins, fil
     height: top + inner.height + bottom,
     async read(region) {
       const frame = newFrame(region);
-      kernels().copyStepping(copyIn(colour), 0, 0, frame.address, frame.stride, frame.width, frame.height);
+      kernel('copyStepping')(copyIn(colour), 0, 0, frame.address, frame.stride, frame.width, frame.height);
       const [x, y] = [Math.max(region.left, left), Math.max(region.top, top)];
       const width = Math.min(region.left + region.width, left + inner.width) - x;
       const height = Math.min(region.top + region.height, top + inner.height) - y;
       if (width > 0 && height > 0) {
         const source = await inner.read({ left: x - left, top: y - top, width, height });
         const target = subframe(frame, { left: x - region.left, top: y - region.top, width, height });
-        kernels().copyStepping(source.address, 4, source.stride, target.address, target.stride, width, height);
+        kernel('copyStepping')(source.address, 4, source.stride, target.address, target.stride, width, height);
       }
       return frame;
     },
@@ -168,7 +168,7 @@ export function surveyLevels(
   const packed = (end: 0 | 1) =>
     [0, 1, 2, 3].reduce((word, channel) => word | ((kept[channel]?.[end] ?? end * 255) << (8 * channel)), 0);
   const results = reserve(32);
-  const outside = kernels().countOutside(address, stride, width, height, packed(0), packed(1), results);
+  const outside = kernel('countOutside')(address, stride, width, height, packed(0), packed(1), results);
   const levels = bytesAt(results, 32);
   const among = (first: number) => [0, 4, 8, 12].map((pixel) => levels[first + pixel]!);
   return {

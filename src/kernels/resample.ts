@@ -1,7 +1,7 @@
 import { DataError } from '../errors.js';
 import { clamp } from '../tensor/rounding.js';
 import { grouped } from '../wording.js';
-import { copyIn, kernels, reserve } from './memory.js';
+import { copyIn, kernel, reserve } from './memory.js';
 import { MAX_PIXELS, newFrame, type Raster, type Size } from './raster.js';
 import * as taps from './taps.js';
 
@@ -75,7 +75,7 @@ function resampled(source: Raster, size: Size, rule: taps.TapRule, arithmetic: n
         ...[frame.address, frame.width, frame.height, scratch],
         (source.width * source.height) / (size.width * size.height),
       );
-      kernels().resample(arithmetic, copyIn(job));
+      kernel('resample')(arithmetic, copyIn(job));
       return frame;
     },
   };

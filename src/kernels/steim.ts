@@ -1,10 +1,10 @@
 import { DataError } from '../errors.js';
-import { kernels, reserve, temporarily } from './memory.js';
+import { kernel, reserve, temporarily } from './memory.js';
 
 /** Both are views of kernel memory, and `into` is as long as the record has samples. */
 export function decodeSteim(frames: Uint8Array, level: 1 | 2, littleEndian: boolean, into: Float64Array): void {
   const fault = temporarily(() =>
-    kernels().decodeSteim(
+    kernel('decodeSteim')(
       frames.byteOffset,
       frames.length >> 6,
       level,

@@ -1,4 +1,4 @@
-import { bytesAt, copyIn, kernels, reserve } from './memory.js';
+import { bytesAt, copyIn, kernel, reserve } from './memory.js';
 import type { Frame } from './raster.js';
 
 /** The weights of R, G and B, and a bias. */
@@ -11,12 +11,12 @@ export type Mix = readonly [number, number, number, number];
 export function encodeYuv({ address, stride, width, height }: Frame, luma: Mix, chroma?: readonly Mix[]): Uint8Array {
   const size = width * height * (chroma ? 1.5 : 1);
   const target = reserve(size);
-  kernels().mixPlane(address, stride, width, height, copyIn(Float32Array.from(luma)), target);
+  kernel('mixPlane')(address, stride, width, height, copyIn(Float32Array.from(luma)), target);
   if (chroma) {
     const weights = Float32Array.from(
       chroma.flatMap(([red, green, blue, bias]) => [red / 4, green / 4, blue / 4, bias]),
     );
-    kernels().mixBlocks(address, stride, width, height, copyIn(weights), target + width * height);
+    kernel('mixBlocks')(address, stride, width, height, copyIn(weights), target + width * height);
   }
   return bytesAt(target, size);
 }

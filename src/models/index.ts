@@ -1,7 +1,7 @@
 import { dirname, join } from 'node:path';
 import { DataError, within } from '../errors.js';
 import { startsWith, withFile } from '../formats/bytes.js';
-import { extensionOf } from '../formats/source.js';
+import { extensionOf } from '../formats/file-name.js';
 import { requireFile } from '../formats/text.js';
 import type { Model } from './model.js';
 import { readOm } from './om.js';

@@ -1,15 +1,15 @@
 // From a call's options to its sources and its plan: what run, calibrate and identify all start with.
 import { existsSync } from 'node:fs';
-import { type Chosen, chooseSources, type SampleOptions } from '../datasets/choose.js';
-import { LABEL_KEYWORDS } from '../datasets/labels/labels.js';
 import { DataError, located, UsageError } from '../errors.js';
-import { peek, type Source, withOpenFiles } from '../formats/source.js';
 import { spoolHead } from '../formats/spool.js';
+import { LABEL_KEYWORDS } from '../labels/labels.js';
 import type { Demand } from '../models/demand.js';
-import { loadPipeline } from './load.js';
-import { Notes } from './notes.js';
-import { type Plan, planRecipe } from './plan.js';
-import { type Recipe, type RecipeOptions, readRecipe } from './recipe.js';
+import { type Chosen, chooseSources, type SampleOptions } from '../sources/choose.js';
+import { peek, type Source, withOpenFiles } from '../sources/source.js';
+import { Notes } from '../stages/notes.js';
+import { type Plan, planRecipe } from './plan/plan.js';
+import { loadPipeline } from './recipe/load.js';
+import { type Recipe, type RecipeOptions, readRecipe } from './recipe/recipe.js';
 
 export interface Survey extends Chosen {
   plan: Plan;

@@ -3,16 +3,16 @@ import { DataError, located, UsageError } from '../errors.js';
 import { memoryBytes } from '../formats/bytes.js';
 import { npyHeader } from '../formats/npy.js';
 import { spoolInMemory } from '../formats/spool.js';
+import { Notes } from '../stages/notes.js';
 import type { Cuts, DecoderChoice, ReadContext } from '../stages/stage.js';
 import { bytesOf, holds } from '../tensor/dtype.js';
 import { elementCount, formatSpec, type Tensor, type TensorSpec } from '../tensor/tensor.js';
-import { Executor } from './executor.js';
-import { loadPipeline } from './load.js';
-import { Notes } from './notes.js';
-import { measureAll, openSource } from './opener.js';
-import { type Plan, planRecipe } from './plan.js';
-import { type RecipeOptions, readRecipe } from './recipe.js';
-import { runAllUnits } from './stream.js';
+import { Executor } from './execute/executor.js';
+import { measureAll, openSource } from './execute/opener.js';
+import { runAllUnits } from './execute/stream.js';
+import { type Plan, planRecipe } from './plan/plan.js';
+import { loadPipeline } from './recipe/load.js';
+import { type RecipeOptions, readRecipe } from './recipe/recipe.js';
 
 export interface TransformOptions extends Omit<RecipeOptions, 'emit'> {
   /** Which of the pipeline's outputs to make, where it has several. */

@@ -1,21 +1,21 @@
 // A worker's side of a run.
 
 import { DataError, messageOf, UsageError } from '../errors.js';
-import { OpenFiles, type Source } from '../formats/source.js';
 import { type Spool, spoolAt } from '../formats/spool.js';
-import { Executor, unitCount } from '../pipeline/executor.js';
-import { Notes } from '../pipeline/notes.js';
-import { isPass, measureAll, type Opened, openSource, type Pass } from '../pipeline/opener.js';
-import { timed } from '../pipeline/stopwatch.js';
+import { Executor, unitCount } from '../pipeline/execute/executor.js';
+import { isPass, measureAll, type Opened, openSource, type Pass } from '../pipeline/execute/opener.js';
+import { timed } from '../pipeline/execute/stopwatch.js';
+import { OpenFiles, type Source } from '../sources/source.js';
+import { Notes } from '../stages/notes.js';
 import type { Cuts } from '../stages/stage.js';
+import { stampOf } from '../store/journal.js';
+import { UnitWriter } from '../store/unit-writer.js';
+import { Workspace } from '../store/workspace.js';
 import { targetNamed } from '../targets/index.js';
 import type { Target } from '../targets/target.js';
 import { bytesOf } from '../tensor/dtype.js';
 import { isKnown } from '../tensor/tensor.js';
-import { stampOf } from './journal.js';
 import type { Outcome, Task, WorkerSetup } from './protocol.js';
-import { UnitWriter } from './unit-writer.js';
-import { Workspace } from './workspace.js';
 
 const WRITING = 'checksum and write';
 

@@ -1,11 +1,11 @@
 // What the main thread and the workers say to each other. Pixels and values never cross.
 
-import type { Source } from '../formats/source.js';
-import type { Sums } from '../pipeline/opener.js';
-import type { Plan } from '../pipeline/plan.js';
-import type { Times } from '../pipeline/stopwatch.js';
+import type { Sums } from '../pipeline/execute/opener.js';
+import type { Times } from '../pipeline/execute/stopwatch.js';
+import type { Plan } from '../pipeline/plan/plan.js';
+import type { Source } from '../sources/source.js';
 import type { DecoderChoice } from '../stages/stage.js';
-import type { Shard } from './workspace.js';
+import type { Shard } from '../store/workspace.js';
 
 export interface WorkerSetup {
   plan: Plan;

@@ -1,17 +1,17 @@
 import { rmSync } from 'node:fs';
 import PQueue from 'p-queue';
-import type { Failure } from '../datasets/prepared.js';
 import { DataError, UsageError } from '../errors.js';
-import type { Source } from '../formats/source.js';
-import { type Sums, totalOf } from '../pipeline/opener.js';
-import type { Times } from '../pipeline/stopwatch.js';
+import { type Sums, totalOf } from '../pipeline/execute/opener.js';
+import type { Times } from '../pipeline/execute/stopwatch.js';
+import type { Source } from '../sources/source.js';
+import type { Job } from '../store/job.js';
+import { checkFreeSpace } from '../store/preflight.js';
+import type { Failure } from '../store/records.js';
+import type { Backlog } from '../store/resume.js';
 import { clamp } from '../tensor/rounding.js';
 import { counted } from '../wording.js';
-import type { Job } from './job.js';
 import { Pool } from './pool.js';
-import { checkFreeSpace } from './preflight.js';
 import type { Outcome, Task, WorkerSetup } from './protocol.js';
-import type { Backlog } from './resume.js';
 
 const MAX_BATCH = 32;
 const FAILURES_SHOWN = 5;

@@ -1,6 +1,6 @@
 import { parentPort } from 'node:worker_threads';
 import { messageOf, UsageError } from '../errors.js';
-import { takeTimes } from '../pipeline/stopwatch.js';
+import { takeTimes } from '../pipeline/execute/stopwatch.js';
 import { Converter } from './converter.js';
 import type { Outcome, Task, WorkerSetup } from './protocol.js';
 

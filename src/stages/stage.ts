@@ -1,8 +1,8 @@
 import type * as z from 'zod';
 import type { Bytes } from '../formats/bytes.js';
-import type { Files, Source } from '../formats/source.js';
 import type { Spool } from '../formats/spool.js';
 import type { Frame, Raster } from '../kernels/raster.js';
+import type { Files, Source } from '../sources/source.js';
 import type { DType } from '../tensor/dtype.js';
 import { clamp } from '../tensor/rounding.js';
 import type { Tensor, TensorSpec } from '../tensor/tensor.js';

@@ -1,6 +1,6 @@
 import { lstatSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { stemOf } from '../formats/source.js';
+import { stemOf } from '../formats/file-name.js';
 import { shellWord } from '../wording.js';
 import { NO_HEADER, type Objection, type Target } from './target.js';
 

@@ -1,5 +1,5 @@
+import { stemOf } from '../formats/file-name.js';
 import { npyHeader } from '../formats/npy.js';
-import { stemOf } from '../formats/source.js';
 import { formatShape } from '../tensor/tensor.js';
 import { shellWord } from '../wording.js';
 import type { Target } from './target.js';

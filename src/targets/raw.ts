@@ -1,4 +1,4 @@
-import { stemOf } from '../formats/source.js';
+import { stemOf } from '../formats/file-name.js';
 import { NO_HEADER, type Target } from './target.js';
 
 export const raw: Target = {

@@ -1,9 +1,9 @@
 // Runs one output of a prepared dataset through a model.
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { type Manifest, readSampleTensor, type SampleRecord } from '../datasets/prepared.js';
+import { type Manifest, readSampleTensor, type SampleRecord } from '../store/records.js';
+import { type Prediction, predictionOf } from '../tasks/accuracy.js';
 import { clamp } from '../tensor/rounding.js';
-import { type Prediction, predictionOf } from './accuracy.js';
 import { Health } from './health.js';
 import { type Inference, infer } from './infer.js';
 import { saveResults } from './results.js';

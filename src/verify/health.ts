@@ -1,6 +1,6 @@
+import type { Batch } from '../runtimes/onnx.js';
 import { bytesOf, isFloat, toNumbers } from '../tensor/dtype.js';
 import { counted, some } from '../wording.js';
-import type { Batch } from './session.js';
 
 /** Watches a model's outputs for the signs that it was fed wrongly. */
 export class Health {

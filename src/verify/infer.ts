@@ -1,9 +1,9 @@
 import { DataError } from '../errors.js';
-import type { Feed } from '../pipeline/feed.js';
+import type { Feed } from '../pipeline/plan/feed.js';
+import type { Batch, Session } from '../runtimes/onnx.js';
 import { allocate, bytesOf } from '../tensor/dtype.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { OtherInputs } from './other-inputs.js';
-import type { Batch, Session } from './session.js';
 
 /** The size of a dynamic batch, in elements and in samples. */
 const [BATCH_ELEMENTS, BATCH_SAMPLES] = [1 << 21, 32];

@@ -7,10 +7,10 @@ import { npyArray } from '../formats/stored-array.js';
 import { requireFile } from '../formats/text.js';
 import type { Demand } from '../models/demand.js';
 import type { Port } from '../models/model.js';
-import { castTo } from '../stages/cast.js';
+import type { Batch } from '../runtimes/onnx.js';
+import { castTo } from '../stages/value/cast.js';
 import { type DType, isDType } from '../tensor/dtype.js';
 import { elementCount, formatShape } from '../tensor/tensor.js';
-import type { Batch } from './session.js';
 
 /** Given a sample's name. */
 export type OtherInputs = (sample: string) => Record<string, Batch>;

@@ -2,8 +2,8 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import { DataError, UsageError } from '../errors.js';
 import { npyHeader } from '../formats/npy.js';
+import type { Batch } from '../runtimes/onnx.js';
 import { bytesOf } from '../tensor/dtype.js';
-import type { Batch } from './session.js';
 
 const isInside = (folder: string, path: string) => relative(folder, path).split(sep)[0] !== '..';
 

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { readSamples } from '../datasets/prepared.js';
 import { DataError } from '../errors.js';
+import { readSamples } from '../store/records.js';
 import { grouped } from '../wording.js';
 
 /** Holds every file of a subset's outputs against the size that the plan gives it, and returns how many there are. */

@@ -1,19 +1,19 @@
-import { readClasses } from '../datasets/labels/classes.js';
-import { IMAGENET_CLASSES, imagenetNames } from '../datasets/labels/imagenet.js';
-import { applyLabels, type LabelOptions } from '../datasets/labels/labels.js';
-import { type Manifest, readSamples, requireManifest, type SampleRecord, subsetOf } from '../datasets/prepared.js';
 import { DataError, suggest, UsageError } from '../errors.js';
+import { readClasses } from '../labels/classes.js';
+import { IMAGENET_CLASSES, imagenetNames } from '../labels/imagenet.js';
+import { applyLabels, type LabelOptions } from '../labels/labels.js';
 import { type Demand, type ModelOptions, readDemand } from '../models/demand.js';
-import { type Feed, planFeed } from '../pipeline/feed.js';
-import { castTo } from '../stages/cast.js';
+import { type Feed, planFeed } from '../pipeline/plan/feed.js';
+import { type Backend, openSession, SLOW_BACKEND_NOTE } from '../runtimes/onnx.js';
+import { castTo } from '../stages/value/cast.js';
+import { type Manifest, readSamples, requireManifest, type SampleRecord, subsetOf } from '../store/records.js';
+import { type Accuracy, accuracyOf, type Prediction } from '../tasks/accuracy.js';
+import { checkClassCount } from '../tasks/classes.js';
 import { isFloat } from '../tensor/dtype.js';
 import { percent, shellWord } from '../wording.js';
-import { type Accuracy, accuracyOf, type Prediction } from './accuracy.js';
-import { checkClassCount } from './classes.js';
 import { type Dataset, type Evaluation, evaluate } from './evaluate.js';
 import { otherInputsOf } from './other-inputs.js';
 import { checkResultsFolder } from './results.js';
-import { type Backend, openSession, SLOW_BACKEND_NOTE } from './session.js';
 
 const EXAMPLES = 5;
 

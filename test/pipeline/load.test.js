@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { createTransform, prepare } from '#dist/index.js';
-import { loadPipeline } from '#dist/pipeline/load.js';
+import { loadPipeline } from '#dist/pipeline/recipe/load.js';
 import { demo, inRepository, usageError } from '#test/cli.js';
 import { file, folder, jsonLines, newPath } from '#test/scratch.js';
 import { loadNpy, pixels } from '#test/tensors.js';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { createTransform } from '#dist/index.js';
-import { stagesOfProcessor } from '#dist/pipeline/processor.js';
+import { stagesOfProcessor } from '#dist/pipeline/recipe/processor.js';
 import { usageError } from '#test/cli.js';
 import { file, folder } from '#test/scratch.js';
 

@@ -1,19 +1,19 @@
 // Ranks plausible recipes for a classifier by its accuracy with each: first the values, then the geometry.
 import { DataError } from '../../errors.js';
-import type { Source } from '../../formats/source.js';
 import { spoolInMemory } from '../../formats/spool.js';
 import { type ModelOptions, readDemand } from '../../models/demand.js';
-import { Executor } from '../../pipeline/executor.js';
-import { planFeed } from '../../pipeline/feed.js';
-import { loadPipeline } from '../../pipeline/load.js';
-import { type Plan, planRecipe } from '../../pipeline/plan.js';
-import { readRecipe } from '../../pipeline/recipe.js';
-import { streamSource } from '../../pipeline/stream.js';
+import { Executor } from '../../pipeline/execute/executor.js';
+import { streamSource } from '../../pipeline/execute/stream.js';
+import { planFeed } from '../../pipeline/plan/feed.js';
+import { type Plan, planRecipe } from '../../pipeline/plan/plan.js';
+import { loadPipeline } from '../../pipeline/recipe/load.js';
+import { readRecipe } from '../../pipeline/recipe/recipe.js';
+import { openSession } from '../../runtimes/onnx.js';
+import type { Source } from '../../sources/source.js';
+import { offsetFor, predictionOf } from '../../tasks/accuracy.js';
 import { isFloat } from '../../tensor/dtype.js';
 import type { Tensor } from '../../tensor/tensor.js';
-import { offsetFor, predictionOf } from '../../verify/accuracy.js';
 import { infer } from '../../verify/infer.js';
-import { openSession } from '../../verify/session.js';
 
 /** In standard errors of McNemar's test: the lead at which a rival is dropped, and at which two are told apart. */
 const [DROPPED_AT, DISTINCT_AT] = [3, 1.96];

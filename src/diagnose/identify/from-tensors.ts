@@ -1,13 +1,13 @@
 // Recovers the recipe that made tensors from pictures: sizes by search, the resampler by trial, the arithmetic by solving.
 import { DataError } from '../../errors.js';
-import type { Source } from '../../formats/source.js';
 import { spoolInMemory } from '../../formats/spool.js';
 import { resizeMethods } from '../../kernels/resample.js';
-import { Executor } from '../../pipeline/executor.js';
-import { pipelineOf } from '../../pipeline/load.js';
-import { type Plan, planRecipe } from '../../pipeline/plan.js';
-import { readRecipe } from '../../pipeline/recipe.js';
-import { runAllUnits, streamSource } from '../../pipeline/stream.js';
+import { Executor } from '../../pipeline/execute/executor.js';
+import { runAllUnits, streamSource } from '../../pipeline/execute/stream.js';
+import { type Plan, planRecipe } from '../../pipeline/plan/plan.js';
+import { pipelineOf } from '../../pipeline/recipe/load.js';
+import { readRecipe } from '../../pipeline/recipe/recipe.js';
+import type { Source } from '../../sources/source.js';
 import { isFloat, toNumbers } from '../../tensor/dtype.js';
 import { formatShape, type Tensor } from '../../tensor/tensor.js';
 import { cheapest, range } from '../regression.js';

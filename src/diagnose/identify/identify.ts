@@ -1,9 +1,9 @@
-import { chooseSources, type SampleOptions, shuffled } from '../../datasets/choose.js';
 import { DataError, UsageError } from '../../errors.js';
 import { type ModelOptions, readDemand } from '../../models/demand.js';
-import type { Plan, PlannedStep } from '../../pipeline/plan.js';
-import { savePipeline } from '../../pipeline/save.js';
-import { isPictureName } from '../../stages/decode-image.js';
+import type { Plan, PlannedStep } from '../../pipeline/plan/plan.js';
+import { savePipeline } from '../../pipeline/plan/save.js';
+import { chooseSources, type SampleOptions, shuffled } from '../../sources/choose.js';
+import { isPictureName } from '../../stages/read/decode-image.js';
 import { formOf, listTensorFiles, pairByName } from '../tensor-files.js';
 import { type Ranking, rankRecipes } from './from-model.js';
 import { type Recovered, recoverRecipe } from './from-tensors.js';

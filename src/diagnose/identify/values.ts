@@ -1,6 +1,6 @@
 // Finds the arithmetic that turns each channel's 256 levels into the values that a tensor holds for them.
 import { f16round } from '@petamoriken/float16';
-import { normalizer } from '../../stages/normalize.js';
+import { normalizer } from '../../stages/value/normalize.js';
 import { type DType, integerRange } from '../../tensor/dtype.js';
 import { clamp, roundings } from '../../tensor/rounding.js';
 import { cheapest, fitLine, range } from '../regression.js';

@@ -1,13 +1,13 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
+import { suggest, UsageError } from '../../errors.js';
 import {
   type OutputRecord,
   readSampleTensor,
   requireManifest,
   type SampleRecord,
   subsetOf,
-} from '../../datasets/prepared.js';
-import { suggest, UsageError } from '../../errors.js';
+} from '../../store/records.js';
 import { integerRange } from '../../tensor/dtype.js';
 import { Statistics } from '../../tensor/statistics.js';
 import { formatSpec, type Tensor } from '../../tensor/tensor.js';

@@ -1,14 +1,14 @@
 import { existsSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { compareBytewise, filesBelow, isTensorFile } from '../../datasets/find.js';
-import { type Manifest, readManifest, requireManifest } from '../../datasets/prepared.js';
 import { DataError, messageOf, suggest, UsageError } from '../../errors.js';
 import { withFile } from '../../formats/bytes.js';
+import { compareBytewise, filesBelow, isTensorFile } from '../../formats/folder.js';
 import { isNpy, readNpyHeader } from '../../formats/npy.js';
 import { requireFile, statGiven } from '../../formats/text.js';
 import { mapFileName } from '../../formats/val-map.js';
 import { type Demand, type ModelOptions, readDemand } from '../../models/demand.js';
-import { planFeed } from '../../pipeline/feed.js';
+import { planFeed } from '../../pipeline/plan/feed.js';
+import { type Manifest, readManifest, requireManifest } from '../../store/records.js';
 import { targetNamed } from '../../targets/index.js';
 import type { Target } from '../../targets/target.js';
 import { byteCount } from '../../tensor/tensor.js';

@@ -1,8 +1,8 @@
 import { UsageError } from '../../errors.js';
 import { type Aipp, aippOf, describeSource, sourceBytes } from '../../formats/aipp/settings.js';
 import type { Demand } from '../../models/demand.js';
-import { sizedAipp } from '../../pipeline/fit-aipp.js';
-import { sourceLayout } from '../../stages/aipp-encoding.js';
+import { sizedAipp } from '../../pipeline/plan/fit-aipp.js';
+import { sourceLayout } from '../../stages/picture/aipp/encoding.js';
 import { type DType, sizeOf } from '../../tensor/dtype.js';
 import { elementCount, formatShape, isKnown } from '../../tensor/tensor.js';
 import { grouped } from '../../wording.js';

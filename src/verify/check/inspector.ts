@@ -1,7 +1,7 @@
 import { messageOf } from '../../errors.js';
 import { type Bytes, memoryBytes, slice } from '../../formats/bytes.js';
+import { extensionOf } from '../../formats/file-name.js';
 import { checkNpyLength, isNpy, type NpyHeader, readNpyHeader } from '../../formats/npy.js';
-import { extensionOf } from '../../formats/source.js';
 import type { Target } from '../../targets/target.js';
 import { type DType, hasNonFinite, isFloat, sizeOf } from '../../tensor/dtype.js';
 import { formatShape } from '../../tensor/tensor.js';

@@ -2,10 +2,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { crc32 } from '@node-rs/crc32';
-import { checksumText, type Manifest, readSamples } from '../../datasets/prepared.js';
 import { withFile } from '../../formats/bytes.js';
 import { readText } from '../../formats/text.js';
 import { formatMapLine } from '../../formats/val-map.js';
+import { checksumText, type Manifest, readSamples } from '../../store/records.js';
 import { targetNamed } from '../../targets/index.js';
 import { hasNonFinite, isFloat, sizeOf } from '../../tensor/dtype.js';
 import { elementCount } from '../../tensor/tensor.js';

@@ -1,0 +1,4 @@
+export { mixBlocks, mixPlane } from './mix';
+export { copyStepping, countOutside, grey, lookUp, spread } from './pixels';
+export { resample } from './resample';
+export { stretchPlane } from './stretch';

@@ -1,0 +1,3 @@
+export { extent, interleave, narrow, rescale, squaresAbout } from './floats';
+export { clipLevels, toLevels } from './quantize';
+export { decodeSteim } from './steim';

@@ -1,0 +1,65 @@
+import { nearest } from '../picture/resample';
+
+const LIMIT: f32 = 1024;
+/** Stands for NaN among the levels. */
+const NOT_A_NUMBER = -32768;
+
+function rounded(value: v128, rounding: i32): v128 {
+  if (rounding === 0) return value;
+  if (rounding === 3) return f32x4.floor(value);
+  const whole = f32x4.trunc(value);
+  // Twice the fraction reaches 1 just where the value is half way or more to the next integer.
+  return rounding === 2 ? whole : f32x4.add(whole, f32x4.trunc(f32x4.mul(f32x4.sub(value, whole), f32x4.splat(2))));
+}
+
+/**
+ * round(value / scale) + zero point, from 32-bit floats to 16-bit levels, up to three past the end. The scales and zero
+ * points repeat after `period`, a multiple of four. Roundings: half to even, half away, toward zero, floor.
+ */
+export function toLevels(
+  values: usize,
+  count: usize,
+  scales: usize,
+  zeroPoints: usize,
+  period: usize,
+  rounding: i32,
+  target: usize,
+): void {
+  const low = f32x4.splat(-LIMIT);
+  const high = f32x4.splat(LIMIT);
+  for (let end = values + count * 4, at: usize = 0; values < end; values += 16, target += 8) {
+    const steps = f32x4.div(v128.load(values), v128.load(scales + at));
+    const whole = nearest(rounded(f32x4.pmin(f32x4.pmax(steps, low), high), rounding));
+    const levels = i32x4.add(whole, v128.load(zeroPoints + at));
+    const marked = v128.bitselect(levels, i32x4.splat(NOT_A_NUMBER), f32x4.eq(steps, steps));
+    v128.store64_lane(target, i16x8.narrow_i32x4_s(marked, marked), 0);
+    at = at + 16 === period * 4 ? 0 : at + 16;
+  }
+}
+
+/**
+ * Clips levels to bytes, and returns how many it changed. It spoils up to seven levels and bytes past the end. Stores
+ * at `results` eight levels among which is the least, then eight with the greatest.
+ */
+export function clipLevels(levels: usize, count: usize, min: i16, max: i16, target: usize, results: usize): i32 {
+  const low = i16x8.splat(min);
+  const high = i16x8.splat(max);
+  const end = levels + count * 2;
+  let least = v128.load16_splat(levels);
+  let greatest = least;
+  // The last vector is filled up with the first level, and counted without the filling.
+  v128.store(end, least);
+  let changed = 0;
+  for (; levels < end; levels += 16, target += 8) {
+    const given = v128.load(levels);
+    const clipped = i16x8.min_s(i16x8.max_s(given, low), high);
+    least = i16x8.min_s(least, given);
+    greatest = i16x8.max_s(greatest, given);
+    const present = end - levels < 16 ? (1 << (<i32>(end - levels) >> 1)) - 1 : 255;
+    changed += popcnt(i16x8.bitmask(i16x8.ne(given, clipped)) & present);
+    v128.store64_lane(target, i8x16.swizzle(clipped, i32x4(0x06040200, 0x0e0c0a08, 0, 0)), 0);
+  }
+  v128.store(results, least);
+  v128.store(results, greatest, 16);
+  return changed;
+}

@@ -1,0 +1,173 @@
+// Turns planned steps into the operations that run. Both shortcuts live here: geometry stays lazy, so that only
+// the pixels needed are decoded and resized, and per-channel steps on 8-bit pixels become one table a channel.
+
+import { located } from '../../errors.js';
+import {
+  type Frame,
+  IMAGE_AXES,
+  lookUp,
+  type Raster,
+  rasterFromTensor,
+  surveyLevels,
+  tensorFromRaster,
+  whole,
+} from '../../kernels/raster.js';
+import { Notes } from '../../stages/notes.js';
+import { isPixels } from '../../stages/picture/geometry.js';
+import type { BuiltInStage, StageContext } from '../../stages/stage.js';
+import { countLevels, type QuantizeOptions, unclipped } from '../../stages/value/quantize.js';
+import { integerRange } from '../../tensor/dtype.js';
+import { clamp } from '../../tensor/rounding.js';
+import { lengthOf, pickChannels, type Tensor, type TensorSpec } from '../../tensor/tensor.js';
+import { transpose } from '../../tensor/transpose.js';
+import type { PlannedStep } from '../plan/plan.js';
+import { resolveStage } from '../recipe/pipeline.js';
+
+/** A sample between two operations. */
+export type Value = Tensor | Raster;
+
+export interface Operation {
+  /** Equal for operations that do the same, so that outputs can share them. */
+  key: string;
+  label: string;
+  output: TensorSpec;
+  run(value: Value, notes: Notes): Value | Promise<Value>;
+}
+
+interface Link extends PlannedStep {
+  definition: BuiltInStage;
+  input: TensorSpec;
+}
+
+export const isTensor = (value: Value): value is Tensor => 'data' in value;
+const asRaster = (value: Value): Raster => (isTensor(value) ? rasterFromTensor(value) : value);
+export const asTensor = async (value: Value, spec: TensorSpec): Promise<Tensor> =>
+  isTensor(value) ? value : tensorFromRaster(value, lengthOf(spec, 'channel')!);
+
+const namesOf = (links: Link[]) => ({
+  key: JSON.stringify(links.map(({ stage, module, options }) => [stage, module, options])),
+  label: links.map(({ stage }) => stage).join(' + '),
+});
+const contextOf = ({ input }: Link, notes: Notes): StageContext => ({
+  input,
+  facts: notes.facts,
+  count: notes.count,
+  warn: notes.warn,
+});
+
+const plain = (link: Link): Operation => ({
+  ...namesOf([link]),
+  output: link.spec,
+  run(value, notes) {
+    const blame = (error: unknown) => {
+      throw located(link.stage, error);
+    };
+    if (!isTensor(value)) return asTensor(value, link.input).then((tensor) => this.run(tensor, notes));
+    // A window of a signal takes microseconds, so a stage that is done at once gives no promise.
+    try {
+      const result = link.definition.apply(value, link.options, contextOf(link, notes));
+      return result instanceof Promise ? result.catch(blame) : result;
+    } catch (error) {
+      return blame(error);
+    }
+  },
+});
+
+const onPixels = (link: Link): Operation => ({
+  ...namesOf([link]),
+  output: link.spec,
+  async run(value, notes) {
+    const { definition, options } = link;
+    const raster = asRaster(value);
+    if (definition.raster) return definition.raster(raster, options, contextOf(link, notes));
+    return definition.frame!(await raster.read(whole(raster)), options);
+  },
+});
+
+/** What a tabulated quantize stage would have counted. Its tables are monotonic, so the levels that it keeps are one run. */
+function clippingTally(link: Link, ramp: Tensor, sources: readonly string[]): (frame: Frame, notes: Notes) => void {
+  const options = link.options as unknown as QuantizeOptions;
+  const [min, max] = integerRange(options.dtype);
+  const levels = transpose({ ...ramp, dtype: 'int16', data: unclipped(ramp, options).slice() }, [
+    'channel',
+    'height',
+    'width',
+  ]).data as Int16Array;
+  const tables = sources.map((name) => levels.subarray(link.input.channels!.indexOf(name) * 256).subarray(0, 256));
+  const fits = (level: number) => level >= min && level <= max;
+  const kept = tables.map((table) =>
+    table.some(fits) ? ([table.findIndex(fits), table.findLastIndex(fits)] as const) : ([255, 0] as const),
+  );
+  return (frame, notes) => {
+    const { outside, extents } = surveyLevels(frame, kept);
+    const ends = extents.flatMap((extent, channel) => extent.map((level) => clamp(tables[channel]![level]!, min, max)));
+    countLevels(notes, {
+      values: frame.width * frame.height * sources.length,
+      clipped: outside,
+      lowest: Math.min(...ends),
+      highest: Math.max(...ends),
+    });
+  };
+}
+
+/** The tables come from running the plain stages on every level, so the two cannot disagree. */
+function tabulated(links: Link[]): Operation | undefined {
+  const { input } = links[0]!;
+  const { spec } = links.at(-1)!;
+  const order = spec.axes.filter((axis) => axis === 'height' || axis === 'width' || lengthOf(spec, axis) !== 1).join();
+  const planar = order === 'channel,height,width';
+  const { channels } = input;
+  if (!channels || !spec.channels || !(planar || order.startsWith('height,width'))) return undefined;
+
+  const data = Uint8Array.from({ length: 256 * channels.length }, (_, i) => i / channels.length);
+  let ramp: Tensor = { dtype: 'uint8', shape: [1, 256, channels.length], axes: IMAGE_AXES, data };
+  let tally: ReturnType<typeof clippingTally> | undefined;
+  try {
+    for (const link of links) {
+      if (link.stage === 'quantize') tally = clippingTally(link, ramp, channels);
+      const made = link.definition.apply(ramp, link.options, contextOf(link, new Notes())) as Tensor;
+      // Out of kernel memory, which the next sample takes over.
+      ramp = { ...made, data: made.data.slice() };
+    }
+  } catch {
+    // Some level is refused. Whether a picture holds that level is for the plain stages to find out.
+    return undefined;
+  }
+  const tables = spec.channels.map((name, channel) => ({
+    source: Math.max(channels.indexOf(name), 0),
+    values: spec.axes.includes('channel') ? pickChannels(ramp, [channel]).data : ramp.data,
+  }));
+  return {
+    ...namesOf(links),
+    output: spec,
+    async run(value, notes) {
+      const raster = asRaster(value);
+      const frame = await raster.read(whole(raster));
+      tally?.(frame, notes);
+      const shape = spec.axes.map((axis, i) => (axis === 'height' || axis === 'width' ? frame[axis] : spec.shape[i]!));
+      return { dtype: spec.dtype, shape, axes: spec.axes, data: lookUp(frame, tables, spec.dtype, planar) };
+    },
+  };
+}
+
+/** `steps` follow a step that gives `input`. */
+export async function compile(input: TensorSpec, steps: readonly PlannedStep[], fuse: boolean): Promise<Operation[]> {
+  const links: Link[] = [];
+  for (const step of steps) {
+    const definition = (await resolveStage(step.stage, step.module)) as BuiltInStage;
+    links.push({ ...step, definition, input: links.at(-1)?.spec ?? input });
+  }
+  const operations: Operation[] = [];
+  while (links.length > 0) {
+    const link = links[0]!;
+    const fusible = fuse && isPixels(link.input);
+    const end = links.findIndex(({ definition, options }) => !definition.pointwise?.(options));
+    const run = fusible ? links.slice(0, end < 0 ? undefined : end) : [];
+    const table = run.length > 0 ? tabulated(run) : undefined;
+    operations.push(
+      table ?? (fusible && (link.definition.raster || link.definition.frame) ? onPixels(link) : plain(link)),
+    );
+    links.splice(0, table ? run.length : 1);
+  }
+  return operations;
+}

@@ -1,0 +1,116 @@
+import type * as z from 'zod';
+import { located, suggest, UsageError } from '../../errors.js';
+import { builtInStages } from '../../stages/index.js';
+import { type AnyStage, isReader } from '../../stages/stage.js';
+import { loadUserStage } from '../../stages/user-stage.js';
+import type { TensorSpec } from '../../tensor/tensor.js';
+
+export const adjustables = ['size', 'layout', 'dtype'] as const;
+/** What a model's input may replace. Anything else that a pipeline states is pinned. */
+export type Adjustable = (typeof adjustables)[number];
+
+/** A stage with its options, at one place in a pipeline. */
+export interface Step {
+  stage: AnyStage;
+  /** The URL of a user's stage. */
+  module?: string;
+  /** As written, before defaults. */
+  options: Readonly<Record<string, unknown>>;
+  /** The options given by `--set`, which a model never replaces. */
+  pinned: readonly string[];
+  /** What a reader gives, where the first source has told. */
+  probed?: TensorSpec;
+  /** Where it was written, for messages. */
+  place: string;
+}
+
+/** All the steps from a source to one output. Chains that share a trunk share its Step objects. */
+export type Chain = readonly Step[];
+
+export interface Pipeline {
+  name: string;
+  description?: string;
+  adjustable: readonly Adjustable[];
+  chains: ReadonlyMap<string, Chain>;
+  /** The outputs written unless `--emit` says otherwise. */
+  emit: readonly string[];
+  /** It can be listed, but not run. */
+  lacksProcessor?: boolean;
+}
+
+export async function resolveStage(name: string, module?: string): Promise<AnyStage> {
+  const stage = module ? await loadUserStage(module) : builtInStages.get(name);
+  if (!stage) throw new UsageError(`unknown stage "${name}". ${suggest(name, [...builtInStages.keys()])}`);
+  return stage;
+}
+
+/** A step that the planner adds. */
+export const addedStep = (name: string, options: Step['options'], place: string): Step => ({
+  stage: builtInStages.get(name)!,
+  options,
+  pinned: [],
+  place,
+});
+
+export const withOptions = (step: Step, options: Step['options']): Step => ({
+  ...step,
+  options: { ...step.options, ...options },
+});
+
+export const optionNames = (schema: z.ZodType): string[] => Object.keys((schema as z.ZodObject).shape ?? {});
+
+/** The most telling of a schema's complaints in plain words, and the path to what it is about. */
+export function explainIssues(issues: z.core.$ZodIssue[], schema: z.ZodType, noun: string): [PropertyKey[], string] {
+  // A misspelt key also leaves the right one missing; the misspelling is the cause.
+  const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? issues[0]!;
+  const name = issue.path.join('.');
+  if (issue.code === 'unrecognized_keys') {
+    const key = issue.keys[0]!;
+    return [[...issue.path, key], `unknown ${noun} "${key}". ${suggest(key, optionNames(schema))}`];
+  }
+  const valid = issue.code === 'invalid_value' ? issue.values.map(String) : undefined;
+  if (name && issue.input === undefined)
+    return [issue.path, `${name} is missing.${valid ? ` Valid: ${valid.join(', ')}.` : ''}`];
+  const found = JSON.stringify(issue.input);
+  if (valid) return [issue.path, `${name} cannot be ${found}. ${suggest(String(issue.input), valid)}`];
+  const complaint = issue.message.replace(/^Invalid input: /, '').replace(/^Too/, 'too');
+  return [issue.path, name ? `${name} cannot be ${found}: ${complaint}.` : `${complaint}.`];
+}
+
+/** The options with their defaults. `placeOf` says where the option at a path was written. */
+export function parseOptions(stage: AnyStage, options: unknown, placeOf: (path: PropertyKey[]) => string): object {
+  const parsed = stage.options.safeParse(options, { reportInput: true });
+  if (parsed.success) return parsed.data as object;
+  const [path, message] = explainIssues(parsed.error.issues, stage.options, 'option');
+  throw new UsageError(`${placeOf(path)}: ${stage.name}: ${message}`);
+}
+
+export const optionsOf = ({ stage, options, place }: Step): Record<string, unknown> =>
+  parseOptions(stage, options, () => place) as Record<string, unknown>;
+
+/** Carries a description through a chain, and returns it after each step. */
+export function describeChain(chain: Chain): TensorSpec[] {
+  const specs: TensorSpec[] = [];
+  for (const step of chain) {
+    const { stage } = step;
+    const options = optionsOf(step);
+    try {
+      const input = specs.at(-1);
+      if (input && Boolean(input.continuous) === 'apply' in stage) {
+        throw new UsageError(
+          input.continuous
+            ? 'works on samples, so it must come after window.'
+            : 'works on a whole recording, so it must come between read-signal and window.',
+        );
+      }
+      specs.push(isReader(stage) ? (step.probed ?? stage.describe(options)) : stage.describe(input!, options));
+    } catch (error) {
+      throw new UsageError(located(`${step.place}: ${stage.name}`, error).message, { cause: error });
+    }
+  }
+  return specs;
+}
+
+export const specOf = (chain: Chain): TensorSpec => describeChain(chain).at(-1)!;
+
+export const isStage = ({ stage, module }: Step, name: string): boolean => !module && stage.name === name;

@@ -1,0 +1,66 @@
+import { join } from 'node:path';
+import { type Bytes, FileBytes, slice } from '../formats/bytes.js';
+import type { Run } from '../formats/miniseed/runs.js';
+
+/** Where the bytes of one picture, array or recording lie. Plain data, so that it can be sent to a worker. */
+export interface Source {
+  /** The path below the input, with `/` between folders. */
+  name: string;
+  /** The folder that the name is relative to, or the archive that holds it. */
+  root: string;
+  member?: { offset: number; size: number };
+  /** Where the source is made of files, or of part of one, rather than being a file: a station's components. */
+  files?: Source[];
+  /** The index of those files, where they are miniSEED. */
+  runs?: Run[];
+  label?: number;
+}
+
+/** The file on disk that holds the source. */
+export const pathOf = ({ root, name, member }: Source): string => (member ? root : join(root, name));
+
+export interface Files {
+  bytes(source: Source): Bytes;
+}
+
+/** Opens files on demand and closes them together. */
+export class OpenFiles implements Files {
+  readonly #files = new Map<string, FileBytes>();
+
+  at(path: string): Bytes {
+    const file = this.#files.get(path) ?? new FileBytes(path);
+    this.#files.set(path, file);
+    return file;
+  }
+
+  bytes(source: Source): Bytes {
+    const file = this.at(pathOf(source));
+    return source.member ? slice(file, source.member.offset, source.member.size) : file;
+  }
+
+  close(): void {
+    for (const file of this.#files.values()) file.close();
+    this.#files.clear();
+  }
+}
+
+export async function withOpenFiles<T>(use: (files: OpenFiles) => T | Promise<T>): Promise<T> {
+  const files = new OpenFiles();
+  try {
+    return await use(files);
+  } finally {
+    files.close();
+  }
+}
+
+/** Looks into a file while sources are being found. One that cannot be read is left to fail when it is converted. */
+export function peek<T>(source: Source, look: (bytes: Bytes) => T): T | undefined {
+  const files = new OpenFiles();
+  try {
+    return look(files.bytes(source));
+  } catch {
+    return undefined;
+  } finally {
+    files.close();
+  }
+}

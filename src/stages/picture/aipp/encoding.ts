@@ -1,0 +1,94 @@
+// Works back from an AIPP config to the bytes that make the model see a picture in its true colours.
+import { DataError } from '../../../errors.js';
+import { type Aipp, describeSource, formatName } from '../../../formats/aipp/settings.js';
+import { type Frame, LEVELS, lookUp } from '../../../kernels/raster.js';
+import { encodeYuv, type Mix } from '../../../kernels/yuv.js';
+
+export type Order = 'rgb' | 'bgr';
+
+/** BT.601 in full range, as in JPEG. */
+const JPEG_YUV: readonly Mix[] = [
+  [0.299, 0.587, 0.114, 0],
+  [-0.168736, -0.331264, 0.5, 128],
+  [0.5, -0.418688, -0.081312, 128],
+];
+const OPAQUE = new Uint8Array(256).fill(255);
+
+function inverse(matrix: readonly number[]): number[][] | undefined {
+  const at = (row: number, column: number) => matrix[(row % 3) * 3 + (column % 3)]! / 256;
+  const cofactor = (r: number, c: number) => at(r + 1, c + 1) * at(r + 2, c + 2) - at(r + 1, c + 2) * at(r + 2, c + 1);
+  const determinant = [0, 1, 2].reduce((sum, column) => sum + at(0, column) * cofactor(0, column), 0);
+  if (Math.abs(determinant) < 1e-3) return undefined;
+  return [0, 1, 2].map((row) => [0, 1, 2].map((column) => cofactor(column, row) / determinant));
+}
+
+/**
+ * The order of the colours where they are RGB on the device: after the matrix for YUV, before it otherwise.
+ * A matrix tells, because red goes with V, and weighs more in luma than blue. Without one it is an assumption.
+ */
+export function colourOrder({ format, csc, mean, min }: Aipp): { order: Order; assumption?: string } {
+  if (csc)
+    return {
+      order:
+        csc.matrix[format === 'YUV420SP_U8' ? 2 : 0]! >= csc.matrix[format === 'YUV420SP_U8' ? 8 : 2]! ? 'rgb' : 'bgr',
+    };
+  // ImageNet's mean red is some 20 above its mean blue.
+  const rising = mean[2]! + min[2]! - mean[0]! - min[0]! > 10;
+  return rising ? { order: 'bgr', assumption: 'BGR, the order of its means' } : { order: 'rgb', assumption: 'RGB' };
+}
+
+/** The colours in the order of the bytes of an RGB888 or XRGB8888 file. */
+function storedChannels(aipp: Aipp, order: Order): string[] {
+  const colours = (order === 'rgb') !== aipp.swapRbUv ? ['R', 'G', 'B'] : ['B', 'G', 'R'];
+  if (aipp.format === 'RGB888_U8') return colours;
+  return aipp.fillerFirst ? ['X', ...colours] : [...colours, 'X'];
+}
+
+/** What the config left open and was assumed, with the option that says otherwise. */
+export function assumptionOf(aipp: Aipp, stage: string, stated: Order | undefined): string | undefined {
+  if (aipp.format === 'YUV400_U8') return undefined;
+  if (aipp.format === 'YUV420SP_U8') {
+    return aipp.csc && inverse(aipp.csc.matrix)
+      ? undefined
+      : `The AIPP config has no colour matrix to invert, so ${formatName(aipp)} is full-range BT.601, as in JPEG.`;
+  }
+  const { order, assumption } = colourOrder(aipp);
+  if (stated || !assumption) return undefined;
+  const other = order === 'rgb' ? 'bgr' : 'rgb';
+  const files = storedChannels(aipp, order).join('');
+  return `The AIPP config cannot tell the model's channel order. Assuming ${assumption}, AIPP is given ${files}; otherwise --set ${stage}.order=${other}.`;
+}
+
+function yuvMixes(aipp: Aipp, order: Order): readonly Mix[] {
+  const rows = aipp.csc && inverse(aipp.csc.matrix);
+  if (!rows) return JPEG_YUV;
+  return rows.map(
+    (row, i) => [...(order === 'rgb' ? row : row.toReversed()), aipp.csc!.inputBias[i]] as unknown as Mix,
+  );
+}
+
+/** The shape of a source file. NV12 is the luma's rows followed by half as many of chroma. */
+export function sourceLayout(aipp: Aipp): { shape: number[]; axes: string[] } {
+  const { format, source } = aipp;
+  if (format === 'YUV420SP_U8') return { shape: [source.height * 1.5, source.width], axes: ['row', 'width'] };
+  const channels = { RGB888_U8: 3, XRGB8888_U8: 4, YUV400_U8: 1 }[format];
+  return { shape: [source.height, source.width, channels], axes: ['height', 'width', 'channel'] };
+}
+
+/** `frame` is RGB at the source size. */
+export function encodeSource(frame: Frame, aipp: Aipp, order = colourOrder(aipp).order): Uint8Array {
+  if (frame.width !== aipp.source.width || frame.height !== aipp.source.height) {
+    throw new DataError(
+      `is ${frame.width}x${frame.height}, and AIPP takes ${describeSource(aipp)}. Put a fit stage first.`,
+    );
+  }
+  if (aipp.format === 'YUV400_U8') return encodeYuv(frame, JPEG_YUV[0]!);
+  if (aipp.format === 'YUV420SP_U8') {
+    const [luma, ...chroma] = yuvMixes(aipp, order);
+    return encodeYuv(frame, luma!, aipp.swapRbUv ? chroma.reverse() : chroma);
+  }
+  const tables = storedChannels(aipp, order).map((name) =>
+    name === 'X' ? { source: 0, values: OPAQUE } : { source: 'RGB'.indexOf(name), values: LEVELS },
+  );
+  return lookUp(frame, tables, 'uint8', false) as Uint8Array;
+}

@@ -1,0 +1,24 @@
+import * as z from 'zod';
+import { UsageError } from '../../errors.js';
+import { pickChannels, type TensorSpec } from '../../tensor/tensor.js';
+import { defineBuiltIn } from '../stage.js';
+
+function channelsFor(input: TensorSpec, order: string): { names: string[]; picked: number[] } {
+  const names = [...order.toUpperCase()];
+  if (input.channels?.toSorted().join('') !== 'BGR') {
+    throw new UsageError(`takes the channels R, G and B, and gets ${input.channels?.join(', ') ?? 'unnamed ones'}.`);
+  }
+  return { names, picked: names.map((name) => input.channels!.indexOf(name)) };
+}
+
+export const color = defineBuiltIn({
+  name: 'color',
+  summary: 'Puts the colour channels in order. Later per-channel values follow the new order.',
+  options: z.strictObject({ order: z.enum(['rgb', 'bgr']).describe('Pictures are decoded as rgb.') }),
+  describe(input, { order }) {
+    if (input.quantization) throw new UsageError('must come before quantize.');
+    return { ...input, channels: channelsFor(input, order).names };
+  },
+  apply: (input, { order }, context) => pickChannels(input, channelsFor(context.input, order).picked),
+  pointwise: () => true,
+});

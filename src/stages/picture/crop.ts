@@ -1,0 +1,26 @@
+import * as z from 'zod';
+import { DataError } from '../../errors.js';
+import { cropped } from '../../kernels/raster.js';
+import { imageSize } from '../options.js';
+import { defineGeometry, withImageSize } from './geometry.js';
+
+export const crop = defineGeometry({
+  name: 'crop',
+  summary: 'Cuts a window from a stated place in a picture.',
+  options: z.strictObject({
+    size: imageSize.describe('[height, width] of the window.'),
+    left: z.int().min(0).default(0).describe('Its first column.'),
+    top: z.int().min(0).default(0).describe('Its first row.'),
+  }),
+  describe: (input, { size }) => withImageSize(input, size),
+  raster(input, { size: [height, width], left, top }, { facts }) {
+    if (left + width > input.width || top + height > input.height) {
+      throw new DataError(
+        `a crop of ${width}x${height} from ${left}, ${top} does not fit in ${input.width}x${input.height}.`,
+      );
+    }
+    const region = { left, top, width, height };
+    facts.crop = region;
+    return cropped(input, region);
+  },
+});

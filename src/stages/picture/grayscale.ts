@@ -1,0 +1,37 @@
+import * as z from 'zod';
+import { UsageError } from '../../errors.js';
+import { kernel } from '../../kernels/memory.js';
+import { newFrame, type Raster, rasterFromTensor, tensorFromRaster } from '../../kernels/raster.js';
+import { withLengths } from '../../tensor/tensor.js';
+import { defineBuiltIn } from '../stage.js';
+import { withImageSize } from './geometry.js';
+
+/** BT.601 in 65536ths, as each library rounds it. */
+const weights = { opencv: [19596, 38470, 7470], pillow: [19595, 38470, 7471] };
+
+const greyed = (input: Raster, like: keyof typeof weights): Raster => ({
+  width: input.width,
+  height: input.height,
+  async read(region) {
+    const { address, stride, width, height } = await input.read(region);
+    const frame = newFrame(region);
+    kernel('grey')(address, stride, width, height, ...weights[like], frame.address);
+    return frame;
+  },
+});
+
+export const grayscale = defineBuiltIn({
+  name: 'grayscale',
+  summary: "Turns RGB to grey, as cv2.cvtColor or Pillow's convert('L') does.",
+  options: z.strictObject({
+    like: z.enum(['opencv', 'pillow']).default('pillow').describe('The library to match.'),
+    channels: z.literal([1, 3]).default(1).describe('3 repeats the grey.'),
+  }),
+  describe(input, { channels }) {
+    if (input.channels?.join('') !== 'RGB') throw new UsageError('takes RGB, so it must come before color.');
+    const output = withLengths(withImageSize(input, input.shape), { channel: channels });
+    return channels === 1 ? { ...output, channels: ['L'] } : output;
+  },
+  raster: (input, { like }) => greyed(input, like),
+  apply: (input, { like, channels }) => tensorFromRaster(greyed(rasterFromTensor(input), like), channels),
+});

@@ -1,0 +1,7 @@
+import { cast } from './cast.js';
+import { layout } from './layout.js';
+import { normalize } from './normalize.js';
+import { quantize } from './quantize.js';
+import { standardize } from './standardize.js';
+
+export const valueStages = [standardize, normalize, quantize, cast, layout];

@@ -1,0 +1,51 @@
+import * as z from 'zod';
+import { UsageError } from '../../errors.js';
+import { allocate, type NumberArray, toNumbers } from '../../tensor/dtype.js';
+import { forChannel, mapByChannel } from '../../tensor/tensor.js';
+import { checkPerChannel, perChannel } from '../options.js';
+import { defineBuiltIn } from '../stage.js';
+
+const { fround } = Math;
+const divisors = perChannel(z.number()).refine((values) => !values.includes(0), 'cannot be 0');
+
+type Terms = Record<'divisor' | 'mean' | 'std' | 'scale', number>;
+
+export function normalizer(terms: Terms, precision: 'float32' | 'float64'): (value: number) => number {
+  if (precision === 'float64') return (value) => ((value / terms.divisor - terms.mean) / terms.std) * terms.scale;
+  const [divisor, mean, std, scale] = [
+    fround(terms.divisor),
+    fround(terms.mean),
+    fround(terms.std),
+    fround(terms.scale),
+  ];
+  return (value) => fround(fround(fround(fround(fround(value) / divisor) - mean) / std) * scale);
+}
+
+export const normalize = defineBuiltIn({
+  name: 'normalize',
+  summary: 'Computes (value / divisor - mean) / std * scale, rounding each step to float32 as numpy and torch do.',
+  options: z.strictObject({
+    divisor: divisors.prefault(1).describe('255 brings pixels to the range 0 to 1.'),
+    mean: perChannel(z.number()).prefault(0).describe('In the units that the divisor leaves.'),
+    std: divisors.prefault(1).describe('In the same units.'),
+    scale: perChannel(z.number()).prefault(1).describe('For recipes that multiply, which rounds differently.'),
+    precision: z
+      .enum(['float32', 'float64'])
+      .default('float32')
+      .describe("Of each step. numpy takes float64 where a script's means are a plain list."),
+  }),
+  describe(input, { precision, ...terms }) {
+    if (input.quantization) throw new UsageError('must come before quantize.');
+    checkPerChannel(input, terms);
+    return { ...input, dtype: precision };
+  },
+  apply(input, { precision, divisor, mean, std, scale }) {
+    const values = toNumbers(input.data, input.dtype);
+    const data = mapByChannel(input, values, allocate(precision, values.length) as NumberArray, (channel) => {
+      const of = (list: number[]) => forChannel(list, channel);
+      return normalizer({ divisor: of(divisor), mean: of(mean), std: of(std), scale: of(scale) }, precision);
+    });
+    return { ...input, dtype: precision, data };
+  },
+  pointwise: () => true,
+});

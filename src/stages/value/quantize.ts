@@ -1,0 +1,64 @@
+import * as z from 'zod';
+import { UsageError } from '../../errors.js';
+import { clipLevels, ROUNDINGS, type Rounding, toLevels } from '../../kernels/quantize.js';
+import { integerRange, toNumbers, viewAs } from '../../tensor/dtype.js';
+import { channelRuns, forChannel, type Quantization, type Tensor, ZERO_CHANNEL } from '../../tensor/tensor.js';
+import { checkPerChannel, perChannel } from '../options.js';
+import { defineBuiltIn, type Noting } from '../stage.js';
+
+export const QUANTIZE_COUNTS = {
+  values: 'quantised',
+  clipped: 'clipped',
+  lowest: 'lowest level',
+  highest: 'highest level',
+};
+
+export function countLevels({ count }: Noting, figures: Record<keyof typeof QUANTIZE_COUNTS, number>): void {
+  for (const [key, name] of Object.entries(QUANTIZE_COUNTS)) count(name, figures[key as keyof typeof figures]);
+}
+
+export interface QuantizeOptions extends Quantization {
+  dtype: 'int8' | 'uint8';
+  rounding: Rounding;
+}
+
+/** The levels before they are clipped to the type, as a view of kernel memory. */
+export function unclipped(input: Tensor, { scale, zeroPoint, rounding }: QuantizeOptions): Int16Array {
+  const channels = Array.from({ length: Math.max(scale.length, zeroPoint.length) }, (_, channel) => ({
+    scale: forChannel(scale, channel),
+    zeroPoint: forChannel(zeroPoint, channel),
+  }));
+  return toLevels(toNumbers(input.data, input.dtype), channels, channelRuns(input).run, rounding);
+}
+
+export const quantize = defineBuiltIn({
+  name: 'quantize',
+  summary: 'Computes round(value / scale) + zeroPoint, dividing in float32, and clips to the type.',
+  options: z.strictObject({
+    dtype: z.enum(['int8', 'uint8']).default('int8').describe('The type written.'),
+    scale: perChannel(z.number().positive()).describe('The real value of one step.'),
+    zeroPoint: perChannel(z.int()).prefault(0).describe('The integer that stands for 0.'),
+    rounding: z
+      .enum(ROUNDINGS)
+      .default('half-even')
+      .describe("ONNX's QuantizeLinear rounds half to even; NVIDIA's MLPerf script truncates toward zero."),
+  }),
+  describe(input, { dtype, scale, zeroPoint }) {
+    if (input.channels?.includes(ZERO_CHANNEL))
+      throw new UsageError('must come before the layout chw4, whose padding is to stay 0.');
+    if (input.quantization) throw new UsageError('gets values that are quantised already.');
+    checkPerChannel(input, { scale, zeroPoint });
+    const [min, max] = integerRange(dtype);
+    if (zeroPoint.some((value) => value < min || value > max)) {
+      throw new UsageError(`zeroPoint ${zeroPoint} is outside ${dtype}, which holds ${min} to ${max}.`);
+    }
+    return { ...input, dtype, quantization: { scale, zeroPoint } };
+  },
+  apply(input, options, context) {
+    const { dtype } = options;
+    const { bytes, clipped, lowest, highest } = clipLevels(unclipped(input, options), ...integerRange(dtype));
+    countLevels(context, { values: bytes.length, clipped, lowest, highest });
+    return { dtype, shape: input.shape, axes: input.axes, data: viewAs(dtype, bytes) };
+  },
+  pointwise: () => true,
+});
