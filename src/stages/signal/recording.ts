@@ -1,5 +1,7 @@
 // A long signal, read lazily. Stages before `window` wrap its traces, so only the stretch in hand is ever in memory.
 import { DataError } from '../../errors.js';
+import { extentOf } from '../../kernels/floats.js';
+import type { TrueEvent } from '../../labels/truth.js';
 
 /** One channel's samples between two gaps. */
 export interface Trace {
@@ -11,19 +13,40 @@ export interface Trace {
   read(from: number, into: Float64Array): void;
 }
 
-export interface Recording {
+/** A label as its file writes it. */
+export type WrittenLabel = number | string;
+
+/** A mark at one moment, such as a heartbeat, or over a span, such as a sleep stage. */
+export interface Annotation extends TrueEvent {
+  /** In seconds. */
+  duration?: number;
+}
+
+/** What labels a recording. It stays on the source's own clock, so only `window` has to place it. */
+export interface Marks {
+  /** The labels of the source's rows from `from` up to `to`. An empty text or NaN means that a row has none. */
+  rowLabels?(from: number, to: number): ArrayLike<WrittenLabel>;
+  /** Annotations whose names are classes. They label the windows in every mode. */
+  annotations?: readonly Annotation[];
+  /** Events that a model is to find, such as seismic arrivals. They matter only to `window.mode=events`. */
+  events?: readonly TrueEvent[];
+}
+
+export interface Recording extends Marks {
   length: number;
   sampleRate?: number;
   /** The time of the source's first sample, in microseconds since 1970, where it has a clock. */
   start?: number;
   /** How many samples lie before this recording's first, after a trim. */
   skipped: number;
+  /** How many of the source's samples one sample spans, after resampling. */
+  sourceStep?: number;
   channels: readonly string[];
   /** Whether the source named its channels, rather than only numbering them. */
   named: boolean;
-  /** Whether no trace can hold NaN. */
+  /** True where no trace can hold NaN or infinity. */
   finite: boolean;
-  /** Where two of a channel overlap, the later in this list counts. */
+  /** Where two traces of one channel overlap, the later one in this list is used. */
   traces: readonly Trace[];
   /** The instrument, such as IU.COLA.00.LH. */
   station?: string;
@@ -48,17 +71,18 @@ export function isoTime(microseconds: number): string {
 }
 
 /**
- * Reads a stretch for a filter, which NaN would poison: a missing value repeats the one before it, or at the start the
- * one after. Returns where they were.
+ * Reads a stretch for a filter. NaN would spread through the filter, so a missing value repeats the value before it
+ * (at the start, the value after it). Returns the positions that were missing.
  */
 export function readBridged(trace: Trace, from: number, into: Float64Array, finite: boolean): number[] {
   trace.read(from, into);
   const missing: number[] = [];
-  let held = finite ? 0 : (into.find(Number.isFinite) ?? 0);
-  for (let i = 0; !finite && i < into.length; i++) {
-    if (Number.isFinite(into[i])) held = into[i]!;
+  if (finite || Number.isFinite(extentOf(into).sum)) return missing;
+  let held = into.find(Number.isFinite) ?? 0;
+  into.forEach((value, i) => {
+    if (Number.isFinite(value)) held = value;
     else missing.push(i);
     into[i] = held;
-  }
+  });
   return missing;
 }

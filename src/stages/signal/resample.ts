@@ -6,7 +6,7 @@ import { applyPolyphase, type Polyphase, polyphase, ratioOf } from '../../kernel
 import { defineRecordingStage } from '../stage.js';
 import { rateOf, readBridged, type Trace } from './recording.js';
 
-const INPUT_A_READ = 1 << 19;
+const INPUT_PER_READ = 1 << 19;
 
 /** Output sample j lies at input sample j * down / up of the recording's clock, so traces stay in step. */
 function resampled(trace: Trace, filter: Polyphase, finite: boolean): Trace {
@@ -27,7 +27,7 @@ function resampled(trace: Trace, filter: Polyphase, finite: boolean): Trace {
     first,
     length: moved(trace.first + trace.length) - first,
     read(from, into) {
-      const step = moved(INPUT_A_READ);
+      const step = moved(INPUT_PER_READ);
       for (let done = 0; done < into.length; done += step)
         temporarily(() => readPart(first + from + done, into.subarray(done, done + step)));
     },
@@ -50,6 +50,7 @@ export const resample = defineRecordingStage({
       sampleRate: (rateOf(input) * up) / down,
       length: Math.ceil((input.length * up) / down),
       skipped: (input.skipped * up) / down,
+      sourceStep: ((input.sourceStep ?? 1) * down) / up,
       traces: input.traces.map((trace) => resampled(trace, filter, input.finite)).filter(({ length }) => length > 0),
     };
   },
