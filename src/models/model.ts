@@ -1,6 +1,36 @@
 import type { AippFields } from '../formats/aipp/fields.js';
+import type { Bytes } from '../formats/bytes.js';
 import type { DType } from '../tensor/dtype.js';
 import { byteCount, type Quantization } from '../tensor/tensor.js';
+
+/** How a model says that it wants its pictures. Whatever it does not say is absent. */
+export interface Preprocessing {
+  /** Where this was read, in words, such as "Ultralytics' metadata". */
+  origin: string;
+  channels?: 'RGB' | 'BGR' | 'gray';
+  /** The input's real value is `(pixel - mean) / std`, for pixels from 0 to 255. One entry, or one per channel. */
+  mean?: number[];
+  std?: number[];
+  /** Height and width. It matters where the input's own axes are dynamic. */
+  size?: [height: number, width: number];
+  /** `letterbox` centres the picture on grey. `center-crop` resizes the short side to the size, and then crops. */
+  geometry?: 'letterbox' | 'center-crop';
+}
+
+/** What the first operators of the graph do to an input, before the network proper. */
+export interface Embedded {
+  /** Together they compute `(x - mean) / std`. One entry, or one per channel in the input's order. */
+  mean?: number[];
+  std?: number[];
+  /** The graph turns RGB into BGR, or the other way round. */
+  reversesChannels?: boolean;
+}
+
+export interface PortQuantization extends Quantization {
+  dtype: DType;
+  /** Where there are several scales: the axis of the port that they lie along. The batch is axis 0. */
+  axis?: number;
+}
 
 /** One input or output of a model. */
 export interface Port {
@@ -12,24 +42,50 @@ export interface Port {
   /** For the whole batch; null where an axis is dynamic. */
   bytes: number | null;
   sampleBytes: number | null;
-  /** Other names that the input goes by. */
+  /** Other names that the port goes by. */
   aliases?: string[];
   /** The order of its axes, where the model states it. */
   layout?: string;
-  /** Of an integer input, or of the QuantizeLinear that a float input goes into. */
-  quantization?: Quantization & { dtype: DType };
+  /** Of an integer port, or of the quantising operator that a float input goes into. */
+  quantization?: PortQuantization;
+  preprocessing?: Preprocessing;
+  embedded?: Embedded;
   /** The AIPP settings compiled into an .om. */
   aipp?: AippFields;
   /** An input that the runtime fills in itself. */
   auxiliary?: boolean;
 }
 
-export interface Model {
-  format: 'onnx' | 'om' | 'openvino';
+/** What a model's file says about it. */
+export interface ModelContent {
   version?: number;
   warnings?: string[];
   inputs: Port[];
   outputs: Port[];
+  task?: 'classification' | 'detection' | 'segmentation';
+  /** How a detector lays out its outputs, where its metadata or its last operator tells. */
+  head?: 'yolov5' | 'yolov8' | 'end-to-end' | 'ssd' | 'detection-output' | 'detr';
+  /** The name of each class, by the index that the model gives it. */
+  classes?: string[];
+  /** The model is compiled for a device that does AIPP's work itself, so it takes AIPP's source bytes. */
+  appliesAipp?: boolean;
+}
+
+export interface Model extends ModelContent {
+  format: 'onnx' | 'om' | 'openvino' | 'tflite';
+  path: string;
+  /** The path of a Hugging Face processor's config, or of timm's, that lies beside the model. */
+  processor?: string;
+}
+
+/** One kind of model file. */
+export interface ModelFormat {
+  name: Model['format'];
+  extension: string;
+  /** Whether the first bytes are of this format. */
+  recognizes(bytes: Bytes): boolean;
+  /** Reads no weights. `path` is for finding the files that belong with the model. */
+  read(bytes: Bytes, path: string): ModelContent;
 }
 
 export function port(name: string, dtype: DType | undefined, shape: Port['shape'], otherType = 'unknown'): Port {

@@ -2,11 +2,11 @@
 import { DataError } from '../errors.js';
 import { type AippFields, type AippValue, fieldTypes } from '../formats/aipp/fields.js';
 import { aippOf, sourceBytes, withModelSize } from '../formats/aipp/settings.js';
-import { type Bytes, slice, viewOf } from '../formats/bytes.js';
+import { type Bytes, slice, startsWith, viewOf } from '../formats/bytes.js';
 import { Message } from '../formats/protobuf.js';
 import type { DType } from '../tensor/dtype.js';
 import { grouped } from '../wording.js';
-import { type Model, type Port, port } from './model.js';
+import { type ModelContent, type ModelFormat, type Port, port } from './model.js';
 
 const HEADER_BYTES = 256;
 const [FLOW_MODEL, GRAPH_PARTITION] = [3, 0];
@@ -89,7 +89,12 @@ function readInput(op: Message): Port {
   return { ...input, bytes, sampleBytes: bytes && batch ? bytes / batch : perSample, aipp, auxiliary };
 }
 
-export function readOm(bytes: Bytes): Model {
+const isOm = (bytes: Bytes) => startsWith(bytes, 'IMOD');
+
+export function readOm(bytes: Bytes): ModelContent {
+  if (!isOm(bytes)) {
+    throw new DataError('is not an Ascend offline model, or is encrypted as a whole: it does not start with IMOD');
+  }
   const model = new Message(graphPartition(bytes));
   const ops = model.messages(MODEL.graph)[0]?.messages(GRAPH.op) ?? [];
   const ofType = (...types: string[]) => ops.filter((op) => types.includes(op.string(OP.type)));
@@ -107,8 +112,10 @@ export function readOm(bytes: Bytes): Model {
     ?.strings(ATTRIBUTE.string);
   const outputs = ofType('NetOutput').flatMap((op) => op.messages(OP.input));
   return {
-    format: 'om',
+    appliesAipp: true,
     inputs,
     outputs: outputs.map((descriptor, i) => portOf(names?.[i] ?? `output ${i}`, descriptor)),
   };
 }
+
+export const om: ModelFormat = { name: 'om', extension: '.om', recognizes: isOm, read: readOm };

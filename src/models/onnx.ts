@@ -1,10 +1,11 @@
+import { dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { DataError, messageOf } from '../errors.js';
-import type { Bytes } from '../formats/bytes.js';
+import { type Bytes, withFile } from '../formats/bytes.js';
 import { Message } from '../formats/protobuf.js';
 import { type DType, sizeOf, toNumbers, viewAs } from '../tensor/dtype.js';
 import { elementCount } from '../tensor/tensor.js';
-import { type Model, type Port, port } from './model.js';
+import { type ModelContent, type ModelFormat, type Port, port } from './model.js';
 
 // Field numbers are those of onnx.proto.
 const MODEL = { graph: 7 };
@@ -88,7 +89,9 @@ function quantizationOf(
   return found.every((each) => isDeepStrictEqual(each, found[0])) ? found[0] : undefined;
 }
 
-export function readOnnx(bytes: Bytes, readBeside: ReadBeside): Model {
+function readOnnx(bytes: Bytes, path: string): ModelContent {
+  const readBeside: ReadBeside = (location, offset, length) =>
+    withFile(join(dirname(path), location), (data) => data.read(offset, length));
   try {
     const graph = new Message(bytes).message(MODEL.graph);
     if (!graph) throw new DataError('holds no graph');
@@ -109,8 +112,11 @@ export function readOnnx(bytes: Bytes, readBeside: ReadBeside): Model {
         const quantization = quantizationOf(input, nodes, constant);
         return quantization ? { ...input, quantization } : input;
       });
-    return { format: 'onnx', inputs, outputs: graph.messages(GRAPH.output).map(readPort) };
+    return { inputs, outputs: graph.messages(GRAPH.output).map(readPort) };
   } catch (cause) {
     throw new DataError(`is not a readable ONNX model (it ${messageOf(cause)})`, { cause });
   }
 }
+
+/** Protobuf has no signature, so this is the format of whatever no other recognises. */
+export const onnx: ModelFormat = { name: 'onnx', extension: '.onnx', recognizes: () => false, read: readOnnx };

@@ -1,10 +1,10 @@
 // OpenVINO's IR: the .xml half, versions 2 to 11.
 import { createRequire } from 'node:module';
 import { DataError } from '../errors.js';
-import { type Bytes, bufferOf } from '../formats/bytes.js';
+import { type Bytes, bufferOf, startsWith } from '../formats/bytes.js';
 import type { DType } from '../tensor/dtype.js';
 import { byteSize } from '../wording.js';
-import { type Model, type Port, port } from './model.js';
+import { type ModelContent, type ModelFormat, type Port, port } from './model.js';
 
 const MAX_XML_BYTES = 200e6;
 
@@ -48,7 +48,7 @@ function foldedSteps(element: Element): string[] {
   });
 }
 
-export function readOpenVino(bytes: Bytes): Model {
+function readOpenVino(bytes: Bytes): ModelContent {
   if (bytes.size > MAX_XML_BYTES)
     throw new DataError(`holds ${byteSize(bytes.size)}; the limit for an IR's XML is ${byteSize(MAX_XML_BYTES)}`);
   const { XMLParser, XMLValidator } = createRequire(import.meta.url)(
@@ -78,7 +78,6 @@ export function readOpenVino(bytes: Bytes): Model {
   );
   const folded = foldedSteps(net);
   return {
-    format: 'openvino',
     version: Number(net.$version),
     inputs: inputs.map((layer) => portOf(layer, 'output')),
     outputs: outputs.map((layer) => portOf(layer, layer.$type === 'Result' ? 'input' : 'output')),
@@ -90,3 +89,10 @@ export function readOpenVino(bytes: Bytes): Model {
         : undefined,
   };
 }
+
+export const openvino: ModelFormat = {
+  name: 'openvino',
+  extension: '.xml',
+  recognizes: (bytes) => startsWith(bytes, '<'),
+  read: readOpenVino,
+};

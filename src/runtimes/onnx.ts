@@ -2,17 +2,9 @@ import { readFileSync } from 'node:fs';
 import type * as Runtime from 'onnxruntime-web';
 import { DataError, messageOf } from '../errors.js';
 import { bytesOf, isDType, type TensorData, viewAs } from '../tensor/dtype.js';
-import type { Tensor } from '../tensor/tensor.js';
+import type { Backend, Batch, Runtime as ModelRuntime, Session } from './runtime.js';
 
-export type Backend = 'onnxruntime-node' | 'onnxruntime-web';
-export type Batch = Omit<Tensor, 'axes'>;
-
-export interface Session {
-  backend: Backend;
-  /** The numeric outputs, in the model's order. */
-  run(inputs: Record<string, Batch>): Promise<Map<string, Batch>>;
-  release(): Promise<void>;
-}
+export type { Backend, Batch, Session };
 
 export const SLOW_BACKEND_NOTE =
   'onnxruntime-node is absent, so onnxruntime-web ran the model, more slowly; to get it: ONNXRUNTIME_NODE_INSTALL=skip npm install onnxruntime-node';
@@ -41,7 +33,7 @@ async function loadRuntime(): Promise<{ runtime: typeof Runtime; backend: Backen
   return { runtime, backend: native };
 }
 
-export async function openSession(path: string): Promise<Session> {
+export async function openSession(path: string): Promise<Session & { release(): Promise<void> }> {
   const { runtime, backend } = await loadRuntime();
   const failed = (action: string) => (cause: unknown) => {
     throw new DataError(`${backend} cannot ${action} ${path}: ${messageOf(cause)}`, { cause });
@@ -59,6 +51,8 @@ export async function openSession(path: string): Promise<Session> {
   };
   return {
     backend,
+    warnings: backend === 'onnxruntime-web' ? [SLOW_BACKEND_NOTE] : [],
+    close: () => session.release(),
     async run(inputs) {
       const feeds = Object.fromEntries(Object.entries(inputs).map(([name, batch]) => [name, toRuntime(batch)]));
       const results = await session.run(feeds).catch(failed('run'));
@@ -73,3 +67,10 @@ export async function openSession(path: string): Promise<Session> {
     release: () => session.release(),
   };
 }
+
+export const onnxRuntime: ModelRuntime = {
+  format: 'onnx',
+  hasDevices: false,
+  obstacle: () => undefined,
+  open: ({ path }) => openSession(path),
+};

@@ -1,0 +1,37 @@
+import { UsageError } from '../errors.js';
+import type { Model } from '../models/model.js';
+import { onnxRuntime } from './onnx.js';
+import type { Runtime, RuntimeOptions, Session } from './runtime.js';
+
+export { dequantizeOutputs } from './dequantize.js';
+export type { Backend, Batch, RuntimeOptions, Session } from './runtime.js';
+
+export const runtimes: readonly Runtime[] = [onnxRuntime];
+
+const DEVICE_ONLY =
+  'inference needs an ONNX model, a TFLite model or an OpenVINO IR, and this model runs only on its own device';
+
+const runtimeOf = (model: Model) => runtimes.find(({ format }) => format === model.format);
+
+/** Why the model cannot be run here, in one line with no full stop. Undefined where nothing is known to prevent it. */
+export function whyNotRunnable(model: Model): string | undefined {
+  const runtime = runtimeOf(model);
+  return runtime ? runtime.obstacle(model) : DEVICE_ONLY;
+}
+
+/** Loads a model into the runtime of its format. */
+export async function open(model: Model, { device }: RuntimeOptions = {}): Promise<Session> {
+  const runtime = runtimeOf(model);
+  if (!runtime) {
+    throw new UsageError([
+      `${DEVICE_ONLY}.`,
+      `Give the one that ${model.path} was made from, or hold the files against it with "tensorprep check".`,
+    ]);
+  }
+  const obstacle = runtime.obstacle(model);
+  if (obstacle) throw new UsageError(`${obstacle}.`);
+  if (device && device.toUpperCase() !== 'CPU' && !runtime.hasDevices) {
+    throw new UsageError(`--device ${device} is for OpenVINO's models; ${model.path} runs only on the CPU.`);
+  }
+  return runtime.open(model, { device });
+}
