@@ -2,6 +2,7 @@
 
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { UsageError } from '../errors.js';
+import { printWarnings } from './terminal.js';
 
 function wholeNumber(least: number) {
   return (text: string): number => {
@@ -50,19 +51,20 @@ type Definition = [flags: string, description: string, parse?: (text: string, ea
 
 const groups = {
   Samples: {
-    input: ['--input <path...>', 'folders, files or uncompressed tars'],
+    input: ['--input <path...>', 'folders, files, zips, tars, WebDataset shards or Parquet files'],
     labels: [
       '--labels <source>',
-      "a val_map or table, ImageNet's devkit, folders (a folder a class) or none; for a stack, key:y or column:-1",
+      "a val_map or table, folders (one per class), COCO, YOLO or VOC labels, a folder of masks, ImageNet's devkit or none; for a stack, key:y or column:-1",
     ],
-    classes: ['--classes <file>', "the classes, one a line, in the model's order"],
+    labelColumn: ['--label-column <name>', 'which column of the label table holds the labels'],
+    classes: ['--classes <file>', "the classes in the model's order, one per line or as JSON"],
     select: ['--select <file>', 'take only the sources that this file lists, in its order'],
     limit: ['--limit <n>', 'take only the first n', wholeNumber(1)],
     sample: ['--sample <n>', 'draw n sources, evenly from the classes', wholeNumber(1)],
     seed: ['--seed <n>', 'for --sample (default: 0)', wholeNumber(0)],
     tensor: ['--tensor <path>', 'a file or folder of tensors that were made from the input'],
     labelOffset: ['--label-offset <n>', "what to take from the model's index to get a label", offset],
-    key: ['--key <name>', 'which array of an npz'],
+    key: ['--key <name>', 'which array of an npz, HDF5 or MAT file'],
     inputAxes: ['--input-axes <names>', "a name for each of an array's axes, such as sample,time,channel", commaList],
   },
   Model: {
@@ -82,15 +84,27 @@ const groups = {
     layout: ['--layout <axes>', "the order of the input's axes, such as nhwc, where their lengths do not tell"],
     aipp: ['--aipp <cfg>', 'the Ascend AIPP config (default: the one inside an .om)'],
     bytes: ['--bytes <n>', "the size of the model's input, as a harness's log gives it", wholeNumber(1)],
-    batch: ['--batch <n>', 'how many samples --bytes covers', wholeNumber(1)],
+    device: ['--device <name>', "OpenVINO's device: CPU (default), GPU or NPU"],
+    batch: ['--batch <n>', 'how many samples make one input of the model', wholeNumber(1)],
   },
   Recipe: {
-    set: ['--set <setting>', '[output.]stage.option=value; repeat for more', repeated],
+    set: ['--set <setting>', '[output.]stage.option=value, or task.setting=value; repeat for more', repeated],
     quantize: ['--quantize <how>', 'model, raw, or scale=S,zero-point=Z'],
     processor: ['--processor <json>', "for huggingface: a preprocessor_config.json, or timm's config.json"],
     savePipeline: ['--save-pipeline <yaml>', 'write the pipeline with every choice made'],
   },
+  Scoring: {
+    verify: ['--verify', 'then run every sample through the model, and score it'],
+    task: ['--task <name>', 'classification, regression, detection, segmentation or picks (default: worked out)'],
+    min: ['--min <metric=value>', 'exit with 1 if the metric is lower; repeat for more', repeated],
+    max: ['--max <metric=value>', 'exit with 1 if the metric is higher; repeat for more', repeated],
+    minTop1: ['--min-top1 <fraction>', 'exit with 1 below this top-1 accuracy', fraction],
+    against: ['--against <path>', 'a second model, or a folder that --save-results wrote, to compare with'],
+    saveResults: ['--save-results <dir>', "keep the model's outputs, as npy files named after the samples"],
+    savePredictions: ['--save-predictions <path>', "keep the predictions, in the task's usual format"],
+  },
   Calibration: {
+    statistics: ['--statistics', "find each channel's mean and deviation, instead of a scale"],
     method: ['--method <name>', 'minmax, percentile or entropy (default: the one with the best signal-to-noise ratio)'],
     symmetric: ['--symmetric', 'a zero point in the middle (default for int8)'],
     asymmetric: ['--asymmetric', 'a zero point that fits the range (default for uint8)'],
@@ -103,8 +117,6 @@ const groups = {
     target: ['--target <name>', 'whose conventions the files follow (see "tensorprep list"; default: npy)'],
     subset: ['--subset <name>', 'which map: cal for cal_map.txt (default: val)'],
     overwrite: ['--overwrite', 'replace what an earlier run wrote for these outputs'],
-    against: ['--against <dir>', 'the outputs that verify --save-results kept, to list where the device disagrees'],
-    saveResults: ['--save-results <dir>', "keep the model's outputs, as npy files named after the samples"],
   },
   Running: {
     jobs: ['--jobs <n>', 'worker threads (default: one for each core)', wholeNumber(1)],
@@ -116,11 +128,22 @@ const groups = {
     profile: ['--profile', 'show the time by stage'],
     dryRun: ['--dry-run', 'show the plan and write no tensor'],
     full: ['--full', 'read every value of every file'],
-    minTop1: ['--min-top1 <fraction>', 'exit with 1 below this top-1 accuracy', fraction],
   },
 } satisfies Record<string, Record<string, Definition>>;
 
-type OptionName = { [Group in keyof typeof groups]: keyof (typeof groups)[Group] }[keyof typeof groups];
+export type OptionName = { [Group in keyof typeof groups]: keyof (typeof groups)[Group] }[keyof typeof groups];
+
+/** As in most commands, the last value counts. But a second --model is more often a mistake than a correction. */
+function warnIfRepeated(command: Command, option: Option): void {
+  let earlier: string | undefined;
+  command.on(`option:${option.name()}`, (value: string) => {
+    if (earlier !== undefined && earlier !== value)
+      printWarnings([
+        `${option.long} takes one value and was given "${earlier}" and "${value}". The last one is used.`,
+      ]);
+    earlier = value;
+  });
+}
 
 export function addOptions(command: Command, required: OptionName[], optional: OptionName[]): Command {
   for (const [group, definitions] of Object.entries<Record<string, Definition>>(groups)) {
@@ -128,6 +151,8 @@ export function addOptions(command: Command, required: OptionName[], optional: O
       if (!required.includes(name) && !optional.includes(name)) continue;
       const option = new Option(flags, description).helpGroup(`${group}:`).makeOptionMandatory(required.includes(name));
       command.addOption(parse ? option.argParser((text, earlier) => parse(text, earlier as string[])) : option);
+      if (option.required && !option.variadic && parse !== repeated && parse !== commaList)
+        warnIfRepeated(command, option);
     }
   }
   return command;
@@ -138,7 +163,7 @@ export const example = (...lines: string[]): ['after', string] => [
   `\nExample:\n${lines.map((line) => `  ${line}`).join('\n')}`,
 ];
 
-export const SAMPLE_OPTIONS: OptionName[] = ['labels', 'classes', 'select', 'limit', 'sample', 'seed'];
+export const SAMPLE_OPTIONS: OptionName[] = ['labels', 'labelColumn', 'classes', 'select', 'limit', 'sample', 'seed'];
 /** All that decide a run's plan. */
 export const RECIPE_OPTIONS: OptionName[] = [
   'key',

@@ -2,7 +2,7 @@ import { aippOf, describeSource } from '../formats/aipp/settings.js';
 import type { PrepareResult } from '../index.js';
 import type { PlannedStep } from '../pipeline/plan/plan.js';
 import { formatSpec } from '../tensor/tensor.js';
-import { counted, grouped, percent } from '../wording.js';
+import { counted, figure, grouped, percent } from '../wording.js';
 import { table } from './terminal.js';
 
 type Line = string | false | undefined;
@@ -12,10 +12,11 @@ function outputLines({ outputs, map, target, shard }: PrepareResult): string[] {
     const size =
       output.fileBytes === null
         ? 'sizes vary'
-        : `${grouped(output.fileBytes)} bytes a ${target === 'stacked' ? 'sample' : 'file'}`;
+        : `${grouped(output.fileBytes)} bytes per ${target === 'stacked' ? 'sample' : 'file'}`;
+    const rate = output.sampleRate ? ` at ${figure(output.sampleRate)} Hz` : '';
     return [
       output.folder,
-      `${formatSpec(output)} (${output.aipp ? describeSource(aippOf(output.aipp)) : output.axes.join(', ')}), ${size}`,
+      `${formatSpec(output)} (${output.aipp ? describeSource(aippOf(output.aipp)) : output.axes.join(', ')})${rate}, ${size}`,
     ];
   });
   return table([...rows, [map, shard ? `comes with "tensorprep merge", when all ${shard.count} shards are done` : '']]);
@@ -58,7 +59,7 @@ function profileLines({ profile, written }: PrepareResult): string[] {
   const rows = times.map(([stage, time]) => [
     stage,
     percent(time / total, 1),
-    `${(time / Math.max(written, 1)).toFixed(3)} ms a sample`,
+    `${(time / Math.max(written, 1)).toFixed(3)} ms per sample`,
   ]);
   return profile ? ["The threads' time, by stage:", ...table(rows)] : [];
 }

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import type { Submitted } from '../cluster/slurm.js';
 import type { PrepareOptions } from '../index.js';
 import { counted } from '../wording.js';
 import { addOptions, example, RUN_OPTIONS } from './options.js';
@@ -9,12 +10,22 @@ const OWN_OPTIONS = ['shards', 'print', 'dryRun', 'json'];
 /** The options that were given, as words again. */
 function wordsOf(command: Command): string[] {
   return command.options.flatMap((option) => {
-    const [name, flag] = [option.attributeName(), option.long!];
+    const [name, flag] = [option.attributeName(), `--${option.name()}`];
     const value = OWN_OPTIONS.includes(name) ? undefined : command.getOptionValue(name);
     if (value === undefined || value === true) return value ? [flag] : [];
     const each = name === 'shape' ? [value.map((length: number | null) => length ?? '?').join()] : [value].flat();
     return each.map((one) => `${flag}=${one}`);
   });
+}
+
+function submittedLines({ shards, queued, arrayJob, mergeJob, estimate, logs }: Submitted, count: number) {
+  if (estimate !== undefined) return [estimate, 'Nothing was submitted, because of --test-only.'];
+  return [
+    queued.length > 0 && `Already in the queue: ${counted(queued.length, 'shard')} of ${count}.`,
+    arrayJob && `Submitted ${counted(shards.length, 'shard')} of ${count} as job ${arrayJob}.`,
+    !arrayJob && queued.length === 0 && 'Every shard is done.',
+    `The merge is job ${mergeJob}. Logs are in ${logs}.`,
+  ];
 }
 
 export const slurmCommand = (program: Command): Command =>
@@ -37,27 +48,17 @@ export const slurmCommand = (program: Command): Command =>
         given: PrepareOptions & Printing & { shards: number; print?: boolean },
         command: Command,
       ) => {
-        const { submit } = await import('../cluster/slurm.js');
+        const [{ submit }, { planShards }] = await Promise.all([
+          import('../cluster/slurm.js'),
+          import('../prepare/shard-plan.js'),
+        ]);
+        const { output: folder, shards: count, jobs } = given;
         const print = given.print || given.dryRun;
-        const result = await submit({
-          pipeline,
-          options: given,
-          words: wordsOf(command),
-          shards: given.shards,
-          sbatchOptions,
-          print,
-        });
-        const { shards, arrayJob, mergeJob, logs } = result;
+        const { subset, unfinished, warnings } = await planShards(pipeline, given, count);
+        const words = [pipeline, ...wordsOf(command)];
+        const result = submit({ folder, subset, words, count, unfinished, jobs, sbatchOptions, print });
+        result.warnings.unshift(...warnings);
         printWarnings(result.warnings);
-        printResult(given, result, () =>
-          print
-            ? [result.script.trimEnd()]
-            : [
-                arrayJob
-                  ? `Submitted ${counted(shards.length, 'shard')} of ${given.shards} as job ${arrayJob}.`
-                  : 'Every shard is done.',
-                `The merge is job ${mergeJob}. Logs are in ${logs}.`,
-              ],
-        );
+        printResult(given, result, () => (print ? [result.script.trimEnd()] : submittedLines(result, count)));
       },
     );

@@ -1,39 +1,61 @@
-// Slurm as the distributed engine: a job array of shards, and a merge that depends on it.
-import { spawnSync } from 'node:child_process';
+// Runs shards as a Slurm job array, with a merge that depends on it.
+import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { DataError, UsageError } from '../errors.js';
+import { UsageError } from '../errors.js';
 import { packagePath } from '../package.js';
-import type { PrepareOptions } from '../prepare/call.js';
-import { planJob } from '../prepare/prepare.js';
 import { makeFolder, STATE_FOLDER } from '../store/workspace.js';
-import { shellWord } from '../wording.js';
-import { unfinishedShards } from './shards.js';
+import { grouped, shellWord } from '../wording.js';
+import {
+  maxArraySize,
+  onCluster,
+  queuedParts,
+  readSbatchOptions,
+  type SlurmJob,
+  submitJob,
+  testJob,
+} from './sbatch.js';
 
 export interface Submission {
-  pipeline: string;
-  options: PrepareOptions;
-  /** The same options, as the words of a run command. */
+  folder: string;
+  subset: string;
+  /** What follows `tensorprep run`, without --shard. */
   words: readonly string[];
-  shards: number;
+  count: number;
+  unfinished: readonly number[];
+  /** CPUs per task. */
+  jobs?: number;
   sbatchOptions: readonly string[];
   /** Submits nothing. */
   print?: boolean;
 }
 
 export interface Submitted {
-  /** The shards that are not finished. */
+  /** The shards that are neither finished nor in the queue already. */
   shards: number[];
+  /** The shards that an earlier command submitted, and that are still waiting or running. */
+  queued: number[];
   script: string;
   arrayJob?: string;
   mergeJob?: string;
+  /** With sbatch's --test-only: when the array would start. */
+  estimate?: string;
   logs: string;
   warnings: string[];
 }
 
-/** 0,1,2,5 as 0-2,5. */
+/** A line of the list of jobs, which lets a repeated command see what is still in the queue. */
+interface ListedJob extends SlurmJob {
+  /** For an array: its shards, and into how many the run was split. */
+  array?: { shards: number[]; count: number };
+}
+
+/** Writes 0,1,2,5 as 0-2,5. */
 const rangesOf = (indices: readonly number[]) =>
   indices
-    .map((index, i) => (indices[i - 1] !== index - 1 ? `,${index}` : indices[i + 1] !== index + 1 ? `-${index}` : ''))
+    .map((index, i) => {
+      if (indices[i - 1] !== index - 1) return `,${index}`;
+      return indices[i + 1] === index + 1 ? '' : `-${index}`;
+    })
     .join('')
     .slice(1);
 
@@ -53,58 +75,103 @@ const scriptOf = (directives: readonly (readonly string[])[], command: string) =
     '',
   ].join('\n');
 
-function sbatch(script: string, log: string, ...words: string[]): string {
-  const { status, stdout, stderr, error } = spawnSync(
-    'sbatch',
-    ['--parsable', ...(/^#SBATCH .*(--output|-o)\b/m.test(script) ? [] : [`--output=${log}`]), ...words],
-    { input: script, encoding: 'utf8' },
-  );
-  if (error)
-    throw new UsageError(
-      `cannot run sbatch (${error.message}). Run this where Slurm is, or get the script with --print.`,
-      { cause: error },
-    );
-  if (status !== 0) throw new DataError(`sbatch refused the job: ${stderr.trim()}`);
-  return stdout.trim().split(';')[0]!;
+/** We choose the array's indices. Of the user's --array, only the limit on simultaneous tasks can be kept. */
+function throttleOf(array: string | undefined, count: number): string {
+  const [indices, limit] = (array ?? '').split('%');
+  if (indices && indices !== `0-${count - 1}`) {
+    throw new UsageError([
+      `sbatch's --array=${array} contradicts --shards ${count}, which makes the array 0-${count - 1}.`,
+      'Leave it out. To run at most 4 shards at a time, give --array=%4.',
+    ]);
+  }
+  return limit ? `%${limit}` : '';
 }
 
-/** Checks all that a run would, so that a mistake shows now and not in every task. */
-export async function submit({
-  pipeline,
-  options,
-  words,
-  shards: count,
-  sbatchOptions,
-  print,
-}: Submission): Promise<Submitted> {
-  const { job, warnings } = await planJob(pipeline, { ...options, shard: { index: 0, count }, dryRun: true });
-  const shards = unfinishedShards(job, count);
-  const threads = options.jobs ? [[`--cpus-per-task=${options.jobs}`]] : [];
-  const run = `${tensorprep('run', pipeline, ...words)} --shard "$SLURM_ARRAY_TASK_ID/${count}"${options.jobs ? '' : ' --jobs "$SLURM_CPUS_ON_NODE"'}`;
-  const merge = tensorprep('merge', resolve(options.output), '--subset', job.subset);
-  const array =
-    shards.length > 0
-      ? scriptOf([['--job-name=tensorprep'], [`--array=${rangesOf(shards)}`], ...threads, sbatchOptions], run)
-      : '';
-  const logs = resolve(options.output, STATE_FOLDER, 'logs');
+/** The jobs of earlier commands that are still waiting or running, each with only the shards that are. */
+function stillQueued(list: string, warnings: string[]): ListedJob[] {
+  const lines = existsSync(list) ? (readFileSync(list, 'utf8').match(/^\{.*\}$/gm) ?? []) : [];
+  return lines.flatMap((line) => {
+    const job: ListedJob = JSON.parse(line);
+    const parts = queuedParts(job);
+    if (!parts)
+      warnings.push(`squeue did not say whether job ${job.id} is still queued, so it is taken to have ended.`);
+    if (!parts?.length) return [];
+    const tasks = new Set(parts);
+    if (job.array && !tasks.has(job.id))
+      job.array.shards = job.array.shards.filter((index) => tasks.has(`${job.id}_${index}`));
+    return [job];
+  });
+}
+
+function checkCount(count: number, earlier: readonly ListedJob[]): void {
+  const rival = earlier.find(({ array }) => array && array.count !== count);
+  if (rival) {
+    throw new UsageError(
+      `job ${rival.id} is still preparing this dataset in ${rival.array?.count} shards. Wait for it, or run "scancel ${rival.id}".`,
+    );
+  }
+  const most = maxArraySize();
+  if (most !== undefined && count > most) {
+    throw new UsageError([
+      `--shards ${count} is more than this cluster allows in an array: its MaxArraySize is ${grouped(most)}.`,
+      `Give --shards ${most} or fewer, and more CPUs to each with --jobs.`,
+    ]);
+  }
+}
+
+export function submit(submission: Submission): Submitted {
+  const { folder, subset, count, jobs, print } = submission;
+  const user = readSbatchOptions(submission.sbatchOptions);
+  const throttle = throttleOf(user.array, count);
+  const ourLogs = resolve(folder, STATE_FOLDER, 'logs');
+  const list = join(ourLogs, `${subset}.jobs`);
+  const warnings: string[] = [];
+  const earlier = print ? [] : stillQueued(list, warnings);
+  const queued = new Set(earlier.flatMap(({ array }) => array?.shards ?? []));
+  const shards = submission.unfinished.filter((index) => !queued.has(index));
+
+  const passedOn = [user.words, user.log ? [`--output=${user.log}`] : []];
+  const run = `${tensorprep('run', ...submission.words)} --shard "$SLURM_ARRAY_TASK_ID/${count}"`;
+  const directives = [
+    ['--job-name=tensorprep'],
+    [`--array=${rangesOf(shards)}${throttle}`],
+    jobs ? [`--cpus-per-task=${jobs}`] : [],
+    ...passedOn,
+  ];
+  const arrayScript = shards.length > 0 ? scriptOf(directives, jobs ? run : `${run} --jobs "$SLURM_CPUS_ON_NODE"`) : '';
+  const merge = tensorprep('merge', resolve(folder), '--subset', subset);
+  const mergeScript = scriptOf([['--job-name=tensorprep-merge'], ...passedOn], merge);
   const result = {
     shards,
-    logs,
-    warnings: [...warnings],
-    script: `${array}# When every shard is done:\n# ${merge.replaceAll('\n', '\n# ')}\n`,
+    queued: [...queued],
+    logs: user.log ?? ourLogs,
+    warnings,
+    script: `${arrayScript}# When every shard is done:\n# ${merge.replaceAll('\n', '\n# ')}\n`,
   };
   if (print) return result;
+  checkCount(count, earlier);
+  if (user.testOnly) return { ...result, estimate: testJob(arrayScript || mergeScript) };
 
-  makeFolder(logs);
-  // In a log's name, % starts a pattern.
-  const logIn = (pattern: string) => join(logs.replaceAll('%', '%%'), pattern);
-  const arrayJob = array ? sbatch(array, logIn('shard-%a.log')) : undefined;
-  // After any end, so that a merge never waits for ever, and its log names the shards to run again.
-  const after = arrayJob ? [`--dependency=afterany:${arrayJob}`] : [];
-  const mergeJob = sbatch(
-    scriptOf([['--job-name=tensorprep-merge'], sbatchOptions], merge),
-    logIn('merge.log'),
-    ...after,
+  const arrays = earlier.filter(({ array }) => array);
+  function enqueue(script: string, log: string, words: string[], array?: ListedJob['array']): ListedJob {
+    // In a log's name, % starts a pattern.
+    const output = user.log ? [] : [`--output=${join(ourLogs.replaceAll('%', '%%'), log)}`];
+    // A job can depend only on jobs of its own cluster.
+    const job = { ...submitJob(script, [...output, ...onCluster(arrays[0]?.cluster), ...words]), array };
+    appendFileSync(list, `\n${JSON.stringify(job)}\n`);
+    return job;
+  }
+  const waitingMerge = earlier.findLast(({ array }) => !array);
+  if (!arrayScript && waitingMerge) return { ...result, mergeJob: waitingMerge.id };
+  makeFolder(ourLogs);
+  const arrayJob = arrayScript ? enqueue(arrayScript, 'shard-%a.log', [], { shards, count }) : undefined;
+  if (arrayJob) arrays.push(arrayJob);
+  // The merge starts however the shards end, so that it never waits for ever, and its log names those to run again.
+  const before = [...earlier, ...(arrayJob ? [arrayJob] : [])].map(({ id }) => id);
+  const mergeJob = enqueue(
+    mergeScript,
+    'merge.log',
+    before.length > 0 ? [`--dependency=afterany:${before.join(':')}`] : [],
   );
-  return { ...result, arrayJob, mergeJob };
+  return { ...result, arrayJob: arrayJob?.id, mergeJob: mergeJob.id };
 }

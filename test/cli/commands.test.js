@@ -81,3 +81,21 @@ test('a missing build is explained', () => {
   assert.equal(status, 2);
   assert.match(stderr, /^error: tensorprep is not built.\n {2}Run "npm ci"/);
 });
+
+test('an option that takes one value warns when it is given two', () => {
+  const given = { input, output: newPath(), dryRun: true, set: ['fit.size=8', 'fit.mode=stretch'] };
+  const { stderr, stdout } = succeeds('run', 'image', { ...given, limit: [3, 2], target: ['npy', 'npy'] });
+  assert.match(stderr, /^warning: --limit takes one value and was given "3" and "2".*\n$/);
+  assert.match(stdout, /2 sources/);
+});
+
+test("escape codes in a file's name are spelled out, not sent to the terminal", () => {
+  const name = '\x1b[2J\x9b0m.jpg';
+  const { stdout, stderr } = fails(1, /\\u001b\[2J\\u009b0m.jpg/, 'run', 'image', {
+    input: folder({ [name]: 'text' }),
+    output: newPath(),
+    json: true,
+  });
+  assert.ok(![...(stdout + stderr)].some((character) => '\x1b\x9b'.includes(character)));
+  assert.equal(JSON.parse(stdout).failures[0].source, name);
+});
