@@ -163,7 +163,16 @@ export const example = (...lines: string[]): ['after', string] => [
   `\nExample:\n${lines.map((line) => `  ${line}`).join('\n')}`,
 ];
 
-export const SAMPLE_OPTIONS: OptionName[] = ['labels', 'labelColumn', 'classes', 'select', 'limit', 'sample', 'seed'];
+export const SAMPLE_OPTIONS: OptionName[] = [
+  'labels',
+  'labelColumn',
+  'task',
+  'classes',
+  'select',
+  'limit',
+  'sample',
+  'seed',
+];
 /** All that decide a run's plan. */
 export const RECIPE_OPTIONS: OptionName[] = [
   'key',

@@ -132,3 +132,31 @@ test('a prepared dataset is held against its checksums and its map', async () =>
     'truncated',
   ]);
 });
+
+test('NV12 frames that a hardware scaler has aligned are not taken for truncated floats', async () => {
+  const frame = (bytes) => Buffer.alloc(bytes, nv12);
+  const options = { shape: [1, 3, 200, 200], dtype: 'float32' };
+  for (const [bytes, message] of [
+    [256 * 208 * 1.5, /200x200 padded to 256x208 NV12/],
+    [208 * 200 * 1.5, /200x200 padded to 208x200 NV12/],
+    [640 * 368 * 1.5, /NV12 frame aligned to 128 by 16/],
+  ]) {
+    assert.match(await said(frame(bytes), options), message);
+    assert.doesNotMatch(await said(frame(bytes), options), /truncated/);
+  }
+});
+
+test('a loose stacked array is checked sample by sample, and an extra axis elsewhere is an error', async () => {
+  const values = Float32Array.from({ length: 3 * 40 }, (_, i) => i + 1);
+  const options = { shape: [null, 40], dtype: 'float32' };
+  const stack = npyBytes('float32', [3, 40], values);
+  assert.equal(await said(stack, options, 'val.npy'), '');
+  assert.match(await said(stack, options, 'stereo.wav.npy'), /batch of 3/);
+  assert.match(await said(stack, { ...options, target: 'mlperf' }, 'val.npy'), /batch of 3/);
+  assert.match(await said(stack, { ...options, shape: [1, 50] }, 'val.npy'), /holds 160 bytes; the model takes 200/);
+  const { findings } = await check(
+    file('x_test.npy', npyBytes('float32', [3, 40], values.with(50, Number.NaN))),
+    options,
+  );
+  assert.deepEqual(findings[0].files, ['x_test.npy, sample 1,']);
+});

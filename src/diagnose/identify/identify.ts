@@ -32,7 +32,11 @@ export async function identify(options: IdentifyOptions): Promise<IdentifyResult
     throw new UsageError(
       'give --tensor to recover the recipe of some tensors, or --model and --labels to find one for a model.',
     );
-  const { sources } = chooseSources(options, { accepts: ({ name }) => isPictureName(name), avoid: [], cut: false });
+  const { sources } = await chooseSources(options, {
+    accepts: ({ name }) => isPictureName(name),
+    avoid: [],
+    cut: false,
+  });
   const finish = <Found extends { plan?: Plan }>({ plan, ...found }: Found) => {
     if (plan && options.savePipeline) savePipeline(plan, options.savePipeline);
     return { ...found, stages: plan?.outputs[0]?.steps };

@@ -122,7 +122,7 @@ export async function sourceViewer(
   const executor = await Executor.create(plan);
   const unlessGone = (error: unknown) => (error instanceof TensorprepError ? undefined : Promise.reject(error));
   const find = async () => {
-    const { sources } = findSources(inputs.filter(existsSync), {
+    const { sources } = await findSources(inputs.filter(existsSync), {
       accepts: (file) => reader.accepts(file.name, options, (look) => peek(file, look)),
       avoid: [],
     });

@@ -4,6 +4,8 @@ import { elementCount, formatShape } from '../../tensor/tensor.js';
 import { grouped, shellWord } from '../../wording.js';
 import { describeExpected, type Expectation } from './expectation.js';
 import {
+  alignedForms,
+  couldBeAlignedFrame,
   describeReading,
   type Form,
   isColour,
@@ -29,11 +31,12 @@ export function guessWanted({ shape, sampleBytes, dtype }: Expectation, found?: 
 }
 
 function formsOf({ aipp, grid, shape }: Expectation, guess: Reading | undefined): Form[] {
-  if (aipp) return pictureForms(aipp.source.width, aipp.source.height);
-  if (!shape) return guess?.side ? pictureForms(guess.side, guess.side) : [];
+  const formsAt = (width: number, height: number) => [...pictureForms(width, height), ...alignedForms(width, height)];
+  if (aipp) return formsAt(aipp.source.width, aipp.source.height);
+  if (!shape) return guess?.side ? formsAt(guess.side, guess.side) : [];
   const own = { form: formatShape(shape), elements: elementCount(shape) };
   if (!grid || grid.height === 1) return [own];
-  const pictures = pictureForms(grid.width, grid.height);
+  const pictures = formsAt(grid.width, grid.height);
   return [
     pictures.find(({ elements }) => elements === own.elements) ?? own,
     ...pictures.filter(({ elements }) => elements !== own.elements),
@@ -87,7 +90,7 @@ export function explainSize(
   const forms = formsOf(expected, guess);
   const wanted =
     describeExpected(expected) ?? (guess && `probably ${describeReading(guess).replace(' (uint8)', ', uint8')}`);
-  const whole = batch > 1 ? ` a sample, ${grouped(sampleBytes * batch)} for its batch of ${batch}` : '';
+  const whole = batch > 1 ? ` per sample, ${grouped(sampleBytes * batch)} for its batch of ${batch}` : '';
   const lines = [
     `holds ${grouped(bytes)} bytes; ${origin} takes ${grouped(sampleBytes)}${whole}${wanted ? ` (${wanted})` : ''}.`,
   ];
@@ -117,8 +120,11 @@ export function explainSize(
   } else if (bytes % sampleBytes === 0) {
     lines.push(`That is a whole batch of ${grouped(bytes / sampleBytes)} samples in one file.`);
   }
+  const frame = !reading && isPicture && known === 'uint8' && expected.dtype !== 'uint8' && couldBeAlignedFrame(bytes);
+  if (frame) lines.push('The content is 8-bit, and the size is that of an NV12 frame aligned to 128 by 16.');
   if (
     bytes < sampleBytes &&
+    !frame &&
     (!reading || (reading.dtype === expected.dtype && reading !== single && !isColour(reading)))
   ) {
     lines.push(

@@ -15,6 +15,8 @@ import { describeReading, squareReadings } from './readings.js';
 /** Below the first, a file surely has the other layout; below the second, it is one vote for that. */
 const [SURELY_ROUGHER, ROUGHER] = [0.3, 0.85];
 
+const SUBSET_NAME = /(^|[/_])(val|valid|validation|cal|calib|calibration|test|train|stack|stacked)(_[a-z]+)?\.npy$/i;
+
 const essential = (shape: readonly number[]) => shape.filter((length) => length !== 1);
 
 /** Holds the files of one folder, one at a time, against what is expected of them. */
@@ -129,10 +131,33 @@ export class Inspector {
 
   /** With `whole`, every value is read; otherwise the header and a probe. */
   inspect(file: string, source: Bytes, whole: boolean): void {
-    const { sampleBytes, batch, grid } = this.expected;
+    const { sampleBytes, batch } = this.expected;
     const small = whole && source.size <= sampleBytes * batch + 4096;
     const { values, header } = this.#unwrap(file, small ? memoryBytes(source.read(0, source.size)) : source) ?? {};
     if (!values) return;
+    if (!header || !this.#isStack(file, header)) {
+      this.#inspectSample(file, values, header, whole);
+      return;
+    }
+    const [count = 1, ...shape] = header.shape;
+    const size = values.size / count;
+    for (let i = 0; i < count; i++)
+      this.#inspectSample(`${file}, sample ${i},`, slice(values, i * size, size), { ...header, shape }, whole);
+  }
+
+  /**
+   * One array of all samples has a subset's name, as in val.npy or x_test.npy. Under any other name, an extra axis is a
+   * mistake, such as both channels of a stereo recording. So it is for a harness that reads one file per sample.
+   */
+  #isStack(file: string, { shape, dataBytes }: NpyHeader): boolean {
+    const { sampleBytes, batch, shape: wanted = [] } = this.expected;
+    if (this.target?.refuseHeader || this.target?.audit || [sampleBytes, sampleBytes * batch].includes(dataBytes))
+      return false;
+    return SUBSET_NAME.test(file) && shape.length > Math.max(essential(wanted).length, 1);
+  }
+
+  #inspectSample(file: string, values: Bytes, header: NpyHeader | undefined, whole: boolean): void {
+    const { sampleBytes, batch, grid } = this.expected;
     const probe = values.read(...probeRange(values.size));
     const found = header ? header.dtype : sniffType(probe);
     if (values.size !== sampleBytes && values.size !== sampleBytes * batch) {

@@ -33,6 +33,27 @@ export function pictureForms(width: number, height: number): Form[] {
   ].filter(({ yuv }) => !yuv || (width % 2 === 0 && height % 2 === 0));
 }
 
+/** Hardware decoders and scalers round a frame's width and height up to these multiples. Ascend's DVPP has the first two. */
+const ALIGNMENTS = [
+  [128, 16],
+  [16, 2],
+  [16, 16],
+  [32, 32],
+  [64, 16],
+  [64, 2],
+] as const;
+
+export function alignedForms(width: number, height: number): Form[] {
+  return ALIGNMENTS.flatMap(([across, down]) => {
+    const [stride, rows] = [Math.ceil(width / across) * across, Math.ceil(height / down) * down];
+    const form = `${width}x${height} padded to ${stride}x${rows} NV12`;
+    return stride === width && rows === height ? [] : [{ form, elements: stride * rows * 1.5, yuv: true }];
+  });
+}
+
+/** Whether this is the size of some NV12 frame that is aligned to 128 by 16, whatever its picture. */
+export const couldBeAlignedFrame = (bytes: number): boolean => bytes % (128 * 16 * 1.5) === 0;
+
 const typesFor = ({ yuv }: Form, known: DType | undefined) =>
   (known ? [known] : TYPES).filter((dtype) => !yuv || sizeOf(dtype) === 1);
 
