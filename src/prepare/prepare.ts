@@ -3,7 +3,6 @@ import { availableParallelism } from 'node:os';
 import { join, resolve } from 'node:path';
 import { recordShard, runDigest, shareOf } from '../cluster/shards.js';
 import { mapFileName } from '../formats/val-map.js';
-import { fastLaneAdvice, hasFastLane } from '../kernels/jpeg.js';
 import type { Demand } from '../models/demand.js';
 import { contradiction } from '../pipeline/plan/quantization.js';
 import { savePipeline } from '../pipeline/plan/save.js';
@@ -38,8 +37,6 @@ async function write(whole: Job, options: PrepareOptions, classes: string[] | un
   rmSync(workspace.doneRecordOf(subset), { force: true });
   for (const [output, sources] of backlog.stale) removeSources(job, output, sources);
   checkFreeSpace(job, (output) => backlog.lacking.get(output) ?? 0);
-  if (decoder === 'auto' && backlog.sources.some(({ name }) => /\.jpe?g$/i.test(name)) && !hasFastLane())
-    job.warn(fastLaneAdvice());
   const setup = {
     plan,
     target: target.name,

@@ -5,6 +5,7 @@ import { DataError, suggest, UsageError, within } from '../errors.js';
 import { type Bytes, FileBytes, linesOf, memoryBytes, withFile } from '../formats/bytes.js';
 import { checkNpyLength, readNpyHeader, readNpyValues } from '../formats/npy.js';
 import { readText, statGiven } from '../formats/text.js';
+import type { Truth } from '../labels/truth.js';
 import { viewAs } from '../tensor/dtype.js';
 import { formatSpec, type Tensor, type TensorSpec } from '../tensor/tensor.js';
 import { grouped } from '../wording.js';
@@ -63,7 +64,10 @@ export interface SampleRecord {
   name: string;
   subset: string;
   source: string;
+  /** The sample's class. */
   label?: number;
+  /** What a model should say about the sample, where that is not a class. */
+  truth?: Truth;
   outputs: Record<string, FileRecord & { facts?: Record<string, unknown> }>;
   [fact: string]: unknown;
 }

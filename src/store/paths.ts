@@ -1,0 +1,26 @@
+import { existsSync, mkdirSync, realpathSync } from 'node:fs';
+import { basename, dirname, join, resolve, sep } from 'node:path';
+
+/** No file or folder is writable by others, whatever the umask: ais_bench refuses those that are. */
+export const FILE_MODE = 0o644;
+const FOLDER_MODE = 0o755;
+
+/** Returns the highest folder that it had to make. */
+export const makeFolder = (path: string): string | undefined => mkdirSync(path, { recursive: true, mode: FOLDER_MODE });
+
+/** The path itself if it exists, or else the nearest folder above it that does. */
+export function nearestExisting(path: string): string {
+  const whole = resolve(path);
+  return existsSync(whole) || dirname(whole) === whole ? whole : nearestExisting(dirname(whole));
+}
+
+/** Where a path leads once links are followed. Its end need not exist. */
+export function realPathOf(path: string): string {
+  const whole = resolve(path);
+  if (existsSync(path)) return realpathSync.native(path);
+  return dirname(whole) === whole ? whole : join(realPathOf(dirname(whole)), basename(whole));
+}
+
+/** Whether `path` is `folder` or lies below it. Both are absolute. */
+export const isInside = (folder: string, path: string): boolean =>
+  path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);

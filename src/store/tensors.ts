@@ -1,0 +1,114 @@
+// The one reader of a prepared dataset.
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { DataError, suggest, UsageError } from '../errors.js';
+import type { Truth } from '../labels/truth.js';
+import type { Tensor } from '../tensor/tensor.js';
+import {
+  type FileRecord,
+  type Manifest,
+  type OutputRecord,
+  readSamples,
+  readSampleTensor,
+  requireManifest,
+  SAMPLES,
+  type SampleRecord,
+  type SubsetRecord,
+  subsetOf,
+} from './records.js';
+
+const AHEAD_BYTES = 1 << 25;
+const AHEAD_FILES = 128;
+
+/** What a model should say about a sample, if the dataset knows. */
+export const truthOf = ({ label, truth }: Pick<SampleRecord, 'label' | 'truth'>): Truth | undefined =>
+  truth ?? (label === undefined ? undefined : { kind: 'class', label });
+
+/** What the stages noted about a sample on its way to one output, such as its `width` or `toSource`. */
+export const factsOf = (sample: SampleRecord, output: string): Record<string, unknown> =>
+  sample.outputs[output]?.facts ?? sample;
+
+/** One subset of a prepared dataset. It holds no open file and no list of samples. */
+export class Tensors {
+  readonly manifest: Manifest;
+  readonly subset: string;
+  /** The subset's count of samples, outputs, classes, inputs and failures. */
+  readonly record: SubsetRecord;
+
+  constructor(
+    readonly folder: string,
+    subset?: string,
+  ) {
+    this.manifest = requireManifest(folder);
+    [this.subset, this.record] = subsetOf(this.manifest, subset);
+  }
+
+  /** The type, shape and recipe of an output that the subset holds. */
+  specOf(output: string): OutputRecord {
+    const { outputs } = this.record;
+    const spec = outputs.includes(output) && this.manifest.outputs[output];
+    if (spec) return spec;
+    throw new UsageError(`the subset "${this.subset}" has no output "${output}". ${suggest(output, outputs)}`);
+  }
+
+  /** The first `limit` samples, in the order of the map. They are read as they are asked for. */
+  *samples(limit = Number.POSITIVE_INFINITY): Generator<SampleRecord> {
+    let count = 0;
+    for (const sample of readSamples(this.folder)) {
+      if (sample.subset !== this.subset) continue;
+      yield sample;
+      if (++count >= limit) return;
+    }
+    if (count === this.record.samples) return;
+    throw new DataError([
+      `${join(this.folder, SAMPLES)} lists ${count} samples of "${this.subset}", and the manifest says ${this.record.samples}.`,
+      'Repeat the run command, which writes it again.',
+    ]);
+  }
+
+  /** Where one output of a sample is stored, with its size and checksum. */
+  fileOf(sample: SampleRecord, output: string): FileRecord {
+    const file = sample.outputs[output];
+    if (!file) throw new DataError(`${sample.name} has no output "${output}". Repeat the run command.`);
+    return file;
+  }
+
+  /** One sample's tensor, without a batch axis, whichever target wrote it. */
+  read(sample: SampleRecord, output: string): Tensor {
+    return this.#parse(sample, output);
+  }
+
+  #parse(sample: SampleRecord, output: string, content?: Uint8Array): Tensor {
+    return readSampleTensor(this.folder, output, this.specOf(output), this.fileOf(sample, output), content);
+  }
+
+  /** Each sample with its tensors by output. Files are read ahead on other threads while the caller works. */
+  async *stream<Sample extends SampleRecord>(
+    samples: Iterable<Sample>,
+    outputs: readonly string[],
+  ): AsyncGenerator<{ sample: Sample; tensors: Map<string, Tensor> }> {
+    const start = (sample: Sample) => {
+      const files = outputs.map((output) => ({ output, ...this.fileOf(sample, output) }));
+      // The system reads a stack ahead by itself. A file that fails here is read again in its turn, for the error.
+      const reads = files.map(({ output, file, offset }) =>
+        offset === undefined ? readFile(join(this.folder, output, file)).catch(() => undefined) : undefined,
+      );
+      return { sample, bytes: files.reduce((sum, { bytes }) => sum + bytes, 0), contents: Promise.all(reads) };
+    };
+    const finish = async ({ sample, contents }: ReturnType<typeof start>) => {
+      const read = await contents;
+      return { sample, tensors: new Map(outputs.map((output, i) => [output, this.#parse(sample, output, read[i])])) };
+    };
+    const waiting: ReturnType<typeof start>[] = [];
+    for (const sample of samples) {
+      const next = start(sample);
+      waiting.push(next);
+      if (waiting.length < AHEAD_FILES && waiting.length * next.bytes < AHEAD_BYTES) continue;
+      for (const first of waiting.splice(0, 1)) yield await finish(first);
+    }
+    for (const next of waiting) yield await finish(next);
+  }
+}
+
+/** Opens a subset of a prepared dataset: by default `val`, or its only one. */
+export const openTensors = (folder: string, subset?: string): Tensors => new Tensors(folder, subset);

@@ -1,0 +1,181 @@
+// Files and folders that the user names for a command's results. Reserving one makes every check and changes nothing,
+// so a command reserves before it starts its work.
+import { randomUUID } from 'node:crypto';
+import { accessSync, appendFileSync, constants, existsSync, lstatSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { basename, dirname, join, relative, resolve, sep } from 'node:path';
+import { DataError, UsageError } from '../errors.js';
+import { bufferOf, withFile } from '../formats/bytes.js';
+import { filesBelow } from '../formats/folder.js';
+import { counted, some } from '../wording.js';
+import { Draft } from './draft.js';
+import { isInside, makeFolder, nearestExisting, realPathOf } from './paths.js';
+import { MANIFEST, SAMPLES } from './records.js';
+import { STATE_FOLDER, Workspace } from './workspace.js';
+
+const START_BYTES = 4096;
+
+interface Reservation {
+  /** The option that named the path, such as `--save-pipeline`. */
+  flag: string;
+  /** What the call reads: inputs, models, label files and so on. Words that are not paths are ignored. */
+  reads: Iterable<string | undefined>;
+}
+
+export interface FileReservation extends Reservation {
+  /** Tells from a file's first 4 kB that this command wrote it, in which case it may be replaced. */
+  isOurs?(start: string): boolean;
+  /** Replaces any file that the call does not read. Leave it out if the command has no --overwrite. */
+  overwrite?: boolean;
+}
+
+export interface FolderReservation extends Reservation {
+  /** The extension of the files to be written, such as `.npy`. */
+  extension: string;
+  /** Their names without the extension, or a folder that may come first. Read only if the folder has such files. */
+  names: Iterable<string>;
+}
+
+function isSameFile(a: string, b: string): boolean {
+  if (!existsSync(a) || !existsSync(b)) return false;
+  const [first, second] = [statSync(a, { bigint: true }), statSync(b, { bigint: true })];
+  return first.dev === second.dev && first.ino === second.ino;
+}
+
+function isWritable(path: string): boolean {
+  try {
+    accessSync(path, constants.W_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** The dataset to which a path belongs: as a record, as working state, or by lying among its tensors. */
+function datasetOwning(path: string): string | undefined {
+  for (let folder = dirname(path); folder !== dirname(folder); folder = dirname(folder)) {
+    const workspace = new Workspace(folder);
+    if (!workspace.isStarted) continue;
+    const [first = ''] = relative(folder, path).split(sep);
+    const isRecord = [STATE_FOLDER, MANIFEST, SAMPLES].includes(first) || workspace.hasMarked(first);
+    if (isRecord || existsSync(workspace.stateOf(first))) return folder;
+  }
+  return undefined;
+}
+
+/** Refuses a place that cannot be written or is part of a dataset. Returns the path with links followed. */
+function checkPlace(path: string, flag: string): string {
+  const real = realPathOf(path);
+  const dataset = datasetOwning(real) ?? datasetOwning(resolve(path));
+  if (dataset)
+    throw new UsageError(`${flag} ${path} lies in the tensor folder or the records of ${dataset}. Choose another.`);
+  const existing = nearestExisting(real);
+  if (existing !== real && !statSync(existing).isDirectory())
+    throw new UsageError(`${flag} ${path} cannot be made: ${existing} is a file.`);
+  if (!isWritable(existing)) throw new UsageError(`${flag} ${path} cannot be written: ${existing} is read-only.`);
+  return real;
+}
+
+function draftBeside(path: string): Draft {
+  makeFolder(dirname(path));
+  return new Draft(join(dirname(path), `.${randomUUID()}.tmp`), path);
+}
+
+function complete(draft: Draft, content: string | Uint8Array, beforeNaming?: () => void): void {
+  try {
+    draft.write(content).flush();
+    beforeNaming?.();
+    draft.commit();
+  } finally {
+    draft.discard();
+  }
+}
+
+export interface ReservedFile {
+  write(content: string | Uint8Array): void;
+  /** Starts the file, to write it piece by piece. Call `commit` at the end, and `discard` in a `finally`. */
+  open(): Draft;
+}
+
+const reserved = (open: () => Draft): ReservedFile => ({ open, write: (content) => complete(open(), content) });
+
+export function reserveFile(path: string, { flag, reads, isOurs, overwrite }: FileReservation): ReservedFile {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (stats?.isDirectory()) throw new UsageError(`${flag} ${path} is a folder; a file is needed.`);
+  // A pipe or a terminal, such as /dev/stdout, holds nothing to lose.
+  if (stats && !stats.isFile()) return reserved(() => new Draft(path, path));
+  const real = checkPlace(path, flag);
+  for (const input of stats ? reads : []) {
+    if (input !== undefined && isSameFile(input, real))
+      throw new UsageError(`${flag} ${path} would replace ${input}, which this command reads. Choose another file.`);
+  }
+  const start = () => withFile(real, (bytes) => bufferOf(bytes.read(0, Math.min(bytes.size, START_BYTES))).toString());
+  if (stats && stats.size > 0 && !overwrite && !isOurs?.(start())) {
+    throw new UsageError([
+      `${flag} ${path} exists, and is not a file that this command wrote.`,
+      `Choose another, or ${overwrite === undefined ? 'delete it first' : 'give --overwrite'}.`,
+    ]);
+  }
+  return reserved(() => draftBeside(real));
+}
+
+export interface ReservedFolder {
+  /** Writes a file, by its path below the folder. The first call removes the results of earlier runs. */
+  write(file: string, content: string | Uint8Array): void;
+  /** Names any files of other origin that could be mistaken for results. */
+  warnings: string[];
+}
+
+/** The list of the files that we wrote in a results folder. It lies beside the folder, which holds only results. */
+function ledgerOf(folder: string): string {
+  const above = dirname(folder);
+  return join(isWritable(nearestExisting(above)) ? above : folder, `${STATE_FOLDER}-results-${basename(folder)}`);
+}
+
+function ledgerLine(file: string, path: string): string {
+  const { size, mtimeMs } = lstatSync(path);
+  // Whole seconds, which survive copying.
+  return JSON.stringify([file, size, Math.floor(mtimeMs / 1000)]);
+}
+
+export function reserveFolder(path: string, { flag, reads, extension, names }: FolderReservation): ReservedFolder {
+  const folder = checkPlace(path, flag);
+  if (existsSync(folder) && !statSync(folder).isDirectory())
+    throw new UsageError(`${flag} ${path} is a file; a folder is needed.`);
+  const ledger = ledgerOf(folder);
+  const listed = new Set(existsSync(ledger) ? readFileSync(ledger, 'utf8').split('\n') : []);
+  const present = existsSync(folder) ? [...filesBelow(folder)].filter((file) => file.endsWith(extension)) : [];
+  const earlier = new Set(present.filter((file) => listed.has(ledgerLine(file, join(folder, file)))));
+  const foreign = present.filter((file) => !earlier.has(file));
+
+  const replaced = [...earlier].map((file) => join(folder, file));
+  for (const input of replaced.length > 0 ? reads : []) {
+    const real = input !== undefined && existsSync(input) && realPathOf(input);
+    if (real && isInside(folder, real) && replaced.some((file) => isInside(real, file)))
+      throw new UsageError(`${flag} ${path} would replace ${input}, which this command reads. Choose another folder.`);
+  }
+  const holds = (files: string[]) =>
+    `${flag} ${path} holds ${counted(files.length, 'file')} that tensorprep has no record of writing (${some(files)})`;
+  const refuse = (files: string[]) =>
+    new UsageError([
+      `${holds(files)}, under names that the results need.`,
+      'Move them away, or choose another folder.',
+    ]);
+  const needed = new Set(foreign.length > 0 ? Array.from(names, (name) => name + extension) : []);
+  const inTheWay = foreign.filter((file) => needed.has(file) || needed.has(file.slice(file.indexOf('/') + 1)));
+  if (inTheWay.length > 0) throw refuse(inTheWay);
+
+  const others = new Set(foreign);
+  let cleared = false;
+  return {
+    warnings: foreign.length > 0 ? [`${holds(foreign)}; they are left alone.`] : [],
+    write(file, content) {
+      const place = join(folder, file);
+      if (!isInside(folder, place)) throw new DataError(`the sample name ${file} leads out of ${path}.`);
+      if (others.has(file)) throw refuse([file]);
+      if (!cleared) for (const old of [...replaced, ledger]) rmSync(old, { force: true });
+      cleared = true;
+      const draft = draftBeside(place);
+      complete(draft, content, () => appendFileSync(ledger, `${ledgerLine(file, draft.temporary)}\n`));
+    },
+  };
+}
