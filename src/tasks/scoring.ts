@@ -1,0 +1,113 @@
+// Chooses a task at the first sample, and then feeds it one sample at a time.
+import { DataError } from '../errors.js';
+import type { Truth } from '../labels/truth.js';
+import { tasks } from './index.js';
+import { describeOutputs, type Outputs } from './outputs.js';
+import { type Settings, taskNamed } from './settings.js';
+import type { Context, Judgement, Outcome, PredictionSink, Sample, Scorer, Task } from './task.js';
+
+export interface ScoringOptions extends Context {
+  /** By default the labels and the outputs tell. */
+  task?: string;
+  /** From `readSettings`. A task that has some is tried first. */
+  settings?: Settings;
+  /** Called once the task is known, since that decides between a file and a folder. */
+  savePredictions?(form: Task['saves']): PredictionSink;
+}
+
+export interface Score extends Outcome {
+  /** Absent where no task reads the model's outputs. */
+  task?: string;
+  /** The key in `metrics` that sums up the result. Higher is better. */
+  headline?: string;
+}
+
+const truthWords: Record<Truth['kind'], string> = {
+  class: 'classes',
+  values: 'numbers',
+  boxes: 'boxes',
+  mask: 'masks',
+  events: 'arrivals',
+};
+
+function chooseTask(sample: Sample, outputs: Outputs, options: ScoringOptions): Task | undefined {
+  const { truth } = sample;
+  const takesTruth = (task: Task) => !truth || task.truths.includes(truth.kind);
+  const reads = (task: Task) => task.reads(outputs, sample, options);
+  const gives = `the model gives ${describeOutputs(outputs) || 'no numbers'}`;
+  if (options.task !== undefined) {
+    const task = taskNamed(options.task, '--task');
+    if (truth && !takesTruth(task))
+      throw new DataError(`the labels are ${truthWords[truth.kind]}, which do not suit --task ${task.name}.`);
+    if (!reads(task)) throw new DataError(`--task ${task.name} needs ${task.needs}, and ${gives}.`);
+    return task;
+  }
+  const readers = tasks.filter((task) => takesTruth(task) && reads(task));
+  const task =
+    readers.find(({ name }) => options.settings?.[name]) ??
+    readers.find((each) => each.likely?.(outputs, sample, options) ?? true);
+  // Classes often come along unasked, as from a folder's name, while the model is a feature extractor.
+  if (task || !truth || truth.kind === 'class') return task;
+  const wanted = tasks.find(({ truths }) => truths[0] === truth.kind);
+  throw new DataError(`the labels are ${truthWords[truth.kind]}, which need ${wanted?.needs}, and ${gives}.`);
+}
+
+export class Scoring {
+  readonly #options: ScoringOptions;
+  #chosen?: { task?: Task; scorer?: Scorer<unknown>; labelled: boolean };
+
+  constructor(options: ScoringOptions = {}) {
+    if (options.task !== undefined) taskNamed(options.task, '--task');
+    this.#options = options;
+  }
+
+  /** The task's name, once a sample has shown it. */
+  get task(): string | undefined {
+    return this.#chosen?.task?.name;
+  }
+
+  /** Chooses the task. `add` does this itself, so it is needed only before a `miss`. */
+  start(sample: Sample, outputs: Outputs): void {
+    if (this.#chosen) return;
+    const { settings, savePredictions, task: _, ...context } = this.#options;
+    const task = chooseTask(sample, outputs, this.#options);
+    if (!task && savePredictions) {
+      throw new DataError(
+        `there are no predictions to save, since no task reads ${describeOutputs(outputs)}. --save-results keeps the outputs as they are.`,
+      );
+    }
+    const scorer = task?.start({
+      ...context,
+      sample,
+      outputs,
+      settings: task.settings.parse(settings?.[task.name] ?? {}),
+      sink: savePredictions?.(task.saves),
+    });
+    this.#chosen = { task, scorer, labelled: sample.truth !== undefined };
+  }
+
+  /** Undefined where no task reads the outputs. The windows of a recording must come in order. */
+  async add(sample: Sample, outputs: Outputs): Promise<Judgement | undefined> {
+    this.start(sample, outputs);
+    return this.#chosen?.scorer?.add(sample, outputs);
+  }
+
+  async miss(sample: Sample): Promise<void> {
+    await this.#chosen?.scorer?.miss(sample);
+  }
+
+  /** Of two judgements of one sample under this task. */
+  agreement(a: Judgement, b: Judgement): { same: number; all: number } {
+    return this.#chosen?.scorer?.agreement(a.prediction, b.prediction) ?? { same: 0, all: 0 };
+  }
+
+  finish(): Score {
+    const { task, scorer, labelled } = this.#chosen ?? {};
+    if (!task || !scorer) {
+      const warnings = labelled ? ['the model gives no vector of class scores, so there is no accuracy.'] : [];
+      return { metrics: {}, atChance: false, summary: [], warnings, details: {} };
+    }
+    const outcome = scorer.finish();
+    return { task: task.name, headline: task.metrics.find((name) => name in outcome.metrics), ...outcome };
+  }
+}
