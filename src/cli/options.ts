@@ -62,6 +62,7 @@ const groups = {
     limit: ['--limit <n>', 'take only the first n', wholeNumber(1)],
     sample: ['--sample <n>', 'draw n sources, evenly from the classes', wholeNumber(1)],
     seed: ['--seed <n>', 'for --sample (default: 0)', wholeNumber(0)],
+    dataset: ['--dataset <dir>', 'the prepared dataset that the device was given'],
     tensor: ['--tensor <path>', 'a file or folder of tensors that were made from the input'],
     labelOffset: ['--label-offset <n>', "what to take from the model's index to get a label", offset],
     key: ['--key <name>', 'which array of an npz, HDF5 or MAT file'],
