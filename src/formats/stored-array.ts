@@ -2,8 +2,9 @@ import { DataError } from '../errors.js';
 import { allocate, type DType, type NumberArray, sizeOf, type TensorData, toNumbers } from '../tensor/dtype.js';
 import { elementCount } from '../tensor/tensor.js';
 import { transpose } from '../tensor/transpose.js';
-import type { Bytes } from './bytes.js';
+import { type Bytes, bufferOf } from './bytes.js';
 import { checkNpyLength, type NpyHeader, numericType, readNpyHeader, readNpyValues } from './npy.js';
+import type { StoredLabels } from './written-labels.js';
 
 /** An array in a file, of which any stretch along one axis can be read. */
 export interface StoredArray {
@@ -74,4 +75,45 @@ export function labelsOfArray({ dtype, shape, slab }: StoredArray): NumberArray 
     if (hot >= 0 && row.every((value, i) => value === Number(i === hot))) return hot;
     throw new DataError(`has labels of [${shape}], which are neither one for each sample nor one-hot`);
   });
+}
+
+/** A vector gives a number for each sample, and a matrix gives a row for each. */
+export function arrayLabels({ dtype, shape, slab }: StoredArray): StoredLabels {
+  const isVector = shape.filter((length) => length !== 1).length <= 1;
+  const axis = isVector ? shape.indexOf(elementCount(shape)) : 0;
+  const width = isVector ? 1 : elementCount(shape.slice(1));
+  return {
+    count: elementCount(shape) / width,
+    read(from, to) {
+      const values = toNumbers(slab(axis, from, to), dtype);
+      if (isVector) return Array.from(values);
+      return Array.from({ length: to - from }, (_, row) => Array.from(values.subarray(row * width, (row + 1) * width)));
+    },
+  };
+}
+
+/** An npy file's labels, which may also be strings. */
+export function npyLabels(bytes: Bytes): StoredLabels {
+  const header = readNpyHeader(bytes);
+  const { descr, shape, itemSize, dataOffset } = header;
+  if (!/[US]/.test(descr)) return arrayLabels(npyArray(bytes, header));
+  checkNpyLength(bytes, header);
+  if (shape.filter((length) => length !== 1).length > 1)
+    throw new DataError(`has text labels of [${shape}], where one for each sample is needed`);
+  const decode = (item: Buffer) => {
+    if (descr.includes('S')) return item.toString();
+    const codeAt = (at: number) => (descr.startsWith('>') ? item.readUInt32BE(at) : item.readUInt32LE(at));
+    return Array.from({ length: itemSize / 4 }, (_, i) => String.fromCodePoint(Math.min(codeAt(i * 4), 0x10ffff))).join(
+      '',
+    );
+  };
+  return {
+    count: elementCount(shape),
+    read(from, to) {
+      const items = bufferOf(bytes.read(dataOffset + from * itemSize, (to - from) * itemSize));
+      return Array.from({ length: to - from }, (_, i) =>
+        decode(items.subarray(i * itemSize, (i + 1) * itemSize)).replace(/\0+$/, ''),
+      );
+    },
+  };
 }

@@ -3,25 +3,25 @@
 /** Text, a number, or a row of numbers (one-hot, or several targets). */
 export type WrittenLabel = string | number | readonly number[];
 
-/** An annotation of a recording, such as a heartbeat or a seismic arrival. */
+/** Something marked in a recording, such as a heartbeat or a seismic arrival. */
 export interface Annotation {
   name: string;
   /** Counted from the recording's first sample, at its own rate. */
   sample: number;
-  /** In samples, where the file gives the annotation a duration. */
-  length?: number;
+  /** In seconds. */
+  duration?: number;
 }
 
-/** A label for each row of a recording. */
-export interface RowLabels {
-  /** The distinct labels, in order of appearance. */
-  names: readonly (string | number)[];
-  /** Fills `into` with an index into `names` for each row, from the source's row `from`. NaN where a row has no label. */
-  read(from: number, into: Float64Array): void;
+/** Labels in a file, one for each sample of a stack or each row of a recording. */
+export interface StoredLabels {
+  count: number;
+  read(from: number, to: number): WrittenLabel[];
 }
 
 /** What a source holds at the place that `--labels` names. */
 export type LabelsInside =
   | { kind: 'samples'; labels: readonly WrittenLabel[] }
-  | { kind: 'rows'; names: RowLabels['names'] }
-  | { kind: 'events'; events: Annotation[] };
+  /** A label for each row of a recording. These are the distinct ones. */
+  | { kind: 'rows'; names: readonly (string | number)[] }
+  /** With `annotations`, the names are classes, such as kinds of heartbeat. Without, they are arrivals to be found. */
+  | { kind: 'events'; events: Annotation[]; annotations?: true };
