@@ -1,7 +1,9 @@
 // Why two tensors of the same sample differ. Each step looks for one change that brings them much closer, and keeps it.
-import { isFloat } from '../tensor/dtype.js';
+
+import { cheapest, itemAt, range, sum, zip } from '../lists.js';
+import { integerRange, isFloat } from '../tensor/dtype.js';
 import { formatShape } from '../tensor/tensor.js';
-import { cheapest, fitLine, range } from './regression.js';
+import { fitLine } from './regression.js';
 import { gridFor, type Loaded, type Planes, planesOf } from './tensor-files.js';
 
 export interface Cause {
@@ -15,10 +17,24 @@ export interface Cause {
     | 'scale'
     | 'rounding'
     | 'resampler'
+    | 'noise'
     | 'not-finite'
     | 'unknown';
   message: string;
 }
+
+const messages = {
+  size: 'a different resize or crop ratio: one shows more of the picture',
+  rotation:
+    'rotated or mirrored: one side applies EXIF orientation, as OpenCV does, and the other ignores it, as Pillow does',
+  rounding:
+    'rounding: the values are at most one step apart, as between truncating and rounding, or two orders of arithmetic',
+  resampler: 'a different resampler (or decoder): the same picture in the same place, with other fine detail',
+  noise:
+    "small differences throughout. In a model's outputs they come from another runtime or precision, or from inputs that differ: diff those first",
+  unknown: 'no single cause: the two hardly resemble each other',
+};
+const cause = (kind: keyof typeof messages): Cause => ({ kind, message: messages[kind] });
 
 const POINTS = 1200;
 const MAX_SHIFT = 32;
@@ -28,17 +44,17 @@ type Warp = (x: number, y: number) => readonly [x: number, y: number];
 
 /** For each channel, the values of both at places spread over the second. */
 function sampled(a: Planes, b: Planes, warp: Warp, order: readonly number[], count = POINTS): [number[], number[]][] {
-  const pairs = order.map((): [number[], number[]] => [[], []]);
+  const from: number[] = [];
+  const to: number[] = [];
   for (let i = 0; i < count; i++) {
     const [x, y] = [Math.floor(((i * 0.7548776662) % 1) * b.width), Math.floor(((i * 0.569840291) % 1) * b.height)];
     const [fromX, fromY] = warp(x, y);
     if (fromX < 0 || fromY < 0 || fromX >= a.width || fromY >= a.height) continue;
-    for (const [channel, [xs, ys]] of pairs.entries()) {
-      xs.push(a.planes[order[channel]!]![fromY * a.width + fromX]!);
-      ys.push(b.planes[channel]![y * b.width + x]!);
-    }
+    from.push(fromY * a.width + fromX);
+    to.push(y * b.width + x);
   }
-  return pairs;
+  const pick = (plane: Float64Array, places: number[]) => places.map((place) => itemAt(plane, place));
+  return order.map((source, channel) => [pick(itemAt(a.planes, source), from), pick(itemAt(b.planes, channel), to)]);
 }
 
 function mismatch(...given: Parameters<typeof sampled>): number {
@@ -84,57 +100,48 @@ function turns({ width, height }: Planes): Warp[] {
     : flips;
 }
 
-function geometryOf(a: Planes, b: Planes, order: number[]): { warp: Warp; cause?: Cause } {
+function geometryOf(a: Planes, b: Planes, order: number[], picture: boolean): { warp: Warp; cause?: Cause } {
   const still = mismatch(a, b, same, order);
-  if (still < 1e-4) return { warp: same };
+  if (still < 1e-4 || (!picture && a.height > 1)) return { warp: same };
   const reach = (length: number) => range(-Math.min(MAX_SHIFT, length >> 2), Math.min(MAX_SHIFT, length >> 2));
   const shifts = reach(a.height).flatMap((down) =>
     reach(a.width).map((across) => ({ across, down, warp: ((x, y) => [x + across, y + down]) as Warp })),
   );
   const shift = cheapest(shifts, ({ warp }) => mismatch(a, b, warp, order.slice(0, 1), 250)).item;
-  const zoomed =
-    (factor: number): Warp =>
-    (x, y) => [
-      Math.round((x - (b.width - 1) / 2) * factor + (a.width - 1) / 2),
-      Math.round((y - (b.height - 1) / 2) * factor + (a.height - 1) / 2),
-    ];
-  const zoom = cheapest(range(70, 143), (percent) => mismatch(a, b, zoomed(percent / 100), order)).item;
-  const moved =
-    a.height === 1
-      ? `a shifted window: the second starts ${shift.across} samples later`
-      : `a shifted crop: the second lies ${shift.across} pixel(s) to the right and ${shift.down} down`;
+  const moved = picture
+    ? `a shifted crop: the second lies ${shift.across} pixel(s) to the right and ${shift.down} down`
+    : `a shifted window: the second starts ${shift.across} samples later`;
+  // A change counts only if it leaves less than its `share` of the mismatch.
   const changes: { warp: Warp; cause: Cause; share: number }[] = [
     { warp: shift.warp, share: 0.2, cause: { kind: 'shift', message: moved } },
-    ...(a.height > 1 && Math.abs(zoom - 100) > 1
-      ? [
-          {
-            warp: zoomed(zoom / 100),
-            share: 0.5,
-            cause: {
-              kind: 'size',
-              message: 'a different resize or crop ratio: one shows more of the picture',
-            } as Cause,
-          },
-        ]
-      : []),
-    ...(a.height > 1 ? turns(a) : []).map((warp) => ({
-      warp,
-      share: 0.5,
-      cause: {
-        kind: 'rotation',
-        message:
-          'rotated or mirrored: one side applies EXIF orientation, as OpenCV does, and the other does not, as Pillow',
-      } as Cause,
-    })),
   ];
+  if (picture) {
+    const zoomed =
+      (percent: number): Warp =>
+      (x, y) => [
+        Math.round((x - (b.width - 1) / 2) * (percent / 100) + (a.width - 1) / 2),
+        Math.round((y - (b.height - 1) / 2) * (percent / 100) + (a.height - 1) / 2),
+      ];
+    const zoom = cheapest(range(70, 143), (percent) => mismatch(a, b, zoomed(percent), order)).item;
+    if (Math.abs(zoom - 100) > 1) changes.push({ warp: zoomed(zoom), share: 0.5, cause: cause('size') });
+    for (const warp of turns(a)) changes.push({ warp, share: 0.5, cause: cause('rotation') });
+  }
   const { item, cost } = cheapest(changes, ({ warp }) => mismatch(a, b, warp, order));
   return cost < item.share * still ? item : { warp: same };
+}
+
+/** A model's outputs are often tables, and may have any shape. A grey picture differs from them in that neighbours are alike. */
+function isPicture(planes: Planes): boolean {
+  const { width, height } = planes;
+  if (Math.max(width, height) > 8 * Math.min(width, height)) return false;
+  const neighbours: Warp[] = [(x, y) => [x + 1, y], (x, y) => [x, y + 1]];
+  return planes.planes.length >= 3 || neighbours.every((warp) => mismatch(planes, planes, warp, [0]) < 0.7);
 }
 
 /** Rounding moves a level one way only; a different resampler moves it both ways. */
 function isRounding(pairs: [number[], number[]][], a: Loaded, b: Loaded): boolean {
   const differences = pairs.flatMap(([xs, ys], channel) =>
-    xs.map((x, i) => ({ level: `${channel} ${x}`, x, by: ys[i]! - x })),
+    zip(xs, ys).map(([x, y]) => ({ level: `${channel} ${x}`, x, by: y - x })),
   );
   if (isFloat(a.dtype) && isFloat(b.dtype)) {
     const largest = differences.reduce((most, { x }) => Math.max(most, Math.abs(x)), 0);
@@ -146,66 +153,31 @@ function isRounding(pairs: [number[], number[]][], a: Loaded, b: Loaded): boolea
   return differences.every(({ by, level, x }) => Math.abs(by) <= 1 && (by >= 0 || x === 0 || !raised.has(level)));
 }
 
-function valueCauses(pairs: [number[], number[]][], a: Loaded, b: Loaded): Cause[] {
+function valueCauses(pairs: [number[], number[]][], a: Loaded, b: Loaded, picture: boolean): Cause[] {
   if (pairs.every(([xs, ys]) => xs.every((x, i) => x === ys[i]))) return [];
-  if (isRounding(pairs, a, b))
-    return [
-      {
-        kind: 'rounding',
-        message:
-          'rounding: the values are at most one step apart, as between truncating and rounding, or two orders of arithmetic',
-      },
-    ];
+  if (isRounding(pairs, a, b)) return [cause('rounding')];
   // Clipped values lie on no line.
-  const inside = (value: number, { dtype }: Loaded) =>
-    !dtype.endsWith('int8') || (dtype === 'int8' ? value > -128 && value < 127 : value > 0 && value < 255);
-  const lines = pairs
-    .map(
-      ([xs, ys]) =>
-        [xs, ys].map((values) => values.filter((_, i) => inside(xs[i]!, a) && inside(ys[i]!, b))) as [
-          number[],
-          number[],
-        ],
-    )
-    .filter(([xs]) => xs.some((x) => x !== xs[0]))
-    .map(([xs, ys]) => ({
-      ...fitLine(xs, ys),
-      apart: Math.sqrt(xs.reduce((sum, x, i) => sum + (ys[i]! - x) ** 2, 0) / xs.length),
-    }));
-  if (lines.length === 0 || lines.some(({ unexplained }) => unexplained > 0.6))
-    return [{ kind: 'unknown', message: 'no single cause: the two hardly resemble each other' }];
-  const brief = (key: 'slope' | 'offset') =>
-    [
-      ...new Set(
-        lines.map((line) =>
-          Number(line[key].toPrecision(4))
-            .toFixed(5)
-            .replace(/\.?0+$/, ''),
-        ),
-      ),
-    ].join(', ');
+  const inside = (value: number, { dtype }: Loaded) => !dtype.endsWith('int8') || !integerRange(dtype).includes(value);
+  const lines = pairs.flatMap(([allXs, allYs]) => {
+    const points = zip(allXs, allYs).filter(([x, y]) => inside(x, a) && inside(y, b));
+    const [xs, ys] = [points.map(([x]) => x), points.map(([, y]) => y)];
+    const apart = Math.sqrt(sum(points.map(([x, y]) => (y - x) ** 2)) / points.length);
+    return xs.some((x) => x !== xs[0]) ? [{ ...fitLine(xs, ys), apart }] : [];
+  });
+  if (lines.length === 0 || lines.some(({ unexplained }) => unexplained > 0.6)) return [cause('unknown')];
+
+  const causes: Cause[] = [];
   const scaled = lines.some(({ apart, residual }) => apart > 2 * residual);
+  if (scaled) {
+    const brief = (key: 'slope' | 'offset') =>
+      [...new Set(lines.map((line) => Number(Number(line[key].toPrecision(4)).toFixed(5))))].join(', ');
+    const message = `a different scale or mean: the second is the first times ${brief('slope')}, plus ${brief('offset')}`;
+    causes.push({ kind: 'scale', message });
+  }
   const noise = (slope: number) => 0.35 * Math.hypot(isFloat(a.dtype) ? 0 : slope, isFloat(b.dtype) ? 0 : 1);
-  const rough =
-    !scaled || lines.some(({ unexplained, residual, slope }) => unexplained > 1e-5 && residual > 1.5 * noise(slope));
-  return [
-    ...(scaled
-      ? [
-          {
-            kind: 'scale',
-            message: `a different scale or mean: the second is the first times ${brief('slope')}, plus ${brief('offset')}`,
-          } as const,
-        ]
-      : []),
-    ...(rough
-      ? [
-          {
-            kind: 'resampler',
-            message: 'a different resampler (or decoder): the same picture in the same place, with other fine detail',
-          } as const,
-        ]
-      : []),
-  ];
+  if (!scaled || lines.some(({ unexplained, residual, slope }) => unexplained > 1e-5 && residual > 1.5 * noise(slope)))
+    causes.push(cause(picture ? 'resampler' : 'noise'));
+  return causes;
 }
 
 export function causesOf(first: Loaded, second: Loaded): Cause[] {
@@ -250,16 +222,17 @@ export function causesOf(first: Loaded, second: Loaded): Cause[] {
     const { item, cost } = cheapest(otherOrders, (order) => mismatch(a, b, warp, order));
     return cost < 0.5 * mismatch(a, b, warp, identity) - 1e-9 ? item : identity;
   };
-  const { warp, cause } = geometryOf(a, b, bestOrder(same));
+  const picture = isPicture(a);
+  const { warp, cause: moved } = geometryOf(a, b, bestOrder(same), picture);
   const order = bestOrder(warp);
-  if (cause) causes.push(cause);
+  if (moved) causes.push(moved);
   if (order !== identity)
     causes.push({
       kind: 'channel-order',
       message: `the channel order: ${order[0] === 2 && order[1] === 1 ? 'RGB against BGR' : `the second has channels ${order.join(', ')} of the first`}`,
     });
   // After a turn or a zoom the pixels only roughly coincide.
-  if (cause && cause.kind !== 'shift') return causes;
-  causes.push(...valueCauses(sampled(a, b, warp, order, 5 * POINTS), first, second));
+  if (moved && moved.kind !== 'shift') return causes;
+  causes.push(...valueCauses(sampled(a, b, warp, order, 5 * POINTS), first, second, picture));
   return causes.length > 0 ? causes : [{ kind: 'unknown', message: 'a few scattered values' }];
 }

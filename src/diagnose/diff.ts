@@ -1,4 +1,7 @@
+import { basename } from 'node:path';
 import { DataError } from '../errors.js';
+import { isTensorFile } from '../formats/folder.js';
+import { itemAt } from '../lists.js';
 import { type ModelOptions, readDemand } from '../models/demand.js';
 import { type Cause, causesOf } from './causes.js';
 import { formOf, type Loaded, listTensorFiles, loadTensorFile, pairByName, type TensorFile } from './tensor-files.js';
@@ -38,22 +41,22 @@ function gather(found: { name: string; causes: Cause[] }[]): DiffResult['causes'
       if (++entry.count <= NAMED) entry.files.push(name);
     }
   }
-  // A grey or a plain picture can mislead, so a cause of few counts only where it is one that few pictures have.
+  // A grey or a plain picture can mislead, so a rare cause counts only if it is rare by nature.
   const all = [...byKind.values()].sort((a, b) => b.count - a.count);
-  return all.filter(({ kind, count }) => count * 3 >= all[0]!.count || kind === 'rotation' || kind === 'not-finite');
+  return all.filter(
+    ({ kind, count }) => count * 3 >= itemAt(all, 0).count || kind === 'rotation' || kind === 'not-finite',
+  );
 }
 
 /** Compares two tensor files or folders, ours or anyone's, and names the likely causes of a difference. */
 export async function diff(pathA: string, pathB: string, options: DiffOptions = {}): Promise<DiffResult> {
   const stated = formOf(readDemand(options));
-  const [filesA, filesB] = [pathA, pathB].map((path) => listTensorFiles(path, options.emit)) as [
-    TensorFile[],
-    TensorFile[],
-  ];
+  const filesA = listTensorFiles(pathA, options.emit);
+  const filesB = listTensorFiles(pathB, options.emit);
   const pairs = pairByName(filesA, filesB);
   if (pairs.length === 0)
     throw new DataError(
-      `no file of ${pathA} has a name like one of ${pathB}: ${filesA[0]!.name} against ${filesB[0]!.name}.`,
+      `no file of ${pathA} has a name like one of ${pathB}: ${filesA[0]?.name} against ${filesB[0]?.name}.`,
     );
   const load = ([fileA, fileB]: [TensorFile, TensorFile]): [Loaded, Loaded] => {
     // The side that says more of itself tells what the other is.
@@ -72,7 +75,7 @@ export async function diff(pathA: string, pathB: string, options: DiffOptions = 
     const [xs, ys] = [a.values, b.values];
     for (let i = 0; comparable && i < xs.length; i++) {
       if (xs[i] === ys[i] || Object.is(xs[i], ys[i])) continue;
-      const apart = Math.abs(xs[i]! - ys[i]!);
+      const apart = Math.abs(itemAt(xs, i) - itemAt(ys, i));
       unequal++;
       if (!Number.isFinite(apart)) continue;
       sum += apart;
@@ -85,19 +88,20 @@ export async function diff(pathA: string, pathB: string, options: DiffOptions = 
   const analysed = differing.filter((_, i) => i % Math.ceil(differing.length / ANALYSED) === 0);
   const paired = new Set(pairs.flat());
   // One file held against a folder is a question about that file alone.
-  const [onlyInA, onlyInB] = [filesA, filesB].map((files) =>
-    Math.min(filesA.length, filesB.length) === 1 && /\.(npy|bin|raw)$/i.test(files === filesA ? pathB : pathA)
-      ? []
-      : files.filter((file) => !paired.has(file)).map(({ name }) => name),
-  ) as [string[], string[]];
+  const unpaired = (files: TensorFile[], otherPath: string) =>
+    isTensorFile(basename(otherPath)) ? [] : files.filter((file) => !paired.has(file)).map(({ name }) => name);
+  const onlyInA = unpaired(filesA, pathB);
+  const onlyInB = unpaired(filesB, pathA);
   return {
-    ...{
-      equal: differing.length + onlyInA.length + onlyInB.length === 0,
-      pairs: pairs.length,
-      differing: differing.length,
-    },
-    ...{ differingValues: unequal / (values || 1), maxDifference: largest, meanDifference: sum / (values || 1) },
+    equal: differing.length + onlyInA.length + onlyInB.length === 0,
+    pairs: pairs.length,
+    differing: differing.length,
+    differingValues: unequal / (values || 1),
+    maxDifference: largest,
+    meanDifference: sum / (values || 1),
     causes: gather(analysed.map((pair) => ({ name: pair[0].name, causes: causesOf(...load(pair)) }))),
-    ...{ analysed: analysed.length, onlyInA, onlyInB },
+    analysed: analysed.length,
+    onlyInA,
+    onlyInB,
   };
 }

@@ -1,3 +1,5 @@
+// biome-ignore-all lint/style/noNonNullAssertion: a hot loop
+
 /** The least-squares line from one set of values to another. */
 export interface Line {
   slope: number;
@@ -33,16 +35,3 @@ export function fitLine(xs: ArrayLike<number>, ys: ArrayLike<number>): Line {
     residual: Math.sqrt(left / count),
   };
 }
-
-/** The item with the least cost, and that cost; of equals, the first. */
-export function cheapest<Item>(items: Iterable<Item>, costOf: (item: Item) => number): { item: Item; cost: number } {
-  let best: { item: Item; cost: number } | undefined;
-  for (const item of items) {
-    const cost = costOf(item);
-    if (!best || cost < best.cost) best = { item, cost };
-  }
-  return best!;
-}
-
-export const range = (from: number, to: number, step = 1): number[] =>
-  Array.from({ length: Math.max(Math.floor((to - from) / step) + 1, 0) }, (_, i) => from + i * step);

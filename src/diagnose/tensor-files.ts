@@ -7,6 +7,7 @@ import { compareBytewise, filesBelow, isTensorFile } from '../formats/folder.js'
 import { isNpy } from '../formats/npy.js';
 import { npyArray } from '../formats/stored-array.js';
 import { statGiven } from '../formats/text.js';
+import { itemAt, zip } from '../lists.js';
 import type { Demand } from '../models/demand.js';
 import { readManifest } from '../store/records.js';
 import { type DType, type NumberArray, sizeOf, toNumbers, viewAs } from '../tensor/dtype.js';
@@ -57,7 +58,7 @@ export function pairByName<A extends { name: string }, B extends { name: string 
   as: readonly A[],
   bs: readonly B[],
 ): [A, B][] {
-  if (as.length === 1 && bs.length === 1) return [[as[0]!, bs[0]!]];
+  if (as.length === 1 && bs.length === 1) return zip(as, bs);
   const bare = (name: string) => name.replace(/\.(bin|npy|raw)$/i, '');
   const stem = (name: string) =>
     bare(name).replace(/\.(jpe?g|png|bmp|webp|tiff?|gif|np[yz]|mseed|csv|wav)(?=(_\d+)?$)/i, '');
@@ -76,7 +77,10 @@ export function pairByName<A extends { name: string }, B extends { name: string 
       if (b && free.delete(key(a.name))) partners.set(a, b);
     }
   }
-  return as.flatMap((a): [A, B][] => (partners.has(a) ? [[a, partners.get(a)!]] : []));
+  return as.flatMap((a): [A, B][] => {
+    const b = partners.get(a);
+    return b ? [[a, b]] : [];
+  });
 }
 
 /** A square colour picture in whichever layout makes its neighbours alike; otherwise a plain row. */
@@ -93,7 +97,7 @@ function guessShape(bytes: Uint8Array, dtype: DType): number[] {
 function guessByteType(bytes: Uint8Array): DType {
   const roughness = (values: NumberArray) =>
     [...values.subarray(3, 65536)].reduce(
-      (sum: number, value: number, i: number) => sum + Math.abs(value - values[i]!),
+      (sum: number, value: number, i: number) => sum + Math.abs(value - itemAt(values, i)),
       0,
     );
   return roughness(viewAs('int8', bytes) as Int8Array) < roughness(bytes) ? 'int8' : 'uint8';
@@ -105,16 +109,14 @@ export function loadTensorFile(file: TensorFile, stated: Form, twin?: Form): Loa
     withFile(file.path, (source) => {
       if (isNpy(source)) {
         const { dtype, shape, slab } = npyArray(source);
-        return { dtype, shape, values: toNumbers(slab(0, 0, shape[0]!), dtype) };
+        return { dtype, shape, values: toNumbers(slab(0, 0, itemAt(shape, 0)), dtype) };
       }
       const bytes = source.read(0, source.size);
       const fills = ({ dtype, shape }: Form = {}) =>
         dtype && shape && elementCount(shape) * sizeOf(dtype) === bytes.length;
       const sniffed = sniffType(source.read(...probeRange(source.size)));
-      const dtype =
-        file.dtype ??
-        stated.dtype ??
-        (fills(twin) ? twin!.dtype : sniffed === 'uint8' ? guessByteType(bytes) : sniffed);
+      const guessed = () => (sniffed === 'uint8' ? guessByteType(bytes) : sniffed);
+      const dtype = file.dtype ?? stated.dtype ?? (fills(twin) ? twin?.dtype : guessed());
       if (!dtype || bytes.length % sizeOf(dtype) !== 0)
         throw new UsageError('has no header, and its type is not clear. Give --dtype and --shape.');
       const shape =
@@ -139,7 +141,7 @@ export function planesOf(values: NumberArray, { channels, height, width, planar 
   const planes = Array.from({ length: channels }, (_, channel) => {
     const plane = new Float64Array(height * width);
     const [first, step] = planar ? [channel * plane.length, 1] : [channel, channels];
-    for (let i = 0; i < plane.length; i++) plane[i] = values[first + i * step]!;
+    for (let i = 0; i < plane.length; i++) plane[i] = itemAt(values, first + i * step);
     return plane;
   });
   return { planes, height, width, planar };

@@ -4,6 +4,7 @@ import { test } from 'node:test';
 import sharp from 'sharp';
 import { diff, prepare } from '#dist/index.js';
 import { needsSharedData, shared, succeeds, tensorprep } from '#test/cli.js';
+import { seeded } from '#test/random.js';
 import { contents, file, folder, newPath } from '#test/scratch.js';
 import { loadNpy, noise, npyBytes } from '#test/tensors.js';
 
@@ -87,4 +88,17 @@ test('a scale and a mean are given as figures', async () => {
     ),
   );
   assert.match(causes[0].message, /times 2, plus -1$/);
+});
+
+test("a model's outputs that differ a little are not blamed on a resampler", async () => {
+  const random = seeded(1);
+  for (const shape of [[1000], [84, 300], [60, 85], [3, 500]]) {
+    const scores = Array.from({ length: shape.reduce((a, b) => a * b) }, () => random.next());
+    const sides = [scores, scores.map((score) => score + (random.next() - 0.5) / 50)];
+    const { causes } = await diff(...sides.map((values) => file('a.npy', npyBytes('float32', shape, values))));
+    assert.deepEqual(
+      causes.map(({ kind }) => kind),
+      ['noise'],
+    );
+  }
 });

@@ -2,6 +2,7 @@
 import { DataError } from '../../errors.js';
 import { spoolInMemory } from '../../formats/spool.js';
 import { resizeMethods } from '../../kernels/resample.js';
+import { cheapest, range } from '../../lists.js';
 import { Executor } from '../../pipeline/execute/executor.js';
 import { runAllUnits, streamSource } from '../../pipeline/execute/stream.js';
 import { type Plan, planRecipe } from '../../pipeline/plan/plan.js';
@@ -10,7 +11,6 @@ import { readRecipe } from '../../pipeline/recipe/recipe.js';
 import type { Source } from '../../sources/source.js';
 import { isFloat, toNumbers } from '../../tensor/dtype.js';
 import { formatShape, type Tensor } from '../../tensor/tensor.js';
-import { cheapest, range } from '../regression.js';
 import {
   type Form,
   gridFor,

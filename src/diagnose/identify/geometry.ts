@@ -1,7 +1,8 @@
 // Finds the sizes of a recipe, by asking for each which source pixel lies under each of a grid of the tensor's.
 import type { Size } from '../../kernels/raster.js';
+import { cheapest, range } from '../../lists.js';
 import { clamp, roundHalfEven } from '../../tensor/rounding.js';
-import { cheapest, fitLine, range } from '../regression.js';
+import { fitLine } from '../regression.js';
 import type { Planes } from '../tensor-files.js';
 
 const GRID = 22;

@@ -1,9 +1,10 @@
 // Finds the arithmetic that turns each channel's 256 levels into the values that a tensor holds for them.
 import { f16round } from '@petamoriken/float16';
+import { cheapest, range } from '../../lists.js';
 import { normalizer } from '../../stages/value/normalize.js';
 import { type DType, integerRange } from '../../tensor/dtype.js';
 import { clamp, roundings } from '../../tensor/rounding.js';
-import { cheapest, fitLine, range } from '../regression.js';
+import { fitLine } from '../regression.js';
 
 /** The levels that were seen, and the value of each. */
 export interface Table {

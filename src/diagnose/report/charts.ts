@@ -1,5 +1,5 @@
+import { range } from '../../lists.js';
 import { Statistics } from '../../tensor/statistics.js';
-import { range } from '../regression.js';
 import { type Html, html } from './html.js';
 
 const COLUMNS = 130;

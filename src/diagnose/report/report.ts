@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import { suggest, UsageError } from '../../errors.js';
+import { range } from '../../lists.js';
 import {
   type OutputRecord,
   readSampleTensor,
@@ -13,7 +14,6 @@ import { Statistics } from '../../tensor/statistics.js';
 import { formatSpec, type Tensor } from '../../tensor/tensor.js';
 import { classNamer, labelledSamples, type VerifyOptions, verifyDataset } from '../../verify/verify.js';
 import { counted, figure, grouped, percent } from '../../wording.js';
-import { range } from '../regression.js';
 import { bars } from './charts.js';
 import { type Html, html, pageOf, tableOf } from './html.js';
 import { channelRows, isPicture, sourceViewer, viewOfTensor } from './views.js';

@@ -1,4 +1,5 @@
 // What a tensor file's bytes say about themselves, where no header does.
+// biome-ignore-all lint/style/noNonNullAssertion: these loops run for every file of a folder
 import { type DType, toNumbers, viewAs } from '../../tensor/dtype.js';
 
 const PROBE_BYTES = 2048;

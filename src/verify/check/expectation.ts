@@ -8,6 +8,8 @@ import { elementCount, formatShape, isKnown } from '../../tensor/tensor.js';
 import { grouped } from '../../wording.js';
 import type { Grid } from './content.js';
 
+const MAX_CHANNELS = 4;
+
 /** What each file should be. */
 export interface Expectation {
   /** How messages name whoever expects it. */
@@ -30,15 +32,18 @@ export interface SizeOptions {
 
 export function gridOf(shape: readonly number[]): Grid | undefined {
   const lengths = shape.filter((length) => length !== 1);
-  const planar = lengths[0]! <= 4;
-  const [channels, ...plane] = planar ? lengths : [lengths.at(-1)!, ...lengths.slice(0, -1)];
-  if (!(channels! <= 4) || plane.length < 1 || plane.length > 2 || plane.some((length) => length <= 4))
-    return undefined;
-  return { channels: channels!, height: plane.length === 2 ? plane[0]! : 1, width: plane.at(-1)!, planar };
+  const planar = lengths.slice(0, 1).every((length) => length <= MAX_CHANNELS);
+  const channels = planar ? lengths.shift() : lengths.pop();
+  const [width, height = 1] = lengths.toReversed();
+  if (!channels || !width || channels > MAX_CHANNELS || lengths.length > 2) return undefined;
+  return lengths.every((length) => length > MAX_CHANNELS) ? { channels, height, width, planar } : undefined;
 }
 
 export const expectTensor = (origin: string, dtype: DType, shape: readonly number[], batch = 1): Expectation => ({
-  ...{ origin, dtype, shape, batch },
+  origin,
+  dtype,
+  shape,
+  batch,
   sampleBytes: elementCount(shape) * sizeOf(dtype),
   grid: gridOf(shape),
 });
