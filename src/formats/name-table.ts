@@ -1,140 +1,149 @@
 // A list of names, perhaps with labels: a val_map, Kaggle's CSV, or a table from a spreadsheet.
-import { DataError, within } from '../errors.js';
-import { memoryBytes } from './bytes.js';
-import { commonest, findDelimiter, type Row, rowsOf } from './table.js';
-import { readText } from './text.js';
+import { DataError, suggest, UsageError } from '../errors.js';
+import { hasExtension, isInteger, isWordNetId, LABEL_HEADING, NAME_HEADING, numberIn } from './cells.js';
+import { type Layout, readLayout } from './table-layout.js';
+import type { WrittenLabel } from './written-labels.js';
 
-const MAX_NAME_CHARACTERS = 4096;
-const HEADER_WITHIN_ROWS = 20;
-const NAME_HEADING =
-  /^(((image|img|file|picture|photo|sample|record)s?[ _-]?(names?|ids?|paths?|files?)?)|f?names?|(file)?paths?|id)$/i;
-const LABEL_HEADING =
-  /^((labels?|class(es)?|targets?|category|synset|wnid|species|y)([ _-]?(id|index|idx|name))?|predictionstring)$/i;
+const SAMPLED_ROWS = 200;
 
 export interface NameRow {
+  /** Empty in a table that has labels alone. */
   name: string;
-  /** As written: a number, a WordNet id or a class's name. */
-  label?: string;
+  label?: WrittenLabel;
   line: number;
 }
 
-export const isWordNetId = (text: string): boolean => /^n\d{8}$/i.test(text);
-/** A spreadsheet may write 3 as 3.0 or 3,00, and numpy.savetxt as 3.000000000000000000e+00. */
-export const isInteger = (text: string): boolean =>
-  /^[+-]?\d+([.,]0{1,2}|\.0{4,})?$/.test(text) ||
-  (/^[+-]?[\d.]+e[+-]?\d+$/i.test(text) && Number.isInteger(Number(text)));
-const hasExtension = (text: string) => /\S\.[a-z]\w{1,7}(_\d{6,})?$/i.test(text);
-
-/** Without a delimiter a name may hold spaces, so it ends at its extension, or before a last word that is a label. */
-function splitAtSpace(text: string, isKnown: (name: string) => boolean): string[] {
-  const [, name, label] =
-    /^(.*?\S\.[a-z]\w{1,7})\s+(.+)$/i.exec(text) ??
-    /^(.*\S)\s+(\d+|n\d{8})$/i.exec(text) ??
-    /^(\S+)\s+(\S+)$/.exec(text) ??
-    [];
-  return name && !hasExtension(text) && !isKnown(text) ? [name, label!] : [text];
+export interface TableOptions {
+  /** Tells the name of a source, which helps to tell the rows from titles and headers. */
+  isKnown(name: string): boolean;
+  /** The label's column, or several separated by commas. */
+  column?: string;
+  /** The labels are values to predict, so several columns of numbers are one label. */
+  values?: boolean;
 }
 
-function readRows(path: string, what: string, isKnown: (name: string) => boolean): Row[] {
-  const bytes = memoryBytes(Buffer.from(readText(path, what)));
-  return within(path, () => {
-    const { delimiter: found, head } = findDelimiter(bytes, ['\t', ';', ',', '|']);
-    // Names may hold a comma themselves.
-    const delimiter =
-      found !== '\t' &&
-      isKnown(
-        head
-          .at(-1)
-          ?.trim()
-          .replace(/ +\d+$/, '') ?? '',
-      )
-        ? undefined
-        : found;
-    const rows = [...rowsOf(bytes, delimiter)].filter(({ comment, cells }) => !comment || isKnown(`#${cells[0]}`));
-    return rows.map(({ cells, line, comment }) => {
-      if (cells.some((cell) => cell.length > MAX_NAME_CHARACTERS))
-        throw new DataError(`line ${line} has a cell of over ${MAX_NAME_CHARACTERS} characters, which is the limit`);
-      if (comment) cells[0] = `#${cells[0]}`;
-      return { line, cells: cells.length > 1 ? cells : splitAtSpace(cells[0]!.replace('\t', ' '), isKnown) };
-    });
+const cellsOf = ({ rows }: Layout, column: number) => rows.map(({ cells }) => cells[column] ?? '');
+const allAre = (table: Layout, column: number, test: (cell: string) => boolean) =>
+  table.rows.every(({ cells }) => !cells[column] || test(cells[column]));
+const isNumber = (cell: string) => numberIn(cell) !== undefined;
+const isCounter = (table: Layout, column: number) =>
+  table.rows.length > 1 && cellsOf(table, column).every((cell, index) => cell === String(index));
+
+function nameColumn(table: Layout, columns: number[], isKnown: (name: string) => boolean): number | undefined {
+  const sampled = { ...table, rows: table.rows.slice(0, SAMPLED_ROWS) };
+  const heading = (column: number) => table.header?.[column] ?? '';
+  // A number may be a label and also some picture's name, as 1 is of 1.png. Names do not repeat.
+  const couldBeNames = (column: number) =>
+    !allAre(sampled, column, isNumber) ||
+    (!LABEL_HEADING.test(heading(column)) &&
+      allAre(sampled, column, isInteger) &&
+      new Set(cellsOf(sampled, column)).size * 2 > sampled.rows.length);
+  const candidates = columns.filter(couldBeNames);
+  return (
+    columns.find((column) => cellsOf(sampled, column).some(hasExtension)) ??
+    columns.find((column) => NAME_HEADING.test(heading(column))) ??
+    candidates.find((column) => cellsOf(sampled, column).some((cell) => cell && isKnown(cell)))
+  );
+}
+
+function namedColumns(path: string, { header, columns }: Layout, given: string): number[] {
+  const headings = (header ?? []).map((heading) => heading.toLowerCase());
+  const names = headings.includes(given.toLowerCase()) ? [given] : given.split(',').map((name) => name.trim());
+  return names.map((name) => {
+    const headed = headings.indexOf(name.toLowerCase());
+    const index = /^-?\d+$/.test(name) ? Number(name) : Number.NaN;
+    const column = headed >= 0 ? headed : (index < 0 ? columns.at(index) : index);
+    if (column !== undefined && columns.includes(column)) return column;
+    const valid = header ? suggest(name, header.filter(Boolean)) : `It has no header; its columns are ${columns.join(', ')}.`;
+    throw new UsageError(`--label-column: ${path} has no column "${name}" that holds anything. ${valid}`);
   });
 }
 
-function labelColumn(
-  path: string,
-  candidates: number[],
-  header: string[] | undefined,
-  rows: Row[],
-): number | undefined {
-  const headed = candidates.filter((column) => LABEL_HEADING.test(header?.[column] ?? ''));
-  const likely = headed.length > 0 ? headed : candidates.filter((column) => header?.[column] !== '');
-  const numeric = likely.filter((column) => rows.every(({ cells }) => !cells[column] || isInteger(cells[column])));
-  if (likely.length <= 1) return likely[0];
-  if (numeric.length === 1 && (headed.length > 0 || !header)) return numeric[0];
-  const names = likely.map((column) => (header ? `"${header[column]}"` : `column ${column + 1}`));
-  throw new DataError(
-    `${path}: the labels could be in ${names.join(' or ')}. Head the right column "label", or remove the others.`,
-  );
+function isOneHot(table: Layout, columns: number[]): boolean {
+  const isBit = (cell: string) => numberIn(cell) === 0 || numberIn(cell) === 1;
+  const hot = table.rows.filter(({ cells }) => columns.filter((at) => numberIn(cells[at] ?? '') === 1).length === 1);
+  return columns.length > 1 && columns.every((at) => allAre(table, at, isBit)) && hot.length * 2 > table.rows.length;
 }
 
-/** `isKnown` tells the name of a source, which helps to tell the rows from titles and headers. */
-export function readNameTable(
+function labelColumns(path: string, table: Layout, others: number[], values = false): number[] {
+  const { header } = table;
+  const filled = others.filter((column) => header?.[column] !== '');
+  if (isOneHot(table, filled)) return filled;
+  const headed = others.filter((column) => LABEL_HEADING.test(header?.[column] ?? ''));
+  const numbers = filled.filter((column) => allAre(table, column, isNumber));
+  const wholes = numbers.filter((column) => allAre(table, column, isInteger));
+  // In "x,y" the y is one of two values, not the label.
+  const onlyY = headed.every((column) => /^y$/i.test(header?.[column] ?? ''));
+  const areValues = numbers.length > 1 && numbers.length === filled.length && (values || wholes.length === 0);
+  if (areValues && onlyY) return numbers;
+
+  const likely = headed.length > 0 ? headed : filled;
+  if (likely.length <= 1) return likely;
+  const fitting = likely.filter((column) => (values ? numbers : wholes).includes(column));
+  const wordNet = likely.filter((column) => allAre(table, column, isWordNetId));
+  if (fitting.length === 1 && (headed.length > 0 || !header)) return fitting;
+  if (wordNet.length === 1) return wordNet;
+  const names = likely.map((column) => (header ? `"${header[column]}"` : `column ${column}`));
+  throw new DataError([
+    `${path}: the labels could be in ${names.join(' or ')}. Name the right one with --label-column.`,
+    numbers.length > 1 ? 'For several values to predict, name them all, separated by commas.' : '',
+  ]);
+}
+
+function labelIn(path: string, { cells, line }: Layout['rows'][number], columns: number[]): WrittenLabel | undefined {
+  const texts = columns.map((column) => cells[column] ?? '');
+  if (!texts.some(Boolean)) return undefined;
+  // Kaggle's label is the first word, before the boxes.
+  if (texts.length === 1) return texts.join().replace(/^(n\d{8})\s.*/is, '$1');
+  const numbers = texts.flatMap((text) => numberIn(text) ?? []);
+  if (numbers.length === texts.length) return numbers;
+  throw new DataError(`${path}: line ${line} has "${texts.find((text) => !isNumber(text))}" where a number is needed.`);
+}
+
+/** `headings` are those of the label's columns, where it has several. */
+export function readLabelTable(
+  path: string,
+  { isKnown, column, values }: TableOptions,
+): { rows: NameRow[]; headings?: string[] } {
+  const table = readLayout(path, 'the label file', isKnown);
+  const given = column === undefined ? undefined : namedColumns(path, table, column);
+  const free = table.columns.filter((at) => !given?.includes(at));
+  const [first = 0] = free;
+  // With no sources to go by, the first of several columns is taken for names, unless it is part of a row of numbers.
+  const leads =
+    (given ? free.length > 0 : free.length > 1) &&
+    (!allAre(table, first, isNumber) ||
+      (allAre(table, first, isInteger) && new Set(cellsOf(table, first)).size === table.rows.length && !values)) &&
+    !isOneHot(table, free);
+  const single = table.columns.length === 1 && allAre(table, first, isNumber);
+  const found = single ? undefined : (nameColumn(table, free, isKnown) ?? (leads ? first : undefined));
+  // pandas puts each row's number before its label.
+  const counter = table.columns.length > 1 && isCounter(table, first) && !cellsOf(table, first).some(isKnown);
+  const nameAt = counter && found === first ? undefined : found;
+  const others = free.filter((at) => at !== nameAt && !(counter && at === first && !isOneHot(table, free)));
+  const labelAt = given ?? labelColumns(path, table, others, values);
+  if (labelAt.length === 0)
+    throw new DataError(`${path} holds names and no labels. It needs a name and a label on each line.`);
+  const rows = table.rows.flatMap((row) => {
+    const name = nameAt === undefined ? '' : row.cells[nameAt];
+    return nameAt === undefined || name ? { name: name ?? '', label: labelIn(path, row, labelAt), line: row.line } : [];
+  });
+  const { header } = table;
+  return { rows, headings: header && labelAt.length > 1 ? labelAt.map((at) => header[at] ?? '') : undefined };
+}
+
+/** The names of a list. `labelled` says whether it is a val_map, which gives each a whole number. */
+export function readNameList(
   path: string,
   what: string,
   isKnown: (name: string) => boolean,
-  wantLabels: boolean,
-): NameRow[] {
-  const all = readRows(path, what, isKnown);
-  if (all.length === 0) throw new DataError(`${what} ${path} is empty.`);
-  const isName = (cell: string) => hasExtension(cell) || (cell !== '' && isKnown(cell));
-  if (all.length === 1 && all[0]!.cells.every(isName))
-    return all[0]!.cells.map((name) => ({ name, line: all[0]!.line }));
-
-  const top = all.slice(0, HEADER_WITHIN_ROWS);
-  const firstNamed = top.findIndex(({ cells }) => cells.some(isName) && !cells.some((cell) => NAME_HEADING.test(cell)));
-  const headerAt = top
-    .slice(0, firstNamed < 0 ? undefined : firstNamed)
-    .findLastIndex(
-      ({ cells }) =>
-        cells.some((cell) => NAME_HEADING.test(cell) || LABEL_HEADING.test(cell)) &&
-        (cells.length > 1 || all.at(-1)!.cells.length === 1),
-    );
-  const width = commonest(all.slice(-200).map(({ cells }) => cells.length))!;
-  const shape = (text: string) => text.replace(/\d+/g, '0').toLowerCase();
-  const isData = ({ cells }: Row) =>
-    cells.length >= width &&
-    (cells.some(isName) ||
-      shape(cells[0]!) === shape(all.at(-1)!.cells[0]!) ||
-      (width > 1 && cells.some((cell) => isInteger(cell) || isWordNetId(cell))));
-  const start = Math.max(
-    top.findIndex((row, i) => i > headerAt && isData(row)),
-    headerAt + 1,
-  );
-  const rows = all.slice(headerAt >= 0 && width > 1 ? headerAt + 1 : start);
-  const above = all[headerAt >= 0 ? headerAt : start - 1]?.cells;
-  // A spreadsheet pads a title with empty cells.
-  const isTitle = headerAt < 0 && width > 1 && !above?.slice(1).some(Boolean);
-  const header = above && above.length >= width && !isTitle ? above : undefined;
-  if (rows.length === 0) throw new DataError(`${what} ${path} has a header and no rows.`);
-
-  const columns = Array.from({ length: width }, (_, column) => column).filter((column) =>
-    rows.some(({ cells }) => cells[column]),
-  );
-  const sampled = rows.slice(0, 200);
-  const nameAt =
-    columns.find((column) => sampled.some(({ cells }) => hasExtension(cells[column] ?? ''))) ??
-    columns.find((column) => NAME_HEADING.test(header?.[column] ?? '')) ??
-    columns.find((column) => sampled.some(({ cells }) => isName(cells[column] ?? ''))) ??
-    columns[0]!;
-  const others = columns.filter((column) => column !== nameAt);
-  const labelAt = wantLabels || others.length === 1 ? labelColumn(path, others, header, rows) : undefined;
-  // Kaggle's label is the first word, before the boxes.
-  const labelIn = (cell: string | undefined) => cell?.replace(/^(n\d{8})\s.*/is, '$1') || undefined;
-  return rows
-    .filter(({ cells }) => cells[nameAt])
-    .map(({ cells, line }) => ({
-      name: cells[nameAt]!,
-      label: labelAt === undefined ? undefined : labelIn(cells[labelAt]),
-      line,
-    }));
+): { rows: NameRow[]; labelled: boolean } {
+  const table = readLayout(path, what, isKnown);
+  const nameAt = nameColumn(table, table.columns, isKnown) ?? table.columns[0] ?? 0;
+  const listed = table.rows.filter(({ cells }) => cells[nameAt]);
+  const [labelAt, further] = table.columns.filter((at) => at !== nameAt && table.header?.[at] !== '');
+  return {
+    rows: listed.map(({ cells, line }) => ({ name: cells[nameAt] ?? '', line })),
+    labelled: labelAt !== undefined && !further && listed.every(({ cells }) => isInteger(cells[labelAt] ?? '')),
+  };
 }

@@ -20,5 +20,8 @@ export function validationNumber(name: string): number | undefined {
   return number >= 1 && number <= 50_000 ? number : undefined;
 }
 
-/** By the picture's number, less one. */
-export const validationLabels = (): number[] => linesOf('val_map.txt').map((line) => Number(line.split('\t')[1]));
+/** The label of each validation picture, by its number. */
+export const validationLabels = (): Map<number | undefined, number> =>
+  new Map(linesOf('val_map.txt').map((line, index) => [index + 1, Number(line.slice(line.indexOf('\t') + 1))]));
+
+export const validationName = (number: number): string => `ILSVRC2012_val_${String(number).padStart(8, '0')}`;

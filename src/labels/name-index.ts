@@ -32,6 +32,10 @@ export class NameIndex<Item extends { name: string }> {
     return Array.isArray(found) ? found : [found];
   }
 
+  has(name: string): boolean {
+    return this.find(name).length > 0;
+  }
+
   find(name: string): Item[] {
     for (const [slot, spell] of spellings.entries()) {
       const found = this.#lookUp(slot, spell, spell(name));
@@ -40,11 +44,9 @@ export class NameIndex<Item extends { name: string }> {
     const [key, base] = [lower(name), posix.basename(lower(name))];
     const baseOf = (other: string) => posix.basename(lower(other));
     // One side may leave out its extension, or leading folders. What both sides state must agree.
+    const foldersOf = (path: string) => `/${posix.dirname(path)}`.replace(/^\/\.$/, '');
     const sameFolders = ({ name: other }: Item) => {
-      const [a, b] = [key, lower(other)].map((path) => `/${posix.dirname(path)}`.replace(/^\/\.$/, '')) as [
-        string,
-        string,
-      ];
+      const [a, b] = [foldersOf(key), foldersOf(lower(other))];
       return a.endsWith(b) || b.endsWith(a);
     };
     const found = [

@@ -18,10 +18,47 @@ export interface TrueEvent {
   time?: number;
 }
 
-/** What a model should say about a sample. It is plain data, so a dataset can store it. */
+export interface TrueBoxes {
+  kind: 'boxes';
+  boxes: TrueBox[];
+  imageId?: number | string;
+  /** The picture's size, where the labels state it. */
+  width?: number;
+  height?: number;
+  /** The boxes are fractions of the picture's size, as YOLO writes them. `inPixels` converts them. */
+  fractions?: true;
+}
+
+export interface TrueMask {
+  kind: 'mask';
+  path: string;
+  /** The file's bytes in base64. A dataset keeps them, so that it can be verified on another machine. */
+  file?: string;
+}
+
+/**
+ * What a model should say about a sample. It is plain data, so a dataset can store it. All of a recording's events
+ * are given with its first sample.
+ */
 export type Truth =
   | { kind: 'class'; label: number }
   | { kind: 'values'; values: number[] }
-  | { kind: 'boxes'; boxes: TrueBox[]; imageId?: number | string; width?: number; height?: number }
-  | { kind: 'mask'; path: string }
+  | TrueBoxes
+  | TrueMask
   | { kind: 'events'; events: TrueEvent[] };
+
+export const classOf = (truth: Truth | undefined): number | undefined =>
+  truth?.kind === 'class' ? truth.label : undefined;
+
+/** Text that differs wherever two truths do, for digests. */
+export const truthKey = (truth: Truth | undefined): string => String(classOf(truth) ?? JSON.stringify(truth));
+
+/** The boxes in the pixels of a picture of this size. */
+export function inPixels(truth: TrueBoxes, width: number, height: number): TrueBoxes {
+  const { fractions, ...rest } = truth;
+  if (!fractions) return truth;
+  const boxes = truth.boxes.map(
+    ({ box: [x, y, w, h], ...object }): TrueBox => ({ ...object, box: [x * width, y * height, w * width, h * height] }),
+  );
+  return { ...rest, boxes };
+}

@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { DataError, located, UsageError } from '../errors.js';
 import { spoolHead } from '../formats/spool.js';
-import { LABEL_KEYWORDS } from '../labels/labels.js';
+import { LABEL_KEYWORDS } from '../labels/read.js';
 import type { Demand } from '../models/demand.js';
 import { type Chosen, chooseSources, type SampleOptions } from '../sources/choose.js';
 import { peek, type Source, withOpenFiles } from '../sources/source.js';

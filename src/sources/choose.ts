@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { DataError, UsageError } from '../errors.js';
-import { isInteger, readNameTable } from '../formats/name-table.js';
+import { readNameList } from '../formats/name-table.js';
 import { applyLabels, type Labelling, type LabelOptions } from '../labels/labels.js';
 import { NameIndex } from '../labels/name-index.js';
 import { counted, some } from '../wording.js';
@@ -27,13 +27,13 @@ export interface Choosing extends Search {
 }
 
 export interface Chosen extends Found {
-  labelling?: Labelling;
+  labelling: Labelling;
 }
 
 /** Also tells whether the list gives every name a label. */
 function selected(sources: readonly Source[], list: string): { listed: Source[]; labelled: boolean } {
   const index = new NameIndex(sources);
-  const rows = readNameTable(list, 'the --select list', (name) => index.find(name).length > 0, false);
+  const { rows, labelled } = readNameList(list, 'the --select list', (name) => index.has(name));
   const lines = new Map<Source, number>();
   const absent: string[] = [];
   for (const { name, line } of rows) {
@@ -49,7 +49,7 @@ function selected(sources: readonly Source[], list: string): { listed: Source[];
   }
   if (absent.length > 0)
     throw new DataError(`${list} lists ${counted(absent.length, 'source')} that the input lacks: ${some(absent)}.`);
-  return { listed: [...lines.keys()], labelled: rows.every(({ label }) => label !== undefined && isInteger(label)) };
+  return { listed: [...lines.keys()], labelled };
 }
 
 /** A source's lot depends on its name and the seed alone. */

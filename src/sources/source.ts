@@ -1,3 +1,6 @@
+import { createHash } from 'node:crypto';
+import type { WrittenLabel } from '../formats/written-labels.js';
+import type { Truth } from '../labels/truth.js';
 import { join } from 'node:path';
 import { type Bytes, FileBytes, slice } from '../formats/bytes.js';
 import type { Run } from '../formats/miniseed/runs.js';
@@ -13,7 +16,23 @@ export interface Source {
   files?: Source[];
   /** The index of those files, where they are miniSEED. */
   runs?: Run[];
+  /** Which dataset of an HDF5 file the source is. */
+  key?: string;
+  /** The indices of the samples to take from a stack, in rising order, where they are not all. */
+  samples?: number[];
+  /** How many samples that stack holds. */
+  stackSize?: number;
+  /** The label that its container gives it. */
+  written?: WrittenLabel;
+  truth?: Truth;
+  /** @deprecated */
   label?: number;
+}
+
+/** Text that changes with whatever decides a source's samples, apart from its files. It is empty for most sources. */
+export function choiceOf({ samples, truth }: Source): string {
+  const choice = samples ?? (truth?.kind === 'events' ? truth.events : undefined);
+  return choice ? createHash('sha256').update(JSON.stringify(choice)).digest('hex').slice(0, 16) : '';
 }
 
 /** The file on disk that holds the source. */

@@ -1,0 +1,66 @@
+// The truth of each sample, wherever its label is: inside its source, on its source, or in a list of samples.
+import { readFileSync } from 'node:fs';
+import { DataError, within } from '../errors.js';
+import type { WrittenLabel } from '../formats/written-labels.js';
+import { counted } from '../wording.js';
+import type { AboutLabels, LabelOptions, LabelSet, Subject } from './format.js';
+import { type Meaning, meaningOf } from './meaning.js';
+import type { Truth } from './truth.js';
+
+export interface Sample {
+  name: string;
+  /** The label that the reader found inside the source. */
+  written?: WrittenLabel;
+}
+
+export interface SampleTruths {
+  /** Call it for every sample, in the dataset's order. */
+  next(sample: Sample, source: Subject): Truth | undefined;
+  /** Throws unless there were as many samples as labels, where only their order pairs them. */
+  finish(): AboutLabels;
+}
+
+function* writtenIn(samples: Iterable<Pick<Sample, 'written'>>): Generator<WrittenLabel> {
+  for (const { written } of samples) if (written !== undefined) yield written;
+}
+
+function inherited({ truth }: Subject, isFirst: boolean): Truth | undefined {
+  if (truth?.kind === 'events' && !isFirst) return { kind: 'events', events: [] };
+  if (truth?.kind === 'mask') return { ...truth, file: within(truth.path, () => readFileSync(truth.path, 'base64')) };
+  return truth;
+}
+
+/** `listed` holds labels that name samples, or that are in the samples' order. */
+export function sampleTruths(
+  { about, inside = 'the sources', classes, task }: LabelOptions & { about: AboutLabels; inside?: string },
+  listed: LabelSet | undefined,
+  samples: () => Iterable<Pick<Sample, 'written'>>,
+): SampleTruths {
+  let meaning: Meaning | undefined;
+  let last: Subject | undefined;
+  let count = 0;
+  return {
+    next({ name, written }, source) {
+      const [position, isFirst] = [count++, source.name !== last?.name];
+      last = source;
+      if (listed?.inOrder) return listed.inOrder.at(source.samples?.[position] ?? position);
+      if (listed) {
+        const truth = listed.truthOf({ name });
+        if (!truth) throw new DataError(`${listed.origin} has no label for the sample ${name}.`);
+        return truth;
+      }
+      if (written === undefined) return inherited(source, isFirst);
+      meaning ??= meaningOf(writtenIn(samples()), inside, { classes, task });
+      const { truthOf } = meaning;
+      return within(name, () => truthOf(written));
+    },
+    finish() {
+      const total = last?.stackSize ?? count;
+      if (listed?.inOrder && listed.inOrder.count !== total)
+        throw new DataError(
+          `${listed.origin} holds ${counted(listed.inOrder.count, 'label')} and no names, and there are ${counted(total, 'sample')}.`,
+        );
+      return meaning ? { kind: meaning.kind, classes: meaning.classes, warnings: meaning.warnings } : about;
+    },
+  };
+}
