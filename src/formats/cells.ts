@@ -7,7 +7,8 @@ export const LABEL_HEADING =
 
 export const isWordNetId = (text: string): boolean => /^n\d{8}$/i.test(text);
 
-export const hasExtension = (text: string): boolean => /\S\.[a-z]\w{1,7}(_\d{6,})?$/i.test(text) && !/^[+-]?\d+\.e\d+$/i.test(text);
+export const hasExtension = (text: string): boolean =>
+  /\S\.[a-z]\w{1,7}(_\d{6,})?$/i.test(text) && !/^[+-]?\d+\.e\d+$/i.test(text);
 
 /** A number with a decimal point or a decimal comma. */
 export const numberIn = (text: string): number | undefined =>

@@ -52,9 +52,11 @@ function namedColumns(path: string, { header, columns }: Layout, given: string):
   return names.map((name) => {
     const headed = headings.indexOf(name.toLowerCase());
     const index = /^-?\d+$/.test(name) ? Number(name) : Number.NaN;
-    const column = headed >= 0 ? headed : (index < 0 ? columns.at(index) : index);
+    const column = headed >= 0 ? headed : index < 0 ? columns.at(index) : index;
     if (column !== undefined && columns.includes(column)) return column;
-    const valid = header ? suggest(name, header.filter(Boolean)) : `It has no header; its columns are ${columns.join(', ')}.`;
+    const valid = header
+      ? suggest(name, header.filter(Boolean))
+      : `It has no header; its columns are ${columns.join(', ')}.`;
     throw new UsageError(`--label-column: ${path} has no column "${name}" that holds anything. ${valid}`);
   });
 }

@@ -42,7 +42,8 @@ export function readRows(path: string, what: string, isKnown: (name: string) => 
     const { delimiter: found, head } = findDelimiter(bytes, ['\t', ';', ',', '|']);
     // Names may hold a comma themselves.
     const lastName = (head.at(-1) ?? '').trim().replace(/ +\d+$/, '');
-    const delimiter = found !== '\t' && !/[\\/]/.test(lastName.replace(/^[^,;|]*/, '')) && isKnown(lastName) ? undefined : found;
+    const delimiter =
+      found !== '\t' && !/[\\/]/.test(lastName.replace(/^[^,;|]*/, '')) && isKnown(lastName) ? undefined : found;
     const rows = [...rowsOf(bytes, delimiter)].filter(({ comment, cells }) => !comment || isKnown(`#${cells[0]}`));
     return rows.map(({ cells, line, comment }) => {
       if (cells.some((cell) => cell.length > MAX_CELL_CHARACTERS))
@@ -72,7 +73,10 @@ export function readLayout(path: string, what: string, isKnown: (name: string) =
     );
   const shape = ([text = '']: string[]) => text.replace(/\d+/g, '0').toLowerCase();
   // A column of words has no shape that would tell it from a title.
-  const wordsAlone = width === 1 && firstNamed < 0 && !all.slice(-200).every(({ cells }) => shape(cells) === shape(last.cells) || cells.some(isNumber));
+  const wordsAlone =
+    width === 1 &&
+    firstNamed < 0 &&
+    !all.slice(-200).every(({ cells }) => shape(cells) === shape(last.cells) || cells.some(isNumber));
   const isData = ({ cells }: Row) =>
     cells.length >= width &&
     (wordsAlone ||

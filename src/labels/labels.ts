@@ -124,7 +124,8 @@ export function listLabels(options: LabelOptions & { labels: string }): AboutLab
   if (set.inOrder) throw new DataError(`${options.labels} needs a name and a label on each line.`);
   const samples = set.names().map((name) => {
     const truth = set.truthOf({ name });
-    if (!truth) throw new DataError(`${options.labels} needs a name and a label on each line, and ${name} has no label.`);
+    if (!truth)
+      throw new DataError(`${options.labels} needs a name and a label on each line, and ${name} has no label.`);
     return { name, truth };
   });
   return { kind: set.kind, classes: set.classes, categoryIds: set.categoryIds, warnings: set.warnings, samples };
@@ -140,7 +141,12 @@ const oldSampleLabels = (truths: SampleTruths): SampleLabels => ({
   finish: () => void truths.finish(),
 });
 /** @deprecated */
-export function applyLabels(sources: readonly (Subject & { label?: number })[], all: readonly Subject[], options: LabelOptions, cut: boolean): Labelling {
+export function applyLabels(
+  sources: readonly (Subject & { label?: number })[],
+  all: readonly Subject[],
+  options: LabelOptions,
+  cut: boolean,
+): Labelling {
   const labelling = labelSources(sources, options, { all, cut });
   for (const source of sources) source.label = classOf(source.truth);
   return labelling;

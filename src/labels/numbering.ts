@@ -1,7 +1,7 @@
 // From the names or numbers of classes, as labels write them, to the indices that a model gives.
 import { DataError, suggest } from '../errors.js';
-import { compareBytewise } from '../formats/folder.js';
 import { isInteger, isWordNetId, numberIn } from '../formats/cells.js';
+import { compareBytewise } from '../formats/folder.js';
 import { some } from '../wording.js';
 import { folded, readClassList } from './class-list.js';
 import { imagenetIds, imagenetNames } from './imagenet.js';
@@ -56,7 +56,8 @@ function byClassList(path: string, labels: readonly string[]): Numbering {
   const indexOf = (label: string) => {
     const value = Number(keyOf(label));
     const [index, other] = isInteger(label) && !areNames ? [value] : (indices.get(keyOf(label)) ?? []);
-    if (other !== undefined) throw new DataError(`${path} lists "${label}" twice, as class ${index} and class ${other}.`);
+    if (other !== undefined)
+      throw new DataError(`${path} lists "${label}" twice, as class ${index} and class ${other}.`);
     if (index !== undefined && index >= 0 && index < classes.length) return index;
     throw new DataError([
       `it has the label "${label}", which is not among the ${classes.length} classes of ${path}.`,

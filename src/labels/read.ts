@@ -25,7 +25,11 @@ export function checkTask(task: string | undefined): void {
 }
 
 /** `all` are the sources before any selection, which decide the classes and help to read the names. */
-export function readLabels(path: string, { classes, labelColumn, task }: LabelOptions, all: readonly Subject[]): LabelSet {
+export function readLabels(
+  path: string,
+  { classes, labelColumn, task }: LabelOptions,
+  all: readonly Subject[],
+): LabelSet {
   checkTask(task);
   const isFolder = !LABEL_KEYWORDS.includes(path) && statGiven(path, 'the label source').isDirectory();
   const contents = isFolder ? [...filesBelow(path)].filter((name) => !isHidden(name)).sort() : undefined;

@@ -16,6 +16,9 @@ export interface TrueEvent {
   sample?: number;
   /** In microseconds since 1970, UTC. */
   time?: number;
+  /** How long it lasts, in seconds or in samples. */
+  duration?: number;
+  length?: number;
 }
 
 export interface TrueBoxes {
@@ -38,14 +41,14 @@ export interface TrueMask {
 
 /**
  * What a model should say about a sample. It is plain data, so a dataset can store it. All of a recording's events
- * are given with its first sample.
+ * are given with its first sample. They are `annotations` where their names are classes, such as kinds of heartbeat.
  */
 export type Truth =
   | { kind: 'class'; label: number }
   | { kind: 'values'; values: number[] }
   | TrueBoxes
   | TrueMask
-  | { kind: 'events'; events: TrueEvent[] };
+  | { kind: 'events'; events: TrueEvent[]; annotations?: true };
 
 export const classOf = (truth: Truth | undefined): number | undefined =>
   truth?.kind === 'class' ? truth.label : undefined;

@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
-import type { WrittenLabel } from '../formats/written-labels.js';
-import type { Truth } from '../labels/truth.js';
-import { join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { join, posix } from 'node:path';
 import { type Bytes, FileBytes, slice } from '../formats/bytes.js';
 import type { Run } from '../formats/miniseed/runs.js';
+import type { WrittenLabel } from '../formats/written-labels.js';
+import type { Truth } from '../labels/truth.js';
 
 /** Where the bytes of one picture, array or recording lie. Plain data, so that it can be sent to a worker. */
 export interface Source {
@@ -37,6 +38,12 @@ export function choiceOf({ samples, truth }: Source): string {
 
 /** The file on disk that holds the source. */
 export const pathOf = ({ root, name, member }: Source): string => (member ? root : join(root, name));
+
+/** Another file in the source's folder, such as the data file that a header names. */
+export function beside({ name, root, member }: Source, fileName: string): Source | undefined {
+  const other = { name: posix.join(posix.dirname(name), fileName), root };
+  return !member && existsSync(pathOf(other)) ? other : undefined;
+}
 
 export interface Files {
   bytes(source: Source): Bytes;

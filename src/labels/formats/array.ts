@@ -1,7 +1,7 @@
 import { within } from '../../errors.js';
 import { withFile } from '../../formats/bytes.js';
 import { isNpy } from '../../formats/npy.js';
-import { labelsOfNpy } from '../../formats/written-labels.js';
+import { npyLabels } from '../../formats/stored-array.js';
 import type { LabelFormat } from '../format.js';
 import { labelSetOf } from '../rows.js';
 
@@ -11,8 +11,13 @@ export const array: LabelFormat = {
   read(request) {
     const { path, contents } = request;
     if (contents || !withFile(path, isNpy)) return undefined;
-    const labels = within(path, () => withFile(path, labelsOfNpy));
-    const rows = [...labels].map((label, index) => ({ name: '', label, line: index + 1 }));
+    const labels = within(path, () =>
+      withFile(path, (bytes) => {
+        const { count, read } = npyLabels(bytes);
+        return read(0, count);
+      }),
+    );
+    const rows = labels.map((label, index) => ({ name: '', label, line: index + 1 }));
     return labelSetOf(rows, path, request);
   },
 };

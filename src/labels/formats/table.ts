@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { compareBytewise } from '../../formats/folder.js';
 import { isWordNetId } from '../../formats/cells.js';
+import { compareBytewise } from '../../formats/folder.js';
 import { readLabelTable } from '../../formats/name-table.js';
 import { mapFileName } from '../../formats/val-map.js';
 import type { LabelFormat } from '../format.js';
