@@ -94,11 +94,15 @@ function openCvArea(source: Raster, size: Size): Raster {
     : resampled(source, size, taps.openCvAreaShrinking, Arithmetic.opencvFloat);
 }
 
+/** Pillow rounds between its two passes, so their order changes bytes. */
+function isVerticalFirst(from: Size, to: Size, version: number): boolean {
+  const shrinking = from.height - to.height;
+  return shrinking > 0 && (version < 13 ? from.height > 100 * from.width : shrinking > 2 * (from.width - to.width));
+}
+
 function pillow(rule: taps.TapRule) {
-  return (source: Raster, size: Size): Raster => {
-    // Pillow rounds between its passes, and takes the vertical one first on a very tall picture.
-    const verticalFirst = source.height > 100 * source.width && size.height < source.height;
-    const input = verticalFirst
+  return (source: Raster, size: Size, version: number): Raster => {
+    const input = isVerticalFirst(source, size, version)
       ? resampled(source, { width: source.width, height: size.height }, rule, Arithmetic.pillow)
       : source;
     return resampled(input, size, rule, Arithmetic.pillow);
@@ -121,11 +125,13 @@ const resamplers = {
 export type ResizeMethod = keyof typeof resamplers;
 export const resizeMethods = Object.keys(resamplers) as [ResizeMethod, ...ResizeMethod[]];
 
-export function resized(source: Raster, size: Size, method: ResizeMethod): Raster {
+export function resized(source: Raster, size: Size, method: ResizeMethod, pillowVersion = 12): Raster {
   if (Math.max(size.width, size.height) > MAX_RESIZED_SIDE) {
     throw new DataError(
       `would be resized to ${size.width}x${size.height}; the limit for a side is ${grouped(MAX_RESIZED_SIDE)}`,
     );
   }
-  return source.width === size.width && source.height === size.height ? source : resamplers[method](source, size);
+  return source.width === size.width && source.height === size.height
+    ? source
+    : resamplers[method](source, size, pillowVersion);
 }

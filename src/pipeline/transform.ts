@@ -1,15 +1,14 @@
-import PQueue from 'p-queue';
 import { DataError, located, UsageError } from '../errors.js';
 import { memoryBytes } from '../formats/bytes.js';
 import { npyHeader } from '../formats/npy.js';
 import { spoolInMemory } from '../formats/spool.js';
 import { Notes } from '../stages/notes.js';
-import type { Cuts, DecoderChoice, ReadContext } from '../stages/stage.js';
+import type { Cuts, DecoderChoice, ReadContext } from '../stages/read/reader.js';
 import { bytesOf, holds } from '../tensor/dtype.js';
-import { elementCount, formatSpec, type Tensor, type TensorSpec } from '../tensor/tensor.js';
+import { copyOf, elementCount, formatSpec, type Tensor, type TensorSpec } from '../tensor/tensor.js';
 import { Executor } from './execute/executor.js';
 import { measureAll, openSource } from './execute/opener.js';
-import { runAllUnits } from './execute/stream.js';
+import { collect, cutsOf, type Transformed } from './execute/stream.js';
 import { type Plan, planRecipe } from './plan/plan.js';
 import { loadPipeline } from './recipe/load.js';
 import { type RecipeOptions, readRecipe } from './recipe/recipe.js';
@@ -20,10 +19,7 @@ export interface TransformOptions extends Omit<RecipeOptions, 'emit'> {
   decoder?: DecoderChoice;
 }
 
-/** A tensor, and what the stages recorded of it, such as where the crop lay or when the window starts. */
-export interface Transformed extends Tensor {
-  facts: Record<string, unknown>;
-}
+export type { Transformed };
 
 /** A file's bytes, or its decoded values. */
 export type Sample = Uint8Array | Tensor;
@@ -37,13 +33,12 @@ export interface Transform {
   readonly spec?: TensorSpec;
 }
 
-/** A thread has one kernel memory, so its transforms take turns. */
-const turns = new PQueue({ concurrency: 1 });
 const SOURCE = { name: 'sample', root: '' };
 
 function checkTensor(sample: Tensor, expected: TensorSpec | undefined): void {
+  if (!sample?.data || !sample.shape || !sample.axes)
+    throw new UsageError("a sample is a file's bytes, or { dtype, shape, axes, data }.");
   const { dtype, shape, axes, data } = sample;
-  if (!data || !shape || !axes) throw new UsageError("a sample is a file's bytes, or { dtype, shape, axes, data }.");
   const fits = !expected || (dtype === expected.dtype && axes.join() === expected.axes.join());
   if (
     !fits ||
@@ -59,16 +54,14 @@ function checkTensor(sample: Tensor, expected: TensorSpec | undefined): void {
   }
 }
 
-async function collect(plan: Plan, executor: Executor, cuts: Cuts): Promise<Transformed[]> {
-  const results: Transformed[] = [];
-  await runAllUnits(plan, executor, cuts, (_, tensor, { facts }) =>
-    results.push({ ...tensor, data: tensor.data.slice(), facts }),
-  );
-  return results;
-}
-
 /** Plans a pipeline for samples that are held in memory. The bytes are those that `prepare` writes. */
-export async function createTransform(pipeline: string, options: TransformOptions = {}): Promise<Transform> {
+export async function createTransform(pipeline: string, given: TransformOptions = {}): Promise<Transform> {
+  const options = {
+    ...given,
+    shape: given.shape?.slice(),
+    inputAxes: given.inputAxes?.slice(),
+    set: given.set?.slice(),
+  };
   const loaded = await loadPipeline(pipeline, options.processor);
   if (!options.emit && loaded.emit.length > 1) {
     throw new UsageError(`${loaded.name} has the outputs ${loaded.emit.join(', ')}. Choose one with the emit option.`);
@@ -83,26 +76,22 @@ export async function createTransform(pipeline: string, options: TransformOption
   const planned = fixed?.plan.outputs[0];
 
   async function transformAll(sample: Sample): Promise<Transformed[]> {
-    const decoded = sample instanceof Uint8Array ? undefined : sample;
-    if (decoded) checkTensor(decoded, planned?.steps[0]?.spec);
-    if (decoded && fixed)
-      return collect(fixed.plan, fixed.executor, {
-        count: 1,
-        numbered: false,
-        perUnit: 1,
-        read: () => [{ index: 0, value: decoded }],
-      });
+    // The sample is copied before anything is awaited, so the caller may reuse its buffer at once.
+    if (!(sample instanceof Uint8Array)) checkTensor(sample, planned?.steps[0]?.spec);
+    const decoded = sample instanceof Uint8Array ? undefined : copyOf(sample);
+    if (decoded && fixed) return collect(fixed.plan, fixed.executor, cutsOf(decoded));
 
     const bytes = memoryBytes(
       decoded
         ? Buffer.concat([npyHeader(decoded.dtype, decoded.shape), bytesOf(decoded.data)])
-        : (sample as Uint8Array),
+        : Buffer.from(sample as Uint8Array),
     );
     const { count, warn } = new Notes();
     const context: ReadContext = {
       files: { bytes: () => bytes },
       spool: spoolInMemory,
       decoder: options.decoder ?? 'auto',
+      wantedChannels: recipe.wantedChannels,
       count,
       warn,
     };
@@ -114,11 +103,9 @@ export async function createTransform(pipeline: string, options: TransformOption
   }
 
   const all = (sample: Sample) =>
-    turns
-      .add(() => transformAll(sample))
-      .catch((error) => {
-        throw located('the sample', error);
-      });
+    transformAll(sample).catch((error) => {
+      throw located('the sample', error);
+    });
   const one = async (sample: Sample) => {
     const results = await all(sample);
     if (results.length !== 1)
@@ -127,5 +114,5 @@ export async function createTransform(pipeline: string, options: TransformOption
       );
     return results[0]!;
   };
-  return Object.assign(one, { all, spec: planned?.spec });
+  return Object.assign(one, { all, spec: structuredClone(planned?.spec) });
 }

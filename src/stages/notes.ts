@@ -1,4 +1,7 @@
-import type { Noting } from './stage.js';
+import type { Region } from '../kernels/raster.js';
+import type { TensorSpec } from '../tensor/tensor.js';
+import { composed, edgesAfter, NO_EDGES, type PointMap } from './placement.js';
+import type { Noting, StageContext } from './stage.js';
 
 /** What the stages have counted and warned of. */
 export interface Tally {
@@ -6,24 +9,41 @@ export interface Tally {
   warnings?: string[];
 }
 
+/** How two amounts of one count combine. */
+function combined(name: string): ((a: number, b: number) => number) | undefined {
+  if (name.startsWith('lowest')) return Math.min;
+  return name.startsWith('highest') ? Math.max : undefined;
+}
+
 /** What the stages have said about one sample on its way to one output, or about a whole unit of work. */
 export class Notes implements Noting, Tally {
   counts?: Record<string, number>;
   warnings?: string[];
+  #unpadded = NO_EDGES;
 
   constructor(readonly facts: Record<string, unknown> = {}) {}
 
   readonly count = (name: string, amount = 1): void => {
-    const keep = name.startsWith('lowest') ? Math.min : name.startsWith('highest') ? Math.max : undefined;
+    const keep = combined(name);
     if (amount === 0 && !keep) return;
     this.counts ??= {};
     const earlier = this.counts[name];
-    this.counts[name] = earlier === undefined ? amount : keep ? keep(earlier, amount) : earlier + amount;
+    this.counts[name] = earlier === undefined ? amount : (keep?.(earlier, amount) ?? earlier + amount);
   };
 
   readonly warn = (message: string): void => {
     if (!this.warnings?.includes(message)) this.warnings = [...(this.warnings ?? []), message];
   };
+
+  /** What a stage with this input is given. */
+  contextFor(input: TensorSpec): StageContext {
+    const { facts, count, warn } = this;
+    const moved = (toInput: PointMap, picture?: Region) => {
+      if (facts.toSource) facts.toSource = composed(toInput, facts.toSource as PointMap);
+      this.#unpadded = edgesAfter(this.#unpadded, toInput, picture);
+    };
+    return { input, facts, count, warn, moved, unpadded: this.#unpadded };
+  }
 
   add({ counts, warnings = [] }: Tally): this {
     for (const name in counts) this.count(name, counts[name]);
@@ -32,6 +52,8 @@ export class Notes implements Noting, Tally {
   }
 
   branch(): Notes {
-    return new Notes({ ...this.facts }).add(this);
+    const copy = new Notes({ ...this.facts }).add(this);
+    copy.#unpadded = this.#unpadded;
+    return copy;
   }
 }

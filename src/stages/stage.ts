@@ -1,18 +1,26 @@
+// What a stage is. Readers are in read/reader.ts, and stages on whole recordings in signal/recording-stage.ts.
 import type * as z from 'zod';
-import type { Bytes } from '../formats/bytes.js';
-import type { Spool } from '../formats/spool.js';
-import type { Frame, Raster } from '../kernels/raster.js';
-import type { Files, Source } from '../sources/source.js';
+import type { Frame, Raster, Region } from '../kernels/raster.js';
 import type { DType } from '../tensor/dtype.js';
-import { clamp } from '../tensor/rounding.js';
 import type { Tensor, TensorSpec } from '../tensor/tensor.js';
-import type { Recording } from './signal/recording.js';
+import type { Edges, PointMap } from './placement.js';
+
+export * from './read/reader.js';
+export type * from './signal/recording-stage.js';
+
+export const ROLES = ['geometry', 'color', 'normalize', 'quantize', 'cast', 'layout'] as const;
+
+/**
+ * What kind of work a stage does. `geometry` moves or resamples values in space or time, and `color` chooses or mixes
+ * channels. `--quantize raw` drops every `normalize`, `quantize` and `cast`. A stage that is none of these has no role.
+ */
+export type Role = (typeof ROLES)[number];
 
 /** What a stage may say about the data that it is working on. */
 export interface Noting {
-  /** Adds to a total that the run's summary reports. A name that starts with `lowest` or `highest` keeps that instead. */
+  /** Adds to a total in the run's summary. A name that starts with `lowest` or `highest` keeps that value instead. */
   count(name: string, amount?: number): void;
-  /** The summary names the sources of which this is said. */
+  /** The summary names the sources that got this warning. */
   warn(message: string): void;
 }
 
@@ -21,19 +29,37 @@ export interface StageContext extends Noting {
   readonly input: TensorSpec;
   /** Recorded with the sample in samples.jsonl. */
   readonly facts: Record<string, unknown>;
+  /**
+   * A geometry stage calls this to say where its output lies in its input, which keeps `toSource` right.
+   * If it pads, `picture` is the part of its output that is not padding.
+   */
+  moved(toInput: PointMap, picture?: Region): void;
+  /** Where the padding that earlier stages added begins, in the input. */
+  readonly unpadded: Edges;
 }
 
-/** The lengths that a model wants of an output's axes, beside the pipeline's. `seen` is what a device crops them to. */
+/** For each axis: its present length, and the length that is wanted. `seen` is the length that a device crops it to. */
 export type Resizing = Readonly<Record<string, { from: number | null; to: number; seen?: number }>>;
 
-interface Named<Options> {
+/** What a model wants besides lengths. The planner asks for one thing at a time. */
+export interface Wanted {
+  axes?: readonly string[];
+  dtype?: DType;
+  /** The config of a device that preprocesses. It comes with the `dtype` of the model's input, where that may be followed. */
+  aipp?: TensorSpec['aipp'];
+}
+
+export interface Named<Options> {
   name: string;
   /** One line, for `list` and the reference. */
   summary?: string;
+  role?: Role;
   options: z.ZodType<Options>;
+  /** The options that change when a model wants other lengths of this stage's output. */
+  fit?(options: Options, resizing: Resizing): Partial<Options>;
 }
 
-interface Describing<Options> extends Named<Options> {
+export interface Describing<Options> extends Named<Options> {
   /** What comes out for what goes in. Throws where the stage cannot take its input. */
   describe(input: TensorSpec, options: Options): TensorSpec;
 }
@@ -43,110 +69,57 @@ export interface Stage<Options = unknown> extends Describing<Options> {
   apply(input: Tensor, options: Options, context: StageContext): Tensor | Promise<Tensor>;
 }
 
-/** What the planner can further do with one of our own stages. */
+/** Optional hooks and facts that only built-in stages have. */
 export interface Plannable<Options> extends Named<Options> {
   /** Options of which only one may be given: `--set` on one removes the others. */
   alternatives?: readonly string[];
   /** Replaces the paths of files among the options, which start from `folder`, with what the files say. */
   inline?(options: Readonly<Record<string, unknown>>, folder: string): Record<string, unknown>;
-  /** The options that change when a model wants other lengths. */
-  fit?(options: Options, resizing: Resizing): Partial<Options>;
+  /** The axes whose lengths `fit` can change. By default height, width and time. */
+  resizes?: readonly string[];
+  /**
+   * The lengths that the stage needs of its input to give the wanted ones. By default they are the same.
+   * `options` are those after `fit`, and `input` is the input before the earlier stages are fitted.
+   */
+  needs?(options: Options, resizing: Resizing, input: TensorSpec): Resizing;
+  /** The options with which the stage gives what is wanted; undefined where that is not its work. */
+  provide?(wanted: Wanted): Partial<Options> | undefined;
+  /** For a stage that can work on samples or on a whole recording: whether it must come before the window. */
+  wholeRecording?(options: Options): boolean;
   /** Throws where an option that a model could have filled in is still missing. */
   complete?(options: Options): void;
   /** What the stage had to assume, for the summary. */
   assumption?(options: Options): string | undefined;
+  /**
+   * For each option added after the stage was released: the value that keeps the earlier behaviour. Fingerprints leave
+   * that value out, so existing datasets stay valid. Never change an entry. An option with no default needs none.
+   */
+  neutral?: Partial<Options>;
+  /** Options that change no byte, and so never enter a fingerprint. */
+  unhashed?: readonly string[];
+  /** Raise this when the stage gives other bytes for the same options. Datasets made before are then out of date. */
+  revision?: number;
+  /** What the contract suite runs: the options, and any stages that must come first, as a pipeline file lists them. */
+  example?: { options?: object; after?: readonly unknown[] };
 }
 
 export interface BuiltInStage<Options = unknown> extends Stage<Options>, Plannable<Options> {
+  /** Gives back the input as nearly as can be, for display. A stage that leaves the values' meaning alone needs none. */
+  invert?(output: Tensor, options: Options): Tensor;
   /** The same work on 8-bit pictures, done lazily so that it fuses with its neighbours. */
   raster?(input: Raster, options: Options, context: StageContext): Raster;
   /** The same work, straight from pixels in kernel memory. */
-  frame?(input: Frame, options: Options): Tensor;
+  frame?(input: Frame, options: Options, context: StageContext): Tensor;
   /** Each value out depends on one value in and on its channel, and pixels keep their places. */
   pointwise?(options: Options): boolean;
+  /**
+   * A pointwise stage that counts something gives here a function that counts it straight from a picture's pixels.
+   * `levels` is what the stage gets for each of the 256 levels, and `order` says where in it the picture's channels are.
+   */
+  tally?(levels: Tensor, options: Options, order: readonly number[]): (frame: Frame, notes: Noting) => void;
 }
-
-/** Sums over a stretch of a trace that starts at its sample `from`. Those of its stretches are added up. */
-export type Measure = (values: Float64Array, from: number, traceLength: number) => number[];
-
-/** A step from one whole recording to another. */
-export interface RecordingStage<Options = unknown> extends Describing<Options>, Plannable<Options> {
-  /** Asks for a pass over the recording first. `record` then gets each trace's sums. */
-  measure?(options: Options): Measure | undefined;
-  record(input: Recording, options: Options, context: Noting & { sums?: readonly number[][] }): Recording;
-}
-
-/** One sample of a source. Its value lasts until the next is asked for. */
-export interface Cut {
-  index: number;
-  value: Tensor | Raster;
-  facts?: Record<string, unknown>;
-  label?: number;
-}
-
-/** A source's samples, in units of work that can be read in any order. */
-export interface Cuts {
-  count: number;
-  /** Whether a sample's name adds its index to the source's. */
-  numbered: boolean;
-  perUnit: number;
-  read(first: number, end: number, notes: Noting): Iterable<Cut>;
-}
-
-/** A unit reads about a million values, and writes at most 1,024 files. */
-export const samplesPerUnit = (valuesPerSample: number): number =>
-  clamp(Math.floor(2 ** 20 / valuesPerSample), 1, 1024);
-
-export interface WindowStage<Options = unknown> extends Describing<Options>, Plannable<Options> {
-  cut(input: Recording, options: Options, context: Noting): Cuts;
-}
-
-export type DecoderChoice = 'auto' | 'sharp';
-
-export interface ReadContext extends Noting {
-  files: Files;
-  spool: Spool;
-  decoder: DecoderChoice;
-}
-
-/** What a look at the first source tells the planner. */
-export interface Probe<Options> {
-  options?: Partial<Options>;
-  /** In place of what `describe` says. */
-  spec?: TensorSpec;
-  assumption?: string;
-}
-
-/** Looks into a file; undefined where it cannot be read. */
-export type Peek = <T>(file: Source, look: (bytes: Bytes) => T) => T | undefined;
-
-interface Reading<Options, Kind, Opened> extends Plannable<Options> {
-  reads: Kind;
-  /** Whether a file in a folder is a source, or a stray to pass over. */
-  accepts(name: string, options: Options, peek: (look: (bytes: Bytes) => boolean) => boolean | undefined): boolean;
-  /** Makes sources of files, where a source is not simply a file. */
-  group?(files: readonly Source[], options: Options, peek: Peek): Source[];
-  describe(options: Options): TensorSpec;
-  probe?(
-    source: Source,
-    options: Options,
-    context: ReadContext,
-    demand: { shape?: readonly (number | null)[]; dtype?: DType },
-  ): Promise<Probe<Options>>;
-  open(source: Source, options: Options, context: ReadContext): Promise<Opened>;
-}
-
-export type PictureReader<Options = unknown> = Reading<Options, 'picture', Cuts>;
-export type ArrayReader<Options = unknown> = Reading<Options, 'array', Cuts>;
-export type SignalReader<Options = unknown> = Reading<Options, 'signal', Recording>;
-
-/** The first stage of a pipeline. */
-export type Reader = PictureReader | ArrayReader | SignalReader;
-export type AnyStage = Reader | RecordingStage | WindowStage | BuiltInStage;
-
-export const isReader = (stage: AnyStage): stage is Reader => 'reads' in stage;
 
 /** Gives a stage's functions the types of its options. */
 export const defineStage = <Options>(stage: Stage<Options>): Stage<Options> => stage;
 export const defineBuiltIn = <Options>(stage: BuiltInStage<Options>): BuiltInStage<Options> => stage;
-export const defineRecordingStage = <Options>(stage: RecordingStage<Options>): RecordingStage<Options> => stage;
+export { defineRecordingStage } from './signal/recording-stage.js';

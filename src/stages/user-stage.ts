@@ -1,12 +1,14 @@
+// A stage from a user's module, wrapped so that a mistake in it is reported and cannot harm other samples.
 import { createHash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { basename, extname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import * as z from 'zod';
-import { messageOf, UsageError } from '../errors.js';
+import { messageOf, suggest, UsageError } from '../errors.js';
+import { lendTurn } from '../kernels/turns.js';
 import { holds } from '../tensor/dtype.js';
-import { elementCount, formatSpec, type Tensor, type TensorSpec } from '../tensor/tensor.js';
-import type { Stage } from './stage.js';
+import { copyOf, elementCount, formatSpec, lengthOf, type Tensor, type TensorSpec } from '../tensor/tensor.js';
+import { ROLES, type Stage, type StageContext } from './stage.js';
 
 export const isModulePath = (name: string): boolean => /\.[cm]?[jt]s$/.test(name);
 
@@ -26,27 +28,51 @@ function checkResult(result: Tensor | undefined, promised: TensorSpec): Tensor {
   return { dtype, shape, axes: promised.axes, data };
 }
 
-/** Loads a stage from a module's default export, which needs `apply` and may leave out the rest. */
-export async function loadUserStage(url: string): Promise<Stage> {
+function checkedMoves(context: StageContext): StageContext['moved'] {
+  return (toInput, picture) => {
+    if (toInput?.length !== 4 || !toInput.every(Number.isFinite) || toInput[0] * toInput[2] === 0)
+      throw new UsageError('context.moved takes [scaleX, offsetX, scaleY, offsetY], with scales other than 0.');
+    context.moved(toInput, picture);
+  };
+}
+
+async function importStage(url: string): Promise<Partial<Stage> & Pick<Stage, 'apply'>> {
   const path = fileURLToPath(url);
   if (!existsSync(path)) throw new UsageError(`the stage module ${path} does not exist.`);
-  const module = await import(url).catch((cause) => {
+  const { default: given } = await import(url).catch((cause) => {
     throw new UsageError(`cannot load ${path}: ${messageOf(cause)}`, { cause });
   });
-  const given: Partial<Stage> | undefined = module.default;
   if (typeof given?.apply !== 'function')
     throw new UsageError(`${path} must export by default an object with an apply function.`);
-  const describe: Stage['describe'] = (input, options) => (given.describe ? given.describe(input, options) : input);
+  if (given.role !== undefined && !ROLES.includes(given.role))
+    throw new UsageError(`${path}: role cannot be "${given.role}". ${suggest(String(given.role), ROLES)}`);
+  return given;
+}
+
+/** Loads a stage from a module's default export, which needs `apply` and may leave out the rest. */
+export async function loadUserStage(url: string): Promise<Stage> {
+  const given = await importStage(url);
+  const path = fileURLToPath(url);
+  const describe: Stage['describe'] = (input, options) =>
+    given.describe ? given.describe(structuredClone(input), options) : input;
   return {
     name: given.name ?? basename(path, extname(path)),
+    role: given.role,
     options: given.options ?? z.looseObject({}),
     describe,
-    // The copy is the stage's to change or keep: the original may feed another output, and its memory is reused.
-    apply: async (input, options, context) =>
-      checkResult(
-        await given.apply!({ ...input, data: input.data.slice() }, options, context),
-        describe(context.input, options),
-      ),
+    fit: typeof given.fit === 'function' ? given.fit.bind(given) : undefined,
+    async apply(input, options, context) {
+      const { facts } = context;
+      const before = facts.toSource;
+      // The copy is the stage's to change or keep: the original may feed another output, and its memory is reused.
+      const own = copyOf(input);
+      const made = await lendTurn(() => given.apply(own, options, { ...context, moved: checkedMoves(context) }));
+      const result = checkResult(made, describe(context.input, options));
+      const resized = ['height', 'width'].some((axis) => lengthOf(result, axis) !== lengthOf(input, axis));
+      // The stage moved pixels and did not say where. No map is better than a wrong one.
+      if (before && facts.toSource === before && (resized || given.role === 'geometry')) delete facts.toSource;
+      return result;
+    },
   };
 }
 

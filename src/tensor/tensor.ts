@@ -1,4 +1,4 @@
-import { allocate, type DType, sizeOf, type TensorData } from './dtype.js';
+import { allocate, bytesOf, type DType, sizeOf, type TensorData, toNumbers } from './dtype.js';
 
 /** One sample's values, in C order. */
 export interface Tensor {
@@ -26,6 +26,10 @@ export interface TensorSpec {
   quantization?: Quantization;
   /** In Hz. */
   sampleRate?: number;
+  /** The rate was worked out from a column of times. It was not stated, so it is no part of the fingerprint. */
+  rateFromClock?: true;
+  /** How a spectrogram was made. The stages after it follow the same conventions. */
+  spectrum?: { like: string; nFft: number; hopLength: number; power: number };
   /** A whole recording, not yet cut into windows. */
   continuous?: boolean;
   /** The fields of the Ascend AIPP config that these bytes are the source for. */
@@ -98,4 +102,20 @@ export function pickChannels(tensor: Tensor, picked: readonly number[]): Tensor 
     }
   });
   return { ...tensor, shape: tensor.shape.with(tensor.axes.indexOf('channel'), picked.length), data };
+}
+
+export function dequantized(tensor: Tensor, { scale, zeroPoint }: Quantization): Tensor {
+  const values = toNumbers(tensor.data, tensor.dtype);
+  const data = mapByChannel(tensor, values, new Float32Array(values.length), (channel) => {
+    const [step, zero] = [Math.fround(forChannel(scale, channel)), forChannel(zeroPoint, channel)];
+    return (value) => (value - zero) * step;
+  });
+  return { ...tensor, dtype: 'float32', data };
+}
+
+/** A tensor that shares no memory with the original. A Buffer's own `slice` would share it. */
+export function copyOf({ dtype, shape, axes, data }: Tensor): Tensor {
+  const copy = allocate(dtype, data.length);
+  bytesOf(copy).set(bytesOf(data));
+  return { dtype, shape: [...shape], axes: [...axes], data: copy };
 }

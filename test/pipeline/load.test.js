@@ -22,7 +22,7 @@ test('a mistake gets its line and the nearest valid name', async () => {
       /yaml:5: .*"opencv-aera". Did you mean "opencv-area"/,
     ],
     [`${start}  - resize: { size: 9 }`, /yaml:3: resize: method is missing/],
-    [`${start}  - resize: { method: opencv-area }`, /yaml:3: resize: give one of shortSide and size/],
+    [`${start}  - resize: { method: opencv-area }`, /yaml:3: resize: give one of shortSide, longSide and size/],
     [`${start}  - center-crop: { size: 0 }`, /yaml:3: center-crop: size cannot be 0/],
     [`${start}  - center-crop:\n    size: 9`, /yaml:3: a stage is one name.*\n.*indent/],
     [`${start}outputs:\n  a:\n    - cast: { dtype: flaot16 }`, /yaml:5: .*Did you mean "float16"/],

@@ -1,11 +1,12 @@
-import { releaseAll, releaseTo, watermark } from '../../kernels/memory.js';
+import { releaseTo, watermark } from '../../kernels/memory.js';
 import { rasterOf, whole } from '../../kernels/raster.js';
+import { inTurn } from '../../kernels/turns.js';
 import { Notes } from '../../stages/notes.js';
-import type { Cut, Cuts } from '../../stages/stage.js';
+import { UNMOVED } from '../../stages/placement.js';
+import type { Cut, Cuts } from '../../stages/read/reader.js';
 import type { Tensor, TensorSpec } from '../../tensor/tensor.js';
-import type { Plan } from '../plan/plan.js';
+import { openingLength, type Plan } from '../plan/plan.js';
 import { asTensor, compile, isTensor, type Operation, type Value } from './fuse.js';
-import { openingLength } from './opener.js';
 import { timed, timedRaster } from './stopwatch.js';
 
 /** The tensor may be a view of kernel memory, which the next sample overwrites. */
@@ -83,19 +84,24 @@ export class Executor {
         await descend(next, await perform(next.operation!, value, further), further, cut);
       }
     };
-    releaseAll();
+    // A picture starts where its source is, and each geometry stage adds to the map.
+    const placed = root.spec.axes.includes('height') && root.spec.axes.includes('width') && { toSource: UNMOVED };
     const first = unit * cuts.perUnit;
-    await timed(this.opener, async () => {
-      for (const cut of first < cuts.count ? cuts.read(first, Math.min(first + cuts.perUnit, cuts.count), notes) : []) {
-        const mark = watermark();
-        await descend(
-          root,
-          isTensor(cut.value) ? cut.value : timedRaster(this.opener, cut.value),
-          new Notes(Object.assign({}, cut.facts)),
-          cut,
-        );
-        releaseTo(mark);
-      }
-    });
+    await inTurn(() =>
+      timed(this.opener, async () => {
+        for (const cut of first < cuts.count
+          ? cuts.read(first, Math.min(first + cuts.perUnit, cuts.count), notes)
+          : []) {
+          const mark = watermark();
+          await descend(
+            root,
+            isTensor(cut.value) ? cut.value : timedRaster(this.opener, cut.value),
+            new Notes(Object.assign({}, cut.facts, placed)),
+            cut,
+          );
+          releaseTo(mark);
+        }
+      }),
+    );
   }
 }

@@ -8,18 +8,13 @@ import {
   lookUp,
   type Raster,
   rasterFromTensor,
-  surveyLevels,
   tensorFromRaster,
   whole,
 } from '../../kernels/raster.js';
 import { Notes } from '../../stages/notes.js';
 import { isPixels } from '../../stages/picture/geometry.js';
-import type { BuiltInStage, StageContext } from '../../stages/stage.js';
-import { countLevels, type QuantizeOptions, unclipped } from '../../stages/value/quantize.js';
-import { integerRange } from '../../tensor/dtype.js';
-import { clamp } from '../../tensor/rounding.js';
+import type { BuiltInStage } from '../../stages/stage.js';
 import { lengthOf, pickChannels, type Tensor, type TensorSpec } from '../../tensor/tensor.js';
-import { transpose } from '../../tensor/transpose.js';
 import type { PlannedStep } from '../plan/plan.js';
 import { resolveStage } from '../recipe/pipeline.js';
 
@@ -34,7 +29,7 @@ export interface Operation {
   run(value: Value, notes: Notes): Value | Promise<Value>;
 }
 
-interface Link extends PlannedStep {
+export interface Link extends PlannedStep {
   definition: BuiltInStage;
   input: TensorSpec;
 }
@@ -44,15 +39,9 @@ const asRaster = (value: Value): Raster => (isTensor(value) ? rasterFromTensor(v
 export const asTensor = async (value: Value, spec: TensorSpec): Promise<Tensor> =>
   isTensor(value) ? value : tensorFromRaster(value, lengthOf(spec, 'channel')!);
 
-const namesOf = (links: Link[]) => ({
+export const namesOf = (links: Link[]) => ({
   key: JSON.stringify(links.map(({ stage, module, options }) => [stage, module, options])),
   label: links.map(({ stage }) => stage).join(' + '),
-});
-const contextOf = ({ input }: Link, notes: Notes): StageContext => ({
-  input,
-  facts: notes.facts,
-  count: notes.count,
-  warn: notes.warn,
 });
 
 const plain = (link: Link): Operation => ({
@@ -65,7 +54,7 @@ const plain = (link: Link): Operation => ({
     if (!isTensor(value)) return asTensor(value, link.input).then((tensor) => this.run(tensor, notes));
     // A window of a signal takes microseconds, so a stage that is done at once gives no promise.
     try {
-      const result = link.definition.apply(value, link.options, contextOf(link, notes));
+      const result = link.definition.apply(value, link.options, notes.contextFor(link.input));
       return result instanceof Promise ? result.catch(blame) : result;
     } catch (error) {
       return blame(error);
@@ -79,36 +68,10 @@ const onPixels = (link: Link): Operation => ({
   async run(value, notes) {
     const { definition, options } = link;
     const raster = asRaster(value);
-    if (definition.raster) return definition.raster(raster, options, contextOf(link, notes));
-    return definition.frame!(await raster.read(whole(raster)), options);
+    if (definition.raster) return definition.raster(raster, options, notes.contextFor(link.input));
+    return definition.frame!(await raster.read(whole(raster)), options, notes.contextFor(link.input));
   },
 });
-
-/** What a tabulated quantize stage would have counted. Its tables are monotonic, so the levels that it keeps are one run. */
-function clippingTally(link: Link, ramp: Tensor, sources: readonly string[]): (frame: Frame, notes: Notes) => void {
-  const options = link.options as unknown as QuantizeOptions;
-  const [min, max] = integerRange(options.dtype);
-  const levels = transpose({ ...ramp, dtype: 'int16', data: unclipped(ramp, options).slice() }, [
-    'channel',
-    'height',
-    'width',
-  ]).data as Int16Array;
-  const tables = sources.map((name) => levels.subarray(link.input.channels!.indexOf(name) * 256).subarray(0, 256));
-  const fits = (level: number) => level >= min && level <= max;
-  const kept = tables.map((table) =>
-    table.some(fits) ? ([table.findIndex(fits), table.findLastIndex(fits)] as const) : ([255, 0] as const),
-  );
-  return (frame, notes) => {
-    const { outside, extents } = surveyLevels(frame, kept);
-    const ends = extents.flatMap((extent, channel) => extent.map((level) => clamp(tables[channel]![level]!, min, max)));
-    countLevels(notes, {
-      values: frame.width * frame.height * sources.length,
-      clipped: outside,
-      lowest: Math.min(...ends),
-      highest: Math.max(...ends),
-    });
-  };
-}
 
 /** The tables come from running the plain stages on every level, so the two cannot disagree. */
 function tabulated(links: Link[]): Operation | undefined {
@@ -121,11 +84,12 @@ function tabulated(links: Link[]): Operation | undefined {
 
   const data = Uint8Array.from({ length: 256 * channels.length }, (_, i) => i / channels.length);
   let ramp: Tensor = { dtype: 'uint8', shape: [1, 256, channels.length], axes: IMAGE_AXES, data };
-  let tally: ReturnType<typeof clippingTally> | undefined;
+  const tallies: ((frame: Frame, notes: Notes) => void)[] = [];
   try {
     for (const link of links) {
-      if (link.stage === 'quantize') tally = clippingTally(link, ramp, channels);
-      const made = link.definition.apply(ramp, link.options, contextOf(link, new Notes())) as Tensor;
+      const order = channels.map((name) => link.input.channels?.indexOf(name) ?? 0);
+      if (link.definition.tally) tallies.push(link.definition.tally(ramp, link.options, order));
+      const made = link.definition.apply(ramp, link.options, new Notes().contextFor(link.input)) as Tensor;
       // Out of kernel memory, which the next sample takes over.
       ramp = { ...made, data: made.data.slice() };
     }
@@ -143,7 +107,7 @@ function tabulated(links: Link[]): Operation | undefined {
     async run(value, notes) {
       const raster = asRaster(value);
       const frame = await raster.read(whole(raster));
-      tally?.(frame, notes);
+      for (const tally of tallies) tally(frame, notes);
       const shape = spec.axes.map((axis, i) => (axis === 'height' || axis === 'width' ? frame[axis] : spec.shape[i]!));
       return { dtype: spec.dtype, shape, axes: spec.axes, data: lookUp(frame, tables, spec.dtype, planar) };
     },

@@ -1,15 +1,17 @@
 // From a source to its samples: the reader and, for a signal, the stages up to and including the window.
 
-import { DataError, UsageError, within } from '../../errors.js';
+import { DataError, within } from '../../errors.js';
 import { isSameRate } from '../../formats/miniseed/runs.js';
 import { scratchFloats, temporarily } from '../../kernels/memory.js';
 import type { Source } from '../../sources/source.js';
 import { builtInStages } from '../../stages/index.js';
 import { Notes } from '../../stages/notes.js';
+import type { Cuts, ReadContext, Reader } from '../../stages/read/reader.js';
 import type { Recording } from '../../stages/signal/recording.js';
-import type { Cuts, Measure, Noting, ReadContext, Reader, RecordingStage, WindowStage } from '../../stages/stage.js';
+import type { Measure, RecordingStage, WindowStage } from '../../stages/signal/recording-stage.js';
+import type { Noting } from '../../stages/stage.js';
 import { lengthOf } from '../../tensor/tensor.js';
-import type { Plan, PlannedStep } from '../plan/plan.js';
+import { openingLength, type Plan, type PlannedStep } from '../plan/plan.js';
 import { timed, timedRecording } from './stopwatch.js';
 
 /** A part of a pass has about this many values, and is read in stretches. Neither depends on the threads. */
@@ -82,18 +84,6 @@ function checkLikeThePlan({ channels, sampleRate }: Recording, { spec }: Planned
   }
 }
 
-/** How many of an output's steps come before there are samples. */
-export const openingLength = (steps: readonly PlannedStep[]): number =>
-  steps.findIndex(({ spec }) => !spec.continuous) + 1;
-
-export function checkOpenings({ outputs }: Plan): void {
-  const openings = outputs.map(({ steps }) => JSON.stringify(steps.slice(0, openingLength(steps))));
-  if (new Set(openings).size > 1)
-    throw new UsageError(
-      'the outputs must share their reader, and all stages up to the window: a dataset has one set of samples.',
-    );
-}
-
 export async function openSource({ outputs }: Plan, source: Source, context: ReadContext): Promise<Opened> {
   const [first, ...steps] = outputs[0]!.steps.slice(0, openingLength(outputs[0]!.steps));
   const reader = builtInStages.get(first!.stage) as Reader;
@@ -101,9 +91,12 @@ export async function openSource({ outputs }: Plan, source: Source, context: Rea
     const cuts = await timed(reader.name, () => reader.open(source, first!.options, context));
     return () => cuts;
   }
+  const wantedChannels = steps
+    .map(({ stage, options }) => (builtInStages.get(stage) as RecordingStage).wantsChannels?.(options))
+    .find(Boolean);
   const opened = timedRecording(
     reader.name,
-    await timed(reader.name, () => reader.open(source, first!.options, context)),
+    await timed(reader.name, () => reader.open(source, first!.options, { ...context, wantedChannels })),
   );
   return (passes, notes) => {
     let recording = opened;

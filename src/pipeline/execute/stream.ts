@@ -1,11 +1,12 @@
 // Runs a plan on the calling thread and writes nothing: for calibration and diagnosis, which want the tensors themselves.
 import { located } from '../../errors.js';
-import type { Spool } from '../../formats/spool.js';
+import { type Spool, spoolInMemory } from '../../formats/spool.js';
 import { type OpenFiles, type Source, withOpenFiles } from '../../sources/source.js';
 import { Notes } from '../../stages/notes.js';
-import type { Cuts } from '../../stages/stage.js';
+import type { Cuts } from '../../stages/read/reader.js';
+import { copyOf, lengthOf, type Tensor } from '../../tensor/tensor.js';
 import type { Plan } from '../plan/plan.js';
-import { type Emit, type Executor, unitCount } from './executor.js';
+import { type Emit, Executor, unitCount } from './executor.js';
 import { measureAll, openSource } from './opener.js';
 
 export async function runAllUnits({ outputs }: Plan, executor: Executor, cuts: Cuts, emit: Emit): Promise<void> {
@@ -16,16 +17,16 @@ export async function runAllUnits({ outputs }: Plan, executor: Executor, cuts: C
 type SpoolFor = (files: OpenFiles) => Spool;
 
 /** Opens a source for as long as `use` runs. */
-export function withCuts(
+export function withCuts<T>(
   plan: Plan,
   source: Source,
   spoolFor: SpoolFor,
-  use: (cuts: Cuts) => Promise<void>,
-): Promise<void> {
+  use: (cuts: Cuts) => Promise<T>,
+): Promise<T> {
   return withOpenFiles(async (files) => {
     const { count, warn } = new Notes();
     const opened = await openSource(plan, source, { files, spool: spoolFor(files), decoder: 'auto', count, warn });
-    await use(measureAll(opened, []).next as Cuts);
+    return use(measureAll(opened, []).next as Cuts);
   }).catch((error) => Promise.reject(located(source.name, error)));
 }
 
@@ -36,3 +37,46 @@ export const streamSource = (
   spoolFor: SpoolFor,
   emit: Emit,
 ): Promise<void> => withCuts(plan, source, spoolFor, (cuts) => runAllUnits(plan, executor, cuts, emit));
+
+/** A tensor, and what the stages recorded of it, such as where the crop lay or when the window starts. */
+export interface Transformed extends Tensor {
+  facts: Record<string, unknown>;
+}
+
+/** Facts may hold parts of the plan. A user's stage may record anything, so only plain lists and objects are copied. */
+function copyOfFacts<T>(value: T): T {
+  if (Array.isArray(value)) return value.map(copyOfFacts) as T;
+  if (value?.constructor !== Object) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, copyOfFacts(each)])) as T;
+}
+
+/** A sample that is decoded already, in place of what a reader would give. */
+export function cutsOf(value: Tensor): Cuts {
+  const facts = value.axes.includes('height')
+    ? { width: lengthOf(value, 'width'), height: lengthOf(value, 'height') }
+    : {};
+  return { count: 1, numbered: false, perUnit: 1, read: () => [{ index: 0, value, facts }] };
+}
+
+/** Every tensor that the samples give, as the caller's own copies. */
+export async function collect(plan: Plan, executor: Executor, cuts: Cuts): Promise<Transformed[]> {
+  const results: Transformed[] = [];
+  await runAllUnits(plan, executor, cuts, (_, tensor, { facts }) => {
+    results.push({ ...copyOf(tensor), facts: copyOfFacts(facts) });
+  });
+  return results;
+}
+
+/** Gives a function that runs a plan on one source, or on one decoded sample. */
+export async function runnerOf(plan: Plan): Promise<(given: Source | Tensor) => Promise<Transformed[]>> {
+  const executor = await Executor.create(plan);
+  return (given) =>
+    'dtype' in given
+      ? collect(plan, executor, cutsOf(given))
+      : withCuts(
+          plan,
+          given,
+          () => spoolInMemory,
+          (cuts) => collect(plan, executor, cuts),
+        );
+}

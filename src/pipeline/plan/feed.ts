@@ -7,7 +7,7 @@ import type { Demand } from '../../models/demand.js';
 import { type DeviceType, deviceSpec, runAipp } from '../../stages/picture/aipp/device.js';
 import { type DType, fromNumbers, isFloat, toNumbers } from '../../tensor/dtype.js';
 import * as tensors from '../../tensor/tensor.js';
-import { formatSpec, type Tensor, type TensorSpec } from '../../tensor/tensor.js';
+import { dequantized, formatSpec, type Tensor, type TensorSpec } from '../../tensor/tensor.js';
 import { transpose } from '../../tensor/transpose.js';
 import { grouped } from '../../wording.js';
 import { checkAgainstOm, sizedAipp } from './fit-aipp.js';
@@ -44,14 +44,7 @@ export function withoutPadding(spec: TensorSpec, demand: Demand): TensorSpec | u
   return { ...tensors.withLengths(spec, { channel: channels.length }), channels };
 }
 
-export function dequantized(tensor: Tensor, { scale, zeroPoint }: tensors.Quantization): Tensor {
-  const values = toNumbers(tensor.data, tensor.dtype);
-  const data = tensors.mapByChannel(tensor, values, new Float32Array(values.length), (channel) => {
-    const [step, zero] = [Math.fround(tensors.forChannel(scale, channel)), tensors.forChannel(zeroPoint, channel)];
-    return (value) => (value - zero) * step;
-  });
-  return { ...tensor, dtype: 'float32', data };
-}
+export { dequantized };
 
 const converted = (tensor: Tensor, dtype: DType): Tensor =>
   tensor.dtype === dtype
@@ -60,7 +53,7 @@ const converted = (tensor: Tensor, dtype: DType): Tensor =>
 
 function feedThroughAipp(what: string, spec: TensorSpec & { aipp: AippFields }, demand: Demand, advice: string): Feed {
   const written = aippOf(spec.aipp);
-  const onDevice = demand.model?.format === 'om';
+  const onDevice = demand.model?.appliesAipp;
   if (onDevice) checkAgainstOm(what, written, demand);
   const aipp = demand.aipp && !onDevice ? aippOf(sizedAipp(demand.aipp, demand, written.source)) : written;
   if (describeSource(aipp) !== describeSource(written)) {

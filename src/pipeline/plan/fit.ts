@@ -28,6 +28,7 @@ export interface Fitting {
   what: string;
   demand: Demand;
   adjustable: readonly Adjustable[];
+  rounding?: string;
 }
 
 export const PINNED_ADVICE =

@@ -1,19 +1,19 @@
-import { createHash } from 'node:crypto';
-import { isDeepStrictEqual } from 'node:util';
 import { UsageError, within } from '../../errors.js';
-import type { Probe } from '../../stages/stage.js';
-import { moduleDigest } from '../../stages/user-stage.js';
+import type { Probe } from '../../stages/read/reader.js';
+import type { Role } from '../../stages/stage.js';
 import type { TensorSpec } from '../../tensor/tensor.js';
-import { checkOpenings } from '../execute/opener.js';
-import { type Chain, describeChain, optionsOf, type Step, specOf, withOptions } from '../recipe/pipeline.js';
+import { describeChain, optionsOf, type Scoring, specOf, withOptions } from '../recipe/pipeline.js';
 import { type Recipe, withReader } from '../recipe/recipe.js';
 import { planFeed } from './feed.js';
+import { fingerprintOf } from './fingerprint.js';
 import { fitAipp, fitChain, PINNED_ADVICE } from './fit.js';
 import { fitQuantization } from './quantization.js';
 
 export interface PlannedStep {
   stage: string;
   module?: string;
+  /** Only for a user's stage: a built-in one can be asked. */
+  role?: Role;
   options: Record<string, unknown>;
   /** What comes out of it. */
   spec: TensorSpec;
@@ -35,27 +35,19 @@ export interface Plan {
   description?: string;
   outputs: PlannedOutput[];
   assumptions: string[];
+  scoring?: Scoring;
 }
 
-/** Options at their defaults are left out, so that a stage can gain an option without outdating datasets. */
-function significantOptions(step: Step): [string, unknown][] {
-  const options = optionsOf(step);
-  return Object.entries(options)
-    .filter(([name]) => {
-      const { [name]: _, ...others } = options;
-      return step.module || !isDeepStrictEqual(step.stage.options.safeParse(others).data, options);
-    })
-    .sort(([a], [b]) => (a < b ? -1 : 1));
-}
+/** How many of an output's steps come before there are samples. */
+export const openingLength = (steps: readonly PlannedStep[]): number =>
+  steps.findIndex(({ spec }) => !spec.continuous) + 1;
 
-async function fingerprintOf(chain: Chain, { dtype, shape, sampleRate }: TensorSpec): Promise<string> {
-  const hash = createHash('sha256').update(JSON.stringify([dtype, shape, sampleRate]));
-  for (const step of chain) {
-    hash.update(
-      JSON.stringify([step.module ? await moduleDigest(step.module) : step.stage.name, significantOptions(step)]),
+function checkOpenings({ outputs }: Plan): void {
+  const openings = outputs.map(({ steps }) => JSON.stringify(steps.slice(0, openingLength(steps))));
+  if (new Set(openings).size > 1)
+    throw new UsageError(
+      'the outputs must share their reader, and all stages up to the window: a dataset has one set of samples.',
     );
-  }
-  return hash.digest('hex').slice(0, 16);
 }
 
 /** Makes every choice and reports every mismatch that can be known before the samples are read. */
@@ -70,7 +62,7 @@ export async function planRecipe(
   const assumptions = [assumption];
   for (const [name, given] of chains) {
     const what = `the output "${name}" of ${pipeline.name}`;
-    const fitting = { what, demand, adjustable: pipeline.adjustable };
+    const fitting = { what, demand, adjustable: pipeline.adjustable, rounding: pipeline.rounding };
     const configured = fitQuantization(fitAipp(given, fitting), fitting, quantize);
     if (specOf(configured).continuous)
       throw new UsageError(`${what} needs a window stage, to cut the recording into samples.`);
@@ -86,6 +78,7 @@ export async function planRecipe(
       steps: chain.map((step, i) => ({
         stage: step.stage.name,
         module: step.module,
+        role: step.module ? step.stage.role : undefined,
         options: optionsOf(step),
         spec: specs[i]!,
       })),
@@ -98,6 +91,7 @@ export async function planRecipe(
     name: pipeline.name,
     description: pipeline.description,
     outputs,
+    scoring: pipeline.scoring,
     assumptions: [...new Set(assumptions)].filter((each) => each !== undefined),
   };
   checkOpenings(plan);

@@ -71,7 +71,7 @@ export function contradiction(
 }
 
 export function fitQuantization(chain: Chain, fitting: Fitting, stated: string | undefined): Chain {
-  const { what, demand } = fitting;
+  const { what, demand, rounding } = fitting;
   const spec = specOf(chain);
   const integerInput = demand.dtype === 'int8' || demand.dtype === 'uint8' ? demand.dtype : undefined;
   const own = demand.input?.quantization;
@@ -82,7 +82,7 @@ export function fitQuantization(chain: Chain, fitting: Fitting, stated: string |
   }
   if (stated === 'raw') return raw(chain, fitting);
   if (stated && stated !== 'model')
-    return withQuantize(chain, { dtype: integerInput, ...parseStated(stated) }, `--quantize ${stated}`);
+    return withQuantize(chain, { dtype: integerInput, rounding, ...parseStated(stated) }, `--quantize ${stated}`);
   if (stated && !own) {
     throw new (demand.model ? DataError : UsageError)([
       demand.model ? `${demand.origin} states no scale and zero point.` : '--quantize model needs --model.',
@@ -92,7 +92,11 @@ export function fitQuantization(chain: Chain, fitting: Fitting, stated: string |
   const conflict = !stated && contradiction(what, spec, demand);
   if (conflict) throw new DataError(conflict);
   if (own && (stated || (integerInput && isFloat(spec.dtype)))) {
-    return withQuantize(chain, { dtype: own.dtype, scale: own.scale, zeroPoint: own.zeroPoint }, demand.origin);
+    return withQuantize(
+      chain,
+      { dtype: own.dtype, scale: own.scale, zeroPoint: own.zeroPoint, rounding },
+      demand.origin,
+    );
   }
   if (integerInput && isFloat(spec.dtype)) {
     throw new DataError([

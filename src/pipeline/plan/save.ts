@@ -1,14 +1,35 @@
+import { createHash } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, relative, resolve } from 'node:path';
+import { dirname, isAbsolute, relative, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { isDeepStrictEqual } from 'node:util';
 import { Document } from 'yaml';
 import { packagePath } from '../../package.js';
-import { DEFAULT_OUTPUT } from '../recipe/load.js';
+import { DEFAULT_OUTPUT } from '../recipe/pipeline.js';
 import type { Plan, PlannedStep } from './plan.js';
 
-/** Writes a plan as a pipeline file that pins every choice, and so gives the same bytes with no other option. */
-export function savePipeline({ description, outputs }: Plan, path: string, emit?: string[]): void {
+const SCHEMA_COMMENT = '# yaml-language-server: $schema=';
+const MARK = '# Saved by tensorprep. Checksum: ';
+/** Whoever asks whether a file is ours reads only its first 4 kB. */
+const CHECKED_LENGTH = 3000;
+
+const checksumOf = (body: string) =>
+  createHash('sha256').update(body.slice(0, CHECKED_LENGTH)).digest('hex').slice(0, 8);
+
+/** Whether a file that starts like this is one that `pipelineText` gave, and has not been edited since. */
+export function isSavedPipeline(start: string | Uint8Array): boolean {
+  const [first = '', second, ...rest] = Buffer.from(start).toString().split('\n');
+  if (!first.startsWith(SCHEMA_COMMENT)) return false;
+  // The first release wrote no checksum, but an absolute path and an empty line.
+  if (second === '') return isAbsolute(first.slice(SCHEMA_COMMENT.length));
+  return second === MARK + checksumOf(rest.join('\n'));
+}
+
+/**
+ * A plan as a pipeline file that pins every choice, and so gives the same bytes with no other option.
+ * Users' stages are named relative to `path`, where the file will lie.
+ */
+export function pipelineText({ description, outputs, scoring }: Plan, path: string, emit?: string[]): string {
   const folder = dirname(resolve(path));
   const document = new Document();
   const entries = (steps: PlannedStep[]) =>
@@ -19,10 +40,10 @@ export function savePipeline({ description, outputs }: Plan, path: string, emit?
       }),
     }));
 
-  const first = outputs[0]!.steps;
+  const first = outputs[0]?.steps ?? [];
   const parting = first.findIndex((step, i) => outputs.some(({ steps }) => !isDeepStrictEqual(steps[i], step)));
   const shared = parting < 0 ? first.length : Math.max(parting, 1);
-  const named = outputs.length > 1 || outputs[0]!.name !== DEFAULT_OUTPUT;
+  const named = outputs.some(({ name }) => name !== DEFAULT_OUTPUT);
   document.contents = document.createNode({
     description,
     stages: entries(first.slice(0, shared)),
@@ -30,8 +51,13 @@ export function savePipeline({ description, outputs }: Plan, path: string, emit?
       ? Object.fromEntries(outputs.map(({ name, steps }) => [name, entries(steps.slice(shared))]))
       : undefined,
     emit,
+    scoring,
   });
-  document.commentBefore = ` yaml-language-server: $schema=${packagePath('pipelines/pipeline.schema.json')}`;
-  mkdirSync(folder, { recursive: true });
-  writeFileSync(path, document.toString({ lineWidth: 120 }));
+  const body = document.toString({ lineWidth: 120 });
+  return `${SCHEMA_COMMENT}${packagePath('pipelines/pipeline.schema.json')}\n${MARK}${checksumOf(body)}\n${body}`;
+}
+
+export function savePipeline(plan: Plan, path: string, emit?: string[]): void {
+  mkdirSync(dirname(resolve(path)), { recursive: true });
+  writeFileSync(path, pipelineText(plan, path, emit));
 }

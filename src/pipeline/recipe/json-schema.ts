@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { builtInStages } from '../../stages/index.js';
-import { pipelineFile } from './load.js';
+import { pipelineFile } from './build.js';
 
 /** The schema of a pipeline file, for editors. */
 export function pipelineJsonSchema(): object {

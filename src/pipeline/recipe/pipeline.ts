@@ -1,12 +1,15 @@
 import type * as z from 'zod';
 import { located, suggest, UsageError } from '../../errors.js';
-import { builtInStages } from '../../stages/index.js';
-import { type AnyStage, isReader } from '../../stages/stage.js';
+import type { Rounding } from '../../kernels/quantize.js';
+import { type AnyStage, builtInStages } from '../../stages/index.js';
+import { isReader } from '../../stages/read/reader.js';
 import { loadUserStage } from '../../stages/user-stage.js';
 import type { TensorSpec } from '../../tensor/tensor.js';
 
+export const DEFAULT_OUTPUT = 'tensors';
+
 export const adjustables = ['size', 'layout', 'dtype'] as const;
-/** What a model's input may replace. Anything else that a pipeline states is pinned. */
+/** A setting that a pipeline may allow a model to change. */
 export type Adjustable = (typeof adjustables)[number];
 
 /** A stage with its options, at one place in a pipeline. */
@@ -27,13 +30,21 @@ export interface Step {
 /** All the steps from a source to one output. Chains that share a trunk share its Step objects. */
 export type Chain = readonly Step[];
 
+/** Settings for each task, by the task's name. The tasks check them. */
+export type Scoring = Record<string, Record<string, unknown>>;
+
 export interface Pipeline {
   name: string;
   description?: string;
   adjustable: readonly Adjustable[];
+  /** The names of stages that are left out until `--set` gives them an option. */
+  optional: readonly string[];
   chains: ReadonlyMap<string, Chain>;
   /** The outputs written unless `--emit` says otherwise. */
   emit: readonly string[];
+  /** For a quantize stage that the planner adds. */
+  rounding?: Rounding;
+  scoring?: Scoring;
   /** It can be listed, but not run. */
   lacksProcessor?: boolean;
 }
@@ -96,7 +107,8 @@ export function describeChain(chain: Chain): TensorSpec[] {
     const options = optionsOf(step);
     try {
       const input = specs.at(-1);
-      if (input && Boolean(input.continuous) === 'apply' in stage) {
+      const onSamples = 'apply' in stage && !stage.wholeRecording?.(options);
+      if (input && Boolean(input.continuous) === onSamples) {
         throw new UsageError(
           input.continuous
             ? 'works on samples, so it must come after window.'

@@ -1,7 +1,7 @@
 // A pipeline with the options of one call applied: all that is known before the sources are.
 import { suggest, UsageError } from '../../errors.js';
 import { type Demand, type ModelOptions, readDemand } from '../../models/demand.js';
-import type { Reader } from '../../stages/stage.js';
+import type { Reader } from '../../stages/read/reader.js';
 import { type Chain, optionNames, optionsOf, type Pipeline, type Step, withOptions } from './pipeline.js';
 import { applySettings } from './set.js';
 
@@ -27,6 +27,8 @@ export interface Recipe {
   quantize?: string;
   reader: Reader;
   readerOptions: Record<string, unknown>;
+  /** The channels that a later stage asks for by name. */
+  wantedChannels?: readonly string[];
 }
 
 function emittedChains({ chains, emit: byDefault, name: pipeline }: Pipeline, emit = byDefault): Map<string, Chain> {
@@ -44,6 +46,22 @@ export function withReader(chains: ReadonlyMap<string, Chain>, change: (step: St
   return new Map([...chains].map(([name, chain]) => [name, chain.with(0, change(chain[0]!))]));
 }
 
+/** Leaves out the optional stages that were not set, and moves a stage that needs the whole recording before the window. */
+function arranged(given: Chain, optional: readonly string[]): Chain {
+  const chain = given.filter(
+    ({ stage, pinned, options }) => !optional.includes(stage.name) || pinned.some((option) => option in options),
+  );
+  const at = chain.findIndex(({ stage }) => 'cut' in stage);
+  const [window, next] = at < 0 ? [] : chain.slice(at);
+  return window && next?.stage.wholeRecording?.(optionsOf(next)) ? chain.toSpliced(at, 2, next, window) : chain;
+}
+
+function channelsWantedBy(chain: Chain): readonly string[] | undefined {
+  return chain
+    .map((step) => ('wantsChannels' in step.stage ? step.stage.wantsChannels?.(optionsOf(step)) : undefined))
+    .find(Boolean);
+}
+
 /** `ownLabels` says where each source keeps its labels. */
 export function readRecipe(pipeline: Pipeline, options: RecipeOptions, ownLabels?: string): Recipe {
   if (pipeline.lacksProcessor)
@@ -53,14 +71,18 @@ export function readRecipe(pipeline: Pipeline, options: RecipeOptions, ownLabels
     ['--input-axes', 'axes', options.inputAxes],
     ['--labels', 'labels', ownLabels],
   ] as const;
-  const chains = withReader(applySettings(emittedChains(pipeline, options.emit), options.set ?? []), (first) =>
-    flags.reduce((step, [flag, option, value]) => {
-      if (value === undefined) return step;
-      if (optionNames(step.stage.options).includes(option)) return withOptions(step, { [option]: value });
-      throw new UsageError(`${flag} does not apply to ${pipeline.name}, which starts with ${step.stage.name}.`);
-    }, first),
+  const configured = applySettings(emittedChains(pipeline, options.emit), options.set ?? []);
+  const chains = withReader(
+    new Map([...configured].map(([name, chain]) => [name, arranged(chain, pipeline.optional)])),
+    (first) =>
+      flags.reduce((step, [flag, option, value]) => {
+        if (value === undefined) return step;
+        if (optionNames(step.stage.options).includes(option)) return withOptions(step, { [option]: value });
+        throw new UsageError(`${flag} does not apply to ${pipeline.name}, which starts with ${step.stage.name}.`);
+      }, first),
   );
-  const first = [...chains.values()][0]![0]!;
+  const chain = [...chains.values()][0]!;
+  const first = chain[0]!;
   return {
     pipeline,
     chains,
@@ -68,5 +90,6 @@ export function readRecipe(pipeline: Pipeline, options: RecipeOptions, ownLabels
     quantize: options.quantize,
     reader: first.stage as Reader,
     readerOptions: optionsOf(first),
+    wantedChannels: channelsWantedBy(chain),
   };
 }

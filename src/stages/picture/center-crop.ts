@@ -1,8 +1,11 @@
 import * as z from 'zod';
 import { DataError } from '../../errors.js';
-import { cropped } from '../../kernels/raster.js';
-import { imageSize } from '../options.js';
-import { centred, defineGeometry, marginRounding, sizeInProportion, withImageSize } from './geometry.js';
+import type { Size } from '../../kernels/raster.js';
+import { imageSize, oneOf } from '../options.js';
+import { centred, cropTo, defineGeometry, marginRounding, sizeInProportion, withImageSize } from './geometry.js';
+
+const share = z.number().positive().max(1).optional();
+const alternatives = ['size', 'square', 'fraction'] as const;
 
 function checkRoom(height: number, width: number, size: readonly [number, number]): void {
   if (height < size[0] || width < size[1]) {
@@ -12,23 +15,38 @@ function checkRoom(height: number, width: number, size: readonly [number, number
   }
 }
 
+function shareOf({ width, height }: Size, square: number | undefined, fraction = 1): [height: number, width: number] {
+  if (square) {
+    const side = Math.max(Math.trunc(Math.min(width, height) * square), 1);
+    return [side, side];
+  }
+  // TensorFlow's central_crop truncates the margin, and takes it off both ends.
+  const kept = (length: number) => length - 2 * Math.trunc((length - length * fraction) / 2);
+  return [kept(height), kept(width)];
+}
+
 export const centerCrop = defineGeometry({
   name: 'center-crop',
   summary: 'Cuts a window from the middle of a picture.',
-  options: z.strictObject({
-    size: imageSize.describe('[height, width] of the window.'),
-    rounding: marginRounding,
-  }),
+  options: z
+    .strictObject({
+      size: imageSize.optional().describe('[height, width] of the window.'),
+      square: share.describe("In place of size: a square whose side is this share of the picture's shorter side."),
+      fraction: share.describe("In place of size: this share of each side, as TensorFlow's central_crop."),
+      rounding: marginRounding,
+    })
+    .refine(...oneOf(alternatives)),
+  alternatives,
+  example: { options: { size: [9, 12] } },
   describe(input, { size }) {
-    const output = withImageSize(input, size);
-    checkRoom(input.shape[0] ?? size[0], input.shape[1] ?? size[1], size);
+    const output = withImageSize(input, size ?? []);
+    if (size) checkRoom(input.shape[0] ?? size[0], input.shape[1] ?? size[1], size);
     return output;
   },
-  raster(input, { size, rounding }, { facts }) {
-    checkRoom(input.height, input.width, size);
-    const region = centred(input, { width: size[1], height: size[0] }, rounding);
-    facts.crop = region;
-    return cropped(input, region);
+  raster(input, { size, square, fraction, rounding }, context) {
+    const [height, width] = size ?? shareOf(input, square, fraction);
+    checkRoom(input.height, input.width, [height, width]);
+    return cropTo(input, centred(input, { width, height }, rounding), context);
   },
-  fit: ({ size }, resizing) => ({ size: sizeInProportion(size, resizing) }),
+  fit: ({ size }, resizing) => (size ? { size: sizeInProportion(size, resizing) } : {}),
 });

@@ -5,15 +5,18 @@ import { defineBuiltIn } from '../stage.js';
 
 function channelsFor(input: TensorSpec, order: string): { names: string[]; picked: number[] } {
   const names = [...order.toUpperCase()];
-  if (input.channels?.toSorted().join('') !== 'BGR') {
+  const { channels = [] } = input;
+  if (channels.toSorted().join('') !== 'BGR') {
     throw new UsageError(`takes the channels R, G and B, and gets ${input.channels?.join(', ') ?? 'unnamed ones'}.`);
   }
-  return { names, picked: names.map((name) => input.channels!.indexOf(name)) };
+  return { names, picked: names.map((name) => channels.indexOf(name)) };
 }
 
 export const color = defineBuiltIn({
   name: 'color',
   summary: 'Puts the colour channels in order. Later per-channel values follow the new order.',
+  role: 'color',
+  example: { options: { order: 'bgr' } },
   options: z.strictObject({ order: z.enum(['rgb', 'bgr']).describe('Pictures are decoded as rgb.') }),
   describe(input, { order }) {
     if (input.quantization) throw new UsageError('must come before quantize.');

@@ -1,8 +1,7 @@
 import * as z from 'zod';
 import { DataError } from '../../errors.js';
-import { cropped } from '../../kernels/raster.js';
 import { imageSize } from '../options.js';
-import { defineGeometry, withImageSize } from './geometry.js';
+import { cropTo, defineGeometry, withImageSize } from './geometry.js';
 
 export const crop = defineGeometry({
   name: 'crop',
@@ -12,15 +11,14 @@ export const crop = defineGeometry({
     left: z.int().min(0).default(0).describe('Its first column.'),
     top: z.int().min(0).default(0).describe('Its first row.'),
   }),
+  example: { options: { size: [9, 12], left: 3, top: 2 } },
   describe: (input, { size }) => withImageSize(input, size),
-  raster(input, { size: [height, width], left, top }, { facts }) {
+  raster(input, { size: [height, width], left, top }, context) {
     if (left + width > input.width || top + height > input.height) {
       throw new DataError(
         `a crop of ${width}x${height} from ${left}, ${top} does not fit in ${input.width}x${input.height}.`,
       );
     }
-    const region = { left, top, width, height };
-    facts.crop = region;
-    return cropped(input, region);
+    return cropTo(input, { left, top, width, height }, context);
   },
 });

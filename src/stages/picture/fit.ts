@@ -1,11 +1,44 @@
 import * as z from 'zod';
 import { UsageError } from '../../errors.js';
-import { cropped, padded, type Raster, type Size } from '../../kernels/raster.js';
-import { type ResizeMethod, resized, resizeMethods } from '../../kernels/resample.js';
+import { type Raster, type Size, whole } from '../../kernels/raster.js';
 import { roundHalfEven } from '../../tensor/rounding.js';
-import { checkPerChannel, fillColour, imageSize } from '../options.js';
+import { fillColour, imageSize } from '../options.js';
 import type { StageContext } from '../stage.js';
-import { centred, defineGeometry, marginRounding, withImageSize } from './geometry.js';
+import {
+  alignment,
+  centred,
+  checkFill,
+  cropTo,
+  defineGeometry,
+  marginRounding,
+  marginsAround,
+  padWith,
+  resampling,
+  resizeTo,
+  withImageSize,
+} from './geometry.js';
+
+const options = z.strictObject({
+  size: imageSize.optional().describe("[height, width]. By default the model's."),
+  mode: z.enum(['crop', 'stretch', 'letterbox']).default('crop').describe('crop and letterbox keep the proportions.'),
+  ...resampling,
+  align: alignment.describe('Where the crop or the letterboxed picture lies. YOLOX uses top-left.'),
+  cropRatio: z.number().min(0.1).max(1).default(1).describe('For crop: the share of the resized picture that is kept.'),
+  rounding: marginRounding,
+  sizing: z
+    .enum(['truncate', 'nearest'])
+    .optional()
+    .describe(
+      'For letterbox: how the size is rounded. By default nearest if centred (Ultralytics), else truncate (YOLOX).',
+    ),
+  fill: fillColour.describe('For letterbox: the level of the padding, for all channels or for each.'),
+});
+type Options = z.output<typeof options>;
+
+function boxOf({ size }: Options): Size {
+  if (!size) throw new UsageError('needs a size. Give --model, --shape such as 1,3,224,224, or --set fit.size=224.');
+  return { width: size[1], height: size[0] };
+}
 
 /** The least size that covers `least`. For a square, that is torchvision's resize of the short side. */
 function covering({ width, height }: Size, least: Size): Size {
@@ -14,50 +47,37 @@ function covering({ width, height }: Size, least: Size): Size {
     : { width: Math.trunc((least.height * width) / height), height: least.height };
 }
 
-/** Ultralytics' LetterBox: Python's rounding of the sizes, and an odd pixel of padding on the right or below. */
-function letterbox(input: Raster, box: Size, method: ResizeMethod, fill: number[], { facts }: StageContext): Raster {
+function letterbox(input: Raster, box: Size, given: Options, context: StageContext): Raster {
+  const { align, fill, sizing = align === 'center' ? 'nearest' : 'truncate' } = given;
   const scale = Math.min(box.height / input.height, box.width / input.width);
-  const scaled = (length: number) => Math.max(roundHalfEven(length * scale), 1);
-  const size = { width: scaled(input.width), height: scaled(input.height) };
-  const [left, top] = [(box.width - size.width) >> 1, (box.height - size.height) >> 1];
-  const padding = { left, top, right: box.width - size.width - left, bottom: box.height - size.height - top };
-  Object.assign(facts, { resize: size, scale, padding });
-  return padded(resized(input, size, method), padding, fill);
+  const round = sizing === 'nearest' ? roundHalfEven : Math.trunc;
+  const size = { width: Math.max(round(input.width * scale), 1), height: Math.max(round(input.height * scale), 1) };
+  // Ultralytics and YOLOX both map boxes back by the one ratio, not by the rounded sizes.
+  const resized = resizeTo(input, size, given, context, [1 / scale, 0, 1 / scale, 0]);
+  context.facts.scale = scale;
+  return padWith(resized, marginsAround(size, box, align), fill, context);
 }
 
 export const fit = defineGeometry({
   name: 'fit',
   summary: 'Brings a picture to one size, by cropping, stretching or padding it.',
-  options: z.strictObject({
-    size: imageSize.optional().describe("[height, width]. By default the model's."),
-    mode: z.enum(['crop', 'stretch', 'letterbox']).default('crop').describe('crop and letterbox keep the proportions.'),
-    method: z.enum(resizeMethods).describe('The library and filter to match.'),
-    cropRatio: z
-      .number()
-      .min(0.1)
-      .max(1)
-      .default(1)
-      .describe('For crop: the share of the resized picture that is kept.'),
-    rounding: marginRounding,
-    fill: fillColour.describe('For letterbox: the level of the padding, for all channels or for each.'),
-  }),
+  options,
+  neutral: { align: 'center', pillow: 12 },
+  example: { options: { size: [16, 24], method: 'opencv-linear' } },
   describe(input, { size, fill }) {
-    checkPerChannel(input, { fill });
+    checkFill(input, fill);
     return withImageSize(input, size ?? []);
   },
-  complete({ size }) {
-    if (!size) throw new UsageError('needs a size. Give --model, --shape such as 1,3,224,224, or --set fit.size=224.');
-  },
-  raster(input, { size, mode, method, cropRatio, rounding, fill }, context) {
-    const box = { width: size![1], height: size![0] };
-    if (mode === 'letterbox') return letterbox(input, box, method, fill, context);
+  complete: boxOf,
+  raster(input, given, context) {
+    const box = boxOf(given);
+    if (given.mode === 'letterbox') return letterbox(input, box, given, context);
+    if (given.mode === 'stretch') return resizeTo(input, box, given, context);
     // The nudge keeps a quotient such as 224 / 0.7 from falling just short of its whole value.
-    const enlarged = (length: number) => Math.floor(length / cropRatio + 1e-9);
-    const target =
-      mode === 'stretch' ? box : covering(input, { width: enlarged(box.width), height: enlarged(box.height) });
-    const region = centred(target, box, rounding);
-    Object.assign(context.facts, mode === 'stretch' ? { resize: target } : { resize: target, crop: region });
-    return cropped(resized(input, target, method), region);
+    const enlarged = (length: number) => Math.floor(length / given.cropRatio + 1e-9);
+    const target = covering(input, { width: enlarged(box.width), height: enlarged(box.height) });
+    const region = given.align === 'center' ? centred(target, box, given.rounding) : whole(box);
+    return cropTo(resizeTo(input, target, given, context), region, context);
   },
   fit({ size, cropRatio }, { height, width }) {
     const [toHeight, toWidth] = [height?.to ?? size?.[0], width?.to ?? size?.[1]];

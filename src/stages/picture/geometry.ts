@@ -2,10 +2,24 @@
 
 import * as z from 'zod';
 import { UsageError } from '../../errors.js';
-import { IMAGE_AXES, type Region, rasterFromTensor, type Size, tensorFromRaster, whole } from '../../kernels/raster.js';
+import {
+  cropped,
+  IMAGE_AXES,
+  type Margins,
+  padded,
+  type Raster,
+  type Region,
+  rasterFromTensor,
+  type Size,
+  tensorFromRaster,
+  whole,
+} from '../../kernels/raster.js';
+import { resized, resizeMethods } from '../../kernels/resample.js';
 import { roundHalfEven } from '../../tensor/rounding.js';
 import { formatSpec, lengthOf, type TensorSpec, withLengths } from '../../tensor/tensor.js';
-import type { BuiltInStage, Resizing } from '../stage.js';
+import { checkPerChannel } from '../options.js';
+import { scaledFrom, shiftedTo } from '../placement.js';
+import type { BuiltInStage, Resizing, StageContext } from '../stage.js';
 
 export function isPixels(spec: TensorSpec): boolean {
   return spec.dtype === 'uint8' && spec.axes.join() === IMAGE_AXES.join() && (lengthOf(spec, 'channel') ?? 5) <= 4;
@@ -26,6 +40,7 @@ export function defineGeometry<Options>(
   stage: Omit<BuiltInStage<Options>, 'apply'> & Required<Pick<BuiltInStage<Options>, 'raster'>>,
 ): BuiltInStage<Options> {
   return {
+    role: 'geometry',
     ...stage,
     apply: (input, options, context) =>
       tensorFromRaster(stage.raster(rasterFromTensor(input), options, context), lengthOf(input, 'channel')),
@@ -48,19 +63,77 @@ export function defineOnFrame<Options>(
 ): BuiltInStage<Options> {
   return {
     ...stage,
-    async apply(input, options) {
+    async apply(input, options, context) {
       const raster = rasterFromTensor(input);
-      return stage.frame(await raster.read(whole(raster)), options);
+      return stage.frame(await raster.read(whole(raster)), options, context);
     },
   };
 }
 
+const marginRoundings = { floor: Math.floor, 'half-even': roundHalfEven, ceil: Math.ceil };
+
 export const marginRounding = z
-  .enum(['floor', 'half-even'])
+  .enum(['floor', 'half-even', 'ceil'])
   .default('floor')
-  .describe('MLPerf floors an odd margin and torchvision rounds it to even: one pixel apart.');
+  .describe('Of half an odd margin. MLPerf floors it, torchvision rounds it to even, and EfficientNet rounds it up.');
 
 export function centred(outer: Size, { width, height }: Size, rounding: z.output<typeof marginRounding>): Region {
-  const round = rounding === 'floor' ? Math.floor : roundHalfEven;
+  const round = marginRoundings[rounding];
   return { left: round((outer.width - width) / 2), top: round((outer.height - height) / 2), width, height };
+}
+
+export const alignment = z.enum(['center', 'top-left']).default('center');
+
+/** An odd pixel goes right or below. */
+export function marginsAround(inner: Size, box: Size, align: z.output<typeof alignment>): Margins {
+  const [across, down] = [box.width - inner.width, box.height - inner.height];
+  const [left, top] = align === 'center' ? [across >> 1, down >> 1] : [0, 0];
+  return { left, top, right: across - left, bottom: down - top };
+}
+
+export const resampling = {
+  method: z.enum(resizeMethods).describe('The library and filter to match.'),
+  pillow: z
+    .literal([12, 13])
+    .optional()
+    .describe(
+      'The version that a pillow method matches. By default 12, which equals earlier ones; 13 resizes some pictures vertically first.',
+    ),
+};
+type Resampling = z.output<z.ZodObject<typeof resampling>>;
+
+export function checkFill(input: TensorSpec, fill: readonly number[]): void {
+  checkPerChannel(input, { fill });
+}
+
+// Each of these three also records what it did, for samples.jsonl.
+
+export function cropTo(input: Raster, region: Region, { facts, moved }: StageContext): Raster {
+  facts.crop = region;
+  moved(shiftedTo(region.left, region.top));
+  return cropped(input, region);
+}
+
+export function resizeTo(
+  input: Raster,
+  size: Size,
+  { method, pillow }: Resampling,
+  context: StageContext,
+  toInput = scaledFrom(input, size),
+): Raster {
+  context.facts.resize = size;
+  context.moved(toInput);
+  return resized(input, size, method, pillow);
+}
+
+export function padWith(
+  input: Raster,
+  padding: Margins,
+  fill: readonly number[],
+  { facts, moved }: StageContext,
+): Raster {
+  const { left, top } = padding;
+  facts.padding = padding;
+  moved(shiftedTo(-left, -top), { left, top, width: input.width, height: input.height });
+  return padded(input, padding, fill);
 }

@@ -23,6 +23,7 @@ const greyed = (input: Raster, like: keyof typeof weights): Raster => ({
 export const grayscale = defineBuiltIn({
   name: 'grayscale',
   summary: "Turns RGB to grey, as cv2.cvtColor or Pillow's convert('L') does.",
+  role: 'color',
   options: z.strictObject({
     like: z.enum(['opencv', 'pillow']).default('pillow').describe('The library to match.'),
     channels: z.literal([1, 3]).default(1).describe('3 repeats the grey.'),

@@ -6,6 +6,7 @@ import { clamp } from '../../tensor/rounding.js';
 import { withLengths } from '../../tensor/tensor.js';
 import { transpose } from '../../tensor/transpose.js';
 import { imageSize } from '../options.js';
+import { scaledFrom } from '../placement.js';
 import { defineBuiltIn } from '../stage.js';
 import { sizeInProportion } from './geometry.js';
 
@@ -35,6 +36,8 @@ export const interpolate = defineBuiltIn({
   name: 'interpolate',
   summary:
     'Stretches a picture bilinearly in float32, without anti-aliasing: for recipes that resize after they normalise.',
+  role: 'geometry',
+  example: { options: { size: [14, 11] } },
   options: z.strictObject({
     size: imageSize.describe('[height, width].'),
     like: z
@@ -47,12 +50,13 @@ export const interpolate = defineBuiltIn({
       throw new UsageError('takes a picture that is not yet quantised.');
     return { ...withLengths(input, { height, width }), dtype: 'float32' };
   },
-  apply(input, { size: [height, width], like }, { facts }) {
+  apply(input, { size: [height, width], like }, { facts, moved }) {
     const planar = transpose(input, PLANAR);
     const values = residentFloats(toNumbers(planar.data, planar.dtype));
     const [channels, rows, columns] = planar.shape as [number, number, number];
     const data = stretched(values, [rows, columns], tapsOf(rows, height, like), tapsOf(columns, width, like));
     facts.resize = { width, height };
+    moved(scaledFrom({ width: columns, height: rows }, { width, height }));
     return transpose({ dtype: 'float32', shape: [channels, height, width], axes: PLANAR, data }, input.axes);
   },
   fit: ({ size }, resizing) => ({ size: sizeInProportion(size, resizing) }),

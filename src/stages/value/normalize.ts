@@ -24,6 +24,8 @@ export function normalizer(terms: Terms, precision: 'float32' | 'float64'): (val
 export const normalize = defineBuiltIn({
   name: 'normalize',
   summary: 'Computes (value / divisor - mean) / std * scale, rounding each step to float32 as numpy and torch do.',
+  role: 'normalize',
+  example: { options: { divisor: 255, mean: 0.5 } },
   options: z.strictObject({
     divisor: divisors.prefault(1).describe('255 brings pixels to the range 0 to 1.'),
     mean: perChannel(z.number()).prefault(0).describe('In the units that the divisor leaves.'),
@@ -46,6 +48,14 @@ export const normalize = defineBuiltIn({
       return normalizer({ divisor: of(divisor), mean: of(mean), std: of(std), scale: of(scale) }, precision);
     });
     return { ...input, dtype: precision, data };
+  },
+  invert(output, { divisor, mean, std, scale }) {
+    const values = toNumbers(output.data, output.dtype);
+    const data = mapByChannel(output, values, new Float32Array(values.length), (channel) => {
+      const of = (list: number[]) => forChannel(list, channel);
+      return (value) => ((value / of(scale)) * of(std) + of(mean)) * of(divisor);
+    });
+    return { ...output, dtype: 'float32', data };
   },
   pointwise: () => true,
 });

@@ -1,8 +1,18 @@
 import * as z from 'zod';
 import { UsageError } from '../../errors.js';
 import { clipLevels, ROUNDINGS, type Rounding, toLevels } from '../../kernels/quantize.js';
+import { type Frame, surveyLevels } from '../../kernels/raster.js';
 import { integerRange, toNumbers, viewAs } from '../../tensor/dtype.js';
-import { channelRuns, forChannel, type Quantization, type Tensor, ZERO_CHANNEL } from '../../tensor/tensor.js';
+import { clamp } from '../../tensor/rounding.js';
+import {
+  channelRuns,
+  dequantized,
+  forChannel,
+  type Quantization,
+  type Tensor,
+  ZERO_CHANNEL,
+} from '../../tensor/tensor.js';
+import { transpose } from '../../tensor/transpose.js';
 import { checkPerChannel, perChannel } from '../options.js';
 import { defineBuiltIn, type Noting } from '../stage.js';
 
@@ -13,17 +23,17 @@ export const QUANTIZE_COUNTS = {
   highest: 'highest level',
 };
 
-export function countLevels({ count }: Noting, figures: Record<keyof typeof QUANTIZE_COUNTS, number>): void {
+function countLevels({ count }: Noting, figures: Record<keyof typeof QUANTIZE_COUNTS, number>): void {
   for (const [key, name] of Object.entries(QUANTIZE_COUNTS)) count(name, figures[key as keyof typeof figures]);
 }
 
-export interface QuantizeOptions extends Quantization {
+interface QuantizeOptions extends Quantization {
   dtype: 'int8' | 'uint8';
   rounding: Rounding;
 }
 
 /** The levels before they are clipped to the type, as a view of kernel memory. */
-export function unclipped(input: Tensor, { scale, zeroPoint, rounding }: QuantizeOptions): Int16Array {
+function unclipped(input: Tensor, { scale, zeroPoint, rounding }: QuantizeOptions): Int16Array {
   const channels = Array.from({ length: Math.max(scale.length, zeroPoint.length) }, (_, channel) => ({
     scale: forChannel(scale, channel),
     zeroPoint: forChannel(zeroPoint, channel),
@@ -31,9 +41,33 @@ export function unclipped(input: Tensor, { scale, zeroPoint, rounding }: Quantiz
   return toLevels(toNumbers(input.data, input.dtype), channels, channelRuns(input).run, rounding);
 }
 
+/** Quantising is monotonic, so the pixel levels that it does not clip are one run in each channel. */
+function tally(ramp: Tensor, options: QuantizeOptions, order: readonly number[]) {
+  const [min, max] = integerRange(options.dtype);
+  const quantized: Tensor = { ...ramp, dtype: 'int16', data: unclipped(ramp, options).slice() };
+  const levels = transpose(quantized, ['channel', 'height', 'width']).data as Int16Array;
+  const tables = order.map((channel) => levels.subarray(channel * 256, (channel + 1) * 256));
+  const fits = (level: number) => level >= min && level <= max;
+  const kept = tables.map((table): [number, number] =>
+    table.some(fits) ? [table.findIndex(fits), table.findLastIndex(fits)] : [255, 0],
+  );
+  return (frame: Frame, notes: Noting) => {
+    const { outside, extents } = surveyLevels(frame, kept);
+    const ends = extents.flatMap((extent, channel) => extent.flatMap((level) => tables[channel]?.[level] ?? []));
+    countLevels(notes, {
+      values: frame.width * frame.height * order.length,
+      clipped: outside,
+      lowest: clamp(Math.min(...ends), min, max),
+      highest: clamp(Math.max(...ends), min, max),
+    });
+  };
+}
+
 export const quantize = defineBuiltIn({
   name: 'quantize',
   summary: 'Computes round(value / scale) + zeroPoint, dividing in float32, and clips to the type.',
+  role: 'quantize',
+  example: { options: { scale: 2 } },
   options: z.strictObject({
     dtype: z.enum(['int8', 'uint8']).default('int8').describe('The type written.'),
     scale: perChannel(z.number().positive()).describe('The real value of one step.'),
@@ -60,5 +94,7 @@ export const quantize = defineBuiltIn({
     countLevels(context, { values: bytes.length, clipped, lowest, highest });
     return { dtype, shape: input.shape, axes: input.axes, data: viewAs(dtype, bytes) };
   },
+  invert: (output, options) => dequantized(output, options),
   pointwise: () => true,
+  tally,
 });

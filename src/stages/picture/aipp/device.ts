@@ -5,6 +5,8 @@ import { IMAGE_AXES } from '../../../kernels/raster.js';
 import { allocate, fromNumbers, type NumberArray } from '../../../tensor/dtype.js';
 import { clamp } from '../../../tensor/rounding.js';
 import type { Tensor, TensorSpec } from '../../../tensor/tensor.js';
+import { shiftedTo } from '../../placement.js';
+import type { StageContext } from '../../stage.js';
 
 export const deviceTypes = ['float16', 'int8', 'uint8'] as const;
 export type DeviceType = (typeof deviceTypes)[number];
@@ -79,4 +81,12 @@ export function runAipp(file: Uint8Array, aipp: Aipp, { dtype, cscRounding }: De
     }
   }
   return { dtype, shape: [height, width, channels], axes: IMAGE_AXES, data };
+}
+
+/** Says where the model's input lies in the source file, after the device has cropped and padded it. */
+export function noteMoves(
+  { source, crop = { left: 0, top: 0, ...source }, padding }: Aipp,
+  { moved }: StageContext,
+): void {
+  moved(shiftedTo(crop.left - padding.left, crop.top - padding.top), { ...crop, left: padding.left, top: padding.top });
 }

@@ -3,6 +3,8 @@ import { DataError } from '../../../errors.js';
 import { type Aipp, describeSource, formatName } from '../../../formats/aipp/settings.js';
 import { type Frame, LEVELS, lookUp } from '../../../kernels/raster.js';
 import { encodeYuv, type Mix } from '../../../kernels/yuv.js';
+import { pickChannels, type Tensor } from '../../../tensor/tensor.js';
+import { runAipp } from './device.js';
 
 export type Order = 'rgb' | 'bgr';
 
@@ -91,4 +93,20 @@ export function encodeSource(frame: Frame, aipp: Aipp, order = colourOrder(aipp)
     name === 'X' ? { source: 0, values: OPAQUE } : { source: 'RGB'.indexOf(name), values: LEVELS },
   );
   return lookUp(frame, tables, 'uint8', false) as Uint8Array;
+}
+
+/** JPEG's, for YUV that no matrix of the config turns into colours. */
+const FULL_RANGE = {
+  matrix: [256, 0, 359, 256, -88, -183, 256, 454, 0],
+  inputBias: [0, 128, 128],
+  outputBias: [0, 0, 0],
+};
+
+/** The RGB picture that the device makes of a source file, for display. */
+export function decodeSource(file: Uint8Array, aipp: Aipp, stated: Order | undefined): Tensor {
+  const yuv = aipp.format === 'YUV420SP_U8';
+  const shown = { ...aipp, csc: yuv ? (aipp.csc ?? FULL_RANGE) : undefined };
+  const pixels = runAipp(file, shown, { dtype: 'uint8' });
+  const order = stated ?? colourOrder(yuv ? shown : aipp).order;
+  return order === 'bgr' && pixels.shape[2] === 3 ? pickChannels(pixels, [2, 1, 0]) : pixels;
 }

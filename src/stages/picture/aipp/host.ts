@@ -2,9 +2,9 @@ import * as z from 'zod';
 import { UsageError } from '../../../errors.js';
 import { integerRange } from '../../../tensor/dtype.js';
 import { defineOnFrame } from '../geometry.js';
-import { deviceSpec, deviceTypes, runAipp } from './device.js';
+import { deviceSpec, deviceTypes, noteMoves, runAipp } from './device.js';
 import { assumptionOf, encodeSource } from './encoding.js';
-import { aippOptions, checkSource, inlineConfig, settingsOf } from './options.js';
+import { aippOptions, checkSource, example, inlineConfig, settingsOf } from './options.js';
 
 export const aipp = defineOnFrame({
   name: 'aipp',
@@ -17,6 +17,7 @@ export const aipp = defineOnFrame({
       .default('nearest')
       .describe("Of the colour matrix. Huawei's software AIPP rounds; its manual shifts."),
   }),
+  example,
   inline: inlineConfig,
   describe(input, { config, dtype }) {
     const settings = settingsOf(config);
@@ -29,6 +30,11 @@ export const aipp = defineOnFrame({
     return deviceSpec(settings, dtype);
   },
   assumption: ({ config, order }) => assumptionOf(settingsOf(config), 'aipp', order),
-  frame: (frame, options) =>
-    runAipp(encodeSource(frame, settingsOf(options.config), options.order), settingsOf(options.config), options),
+  provide: ({ aipp: config, dtype }) =>
+    config && (dtype === 'int8' || dtype === 'uint8' ? { config, dtype } : { config }),
+  frame(frame, options, context) {
+    const settings = settingsOf(options.config);
+    noteMoves(settings, context);
+    return runAipp(encodeSource(frame, settings, options.order), settings, options);
+  },
 });

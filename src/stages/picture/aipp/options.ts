@@ -19,6 +19,11 @@ export const aippOptions = {
     .describe('The channel order that the model wants. By default, what the config implies.'),
 };
 
+export const example = {
+  after: [{ resize: { size: [20, 32], method: 'opencv-linear' } }],
+  options: { config: { aipp_mode: 'static', input_format: 'RGB888_U8', src_image_size_w: 32, src_image_size_h: 20 } },
+};
+
 type Config = string | AippFields | undefined;
 
 /** Puts a file's fields in place of its path, so that they are part of the recipe. */
@@ -33,8 +38,9 @@ const resolved = new WeakMap<AippFields, Aipp>();
 export function settingsOf(config: Config): Aipp {
   if (typeof config !== 'object')
     throw new UsageError('needs an AIPP config. Give --aipp <cfg>, or an .om that holds one as --model.');
-  if (!resolved.has(config)) resolved.set(config, aippOf(config));
-  return resolved.get(config)!;
+  const settings = resolved.get(config) ?? aippOf(config);
+  resolved.set(config, settings);
+  return settings;
 }
 
 export function checkSource(input: TensorSpec, aipp: Aipp): void {

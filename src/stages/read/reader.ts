@@ -1,0 +1,79 @@
+// What a reader is: the first stage of a pipeline, which turns a source into samples or a recording.
+import type { Bytes } from '../../formats/bytes.js';
+import type { Spool } from '../../formats/spool.js';
+import type { Raster } from '../../kernels/raster.js';
+import type { Files, Source } from '../../sources/source.js';
+import type { DType } from '../../tensor/dtype.js';
+import { clamp } from '../../tensor/rounding.js';
+import type { Tensor, TensorSpec } from '../../tensor/tensor.js';
+import type { Recording } from '../signal/recording.js';
+import type { Noting, Plannable } from '../stage.js';
+
+/** One sample of a source. Its value lasts until the next is asked for. */
+export interface Cut {
+  index: number;
+  value: Tensor | Raster;
+  facts?: Record<string, unknown>;
+  label?: number;
+}
+
+/** A source's samples, in units of work that can be read in any order. */
+export interface Cuts {
+  count: number;
+  /** Whether a sample's name adds its index to the source's. */
+  numbered: boolean;
+  perUnit: number;
+  /** Roughly how much memory a sample takes while it is made, where that can be large. */
+  workingBytes?: number;
+  read(first: number, end: number, notes: Noting): Iterable<Cut>;
+}
+
+/** A unit reads about a million values, and writes at most 1,024 files. */
+export const samplesPerUnit = (valuesPerSample: number): number =>
+  clamp(Math.floor(2 ** 20 / valuesPerSample), 1, 1024);
+
+export type DecoderChoice = 'auto' | 'sharp';
+
+export interface ReadContext extends Noting {
+  files: Files;
+  spool: Spool;
+  decoder: DecoderChoice;
+  /** The channels that a later stage asks for by name. */
+  wantedChannels?: readonly string[];
+}
+
+/** What a look at the first source tells the planner. */
+export interface Probe<Options> {
+  options?: Partial<Options>;
+  /** In place of what `describe` says. */
+  spec?: TensorSpec;
+  assumption?: string;
+}
+
+/** Looks into a file; undefined where it cannot be read. */
+export type Peek = <T>(file: Source, look: (bytes: Bytes) => T) => T | undefined;
+
+interface Reading<Options, Kind, Opened> extends Plannable<Options> {
+  reads: Kind;
+  /** Whether a file in a folder is a source, or a stray to pass over. */
+  accepts(name: string, options: Options, peek: (look: (bytes: Bytes) => boolean) => boolean | undefined): boolean;
+  /** Makes sources of files, where a source is not simply a file. */
+  group?(files: readonly Source[], options: Options, peek: Peek): Source[];
+  describe(options: Options): TensorSpec;
+  probe?(
+    source: Source,
+    options: Options,
+    context: ReadContext,
+    demand: { shape?: readonly (number | null)[]; dtype?: DType },
+  ): Promise<Probe<Options>>;
+  open(source: Source, options: Options, context: ReadContext): Promise<Opened>;
+}
+
+export type PictureReader<Options = unknown> = Reading<Options, 'picture', Cuts>;
+export type ArrayReader<Options = unknown> = Reading<Options, 'array', Cuts>;
+export type SignalReader<Options = unknown> = Reading<Options, 'signal', Recording>;
+
+/** The first stage of a pipeline. */
+export type Reader = PictureReader | ArrayReader | SignalReader;
+
+export const isReader = (stage: object): stage is Reader => 'reads' in stage;
