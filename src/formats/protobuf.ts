@@ -3,6 +3,7 @@ import { DataError } from '../errors.js';
 import { type Bytes, bufferOf, memoryBytes, slice, viewOf } from './bytes.js';
 
 const [VARINT, FIXED64, DELIMITED, FIXED32] = [0, 1, 2, 5];
+const FIXED_SIZES: Record<number, number> = { [FIXED64]: 8, [FIXED32]: 4 };
 /** A message up to this size is read in one piece. A larger one may hold weights, which are stepped over. */
 const SMALL_MESSAGE = 1 << 16;
 
@@ -27,7 +28,7 @@ export class Message {
       if (key < 8 || ![VARINT, FIXED64, DELIMITED, FIXED32].includes(type))
         throw new DataError('is not valid protobuf');
       const number = type === VARINT ? varint(reader, true) : 0;
-      const size = type === VARINT ? 0 : type === DELIMITED ? varint(reader, false) : type === FIXED64 ? 8 : 4;
+      const size = type === DELIMITED ? varint(reader, false) : (FIXED_SIZES[type] ?? 0);
       const payload = slice(bytes, at + reader.pos, size);
       const values = this.#fields.get(key >>> 3) ?? [];
       values.push(type === VARINT ? number : payload);
@@ -76,11 +77,19 @@ export class Message {
     return this.integers(field).at(-1);
   }
 
-  /** 32-bit floats, packed or not. */
-  floats(field: number): number[] {
+  #fixed(field: number, width: number, read: (view: DataView, at: number) => number): number[] {
     return this.blobs(field).flatMap((blob) => {
       const view = viewOf(blob.read(0, blob.size));
-      return Array.from({ length: blob.size >> 2 }, (_, i) => view.getFloat32(i * 4, true));
+      return Array.from({ length: blob.size / width }, (_, i) => read(view, i * width));
     });
+  }
+
+  /** 32-bit floats, packed or not. */
+  floats(field: number): number[] {
+    return this.#fixed(field, 4, (view, at) => view.getFloat32(at, true));
+  }
+
+  doubles(field: number): number[] {
+    return this.#fixed(field, 8, (view, at) => view.getFloat64(at, true));
   }
 }

@@ -32,20 +32,30 @@ export interface Demand {
   aipp?: AippFields;
 }
 
-function chooseInput(model: Model, name: string | undefined, feed: readonly string[] = []): Port {
-  const isFed = (input: Port) => name === undefined && feed.some((given) => given.startsWith(`${input.name}=`));
-  const inputs = model.inputs.filter((input) => !input.auxiliary && !isFed(input));
+type DemandOptions = ModelOptions & { feed?: readonly string[] };
+
+const isCalled = (input: Port, name: string) => input.name === name || Boolean(input.aliases?.includes(name));
+
+function namedInput(model: Model, name: string): Port {
+  const inputs = model.inputs.filter((input) => !input.auxiliary);
+  const named = inputs.find((input) => isCalled(input, name));
+  if (named) return named;
   const names = inputs.map((input) => input.name);
-  if (name !== undefined) {
-    const named = inputs.find((input) => input.name === name || input.aliases?.includes(name));
-    if (!named) throw new UsageError(`the model has no input "${name}". ${suggest(name, names)}`);
-    return named;
-  }
-  if (inputs.length === 0) throw new DataError('the model has no input.');
-  if (inputs.length > 1) {
-    throw new UsageError(`the model has several inputs: ${names.join(', ')}. Name yours with --model-input.`);
-  }
-  return inputs[0]!;
+  throw new UsageError(`the model has no input "${name}". ${suggest(name, names)}`);
+}
+
+/** The input that --model-input names or else the only one that is left, if any is. */
+function remainingInput(
+  model: Model,
+  { modelInput, feed = [] }: DemandOptions,
+  taken: readonly Port[],
+): Port | undefined {
+  if (modelInput !== undefined) return namedInput(model, modelInput);
+  const isFed = (input: Port) => feed.some((given) => given.startsWith(`${input.name}=`));
+  const inputs = model.inputs.filter((input) => !input.auxiliary && !isFed(input) && !taken.includes(input));
+  if (inputs.length <= 1) return inputs[0];
+  const names = inputs.map((input) => input.name).join(', ');
+  throw new UsageError(`the model has several inputs: ${names}. Name yours with --model-input.`);
 }
 
 function filledShape({ name, shape }: Port, given: ModelOptions['shape']): Demand['shape'] {
@@ -59,37 +69,66 @@ function filledShape({ name, shape }: Port, given: ModelOptions['shape']): Deman
   return shape.map((length, i) => length ?? given[i] ?? null);
 }
 
-export function readDemand({
-  model: path,
-  modelInput,
-  shape,
-  dtype,
-  layout,
-  aipp,
-  feed,
-}: ModelOptions & { feed?: readonly string[] }): Demand {
-  const aippFor = (input: { rank?: number; name?: string }) =>
-    aipp ? blockFor(readAippConfig(aipp), aipp, input) : undefined;
-  if (dtype !== undefined && !isDType(dtype))
-    throw new UsageError(`unknown --dtype "${dtype}". ${suggest(dtype, dtypes)}`);
-  if (path === undefined) {
-    if (modelInput !== undefined && !aipp) throw new UsageError('--model-input needs --model.');
-    return {
-      origin: shape ? '--shape' : dtype ? '--dtype' : '--layout',
-      shape,
-      dtype,
-      layout,
-      aipp: aippFor({ name: modelInput }),
-    };
-  }
-  const model = readModel(path);
-  const input = chooseInput(model, modelInput, feed);
+const aippFor = ({ aipp }: ModelOptions, input: { rank?: number; name?: string }) =>
+  aipp ? blockFor(readAippConfig(aipp), aipp, input) : undefined;
+
+function statedType({ dtype }: ModelOptions): DType | undefined {
+  if (dtype === undefined || isDType(dtype)) return dtype;
+  throw new UsageError(`unknown --dtype "${dtype}". ${suggest(dtype, dtypes)}`);
+}
+
+function demandOfFlags(options: ModelOptions): Demand {
+  const { shape, layout, modelInput, aipp } = options;
+  const dtype = statedType(options);
+  if (modelInput !== undefined && !aipp) throw new UsageError('--model-input needs --model.');
+  const origin = (shape && '--shape') ?? (dtype && '--dtype') ?? '--layout';
+  return { origin, shape, dtype, layout, aipp: aippFor(options, { name: modelInput }) };
+}
+
+function demandOfInput(model: Model, input: Port, options: ModelOptions): Demand {
+  const dtype = statedType(options);
   const origin = `the model's input "${input.name}"`;
   if (!isDType(input.dtype)) throw new DataError(`${origin} is ${input.dtype}, which tensorprep does not write.`);
-  if (dtype && dtype !== input.dtype)
+  if (dtype && dtype !== input.dtype) {
     throw new DataError(`--dtype ${dtype} contradicts ${origin}, which is ${input.dtype}.`);
-  const config = aippFor({ rank: model.inputs.indexOf(input), name: input.name }) ?? input.aipp;
+  }
+  const aipp = aippFor(options, { rank: model.inputs.indexOf(input), name: input.name }) ?? input.aipp;
   // The shape of an input with AIPP is that of its source, which --shape does not speak of.
-  const lengths = input.aipp ? (input.shape ?? undefined) : filledShape(input, shape);
-  return { origin, model, input, shape: lengths, dtype: input.dtype, layout: layout ?? input.layout, aipp: config };
+  const shape = input.aipp ? (input.shape ?? undefined) : filledShape(input, options.shape);
+  return { origin, model, input, shape, dtype: input.dtype, layout: options.layout ?? input.layout, aipp };
+}
+
+export function readDemand(options: DemandOptions): Demand {
+  if (options.model === undefined) return demandOfFlags(options);
+  const model = readModel(options.model);
+  const input = remainingInput(model, options, []);
+  if (!input) throw new DataError('the model has no input.');
+  return demandOfInput(model, input, options);
+}
+
+/**
+ * What is asked of each of a pipeline's outputs. Where a model has several inputs, an output that is named after one
+ * feeds it. The other outputs feed --model-input or the one input that is left; where none is, nothing is asked of them.
+ */
+export function readDemands(options: DemandOptions, outputs: readonly string[]): Map<string, Demand> {
+  if (options.model === undefined) {
+    const demand = demandOfFlags(options);
+    return new Map(outputs.map((output) => [output, demand]));
+  }
+  const model = readModel(options.model);
+  const candidates = model.inputs.filter((input) => !input.auxiliary);
+  const namesake = (output: string) =>
+    candidates.length > 1 ? candidates.find((input) => isCalled(input, output)) : undefined;
+  const taken = outputs.flatMap((output) => namesake(output) ?? []);
+  const needsRest = taken.length < outputs.length || options.modelInput !== undefined;
+  const rest = needsRest ? remainingInput(model, options, taken) : undefined;
+  // --shape, --dtype, --layout and --aipp speak of one input: the one that is chosen, or else the first that is fed.
+  const main = rest ?? taken[0];
+  if (!main) throw new DataError('the model has no input.');
+  return new Map(
+    outputs.map((output) => {
+      const input = namesake(output) ?? rest;
+      return [output, input ? demandOfInput(model, input, input === main ? options : {}) : { origin: 'the model' }];
+    }),
+  );
 }

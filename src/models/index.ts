@@ -1,27 +1,44 @@
 import { DataError, within } from '../errors.js';
-import { startsWith, withFile } from '../formats/bytes.js';
+import { type Bytes, startsWith, withFile } from '../formats/bytes.js';
+import { kindOfFile } from '../formats/file-kind.js';
 import { extensionOf } from '../formats/file-name.js';
 import { requireFile } from '../formats/text.js';
-import type { Model, ModelFormat } from './model.js';
+import { withClaims } from './metadata/claims.js';
+import { configBeside, processorBeside } from './metadata/hugging-face.js';
+import { type Model, type ModelFormat, withKnown } from './model.js';
 import { om } from './om.js';
-import { onnx } from './onnx.js';
-import { openvino } from './openvino.js';
+import { onnx } from './onnx/index.js';
+import { openvino } from './openvino/index.js';
+import { tflite } from './tflite/index.js';
 
-export const modelFormats: readonly ModelFormat[] = [onnx, openvino, om];
+export const modelFormats: readonly ModelFormat[] = [onnx, tflite, openvino, om];
 
-/** Describes a model without loading its weights. The content tells the format or, failing that, the extension. */
+function readAs(format: ModelFormat, bytes: Bytes, path: string): Model {
+  try {
+    return { format: format.name, path, ...format.read(bytes, path) };
+  } catch (cause) {
+    const kind = format.recognizes(bytes) ? undefined : kindOfFile(bytes);
+    if (!kind || kind.endsWith(' model')) throw cause;
+    const extensions = modelFormats.map(({ extension }) => extension).join(', ');
+    throw new DataError(`is ${kind}, not a model of a format that tensorprep reads: ${extensions}.`, { cause });
+  }
+}
+
+/** The content tells the format or, failing that, the extension. */
+function formatOf(path: string, bytes: Bytes): ModelFormat {
+  if (startsWith(bytes, 'version https://git-lfs')) {
+    throw new DataError('is a Git LFS pointer, not the model. Run "git lfs pull".');
+  }
+  return (
+    modelFormats.find((format) => format.recognizes(bytes)) ??
+    modelFormats.find(({ extension }) => extension === extensionOf(path)) ??
+    onnx
+  );
+}
+
+/** Describes a model from its own file and from the configs beside it. It needs no runtime. */
 export function readModel(path: string): Model {
   requireFile(path, 'the model');
-  return within(path, () =>
-    withFile(path, (bytes) => {
-      if (startsWith(bytes, 'version https://git-lfs')) {
-        throw new DataError('is a Git LFS pointer, not the model. Run "git lfs pull".');
-      }
-      const format =
-        modelFormats.find((each) => each.recognizes(bytes)) ??
-        modelFormats.find((each) => each.extension === extensionOf(path)) ??
-        onnx;
-      return { format: format.name, path, ...format.read(bytes, path) };
-    }),
-  );
+  const model = within(path, () => withFile(path, (bytes) => readAs(formatOf(path, bytes), bytes, path)));
+  return withKnown(withClaims(model, configBeside(path, model.outputs)), { processor: processorBeside(path) });
 }

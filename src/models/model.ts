@@ -62,6 +62,8 @@ export interface ModelContent {
   warnings?: string[];
   inputs: Port[];
   outputs: Port[];
+  /** The path of the weights, where the model needs a second file for them. */
+  weights?: string;
   task?: 'classification' | 'detection' | 'segmentation';
   /** How a detector lays out its outputs, where its metadata or its last operator tells. */
   head?: 'yolov5' | 'yolov8' | 'end-to-end' | 'ssd' | 'detection-output' | 'detr';
@@ -84,7 +86,7 @@ export interface ModelFormat {
   extension: string;
   /** Whether the first bytes are of this format. */
   recognizes(bytes: Bytes): boolean;
-  /** Reads no weights. `path` is for finding the files that belong with the model. */
+  /** `path` is for finding the files that belong with the model. */
   read(bytes: Bytes, path: string): ModelContent;
 }
 
@@ -92,4 +94,12 @@ export function port(name: string, dtype: DType | undefined, shape: Port['shape'
   const sized = (lengths: Port['shape'] | undefined) =>
     dtype && lengths ? byteCount({ dtype, shape: lengths }) : null;
   return { name, dtype: dtype ?? otherType, shape, bytes: sized(shape), sampleBytes: sized(shape?.slice(1)) };
+}
+
+/** Adds the facts that are known and that the description lacks, so that no key is there only to hold undefined. */
+export function withKnown<T extends object>(description: T, facts: Partial<T>): T {
+  const added = Object.entries(facts).filter(
+    ([key, value]) => value !== undefined && description[key as keyof T] === undefined,
+  );
+  return { ...description, ...Object.fromEntries(added) };
 }

@@ -18,10 +18,20 @@ const OP = { name: 1, type: 2, attributes: 10, input: 33, output: 34 };
 const DESCRIPTOR = { dtype: 2, shape: 3, attributes: 5, size: 10 };
 const ATTRIBUTE = { list: 1, string: 2, int: 3, float: 4, bool: 5, named: 10 };
 
-const dtypeByCode: (DType | undefined)[] = [
-  ...([undefined, 'float32', 'float16', 'int8', 'uint8', 'int16', 'uint16'] as const),
-  ...(['int32', 'int64', 'uint32', 'uint64', 'bool', 'float64'] as const),
-];
+const dtypeByCode: Record<number, DType> = {
+  1: 'float32',
+  2: 'float16',
+  3: 'int8',
+  4: 'uint8',
+  5: 'int16',
+  6: 'uint16',
+  7: 'int32',
+  8: 'int64',
+  9: 'uint32',
+  10: 'uint64',
+  11: 'bool',
+  12: 'float64',
+};
 const otherTypes: Record<number, string> = { 13: 'string', 27: 'bfloat16', 28: 'int4' };
 
 function graphPartition(bytes: Bytes): Bytes {

@@ -1,12 +1,14 @@
 import { UsageError } from '../errors.js';
 import type { Model } from '../models/model.js';
+import { liteRt } from './litert.js';
 import { onnxRuntime } from './onnx.js';
+import { openVino } from './openvino.js';
 import type { Runtime, RuntimeOptions, Session } from './runtime.js';
 
 export { dequantizeOutputs } from './dequantize.js';
 export type { Backend, Batch, RuntimeOptions, Session } from './runtime.js';
 
-export const runtimes: readonly Runtime[] = [onnxRuntime];
+export const runtimes: readonly Runtime[] = [onnxRuntime, liteRt, openVino];
 
 const DEVICE_ONLY =
   'inference needs an ONNX model, a TFLite model or an OpenVINO IR, and this model runs only on its own device';

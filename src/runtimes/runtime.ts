@@ -1,5 +1,7 @@
-import type { Model } from '../models/model.js';
-import type { Tensor } from '../tensor/tensor.js';
+import { createRequire } from 'node:module';
+import { DataError } from '../errors.js';
+import type { Model, Port } from '../models/model.js';
+import { elementCount, formatShape, formatSpec, type Tensor } from '../tensor/tensor.js';
 
 export type Backend = 'onnxruntime-node' | 'onnxruntime-web' | 'litert' | 'openvino';
 
@@ -32,4 +34,30 @@ export interface Runtime {
   /** One line that says what stands in the way of running this model, and what to do. It loads nothing heavy. */
   obstacle(model: Model): string | undefined;
   open(model: Model, options: RuntimeOptions): Promise<Session>;
+}
+
+/** Whether an optional package is there, without loading it. */
+export function isInstalled(specifier: string): boolean {
+  try {
+    return Boolean(createRequire(import.meta.url).resolve(specifier));
+  } catch {
+    return false;
+  }
+}
+
+function fits({ dtype, shape, data }: Batch, port: Port): boolean {
+  const lengths = port.shape ?? shape;
+  const shaped = lengths.length === shape.length && shape.every((length, axis) => (lengths[axis] ?? length) === length);
+  return shaped && dtype === port.dtype && data.length === elementCount(shape);
+}
+
+/** The inputs in the model's order. They are checked first, because a runtime that is handed bare bytes cannot do it. */
+export function inputsOf(model: Model, given: Record<string, Batch>): (Batch & { port: Port })[] {
+  return model.inputs.map((port) => {
+    const batch = given[port.name];
+    if (batch && fits(batch, port)) return { ...batch, port };
+    const wanted = port.shape ? `${port.dtype} ${formatShape(port.shape)}` : port.dtype;
+    const found = batch ? formatSpec(batch) : 'nothing';
+    throw new DataError(`the input "${port.name}" of ${model.path} takes ${wanted}, and was given ${found}.`);
+  });
 }

@@ -19,17 +19,33 @@ test("the spellings of protobuf's text format, and ais_bench's INI, read alike",
     src_image_size_h: 8,
     crop: true,
     var_reci_chn_0: 0.5,
+    var_reci_chn_1: 1,
+    var_reci_chn_2: 1,
   };
   const terse =
-    'aipp_op:<aipp_mode:1,input_format:3;src_image_size_w:0x10 src_image_size_h:010 crop:t var_reci_chn_0:[5e-1f]>';
+    'aipp_op:<aipp_mode:1,input_format:3;src_image_size_w:0x10 src_image_size_h:010 crop:t var_reci_chn_0:[5e-1f] var_reci_chn_1:1 var_reci_chn_2:1>';
   const windows = Buffer.concat([
     Buffer.from(`\ufeff${terse.replace(' ', ' # ')}`.replace('# ', '# x\r\n\r\n#').replace('#src', '\r\nsrc')),
     Buffer.from('\r\n#\xbe\xf9\xd6\xb5', 'latin1'),
   ]);
   const ini =
-    '[aipp_op]\n; note\n\tINPUT_FORMAT : RGB888_U8\nsrc_image_size_w = 16\nsrc_image_size_h : 8\ncrop:1\ncrop:1\nvar_reci_chn_0 : .5';
+    '[aipp_op]\n; note\n\tINPUT_FORMAT : RGB888_U8\nsrc_image_size_w = 16\nsrc_image_size_h : 8\ncrop:1\ncrop:1\nvar_reci_chn_0 : .5\nvar_reci_chn_1=1\nvar_reci_chn_2=1';
   for (const blocks of [parse(terse), readAippConfig(file('a.cfg', windows)), parse(ini)])
     assert.deepEqual(blocks, [fields]);
+});
+
+test("ais_bench's INI is read as ais_bench reads it: zeros for what is left out, and its own names for padding", () => {
+  const ini = (format, lines) =>
+    aippOf(parse(`[aipp_op]\ninput_format:${format}\nsrc_image_size_w:016\nsrc_image_size_h:8\n${lines}`)[0]);
+  const { csc, varReci, source } = ini(
+    'YUV420SP_U8',
+    'csc_switch:1\nmatrix_r0c0:256\ninput_bias_1:128\nvar_reci_chn_1:2',
+  );
+  assert.deepEqual(csc, { matrix: [256, 0, 0, 0, 0, 0, 0, 0, 0], inputBias: [0, 128, 0], outputBias: [0, 0, 0] });
+  assert.deepEqual([varReci, source.width], [[0, 2, 0], 16]);
+  assert.deepEqual(ini('RGB888_U8', 'csc_switch:1').csc.outputBias, [0, 0, 0]);
+  assert.equal(ini('RGB888_U8', 'padding:1\npadding_size_top:2').padding.top, 2);
+  assert.throws(() => ini('RGB888_U8', 'padding:1\ntop_padding_size:2'), /line 6: .*Write padding_size_top/);
 });
 
 test("ATC's defaults are filled in element by element, and numbers behind a false switch are ignored", () => {

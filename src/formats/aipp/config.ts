@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { DataError, suggest, UsageError } from '../../errors.js';
 import { requireFile } from '../text.js';
-import { type AippFields, type AippValue, decimalFault, fieldTypes } from './fields.js';
+import { type AippFields, type AippValue, decimalFault, fieldTypes, matrixFields, numbered } from './fields.js';
 import { AippFault, aippOf, checkField } from './settings.js';
 
 const MAX_CONFIG_BYTES = 1 << 20;
@@ -28,7 +28,7 @@ class LineFault extends Error {
 }
 
 function strayCharacter(character: string): string {
-  const code = `U+${character.codePointAt(0)!.toString(16).toUpperCase().padStart(4, '0')}`;
+  const code = `U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0')}`;
   const plain = character.normalize('NFKC');
   if (plain === ':') return `a full-width colon "${character}" (${code}) stands where ":" belongs. Retype it.`;
   if (plain !== character) return `"${character}" (${code}) stands where a plain "${plain}" belongs. Retype it.`;
@@ -48,18 +48,35 @@ function tokenize(text: string, comment: RegExp): Token[] {
   });
 }
 
-function parseValue(name: string, { text, line }: Token): AippValue {
+function parseValue(name: string, { text, line }: Token, ini: boolean): AippValue {
   const type = fieldTypes.get(name);
   if (type?.kind === 'string') return text.replace(/^(["'])(.*)\1$/, '$2');
   if (type?.kind === 'bool' && /^(true|True|t|1|false|False|f|0)$/.test(text)) return /^[tT1]/.test(text);
   if (type?.kind === 'enum' && /^\d+$/.test(text)) return type.names[Number(text)] ?? text;
-  const [, sign, digits = ''] = /^([+-]?)(.*)$/.exec(text)!;
+  const [, sign, digits = ''] = /^([+-]?)(.*)$/.exec(text) ?? [];
   const signed = (value: number) => (sign === '-' ? -value : value);
-  if (/^0[0-7]+$/.test(digits)) return signed(Number.parseInt(digits, 8));
+  // A leading zero means octal in protobuf's text, and nothing in Python's INI.
+  if (!ini && /^0[0-7]+$/.test(digits)) return signed(Number.parseInt(digits, 8));
   if (/^(0x[\da-f]+|\d+)$/i.test(digits)) return signed(Number(digits));
   if (!/^(\d+\.?\d*|\.\d+)(e[+-]?\d+)?f?$/i.test(digits)) return text;
   if (type?.kind === 'int') throw new LineFault(line, decimalFault(name, text));
   return signed(Number.parseFloat(digits));
+}
+
+/** ais_bench has its own names for the padding, and passes over ATC's in silence. */
+function iniName({ text, line }: Token): string {
+  const name = text.toLowerCase();
+  const [, edge] = /^(\w+)_padding_size$/.exec(name) ?? [];
+  if (edge) throw new LineFault(line, `ais_bench ignores ${name}, which is ATC's name. Write padding_size_${edge}.`);
+  return name.replace(/^padding_size_(\w+)$/, '$1_padding_size');
+}
+
+/** ais_bench sets every number that is left out to 0, where ATC has defaults of its own. */
+function iniDefaults({ csc_switch, input_format }: AippFields): AippFields {
+  const conversion = [...matrixFields, ...numbered(input_format === 'YUV420SP_U8' ? 'input_bias_' : 'output_bias_', 3)];
+  return Object.fromEntries(
+    [...(csc_switch ? conversion : []), ...numbered('var_reci_chn_', 3)].map((name) => [name, 0]),
+  );
 }
 
 class Parser {
@@ -75,8 +92,9 @@ class Parser {
   }
 
   #take(expected: string): Token {
-    if (this.#done) throw new LineFault(this.tokens.at(-1)?.line ?? 1, `the file ends where ${expected} is expected.`);
-    return this.tokens[this.#at++]!;
+    const token = this.tokens[this.#at++];
+    if (!token) throw new LineFault(this.tokens.at(-1)?.line ?? 1, `the file ends where ${expected} is expected.`);
+    return token;
   }
 
   #skip(...texts: string[]): boolean {
@@ -93,7 +111,7 @@ class Parser {
 
   #field(block: Block): void {
     const { text, line } = this.#take('"}"');
-    const name = this.ini ? text.toLowerCase() : text;
+    const name = this.ini ? iniName({ text, line }) : text;
     if (!/^[a-z_]/i.test(name))
       throw new LineFault(
         line,
@@ -103,7 +121,7 @@ class Parser {
     const listed = this.#skip('[');
     const token = this.#take('a value');
     if (token.line !== line && fieldTypes.has(token.text)) throw new LineFault(line, `${name} has no value.`);
-    const value = parseValue(name, token);
+    const value = parseValue(name, token, this.ini);
     if (listed && !this.#skip(']')) throw new LineFault(line, `${name} takes one value.`);
     this.#skip(',', ';');
     // ais_bench's own example repeats a line.
@@ -126,7 +144,11 @@ class Parser {
     while (!this.#done) this.#field(block);
     const missing = ['input_format', 'src_image_size_w', 'src_image_size_h'].find((name) => !block.fields[name]);
     if (missing) throw new LineFault(line, `${missing} is missing, and ais_bench needs it.`);
-    return { ...block, fields: { ...block.fields, aipp_mode: 'static' } };
+    // The stated fields keep their places, so that a config which leaves nothing out keeps its fingerprint.
+    return {
+      ...block,
+      fields: { ...block.fields, ...iniDefaults(block.fields), ...block.fields, aipp_mode: 'static' },
+    };
   }
 
   blocks(): Block[] {
@@ -203,8 +225,9 @@ export function blockFor(
   input: { rank?: number; name?: string },
 ): AippFields {
   const choices = blocks.map((fields) => String(inputOf(fields)));
-  if (input.rank === undefined && (blocks.length === 1 || input.name === undefined)) {
-    if (blocks.length === 1) return blocks[0]!;
+  const [only] = blocks.length === 1 ? blocks : [];
+  if (input.rank === undefined && only) return only;
+  if (input.rank === undefined && input.name === undefined) {
     throw new UsageError(`${path} has blocks for the inputs ${choices.join(', ')}. Choose one with --model-input.`);
   }
   const found = blocks.find((fields) => inputOf(fields) === input.rank || String(inputOf(fields)) === input.name);

@@ -69,7 +69,7 @@ function checkGeometry({ format, source, crop, padding }: Aipp): void {
       throw new AippFault(crop ? 'crop' : 'padding', `${size} is needed with a crop or padding.`);
     if (axis === 'w' && length === 1) throw new AippFault(size, `${size} must be at least 2.`);
     if (cropLength === 0 && padded) throw new AippFault('crop', `${cropSize} is needed with padding.`);
-    if (crop && start + Math.max(cropLength!, 1) > length) {
+    if (cropLength !== undefined && start + Math.max(cropLength, 1) > length) {
       throw new AippFault(
         cropSize,
         `the crop lies outside the source: ${position} ${start} + ${cropSize} ${cropLength} is more than ${size} ${length}.`,
@@ -148,7 +148,10 @@ export function withModelSize(fields: AippFields, model: Extent): AippFields {
   };
 }
 
-export const isSized = ({ source, crop = source as Aipp['crop'] }: Aipp): boolean => crop!.width * crop!.height > 0;
+export function isSized({ source, crop }: Aipp): boolean {
+  const { width, height } = crop ?? source;
+  return width * height > 0;
+}
 
 export const sourceBytes = ({ format, source }: Aipp): number => source.width * source.height * bytesPerPixel[format];
 
@@ -163,7 +166,9 @@ export function outputOf({ format, source, crop, padding, csc }: Aipp): Extent &
   };
 }
 
-export const formatName = ({ format, swapRbUv }: Aipp): string =>
-  format === 'YUV420SP_U8' ? (swapRbUv ? 'NV21' : 'NV12') : format.replace('_U8', '');
+export function formatName({ format, swapRbUv }: Aipp): string {
+  if (format !== 'YUV420SP_U8') return format.replace('_U8', '');
+  return swapRbUv ? 'NV21' : 'NV12';
+}
 
 export const describeSource = (aipp: Aipp): string => `${aipp.source.width}x${aipp.source.height} ${formatName(aipp)}`;

@@ -1,0 +1,30 @@
+import { type ModelContent, type Preprocessing, withKnown } from '../model.js';
+
+/** What one piece of metadata says about a model. */
+export interface Claims extends Pick<ModelContent, 'task' | 'head' | 'classes'> {
+  /** For the input that takes pictures. */
+  preprocessing?: Preprocessing;
+}
+
+/** Fills in what the model does not say yet. Where two pieces of metadata speak of one thing, the first wins. */
+export function withClaims<Content extends ModelContent>(content: Content, ...all: (Claims | undefined)[]): Content {
+  return all.reduce<Content>((model, { preprocessing, ...claims } = {}) => {
+    const picture = model.inputs.find(({ shape }) => shape?.length === 4) ?? model.inputs[0];
+    const inputs = model.inputs.map((input) => (input === picture ? withKnown(input, { preprocessing }) : input));
+    return withKnown<Content>({ ...model, inputs }, claims as Partial<Content>);
+  }, content);
+}
+
+export type Json = Record<string, unknown>;
+
+export const isJsonObject = (value: unknown): value is Json => value?.constructor === Object;
+
+/** Class names from a list, or from a map by index such as `{ 0: 'person' }`. An index with no name keeps its number. */
+export function classNames(names: unknown): string[] | undefined {
+  if (Array.isArray(names)) return names.length > 0 ? names.map(String) : undefined;
+  const indices = isJsonObject(names) ? Object.keys(names) : [];
+  if (!isJsonObject(names) || indices.length === 0 || !indices.every((index) => /^\d{1,6}$/.test(index)))
+    return undefined;
+  // An object lists its integer keys in ascending order.
+  return Array.from({ length: Number(indices.at(-1)) + 1 }, (_, index) => String(names[index] ?? index));
+}

@@ -1,0 +1,66 @@
+// What Ultralytics' and YOLOv5's exporters write: ONNX's properties, OpenVINO's metadata.yaml, or a file packed in a .tflite.
+import { parseDocument } from 'yaml';
+import type { Port, Preprocessing } from '../model.js';
+import { type Claims, classNames, isJsonObject, type Json } from './claims.js';
+
+/** YOLOv5's classifiers take torchvision's means, and Ultralytics' later ones take none. */
+const IMAGENET = { mean: [123.675, 116.28, 103.53], std: [58.395, 57.12, 57.375] };
+
+/** The value of a YAML or JSON text. Undefined where it is neither. */
+export function parseLoosely(text: string): unknown {
+  const document = parseDocument(text, { uniqueKeys: false, logLevel: 'silent' });
+  try {
+    return document.errors.length > 0 ? undefined : document.toJS();
+  } catch {
+    return undefined;
+  }
+}
+
+/** A Python literal is YAML, once its strings have double quotes (which allow escapes) and its tuples are lists. */
+export function pythonLiteral(text: string): unknown {
+  const yaml = text.replace(/"(?:[^"\\]|\\.)*"|'((?:[^'\\]|\\.)*)'|[()]|\bNone\b/g, (token, quoted?: string) => {
+    if (quoted === undefined) return { '(': '[', ')': ']', None: 'null' }[token] ?? token;
+    return `"${quoted.replace(/\\.|"/g, (part) => ({ "\\'": "'", '"': '\\"' })[part] ?? part)}"`;
+  });
+  return parseLoosely(yaml);
+}
+
+function sizeOf(imgsz: unknown): Preprocessing['size'] {
+  const [height, width = height]: unknown[] = [imgsz].flat();
+  return typeof height === 'number' && typeof width === 'number' ? [height, width] : undefined;
+}
+
+/** A head is named only where an output has its shape. */
+function headOf(outputs: readonly Port[], classes: number, isV5: boolean, endToEnd: boolean): Claims['head'] {
+  const has = (axis: number, length: number) =>
+    outputs.some(({ shape }) => shape?.length === 3 && (shape[axis] ?? length) === length);
+  if (endToEnd) return has(2, 6) ? 'end-to-end' : undefined;
+  if (isV5) return has(2, 5 + classes) ? 'yolov5' : undefined;
+  return has(1, 4 + classes) ? 'yolov8' : undefined;
+}
+
+/** The values are either parsed already, or Python literals. */
+export function ultralytics(metadata: unknown, outputs: readonly Port[]): Claims | undefined {
+  if (!isJsonObject(metadata) || !('stride' in metadata || 'imgsz' in metadata)) return undefined;
+  const value = (key: string, from: Json = metadata) =>
+    typeof from[key] === 'string' ? pythonLiteral(from[key]) : from[key];
+  const classes = classNames(value('names'));
+  if (!classes) return undefined;
+
+  // YOLOv5 writes only the stride and the names.
+  const isV5 = metadata.task === undefined;
+  const classifies = isV5 ? outputs.every(({ shape }) => shape?.length === 2) : metadata.task === 'classify';
+  const preprocessing: Preprocessing = {
+    origin: isV5 ? "YOLOv5's metadata" : "Ultralytics' metadata",
+    channels: value('channels') === 1 ? 'gray' : 'RGB',
+    ...(isV5 && classifies ? structuredClone(IMAGENET) : { mean: [0], std: [255] }),
+    size: sizeOf(value('imgsz')),
+    geometry: classifies ? 'center-crop' : 'letterbox',
+  };
+  if (classifies) return { task: 'classification', classes, preprocessing };
+  // Instance masks, poses and oriented boxes are none of our tasks.
+  if (!isV5 && metadata.task !== 'detect') return { classes, preprocessing };
+  const args = value('args');
+  const endToEnd = value('end2end') === true || (isJsonObject(args) && value('nms', args) === true);
+  return { task: 'detection', head: headOf(outputs, classes.length, isV5, endToEnd), classes, preprocessing };
+}

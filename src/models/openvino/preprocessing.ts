@@ -1,0 +1,119 @@
+// What an IR says about preprocessing: the part that is inside it, and the part that it asks for.
+import { statSync } from 'node:fs';
+import { withFile } from '../../formats/bytes.js';
+import { type Constant, embeddedOf, type Graph, smallConstant } from '../graph.js';
+import type { Claims } from '../metadata/claims.js';
+import type { Embedded } from '../model.js';
+import { childrenOf, dtypeOf, type Element } from './xml.js';
+
+const OPERATORS: Record<string, string> = {
+  Subtract: 'Sub',
+  Multiply: 'Mul',
+  Divide: 'Div',
+  Convert: 'Cast',
+  FakeQuantize: 'Cast',
+  ShapeOf: 'Shape',
+};
+/** Which input of a layer holds each of its parameters. */
+const PARAMETER_INPUTS: Record<string, Record<string, number>> = {
+  Transpose: { perm: 1 },
+  Squeeze: { axes: 1 },
+  Unsqueeze: { axes: 1 },
+  Reverse: { axes: 1 },
+  Slice: { steps: 3, axes: 4 },
+};
+
+/** The names of the values that a layer makes. */
+export const valuesOf = (layer: Element): string[] =>
+  childrenOf(layer, 'output', 'port').map((port) => `${layer.$id}:${port.$id}`);
+
+export function graphOf(net: Element, weights: string): Graph {
+  const layers = childrenOf(net, 'layers', 'layer');
+  const sources = new Map(
+    childrenOf(net, 'edges', 'edge').map((edge) => [
+      `${edge['$to-layer']}:${edge['$to-port']}`,
+      `${edge['$from-layer']}:${edge['$from-port']}`,
+    ]),
+  );
+  const inputsOf = (layer: Element) =>
+    childrenOf(layer, 'input', 'port').map((port) => sources.get(`${layer.$id}:${port.$id}`) ?? '');
+  const makerOf = (name: string | undefined) => layers.find((layer) => valuesOf(layer)[0] === name);
+
+  function constant(name: string | undefined): Constant | undefined {
+    const maker = name ? makerOf(name) : undefined;
+    // Compressed weights are float16 constants behind a Convert.
+    const layer = maker?.$type === 'Convert' ? makerOf(inputsOf(maker)[0]) : maker;
+    const [data] = layer?.$type === 'Const' ? childrenOf(layer, 'data') : [];
+    const dtype = dtypeOf(data?.$element_type ?? '');
+    const end = Number(data?.$offset) + Number(data?.$size);
+    if (!data || !dtype || !(end <= (statSync(weights, { throwIfNoEntry: false })?.size ?? 0))) return undefined;
+    return smallConstant(dtype, data.$shape?.match(/\d+/g)?.map(Number) ?? [], (length) =>
+      withFile(weights, (file) => file.read(Number(data.$offset), length)),
+    );
+  }
+
+  const operations = layers.map((layer) => {
+    const [type, inputs] = [layer.$type ?? '', inputsOf(layer)];
+    const parameter = (name: string) => constant(inputs[PARAMETER_INPUTS[type]?.[name] ?? -1])?.values;
+    return { operator: OPERATORS[type] ?? type, inputs, outputs: valuesOf(layer), parameter };
+  });
+  return { operations, constant };
+}
+
+/** A list may be headed by an input's name, whose digits are no values: `data2[1.5,0,0]`. */
+const numbersIn = (text = '') =>
+  (text.replace(/[^,[(]*[[(]/g, ',').match(/-?\d+\.?\d*(e[+-]?\d+)?/gi) ?? []).map(Number);
+
+const NEUTRAL: Record<string, number> = { mean_values: 0, scale_values: 1, scale: 1 };
+
+/** The converter's options that changed the input. Where it records them depends on the version. */
+export function converterOptions(element: Element): [option: string, value: string][] {
+  return Object.entries(element as Record<string, unknown>).flatMap(([tag, children]): [string, string][] => {
+    if (['layers', 'edges', 'model_info'].includes(tag) || !Array.isArray(children)) return [];
+    const value: string = children[0]?.$value ?? '';
+    if (Object.hasOwn(NEUTRAL, tag))
+      return numbersIn(value).some((each) => each !== NEUTRAL[tag]) ? [[tag, value]] : [];
+    if (tag === 'reverse_input_channels') return value === 'True' ? [[tag, '']] : [];
+    return children.filter((child) => typeof child === 'object').flatMap(converterOptions);
+  });
+}
+
+/** The old converter may have merged these steps into the first layer's weights, where the graph no longer shows them. */
+export function embeddedByConverter(options: ReadonlyMap<string, string>): Embedded | undefined {
+  const std = numbersIn(options.get('scale_values') ?? options.get('scale'));
+  return embeddedOf(numbersIn(options.get('mean_values')), std, options.has('reverse_input_channels'));
+}
+
+const MARKED_STEPS: Record<string, string> = {
+  Subtract: 'a mean',
+  Add: 'a mean',
+  Multiply: 'a scale',
+  Divide: 'a scale',
+  Gather: 'a channel swap',
+};
+
+/** Today's tools mark each layer that they add for preprocessing. */
+export function markedSteps(layers: readonly Element[]): string[] {
+  const marked = layers.filter((layer) =>
+    childrenOf(layer, 'rt_info', 'attribute').some(({ $name }) => $name === 'preprocessing'),
+  );
+  return [...new Set(marked.flatMap(({ $type = '' }) => MARKED_STEPS[$type] ?? []))];
+}
+
+/** `model_info` tells OpenVINO's Model API what to do before the model, starting from BGR pixels. */
+export function modelInfo(net: Element): Claims {
+  const value = (tag: string) => childrenOf(net, 'rt_info', 'model_info', tag)[0]?.$value?.trim() || undefined;
+  const [mean, std] = [numbersIn(value('mean_values')), numbersIn(value('scale_values'))];
+  const classes = value('labels')?.split(/\s+/);
+  if (mean.length + std.length === 0) return { classes };
+  return {
+    classes,
+    preprocessing: {
+      origin: "the IR's model_info",
+      channels: /^(yes|true)$/i.test(value('reverse_input_channels') ?? '') ? 'RGB' : 'BGR',
+      mean: mean.length > 0 ? mean : [0],
+      std: std.length > 0 ? std : [1],
+      geometry: value('resize_type') === 'fit_to_window_letterbox' ? 'letterbox' : undefined,
+    },
+  };
+}

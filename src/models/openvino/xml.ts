@@ -1,0 +1,46 @@
+import { createRequire } from 'node:module';
+import { DataError } from '../../errors.js';
+import type { Bytes } from '../../formats/bytes.js';
+import type { DType } from '../../tensor/dtype.js';
+import { isDType } from '../../tensor/dtype.js';
+import { byteSize } from '../../wording.js';
+
+const MAX_XML_BYTES = 200e6;
+
+/** Attributes are strings under `$name`; children are lists under their tag. */
+export type Element = { [tag: string]: Element[] | undefined } & { [attribute: `$${string}`]: string | undefined };
+
+export const childrenOf = (element: Element | undefined, ...tags: string[]): Element[] =>
+  tags.reduce((parents, tag) => parents.flatMap((parent) => parent[tag] ?? []), element ? [element] : []);
+
+/** An IR writes a type as `f32` in one place and as `FP32` in another. */
+export function dtypeOf(precision: string): DType | undefined {
+  const name = precision
+    .toLowerCase()
+    .replace(/^fp?(?=\d)/, 'float')
+    .replace(/^i(?=\d)/, 'int')
+    .replace(/^u(?=\d)/, 'uint')
+    .replace('boolean', 'bool');
+  return isDType(name) ? name : undefined;
+}
+
+export function parseXml(bytes: Bytes): Element {
+  if (bytes.size > MAX_XML_BYTES) {
+    throw new DataError(`holds ${byteSize(bytes.size)}; the limit for an IR's XML is ${byteSize(MAX_XML_BYTES)}`);
+  }
+  const { XMLParser, XMLValidator }: typeof import('fast-xml-parser') = createRequire(import.meta.url)(
+    'fast-xml-parser',
+  );
+  const text = new TextDecoder().decode(bytes.read(0, bytes.size));
+  const validity = XMLValidator.validate(text);
+  if (validity !== true) {
+    const { line, msg } = validity.err;
+    throw new DataError(`is truncated or not well-formed XML (line ${line}: ${msg.slice(0, 100)})`);
+  }
+  return new XMLParser({
+    ignoreAttributes: false,
+    attributeNamePrefix: '$',
+    parseTagValue: false,
+    isArray: (_name, _path, _leaf, isAttribute) => !isAttribute,
+  }).parse(text);
+}
