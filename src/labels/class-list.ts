@@ -113,3 +113,5 @@ export function readClassList(path: string, used: ReadonlySet<string> = new Set(
   if (entries.length === 0) throw new DataError(`the --classes file ${path} is empty.`);
   return ordered(path, entries);
 }
+
+export const readClassNames = (path: string): string[] => readClassList(path).map(({ name }) => name);

@@ -2,7 +2,7 @@
 import { resolve } from 'node:path';
 import { DataError } from '../errors.js';
 import { counted, some } from '../wording.js';
-import { readClassList } from './class-list.js';
+import { readClassNames } from './class-list.js';
 import type { AboutLabels, LabelOptions, LabelSet, Subject } from './format.js';
 import { validationNumber } from './imagenet.js';
 import { checkTask, LABEL_KEYWORDS, readLabels } from './read.js';
@@ -10,6 +10,7 @@ import { labelSetOf } from './rows.js';
 import { type Sample, type SampleTruths, sampleTruths } from './samples.js';
 import { classOf, type Truth } from './truth.js';
 
+export { readClassNames } from './class-list.js';
 export type { AboutLabels, LabelOptions } from './format.js';
 export type { Sample, SampleTruths } from './samples.js';
 
@@ -50,7 +51,8 @@ function labellingOf(origin: string, saved: SavedLabelling, ofSamples?: LabelSet
   return {
     ...about,
     origin,
-    perSample: Boolean(ofSamples || inside || (classes && !about.kind)) || about.kind === 'mask',
+    perSample:
+      Boolean(ofSamples || inside || (classes && (about.kind ?? 'events') === 'events')) || about.kind === 'mask',
     saved,
     sampleLabels: ofSamples && oldSampleLabels(sampleTruths(saved, ofSamples, () => [])),
     forSamples: (samples) => sampleTruths(saved, ofSamples, samples),
@@ -113,8 +115,6 @@ export function labelSources(sources: readonly Subject[], options: LabelOptions,
 export function restoreLabelling(saved: SavedLabelling, sources: readonly Subject[]): Labelling {
   return labellingOf('', saved, saved.labels ? readLabels(saved.labels, saved, sources) : undefined);
 }
-
-export const readClassNames = (path: string): string[] => readClassList(path).map(({ name }) => name);
 
 /** Every sample that the labels list, in their order. A prepared dataset stands for its val_map. */
 export function listLabels(options: LabelOptions & { labels: string }): AboutLabels & {

@@ -39,7 +39,8 @@ export function readLabels(
     const set = format.read(request);
     if (!set) continue;
     const [suited] = [...KIND_OF_TASK].find(([, kind]) => kind === set.kind) ?? [];
-    if (task && suited !== task)
+    // Windows that are cut at events have the events' names as classes.
+    if (task && suited !== task && !(set.kind === 'events' && task === 'classification'))
       throw new DataError(`${path} is ${format.name}, for ${suited}, and --task is ${task}.`);
     return set;
   }

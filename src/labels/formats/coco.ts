@@ -1,0 +1,92 @@
+import { join } from 'node:path';
+import * as z from 'zod';
+import { DataError, within } from '../../errors.js';
+import { withFile } from '../../formats/bytes.js';
+import { extensionOf } from '../../formats/file-name.js';
+import { readText } from '../../formats/text.js';
+import { counted } from '../../wording.js';
+import { categoriesOf } from '../categories.js';
+import { type LabelFormat, type LabelRequest, namesOf } from '../format.js';
+import { NameIndex } from '../name-index.js';
+import type { TrueBox } from '../truth.js';
+
+function parse(path: string) {
+  const id = z.union([z.number(), z.string()]);
+  const size = z.number().positive().optional().catch(undefined);
+  const schema = z.object({
+    images: z.array(z.object({ id, file_name: z.string(), width: size, height: size })),
+    categories: z.array(z.object({ id: z.int(), name: z.coerce.string() })),
+    annotations: z.array(
+      z.object({
+        image_id: id,
+        category_id: z.int(),
+        bbox: z.tuple([z.number(), z.number(), z.number(), z.number()]),
+        area: z.number().nullish(),
+        iscrowd: z.union([z.number(), z.boolean()]).nullish(),
+      }),
+    ),
+  });
+  const text = readText(path, 'the label file');
+  const json: unknown = within(path, () => JSON.parse(text));
+  const { data, error } = schema.safeParse(json);
+  if (data) return data;
+  const [issue] = error.issues;
+  throw new DataError([
+    `${path} is JSON, but not COCO's annotations: ${issue?.path.join('.') || 'the whole'}: ${issue?.message}.`,
+    "COCO's annotations have images, annotations with a bbox each, and categories. A list of class names goes to --classes.",
+  ]);
+}
+
+/** A folder stands for its one JSON file, as Roboflow's exports have it. */
+function fileOf({ path, contents }: LabelRequest): string | undefined {
+  if (!contents) {
+    const start = withFile(path, (bytes) => new TextDecoder().decode(bytes.read(0, Math.min(bytes.size, 256))));
+    return extensionOf(path) === '.json' || /^\s*\{\s*"/.test(start) ? path : undefined;
+  }
+  const [only, other] = contents.filter((name) => /(coco|instances|annotations)[^/]*\.json$/i.test(name));
+  const instances = contents.filter((name) => /(^|\/)instances_[^/]*\.json$/.test(name));
+  if (only && other && instances.length !== 1)
+    throw new DataError(`${path} holds several of COCO's files, such as ${only} and ${other}. Give one as --labels.`);
+  return only && join(path, instances[0] ?? only);
+}
+
+/** COCO's object annotations. A class is an index into the categories, sorted by id. */
+export const coco: LabelFormat = {
+  name: "COCO's annotations",
+  read(request) {
+    const path = fileOf(request);
+    if (!path) return undefined;
+    const { images, categories, annotations } = parse(path);
+    categories.sort((a, b) => a.id - b.id);
+    const labels = new Map(categories.map(({ id }, index) => [id, index]));
+    const objects = new Map(images.map(({ id }): [number | string, TrueBox[]] => [id, []]));
+    if (objects.size < images.length) throw new DataError(`${path} gives two pictures the same id.`);
+    for (const [index, { image_id, category_id, bbox, area, iscrowd }] of annotations.entries()) {
+      const label = labels.get(category_id);
+      if (label === undefined)
+        throw new DataError(
+          `${path}: annotation ${index + 1} has the category ${category_id}, which is not among its categories.`,
+        );
+      objects.get(image_id)?.push({ label, box: bbox, area: area ?? undefined, ignore: iscrowd ? 'crowd' : undefined });
+    }
+    const names = categories.map(({ name }) => name);
+    const { classes, own, renumber, warnings } = categoriesOf(names, request.classes, path);
+    const index = new NameIndex(images.map((image) => ({ name: image.file_name, image })));
+    return {
+      kind: 'boxes',
+      origin: `${path}: COCO boxes in ${counted(classes.length, 'category', 'categories')}`,
+      classes,
+      categoryIds: own.map((at) => categories[at]?.id ?? -1),
+      warnings,
+      advice: 'Give the annotations of these pictures, or take only the annotated ones with --select.',
+      names: () => images.map(({ file_name }) => file_name),
+      truthOf(subject) {
+        const [found, other] = new Set(namesOf(subject).flatMap((name) => index.find(name)));
+        if (!found) return undefined;
+        if (other) throw new DataError(`${subject.name} could be ${found.name} or ${other.name} of ${path}.`);
+        const { id, width, height } = found.image;
+        return { kind: 'boxes', boxes: renumber(objects.get(id) ?? []), imageId: id, width, height };
+      },
+    };
+  },
+};
