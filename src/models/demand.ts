@@ -107,8 +107,8 @@ export function readDemand(options: DemandOptions): Demand {
 }
 
 /**
- * What is asked of each of a pipeline's outputs. Where a model has several inputs, an output that is named after one
- * feeds it. The other outputs feed --model-input or the one input that is left; where none is, nothing is asked of them.
+ * What is asked of each of a pipeline's outputs. An output that is named after one of the model's inputs feeds it.
+ * The other outputs feed --model-input or the one input that is left; where none is, nothing is asked of them.
  */
 export function readDemands(options: DemandOptions, outputs: readonly string[]): Map<string, Demand> {
   if (options.model === undefined) {
@@ -116,9 +116,7 @@ export function readDemands(options: DemandOptions, outputs: readonly string[]):
     return new Map(outputs.map((output) => [output, demand]));
   }
   const model = readModel(options.model);
-  const candidates = model.inputs.filter((input) => !input.auxiliary);
-  const namesake = (output: string) =>
-    candidates.length > 1 ? candidates.find((input) => isCalled(input, output)) : undefined;
+  const namesake = (output: string) => model.inputs.find((input) => !input.auxiliary && isCalled(input, output));
   const taken = outputs.flatMap((output) => namesake(output) ?? []);
   const needsRest = taken.length < outputs.length || options.modelInput !== undefined;
   const rest = needsRest ? remainingInput(model, options, taken) : undefined;

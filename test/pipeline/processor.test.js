@@ -5,7 +5,7 @@ import { stagesOfProcessor } from '#dist/pipeline/recipe/processor.js';
 import { usageError } from '#test/cli.js';
 import { file, folder } from '#test/scratch.js';
 
-const stagesOf = (config) => stagesOfProcessor(file('preprocessor_config.json', JSON.stringify(config)));
+const stagesOf = (config) => stagesOfProcessor(file('preprocessor_config.json', JSON.stringify(config))).stages;
 const geometryOf = (config) => stagesOf(config).slice(0, -1).flatMap(Object.values);
 const [bilinear, bicubic] = ['pillow-bilinear', 'pillow-bicubic'];
 
@@ -48,8 +48,8 @@ test('what is not implemented is an error', async () => {
     [{ size: 224, do_flip_channel_order: true }, /unknown option "do_flip_channel_order"/],
     [{ size: 224, do_pad: true }, /do_pad cannot be true/],
     [{ size: 224, resample: 5 }, /resample cannot be 5/],
-    [{ size: { shortest_edge: 8, longest_edge: 9 } }, /longest_edge/],
-    [{ image_processor_type: 'DetrImageProcessor' }, /DetrImageProcessor, which is not implemented/],
+    [{ size: { max_height: 8, max_width: 9 } }, /only a number/],
+    [{ image_processor_type: 'YolosImageProcessor' }, /YolosImageProcessor, which is not implemented/],
     [{ size: 224, crop_size: 200 }, /names no image_processor_type/],
     [{ model_type: 'vit' }, /describes the network/],
     [{ pretrained_cfg: { input_size: [3, 8, 8], crop_mode: 'border' } }, /crop_mode cannot be "border"/],

@@ -8,11 +8,13 @@ export interface Claims extends Pick<ModelContent, 'task' | 'head' | 'classes'> 
 
 /** Fills in what the model does not say yet. Where two pieces of metadata speak of one thing, the first wins. */
 export function withClaims<Content extends ModelContent>(content: Content, ...all: (Claims | undefined)[]): Content {
-  return all.reduce<Content>((model, { preprocessing, ...claims } = {}) => {
+  let model = content;
+  for (const { preprocessing, ...claims } of all.filter((each) => each !== undefined)) {
     const picture = model.inputs.find(({ shape }) => shape?.length === 4) ?? model.inputs[0];
     const inputs = model.inputs.map((input) => (input === picture ? withKnown(input, { preprocessing }) : input));
-    return withKnown<Content>({ ...model, inputs }, claims as Partial<Content>);
-  }, content);
+    model = { ...model, ...withKnown<ModelContent>(model, claims), inputs };
+  }
+  return model;
 }
 
 export type Json = Record<string, unknown>;

@@ -44,8 +44,8 @@ export function processorIn(folder: string): string | undefined {
   if (textBeside(own) !== undefined) return own;
   const { image_processor, feature_extractor } = jsonBeside(nested);
   if (image_processor || feature_extractor) return nested;
-  const { pretrained_cfg, architecture, input_size } = jsonBeside(timm);
-  return pretrained_cfg || (architecture && input_size) ? timm : undefined;
+  const { pretrained_cfg, input_size, crop_pct } = jsonBeside(timm);
+  return pretrained_cfg || (input_size && crop_pct) ? timm : undefined;
 }
 
 export const processorBeside = (model: string): string | undefined => foldersOf(model).map(processorIn).find(Boolean);

@@ -1,5 +1,5 @@
 // Field numbers are those of onnx.proto.
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { withFile } from '../../formats/bytes.js';
 import { elementTypes, TENSOR } from '../../formats/onnx-tensor.js';
 import type { Message } from '../../formats/protobuf.js';
