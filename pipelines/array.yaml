@@ -1,6 +1,8 @@
 # yaml-language-server: $schema=pipeline.schema.json
 description: An npy or npz array, or each of a stack, transposed and cast to fit; the values untouched.
 adjustable: [layout, dtype]
+optional: [normalize]
 stages:
   - read-array
   - standardize: { method: none }
+  - normalize

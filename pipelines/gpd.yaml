@@ -12,3 +12,5 @@ stages:
   - standardize: { method: peak, center: false, joint: true }
   - cast: { dtype: float32 }
   - layout: { axes: tc }
+scoring:
+  picks: { classes: [P, S, noise] }

@@ -12,3 +12,5 @@ stages:
   - standardize: { method: deviation }
   - cast: { dtype: float32 }
   - layout: { axes: t1c }
+scoring:
+  picks: { classes: [noise, P, S] }

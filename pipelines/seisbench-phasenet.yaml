@@ -12,3 +12,5 @@ stages:
   - standardize: { method: deviation, ddof: 1, epsilon: 1.0e-10 }
   - cast: { dtype: float32 }
   - layout: { axes: ct }
+scoring:
+  picks: { classes: [noise, P, S] }

@@ -1,6 +1,7 @@
 # yaml-language-server: $schema=pipeline.schema.json
 description: Any recording, cut into windows of the model's length. Its other stages do nothing until --set says so.
 adjustable: [size, layout, dtype]
+optional: [normalize]
 stages:
   - read-signal
   - channels
@@ -10,5 +11,6 @@ stages:
   - resample
   - window
   - standardize: { method: none }
+  - normalize
   - cast: { dtype: float32 }
   - layout: { axes: ct }

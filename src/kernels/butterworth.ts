@@ -1,4 +1,5 @@
 // Butterworth filters as second-order sections: the analogue poles, moved to the band, through the bilinear transform.
+import { copyIn, kernel } from './memory.js';
 
 /** b0, b1, b2, a1, a2. */
 export type Section = readonly [number, number, number, number, number];
@@ -54,7 +55,8 @@ export function butterworth(order: number, band: Band): Filter {
       const [a1, a2] = [-(p[0] + q[0]), times(p, q)[0]];
       const edge = band.kind === 'lowpass' ? 1 : -1;
       const oneSided = analogue.length === 1 ? [1, edge, 0] : [1, 2 * edge, 1];
-      const b = 'corner' in band ? oneSided : band.kind === 'bandpass' ? [1, 0, -1] : [1, -2 * Math.cos(middle), 1];
+      const twoSided = band.kind === 'bandpass' ? [1, 0, -1] : [1, -2 * Math.cos(middle), 1];
+      const b = 'corner' in band ? oneSided : twoSided;
       const gain = magnitude([1, a1, a2]) / magnitude(b);
       sections.push([b[0]! * gain, b[1]! * gain, b[2]! * gain, a1, a2]);
       slowest = Math.max(slowest, Math.hypot(...p), Math.hypot(...q));
@@ -63,16 +65,10 @@ export function butterworth(order: number, band: Band): Filter {
   return { sections, memory: Math.ceil(Math.log(1e-14) / Math.log(slowest)) + 4 * order };
 }
 
-/** In place, from rest, forwards or backwards. */
+/** Filters values in kernel memory in place, from rest, forwards or backwards. */
 export function applySections(sections: readonly Section[], values: Float64Array, step: 1 | -1): void {
-  for (const [b0, b1, b2, a1, a2] of sections) {
-    let [first, second] = [0, 0];
-    for (let n = values.length, i = step > 0 ? 0 : n - 1; n > 0; n--, i += step) {
-      const input = values[i]!;
-      const output = b0 * input + first;
-      first = b1 * input - a1 * output + second;
-      second = b2 * input - a2 * output;
-      values[i] = output;
-    }
-  }
+  const terms = copyIn(Float64Array.from(sections.flat()));
+  const start = values.byteOffset + (step > 0 ? 0 : values.byteLength - 8);
+  for (let i = 0; i < sections.length; i += 2)
+    kernel('runSections')(start, values.length, step * 8, terms + i * 40, Number(i + 1 < sections.length));
 }

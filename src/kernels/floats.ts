@@ -23,29 +23,48 @@ export function rescale(values: Float64Array, centre: number, divisor: number, i
   kernel('rescale')(values.byteOffset, values.length, centre, divisor, into.byteOffset);
 }
 
+/** The number of finite values and their sums of x, t, t * t and t * x, where the first value's t is `origin`. */
+export function lineSums(values: Float64Array, origin: number): number[] {
+  kernel('lineSums')(values.byteOffset, values.length, origin, results.byteOffset);
+  return [...results.subarray(0, 5)];
+}
+
+export function subtractLine(values: Float64Array, level: number, slope: number, origin: number): void {
+  kernel('subtractLine')(values.byteOffset, values.length, level, slope, origin);
+}
+
+export function addScaled(values: Float64Array, factor: number, into: Float64Array): void {
+  kernel('addScaled')(values.byteOffset, values.length, factor, into.byteOffset);
+}
+
+/** Room for 32-bit floats in kernel memory, not zeroed. */
+export function scratchSingles(length: number): Float32Array {
+  return floatsAt(reserve(length * 4), length);
+}
+
 const floatsAt = (address: number, length: number) => new Float32Array(bytesAt(address, 0).buffer, address, length);
 
 /** The values as 32-bit floats in kernel memory; copied only where they are not that already. */
 export function residentFloats(values: NumberArray): Float32Array {
   if (values instanceof Float32Array && isResident(values)) return values;
-  const copy = floatsAt(reserve(values.length * 4), values.length);
+  const copy = scratchSingles(values.length);
   if (values instanceof Float64Array && isResident(values))
     kernel('narrow')(values.byteOffset, values.length, copy.byteOffset);
   else copy.set(values);
   return copy;
 }
 
-/** Undefined where a value may have overflowed. */
+/** The values as 32-bit floats, or undefined where one may have overflowed. */
 export function narrowed(values: Float64Array): Float32Array | undefined {
   const target = reserve(values.length * 4);
   return kernel('narrow')(values.byteOffset, values.length, target) ? undefined : floatsAt(target, values.length);
 }
 
-/** From rows to columns. */
-export function interleaved(values: Float32Array, rows: number): Float32Array {
-  const [target, length] = [reserve(values.byteLength), values.length / rows];
-  kernel('interleave')(values.byteOffset, rows, length, target);
-  return floatsAt(target, values.length);
+/** Turns rows into columns. */
+export function transposed(values: Float32Array, rows: number): Float32Array {
+  const target = scratchSingles(values.length);
+  kernel('transposeWords')(values.byteOffset, rows, values.length / rows, target.byteOffset);
+  return target;
 }
 
 /** Stretches each plane. A table has four words for each output position: two source indices, and their weights. */

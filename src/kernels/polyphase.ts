@@ -1,4 +1,5 @@
 // Resampling by a ratio of whole numbers, with the low-pass filter of scipy.signal.resample_poly.
+import { copyIn, kernel } from './memory.js';
 
 const KAISER_BETA = 5;
 const MAX_TERM = 10_000;
@@ -31,7 +32,11 @@ function besselI0(x: number): number {
   return sum;
 }
 
+/** A dataset of short clips asks for the same filter for every file. */
+let latest: Polyphase | undefined;
+
 export function polyphase(up: number, down: number): Polyphase {
+  if (latest?.up === up && latest.down === down) return latest;
   const period = Math.max(up, down);
   const half = 10 * period;
   const taps = Float64Array.from({ length: 2 * half + 1 }, (_, i) => {
@@ -41,7 +46,8 @@ export function polyphase(up: number, down: number): Polyphase {
     );
   });
   const sum = taps.reduce((a, b) => a + b);
-  return { up, down, half, taps: taps.map((tap) => (tap * up) / sum) };
+  latest = { up, down, half, taps: taps.map((tap) => (tap * up) / sum) };
+  return latest;
 }
 
 /** `values` start at input sample `origin`, with zeros around them; `into` starts at output sample `first`. */
@@ -52,12 +58,13 @@ export function applyPolyphase(
   first: number,
   into: Float64Array,
 ): void {
-  for (let j = 0; j < into.length; j++) {
-    const centre = (first + j) * down - origin * up;
-    const end = Math.min(Math.floor((centre + half) / up) + 1, values.length);
-    let i = Math.max(Math.ceil((centre - half) / up), 0);
-    let sum = 0;
-    for (let tap = (centre + half - i * up) | 0; i < end; i++, tap -= up) sum += values[i]! * taps[tap]!;
-    into[j] = sum;
-  }
+  const filter = [copyIn(taps), half, up, down];
+  kernel('runPolyphase')(
+    values.byteOffset,
+    values.length,
+    ...filter,
+    first * down - origin * up,
+    into.byteOffset,
+    into.length,
+  );
 }

@@ -4,8 +4,8 @@ import { clamp } from '../tensor/rounding.js';
 import { residentFloats } from './floats.js';
 import { bytesAt, copyIn, kernel, reserve } from './memory.js';
 
-/** As numbered in `assembly/quantize.ts`. */
-export const ROUNDINGS = ['half-even', 'half-away', 'toward-zero', 'floor'] as const;
+/** As numbered in `assembly/signal/quantize.ts`. */
+export const ROUNDINGS = ['half-even', 'half-away', 'toward-zero', 'floor', 'truncate-sum'] as const;
 export type Rounding = (typeof ROUNDINGS)[number];
 
 const NOT_A_NUMBER = -32768;

@@ -6,19 +6,24 @@ export function transpose(tensor: Tensor, axes: readonly string[]): Tensor {
   if (axes.length === tensor.axes.length && axes.every((axis, i) => axis === tensor.axes[i])) return tensor;
   const shape = axes.map((axis) => (axis === UNIT_AXIS ? 1 : lengthOf(tensor, axis)));
   const moves = axes
-    .map((axis, i) => ({ length: shape[i]!, stride: elementCount(tensor.shape.slice(tensor.axes.indexOf(axis) + 1)) }))
-    .filter(({ length }) => length !== 1);
-  if (moves.every(({ stride }, i) => i === 0 || stride < moves[i - 1]!.stride))
-    return { dtype: tensor.dtype, shape, axes, data: tensor.data };
+    .filter((_, i) => shape[i] !== 1)
+    .map((axis) => ({
+      length: lengthOf(tensor, axis),
+      stride: elementCount(tensor.shape.slice(tensor.axes.indexOf(axis) + 1)),
+    }));
+  const inOrder = moves.every(({ stride }, i) => moves.slice(0, i).every((earlier) => earlier.stride > stride));
+  const [inner, ...outer] = moves.toReversed();
+  if (inOrder || !inner) return { dtype: tensor.dtype, shape, axes, data: tensor.data };
 
   const source = tensor.data;
   const data = allocate(tensor.dtype, source.length);
   let to = 0;
   const copy = (depth: number, from: number): void => {
-    const { length, stride } = moves[depth]!;
-    if (depth === moves.length - 1) for (let i = 0; i < length; i++) data[to++] = source[from + i * stride]!;
-    else for (let i = 0; i < length; i++) copy(depth + 1, from + i * stride);
+    const move = outer[depth];
+    if (move) for (let i = 0; i < move.length; i++) copy(depth - 1, from + i * move.stride);
+    // biome-ignore lint/style/noNonNullAssertion: this loop runs for every value
+    else for (let i = 0; i < inner.length; i++) data[to++] = source[from + i * inner.stride]!;
   };
-  copy(0, 0);
+  copy(outer.length - 1, 0);
   return { dtype: tensor.dtype, shape, axes, data };
 }

@@ -1,6 +1,7 @@
 import { releaseTo, watermark } from '../../kernels/memory.js';
 import { rasterOf, whole } from '../../kernels/raster.js';
 import { inTurn } from '../../kernels/turns.js';
+import { itemAt } from '../../lists.js';
 import { Notes } from '../../stages/notes.js';
 import { UNMOVED } from '../../stages/placement.js';
 import type { Cut, Cuts } from '../../stages/read/reader.js';
@@ -13,30 +14,58 @@ import { timed, timedRaster } from './stopwatch.js';
 export type Emit = (output: string, tensor: Tensor, notes: Notes, cut: Cut) => void;
 
 interface Node {
-  /** What leads here from the node above. */
-  operation?: Operation;
   spec: TensorSpec;
   /** The outputs that end here. */
   ending: string[];
-  branches: Node[];
+  branches: Branch[];
+}
+
+interface Branch extends Node {
+  /** What leads here from the node above. */
+  operation: Operation;
 }
 
 /** The part of a tree that leads to the wanted outputs. */
-function pruned({ operation, spec, ending, branches }: Node, wanted: readonly string[]): Node {
+function pruned<Kind extends Node>(node: Kind, wanted: readonly string[]): Kind {
   return {
-    operation,
-    spec,
-    ending: ending.filter((name) => wanted.includes(name)),
-    branches: branches
-      .map((node) => pruned(node, wanted))
-      .filter((node) => node.ending.length + node.branches.length > 0),
+    ...node,
+    ending: node.ending.filter((name) => wanted.includes(name)),
+    branches: node.branches
+      .map((branch) => pruned(branch, wanted))
+      .filter(({ ending, branches }) => ending.length + branches.length > 0),
   };
 }
 
+const clocked = (label: string, value: Value) => (isTensor(value) ? value : timedRaster(label, value));
+
 function perform(operation: Operation, value: Value, notes: Notes): Value | Promise<Value> {
-  const clocked = (result: Value) => (isTensor(result) ? result : timedRaster(operation.label, result));
-  const result = timed(operation.label, () => operation.run(value, notes));
-  return result instanceof Promise ? result.then(clocked) : clocked(result);
+  const { label } = operation;
+  const result = timed(label, () => operation.run(value, notes));
+  return result instanceof Promise ? result.then((made) => clocked(label, made)) : clocked(label, result);
+}
+
+/** Takes a sample from a node to every output below it. A window takes microseconds, so it gets no promise. */
+function descend(node: Node, value: Value, notes: Notes, cut: Cut, emit: Emit): Promise<void> | undefined {
+  const { ending, branches } = node;
+  const [next] = branches;
+  if (!next && isTensor(value)) {
+    for (const name of ending) emit(name, value, notes, cut);
+    return undefined;
+  }
+  if (!next || ending.length + branches.length > 1) return fork(node, value, notes, cut, emit);
+  const result = perform(next.operation, value, notes);
+  if (result instanceof Promise) return result.then((made) => descend(next, made, notes, cut, emit));
+  return descend(next, result, notes, cut, emit);
+}
+
+async function fork({ spec, ending, branches }: Node, given: Value, notes: Notes, cut: Cut, emit: Emit): Promise<void> {
+  const readOnce = !isTensor(given) && ending.length + branches.length > 1;
+  const value = readOnce ? rasterOf(await given.read(whole(given))) : given;
+  for (const name of ending) emit(name, await asTensor(value, spec), notes, cut);
+  for (const next of branches) {
+    const further = notes.branch();
+    await descend(next, await perform(next.operation, value, further), further, cut, emit);
+  }
 }
 
 export const unitCount = ({ count, perUnit }: Cuts): number => Math.max(Math.ceil(count / perUnit), 1);
@@ -51,54 +80,38 @@ export class Executor {
 
   /** Without `fuse`, each stage runs alone on whole tensors. The bytes are the same. */
   static async create({ outputs }: Plan, { fuse = true } = {}): Promise<Executor> {
-    const opening = openingLength(outputs[0]!.steps);
-    const root: Node = { spec: outputs[0]!.steps[opening - 1]!.spec, ending: [], branches: [] };
+    const common = itemAt(outputs, 0).steps;
+    const opening = openingLength(common);
+    const { stage, spec } = itemAt(common, opening - 1);
+    const root: Node = { spec, ending: [], branches: [] };
     for (const { name, steps } of outputs) {
       let node = root;
-      for (const operation of await compile(root.spec, steps.slice(opening), fuse)) {
-        const shared = node.branches.find((branch) => branch.operation!.key === operation.key);
+      for (const operation of await compile(spec, steps.slice(opening), fuse)) {
+        const shared = node.branches.find((branch) => branch.operation.key === operation.key);
         const next = shared ?? { operation, spec: operation.output, ending: [], branches: [] };
         if (!shared) node.branches.push(next);
         node = next;
       }
       node.ending.push(name);
     }
-    return new Executor(root, outputs[0]!.steps[opening - 1]!.stage);
+    return new Executor(root, stage);
   }
 
   /** Takes one unit's samples to the `wanted` outputs. `notes` gets what is said of the unit as a whole. */
   async run(cuts: Cuts, unit: number, wanted: readonly string[], notes: Notes, emit: Emit): Promise<void> {
     const root = pruned(this.root, wanted);
-    const descend = async (from: Node, given: Value, own: Notes, cut: Cut): Promise<void> => {
-      let [node, value] = [from, given];
-      while (node.ending.length === 0 && node.branches.length === 1) {
-        node = node.branches[0]!;
-        const result = perform(node.operation!, value, own);
-        value = result instanceof Promise ? await result : result;
-      }
-      if (!isTensor(value) && node.ending.length + node.branches.length > 1)
-        value = rasterOf(await value.read(whole(value)));
-      for (const name of node.ending) emit(name, isTensor(value) ? value : await asTensor(value, node.spec), own, cut);
-      for (const next of node.branches) {
-        const further = own.branch();
-        await descend(next, await perform(next.operation!, value, further), further, cut);
-      }
-    };
-    // A picture starts where its source is, and each geometry stage adds to the map.
-    const placed = root.spec.axes.includes('height') && root.spec.axes.includes('width') && { toSource: UNMOVED };
+    const isPicture = root.spec.axes.includes('height') && root.spec.axes.includes('width');
     const first = unit * cuts.perUnit;
+    const end = Math.min(first + cuts.perUnit, cuts.count);
     await inTurn(() =>
       timed(this.opener, async () => {
-        for (const cut of first < cuts.count
-          ? cuts.read(first, Math.min(first + cuts.perUnit, cuts.count), notes)
-          : []) {
+        for (const cut of first < end ? cuts.read(first, end, notes) : []) {
           const mark = watermark();
-          await descend(
-            root,
-            isTensor(cut.value) ? cut.value : timedRaster(this.opener, cut.value),
-            new Notes(Object.assign({}, cut.facts, placed)),
-            cut,
-          );
+          const facts = { ...cut.facts };
+          // A picture starts where its source is, and each geometry stage adds to the map.
+          if (isPicture) facts.toSource = UNMOVED;
+          const pending = descend(root, clocked(this.opener, cut.value), new Notes(facts), cut, emit);
+          if (pending) await pending;
           releaseTo(mark);
         }
       }),

@@ -1,5 +1,6 @@
-// Turns planned steps into the operations that run. Both shortcuts live here: geometry stays lazy, so that only
-// the pixels needed are decoded and resized, and per-channel steps on 8-bit pixels become one table a channel.
+// Turns planned steps into the operations that run. Every shortcut is chosen here: geometry stays lazy, so that only
+// the pixels needed are decoded and resized; per-channel steps on 8-bit pixels become one table per channel; and a
+// signal's window is scaled, cast and laid out in one go.
 
 import { located } from '../../errors.js';
 import {
@@ -11,12 +12,15 @@ import {
   tensorFromRaster,
   whole,
 } from '../../kernels/raster.js';
+import { itemAt } from '../../lists.js';
 import { Notes } from '../../stages/notes.js';
 import { isPixels } from '../../stages/picture/geometry.js';
 import type { BuiltInStage } from '../../stages/stage.js';
 import { lengthOf, pickChannels, type Tensor, type TensorSpec } from '../../tensor/tensor.js';
 import type { PlannedStep } from '../plan/plan.js';
 import { resolveStage } from '../recipe/pipeline.js';
+import { fusedRows } from './fuse-rows.js';
+import type { Link } from './link.js';
 
 /** A sample between two operations. */
 export type Value = Tensor | Raster;
@@ -29,17 +33,12 @@ export interface Operation {
   run(value: Value, notes: Notes): Value | Promise<Value>;
 }
 
-export interface Link extends PlannedStep {
-  definition: BuiltInStage;
-  input: TensorSpec;
-}
-
 export const isTensor = (value: Value): value is Tensor => 'data' in value;
 const asRaster = (value: Value): Raster => (isTensor(value) ? rasterFromTensor(value) : value);
 export const asTensor = async (value: Value, spec: TensorSpec): Promise<Tensor> =>
-  isTensor(value) ? value : tensorFromRaster(value, lengthOf(spec, 'channel')!);
+  isTensor(value) ? value : tensorFromRaster(value, Number(lengthOf(spec, 'channel')));
 
-export const namesOf = (links: Link[]) => ({
+const namesOf = (links: Link[]) => ({
   key: JSON.stringify(links.map(({ stage, module, options }) => [stage, module, options])),
   label: links.map(({ stage }) => stage).join(' + '),
 });
@@ -62,21 +61,25 @@ const plain = (link: Link): Operation => ({
   },
 });
 
-const onPixels = (link: Link): Operation => ({
-  ...namesOf([link]),
-  output: link.spec,
-  async run(value, notes) {
-    const { definition, options } = link;
-    const raster = asRaster(value);
-    if (definition.raster) return definition.raster(raster, options, notes.contextFor(link.input));
-    return definition.frame!(await raster.read(whole(raster)), options, notes.contextFor(link.input));
-  },
-});
+function onPixels(link: Link): Operation | undefined {
+  const { definition, options, input } = link;
+  const { raster, frame } = definition;
+  const named = { ...namesOf([link]), output: link.spec };
+  if (raster) return { ...named, run: (value, notes) => raster(asRaster(value), options, notes.contextFor(input)) };
+  if (!frame) return undefined;
+  return {
+    ...named,
+    async run(value, notes) {
+      const picture = asRaster(value);
+      return frame(await picture.read(whole(picture)), options, notes.contextFor(input));
+    },
+  };
+}
 
 /** The tables come from running the plain stages on every level, so the two cannot disagree. */
 function tabulated(links: Link[]): Operation | undefined {
-  const { input } = links[0]!;
-  const { spec } = links.at(-1)!;
+  const { input } = itemAt(links, 0);
+  const { spec } = itemAt(links, -1);
   const order = spec.axes.filter((axis) => axis === 'height' || axis === 'width' || lengthOf(spec, axis) !== 1).join();
   const planar = order === 'channel,height,width';
   const { channels } = input;
@@ -108,10 +111,33 @@ function tabulated(links: Link[]): Operation | undefined {
       const raster = asRaster(value);
       const frame = await raster.read(whole(raster));
       for (const tally of tallies) tally(frame, notes);
-      const shape = spec.axes.map((axis, i) => (axis === 'height' || axis === 'width' ? frame[axis] : spec.shape[i]!));
+      const shape = spec.axes.map((axis, i) =>
+        axis === 'height' || axis === 'width' ? frame[axis] : Number(spec.shape[i]),
+      );
       return { dtype: spec.dtype, shape, axes: spec.axes, data: lookUp(frame, tables, spec.dtype, planar) };
     },
   };
+}
+
+/** An operation that stands for the first `length` links. */
+type Shortcut = { operation: Operation; length: number } | undefined;
+
+function pictureShortcut(links: Link[]): Shortcut {
+  const end = links.findIndex(({ definition, options }) => !definition.pointwise?.(options));
+  const run = links.slice(0, end < 0 ? undefined : end);
+  const table = run.length > 0 ? tabulated(run) : undefined;
+  const operation = table ?? onPixels(itemAt(links, 0));
+  return operation && { operation, length: table ? run.length : 1 };
+}
+
+function windowShortcut(all: Link[]): Shortcut {
+  const fused = fusedRows(all);
+  if (!fused) return undefined;
+  const { links } = fused;
+  const stepwise = (value: Value, notes: Notes) =>
+    links.map(plain).reduce((given, { run }) => run(given, notes) as Value, value);
+  const run = (value: Value, notes: Notes) => fused.run(value as Tensor, notes) ?? stepwise(value, notes);
+  return { operation: { ...namesOf(links), output: itemAt(links, -1).spec, run }, length: links.length };
 }
 
 /** `steps` follow a step that gives `input`. */
@@ -123,15 +149,11 @@ export async function compile(input: TensorSpec, steps: readonly PlannedStep[], 
   }
   const operations: Operation[] = [];
   while (links.length > 0) {
-    const link = links[0]!;
-    const fusible = fuse && isPixels(link.input);
-    const end = links.findIndex(({ definition, options }) => !definition.pointwise?.(options));
-    const run = fusible ? links.slice(0, end < 0 ? undefined : end) : [];
-    const table = run.length > 0 ? tabulated(run) : undefined;
-    operations.push(
-      table ?? (fusible && (link.definition.raster || link.definition.frame) ? onPixels(link) : plain(link)),
-    );
-    links.splice(0, table ? run.length : 1);
+    const link = itemAt(links, 0);
+    const find = isPixels(link.input) ? pictureShortcut : windowShortcut;
+    const { operation, length } = (fuse && find(links)) || { operation: plain(link), length: 1 };
+    operations.push(operation);
+    links.splice(0, length);
   }
   return operations;
 }

@@ -3,6 +3,7 @@
 import { DataError, within } from '../../errors.js';
 import { isSameRate } from '../../formats/miniseed/runs.js';
 import { scratchFloats, temporarily } from '../../kernels/memory.js';
+import { itemAt } from '../../lists.js';
 import type { Source } from '../../sources/source.js';
 import { builtInStages } from '../../stages/index.js';
 import { Notes } from '../../stages/notes.js';
@@ -85,10 +86,11 @@ function checkLikeThePlan({ channels, sampleRate }: Recording, { spec }: Planned
 }
 
 export async function openSource({ outputs }: Plan, source: Source, context: ReadContext): Promise<Opened> {
-  const [first, ...steps] = outputs[0]!.steps.slice(0, openingLength(outputs[0]!.steps));
-  const reader = builtInStages.get(first!.stage) as Reader;
+  const common = itemAt(outputs, 0).steps;
+  const [first, steps] = [itemAt(common, 0), common.slice(1, openingLength(common))];
+  const reader = builtInStages.get(first.stage) as Reader;
   if (reader.reads !== 'signal') {
-    const cuts = await timed(reader.name, () => reader.open(source, first!.options, context));
+    const cuts = await timed(reader.name, () => reader.open(source, first.options, context));
     return () => cuts;
   }
   const wantedChannels = steps
@@ -96,7 +98,7 @@ export async function openSource({ outputs }: Plan, source: Source, context: Rea
     .find(Boolean);
   const opened = timedRecording(
     reader.name,
-    await timed(reader.name, () => reader.open(source, first!.options, { ...context, wantedChannels })),
+    await timed(reader.name, () => reader.open(source, first.options, { ...context, wantedChannels })),
   );
   return (passes, notes) => {
     let recording = opened;
@@ -108,11 +110,11 @@ export async function openSource({ outputs }: Plan, source: Source, context: Rea
       if (measure && !sums) return passOver(recording, (...given) => timed(name, () => measure(...given)));
       const { count, warn } = notes;
       recording = within(name, () =>
-        stage.record(recording, options, { count, warn, sums: sums && recording.traces.map((_, i) => sums[i]!) }),
+        stage.record(recording, options, { count, warn, sums: sums && recording.traces.map((_, i) => sums[i] ?? []) }),
       );
       recording = timedRecording(name, recording);
     }
-    const last = steps.at(-1)!;
+    const last = itemAt(steps, -1);
     checkLikeThePlan(recording, last);
     return (builtInStages.get(last.stage) as WindowStage).cut(recording, last.options, notes);
   };

@@ -11,7 +11,7 @@ let since = 0;
 
 function switchTo(label: string | undefined): string | undefined {
   const [now, before] = [performance.now(), running];
-  if (before) times![before] = (times![before] ?? 0) + now - since;
+  if (before && times) times[before] = (times[before] ?? 0) + now - since;
   [running, since] = [label, now];
   return before;
 }

@@ -1,10 +1,11 @@
 import * as z from 'zod';
 import { DataError } from '../../errors.js';
 import { applySections, type Band, butterworth } from '../../kernels/butterworth.js';
+import { rescale } from '../../kernels/floats.js';
 import { scratchFloats, temporarily } from '../../kernels/memory.js';
 import { grouped } from '../../wording.js';
-import { defineRecordingStage } from '../stage.js';
 import { rateOf, readBridged } from './recording.js';
+import { defineRecordingStage } from './recording-stage.js';
 
 const MAX_MEMORY_SAMPLES = 5e6;
 const hertz = z.number().positive();
@@ -26,8 +27,8 @@ function bandsOf({ highpass, lowpass, bandstop }: z.output<typeof options>, rate
     throw new DataError(`a corner of ${highest} Hz is not below ${rate / 2} Hz, the Nyquist frequency at ${rate} Hz`);
   const bands: Band[] = bandstop ? [{ kind: 'bandstop', low: bandstop[0] / rate, high: bandstop[1] / rate }] : [];
   if (highpass && lowpass) bands.push({ kind: 'bandpass', low: highpass / rate, high: lowpass / rate });
-  else if (highpass || lowpass)
-    bands.push({ kind: highpass ? 'highpass' : 'lowpass', corner: (highpass ?? lowpass)! / rate });
+  else if (highpass) bands.push({ kind: 'highpass', corner: highpass / rate });
+  else if (lowpass) bands.push({ kind: 'lowpass', corner: lowpass / rate });
   return bands;
 }
 
@@ -43,10 +44,10 @@ export const filter = defineRecordingStage({
     const memory = filters.reduce((sum, each) => sum + each.memory, 0);
     if (!(Math.min(memory, input.length) <= MAX_MEMORY_SAMPLES)) {
       throw new DataError(
-        `so low a corner remembers ${grouped(memory)} samples; the limit is ${grouped(MAX_MEMORY_SAMPLES)}. Resample before the filter.`,
+        `the corner is so low that each value depends on ${grouped(memory)} earlier samples; the limit is ${grouped(MAX_MEMORY_SAMPLES)}. Resample before the filter.`,
       );
     }
-    // Any stretch can be filtered alone, given enough of what lies around it.
+    // Any stretch can be filtered on its own, given enough of the samples around it.
     const traces = input.traces.map((trace) => ({
       ...trace,
       read: (from: number, into: Float64Array) =>
@@ -59,7 +60,7 @@ export const filter = defineRecordingStage({
           applySections(sections, values, 1);
           if (given.zeroPhase) applySections(sections, values, -1);
           for (const at of missing) values[at] = Number.NaN;
-          into.set(values.subarray(from - start, from - start + into.length));
+          rescale(values.subarray(from - start, from - start + into.length), 0, 1, into);
         }),
     }));
     return { ...input, traces };

@@ -86,3 +86,31 @@ export function readBridged(trace: Trace, from: number, into: Float64Array, fini
   });
   return missing;
 }
+
+/**
+ * Fills `into` with one channel, from the recording's sample `from`. A gap is NaN, and a channel with no trace at all
+ * is zeros. Returns true where no value can be missing.
+ */
+export function readChannel({ traces, finite }: Recording, channel: number, from: number, into: Float64Array): boolean {
+  const to = from + into.length;
+  const own = traces.filter((trace) => trace.channel === channel);
+  const covered = own.some(({ first, length }) => first <= from && first + length >= to);
+  if (!covered) into.fill(own.length > 0 ? Number.NaN : 0);
+  for (const { first, length, read } of own) {
+    const [start, end] = [Math.max(first, from), Math.min(first + length, to)];
+    if (end > start) read(start - first, into.subarray(start - from, end - from));
+  }
+  return own.length === 0 || (covered && finite);
+}
+
+/** Replaces NaN and infinity with zeros, and returns how many there were. */
+export function zeroMissing(values: Float64Array): number {
+  if (Number.isFinite(extentOf(values).sum)) return 0;
+  let count = 0;
+  for (let i = 0; i < values.length; i++) {
+    if (Number.isFinite(values[i])) continue;
+    values[i] = 0;
+    count++;
+  }
+  return count;
+}

@@ -3,8 +3,8 @@ import { DataError } from '../../errors.js';
 import { isSameRate } from '../../formats/miniseed/runs.js';
 import { scratchFloats, temporarily } from '../../kernels/memory.js';
 import { applyPolyphase, type Polyphase, polyphase, ratioOf } from '../../kernels/polyphase.js';
-import { defineRecordingStage } from '../stage.js';
 import { rateOf, readBridged, type Trace } from './recording.js';
+import { defineRecordingStage } from './recording-stage.js';
 
 const INPUT_PER_READ = 1 << 19;
 
@@ -37,6 +37,7 @@ function resampled(trace: Trace, filter: Polyphase, finite: boolean): Trace {
 export const resample = defineRecordingStage({
   name: 'resample',
   summary: 'Changes the sample rate, with the anti-aliasing filter of scipy.signal.resample_poly.',
+  role: 'geometry',
   options: z.strictObject({ rate: z.number().positive().optional().describe('In Hz. Without it, nothing is done.') }),
   describe: (input, { rate }) => (rate ? { ...input, sampleRate: rate } : input),
   record(input, { rate }) {

@@ -2,8 +2,8 @@ import * as z from 'zod';
 import { DataError } from '../../errors.js';
 import { clamp } from '../../tensor/rounding.js';
 import { grouped } from '../../wording.js';
-import { defineRecordingStage } from '../stage.js';
 import { type Recording, rateOf } from './recording.js';
+import { defineRecordingStage } from './recording-stage.js';
 
 const SECONDS = /^\d+(\.\d+)?s$/;
 const TIME = /^(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(\.\d+)?Z?$/;
@@ -34,6 +34,7 @@ function commonSpan({ traces }: Recording): [number, number] {
 export const trim = defineRecordingStage({
   name: 'trim',
   summary: 'Keeps a stretch of a recording. A place is a number of samples, seconds (`20s`), or a UTC time.',
+  role: 'geometry',
   options: z
     .strictObject({
       start: place.optional().describe('The first sample kept, from 0.'),

@@ -1,137 +1,159 @@
 import * as z from 'zod';
 import { DataError, UsageError } from '../../errors.js';
-import { extentOf, rescale } from '../../kernels/floats.js';
-import { scratchFloats } from '../../kernels/memory.js';
-import { withLengths } from '../../tensor/tensor.js';
+import { releaseTo, scratchFloats, watermark } from '../../kernels/memory.js';
+import { copyRows } from '../../kernels/rows.js';
+import { type Tensor, withLengths } from '../../tensor/tensor.js';
 import { grouped } from '../../wording.js';
-import { samplesPerUnit, type WindowStage } from '../stage.js';
-import { isoTime, type Recording } from './recording.js';
+import { type Cut, samplesPerUnit } from '../read/reader.js';
+import type { Noting } from '../stage.js';
+import { labellersOf } from './marks.js';
+import { isoTime, type Recording, readChannel, zeroMissing } from './recording.js';
+import type { WindowStage } from './recording-stage.js';
+import { type Placement, placements } from './window-modes.js';
 
 const MAX_LENGTH = 2 ** 24;
+/** Over all channels. It is an hour of one channel at 16 kHz, and a little more. */
+const MAX_CLIP_VALUES = 2 ** 26;
 const AXES = ['channel', 'time'];
 
-const options = z.strictObject({
-  length: z.int().min(1).max(MAX_LENGTH).optional().describe("In samples. By default the model's."),
-  stride: z.int().min(1).optional().describe('From one start to the next. By default the length.'),
-  tail: z
-    .enum(['drop', 'pad', 'end'])
-    .default('drop')
-    .describe(
-      'What is left after the last whole window: dropped, padded with zeros, or covered by a window aligned to the end.',
-    ),
-  gaps: z.enum(['zero', 'drop', 'error']).default('zero').describe('For a window with a gap, NaN or infinity.'),
-});
+const options = z
+  .strictObject({
+    mode: z
+      .enum(['slide', 'clip', 'events'])
+      .default('slide')
+      .describe(
+        'slide cuts windows all along. clip makes one sample of each recording, cut or padded at its end. events centres a window on each event of `--labels`.',
+      ),
+    length: z
+      .int()
+      .min(1)
+      .max(MAX_LENGTH)
+      .optional()
+      .describe("In samples. By default the model's. A clip with no length is the whole recording."),
+    stride: z.int().min(1).optional().describe('From one start to the next. By default the length.'),
+    before: z.int().min(0).optional().describe('How many samples come before an event. By default half the length.'),
+    tail: z
+      .enum(['drop', 'pad', 'end'])
+      .default('drop')
+      .describe("A window that would pass the recording's end is dropped, padded with zeros, or moved to end there."),
+    gaps: z.enum(['zero', 'drop', 'error']).default('zero').describe('For a window with a gap, NaN or infinity.'),
+    unlabelled: z
+      .union([z.string(), z.number()])
+      .optional()
+      .describe('The label of a window that its rows or annotations leave without one. By default it is dropped.'),
+  })
+  .refine(({ before = 0, length = MAX_LENGTH }) => before < length, 'before must be less than the length');
+type Options = z.output<typeof options>;
 
-interface Stretch {
-  values: Float64Array;
-  /** Whether it holds no missing value. A channel that is wholly absent is zeros, and counts as whole. */
-  whole: boolean;
-}
-
-function readStretch({ traces, finite }: Recording, channel: number, from: number, to: number): Stretch {
-  const values = scratchFloats(to - from);
-  const own = traces.filter((trace) => trace.channel === channel);
-  const covered = own.some(({ first, length }) => first <= from && first + length >= to);
-  if (!covered) values.fill(own.length > 0 ? Number.NaN : 0);
-  for (const { first, length, read } of own) {
-    const [start, end] = [Math.max(first, from), Math.min(first + length, to)];
-    if (end > start) read(start - first, values.subarray(start - from, end - from));
+/** Reads one row per channel, with zeros beyond the recording's ends. `whole` says that no value is missing. */
+function readStretch(input: Recording, from: number, to: number): { values: Float64Array; whole: boolean } {
+  const values = scratchFloats(input.channels.length * (to - from));
+  const [start, end] = [Math.max(-from, 0), Math.min(to, input.length) - from];
+  let whole = true;
+  for (const channel of input.channels.keys()) {
+    const row = values.subarray(channel * (to - from), (channel + 1) * (to - from));
+    whole = readChannel(input, channel, from + start, row.subarray(start, end)) && whole;
+    row.fill(0, 0, start).fill(0, end);
   }
-  return { values, whole: own.length === 0 || (covered && finite) };
+  return { values, whole };
 }
 
-function zeroMissing(values: Float64Array): number {
-  let count = 0;
-  for (let i = 0; i < values.length; i++) {
-    if (Number.isFinite(values[i])) continue;
-    values[i] = 0;
-    count++;
-  }
-  return count;
-}
-
-function factsAt(
-  { sampleRate, start, skipped, station }: Recording,
-  position: number,
-  missing: number,
-  padded: number,
-): Record<string, unknown> {
+function factsAt(input: Recording, position: number, length: number, missing: number): Record<string, unknown> {
+  const { sampleRate, sourceStep, start, skipped, station } = input;
   const firstSample = skipped + position;
   const offset = sampleRate && firstSample / sampleRate;
+  const padded = position + length - input.length;
   return {
     station,
-    start: start === undefined ? undefined : isoTime(start + offset! * 1e6),
+    start: start === undefined || offset === undefined ? undefined : isoTime(start + offset * 1e6),
     offset,
     firstSample,
     sampleRate,
+    sourceRate: sourceStep && sampleRate && Number((sampleRate * sourceStep).toPrecision(12)),
     missing: missing || undefined,
-    padded: padded || undefined,
+    paddedBefore: position < 0 ? -position : undefined,
+    padded: padded > 0 ? padded : undefined,
   };
 }
 
-export const window: WindowStage<z.output<typeof options>> = {
+function keepsDespiteGap(gaps: Options['gaps'], start: number, { count }: Noting): boolean {
+  if (gaps === 'error')
+    throw new DataError(
+      `the window from sample ${grouped(start)} has a gap or NaN. To go on, use --set window.gaps=zero or window.gaps=drop.`,
+    );
+  count(gaps === 'drop' ? 'windows dropped for a gap or NaN' : 'windows with a gap or NaN, filled with zeros');
+  return gaps === 'zero';
+}
+
+function windowReader(input: Recording, placement: Placement, length: number, { gaps, unlabelled }: Options) {
+  const { startOf, eventOf } = placement;
+  const channels = input.channels.length;
+  const labellers = eventOf ? undefined : labellersOf(input);
+
+  /** The windows of one stretch, which is read at once. */
+  function* readTogether(first: number, end: number, notes: Noting): Generator<Cut> {
+    const [from, to] = [startOf(first), startOf(end - 1) + length];
+    const { values, whole } = readStretch(input, from, to);
+    const data = end - first === 1 ? values : scratchFloats(channels * length);
+    const value: Tensor = { dtype: 'float64', shape: [channels, length], axes: AXES, data };
+    const labeller = labellers?.(from, Math.min(to, input.length));
+    for (let index = first; index < end; index++) {
+      const start = startOf(index);
+      const verdict = labeller?.(start, Math.min(start + length, input.length));
+      const label = verdict ? (verdict.label ?? unlabelled) : eventOf?.(index);
+      if (verdict && label === undefined) {
+        notes.count('windows dropped for having no label');
+        continue;
+      }
+      if (data !== values) copyRows(values, channels, start - from, data);
+      const missing = whole ? 0 : zeroMissing(data);
+      if (missing > 0 && !keepsDespiteGap(gaps, start, notes)) continue;
+      if (verdict?.mixed) notes.count('windows with mixed labels');
+      if (start < 0 || start + length > input.length) notes.count('windows padded with zeros');
+      yield { index, label: label as number, facts: factsAt(input, start, length, missing), value };
+    }
+  }
+
+  return function* read(first: number, end: number, notes: Noting): Generator<Cut> {
+    const mark = watermark();
+    for (let from = first, to = from + 1; to <= end; to++) {
+      // Events can lie far apart, and what lies between them need not be read.
+      if (to < end && !(eventOf && startOf(to) - startOf(to - 1) > 4 * length)) continue;
+      yield* readTogether(from, to, notes);
+      releaseTo(mark);
+      from = to;
+    }
+  };
+}
+
+export const window: WindowStage<Options> = {
   name: 'window',
   summary: 'Cuts a recording into windows, each of which is a sample.',
+  role: 'geometry',
   options,
+  neutral: { mode: 'slide' },
+  example: { options: { length: 8 } },
   describe: ({ continuous: _, ...input }, { length }) => withLengths(input, { time: length ?? null }),
-  complete({ length }) {
-    if (!length)
+  complete({ mode, length }) {
+    if (!length && mode !== 'clip')
       throw new UsageError('needs a length. Give --model, --shape such as 1,3,3000, or --set window.length=3000.');
   },
   fit: (_, { time }) => (time ? { length: time.to } : {}),
-  cut(input, given, { count, warn }) {
-    const [length, stride] = [given.length!, given.stride ?? given.length!];
-    const { tail, gaps } = given;
-    const whole = Math.max(Math.floor((input.length - length) / stride) + 1, 0);
-    const left =
-      input.length - (whole > 0 ? Math.max((whole - 1) * stride + length, tail === 'end' ? 0 : whole * stride) : 0);
-    const extra = left > 0 && (tail === 'pad' || (tail === 'end' && whole > 0));
-    if (whole === 0) {
-      count('records shorter than a window');
-      warn(
-        `is shorter than a window of ${grouped(length)} samples, so it ${extra ? 'is padded with zeros' : 'gives none; --set window.tail=pad would keep it'}`,
-      );
-    } else if (left > 0 && !extra) {
-      count('samples dropped after the last window', left);
-    }
-    const startOf = (index: number) => (index === whole && tail === 'end' ? input.length - length : index * stride);
+  cut(input, given, notes) {
+    const { mode, length = input.length } = given;
     const channels = input.channels.length;
-
+    if (mode === 'clip' && length * channels > MAX_CLIP_VALUES) {
+      throw new DataError([
+        `has ${grouped(length * channels)} values, and the limit for one clip is ${grouped(MAX_CLIP_VALUES)}.`,
+        'Cut it into windows: --set window.mode=slide --set window.length=480000',
+      ]);
+    }
+    const placement = placements[mode](input, { ...given, length }, notes);
     return {
-      count: whole + Number(extra),
-      numbered: true,
-      perUnit: samplesPerUnit(stride * channels),
-      *read(first, end, notes) {
-        const from = startOf(first);
-        const stretches = input.channels.map((_, channel) =>
-          readStretch(input, channel, from, Math.min(startOf(end - 1) + length, input.length)),
-        );
-        const data = scratchFloats(channels * length);
-        for (let index = first; index < end; index++) {
-          const start = startOf(index);
-          const present = Math.min(length, input.length - start);
-          let missing = 0;
-          for (const [channel, { values, whole }] of stretches.entries()) {
-            const row = data.subarray(channel * length, (channel + 1) * length);
-            rescale(values.subarray(start - from, start - from + present), 0, 1, row);
-            row.fill(0, present);
-            if (!whole && !Number.isFinite(extentOf(row).sum)) missing += zeroMissing(row);
-          }
-          if (missing > 0) {
-            if (gaps === 'error')
-              throw new DataError(
-                `the window from sample ${grouped(start)} has a gap or NaN. --set window.gaps=zero or =drop goes on.`,
-              );
-            notes.count(
-              gaps === 'drop' ? 'windows dropped for a gap or NaN' : 'windows with a gap or NaN, filled with zeros',
-            );
-            if (gaps === 'drop') continue;
-          }
-          if (present < length) notes.count('windows padded with zeros');
-          const facts = factsAt(input, start, missing, length - present);
-          yield { index, facts, value: { dtype: 'float64', shape: [channels, length], axes: AXES, data } };
-        }
-      },
+      count: placement.count,
+      numbered: mode !== 'clip',
+      perUnit: samplesPerUnit(placement.stride * channels),
+      read: windowReader(input, placement, length, given),
     };
   },
 };

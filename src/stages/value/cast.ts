@@ -23,14 +23,12 @@ const overflowAt: Partial<Record<DType, number>> = { float16: 65520, float32: 2 
 
 function checkFloats(values: NumberArray, dtype: DType): void {
   const limit = overflowAt[dtype] ?? Number.POSITIVE_INFINITY;
-  for (let i = 0; i < values.length; i++) {
-    if (Math.abs(values[i]!) >= limit && Number.isFinite(values[i])) {
-      throw new DataError([
-        `the value ${values[i]} overflows ${dtype}${dtype === 'float16' ? `, which ends at ${grouped(FLOAT16_MAX)}` : ''}.`,
-        'Standardize or normalize the values first (for a signal: --set standardize.method=deviation), or use a wider float type.',
-      ]);
-    }
-  }
+  const unfit = values.find((value) => Math.abs(value) >= limit && Number.isFinite(value));
+  if (unfit === undefined) return;
+  throw new DataError([
+    `the value ${unfit} overflows ${dtype}${dtype === 'float16' ? `, which ends at ${grouped(FLOAT16_MAX)}` : ''}.`,
+    'Standardize or normalize the values first (for a signal: --set standardize.method=deviation), or use a wider float type.',
+  ]);
 }
 
 function checkIntegers(values: NumberArray, dtype: DType): void {
@@ -56,8 +54,11 @@ export function castTo(input: Tensor, dtype: DType): Tensor {
 export const cast = defineBuiltIn({
   name: 'cast',
   summary: 'Changes the type. Floats round to nearest; overflow, or a fraction in an integer type, is an error.',
+  role: 'cast',
+  example: { options: { dtype: 'float32' } },
   options: z.strictObject({ dtype: z.enum(dtypes).describe("numpy's name for the type.") }),
   describe: (input, { dtype }) => ({ ...input, dtype }),
+  provide: ({ dtype, aipp }) => (dtype && !aipp ? { dtype } : undefined),
   apply: (input, { dtype }) => castTo(input, dtype),
   pointwise: () => true,
 });

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { UsageError } from '../../errors.js';
-import { interleaved } from '../../kernels/floats.js';
+import { transposed } from '../../kernels/floats.js';
 import { isResident } from '../../kernels/memory.js';
 import { IMAGE_AXES } from '../../kernels/raster.js';
 import { lengthOf, pickChannels, type Tensor, type TensorSpec, UNIT_AXIS, ZERO_CHANNEL } from '../../tensor/tensor.js';
@@ -9,18 +9,26 @@ import { defineBuiltIn } from '../stage.js';
 
 const axisByLetter: Record<string, string> = { c: 'channel', h: 'height', w: 'width', t: 'time', 1: UNIT_AXIS };
 
+/** What a spectrogram has beside time. A tensor has at most one of these, and f or h stands for it. */
+const FEATURE_AXES = ['frequency', 'band', 'coefficient'];
+
 /** Reads `chw`, `t1c` or a list of names. For a signal, `w` and `l` also mean time, as in NCW and NCL. */
 export function axesNamed(layout: string | readonly string[], present: readonly string[]): string[] {
   const words = typeof layout === 'string' ? layout.toLowerCase().split(layout.includes(',') ? ',' : '') : layout;
+  const feature = present.find((axis) => FEATURE_AXES.includes(axis));
   return words.map((word) => {
     if (present.includes('time') && ['w', 'l'].includes(word)) return 'time';
+    if (feature && ['f', 'h'].includes(word)) return feature;
     return present.includes(word) ? word : (axisByLetter[word] ?? word);
   });
 }
 
+const letterOf = (axis: string) =>
+  FEATURE_AXES.includes(axis) ? 'f' : Object.keys(axisByLetter).find((letter) => axisByLetter[letter] === axis);
+
 /** The shortest way to write these axes in a pipeline file. */
 export function layoutName(axes: readonly string[]): string | string[] {
-  const letters = axes.map((axis) => Object.keys(axisByLetter).find((letter) => axisByLetter[letter] === axis));
+  const letters = axes.map(letterOf);
   return letters.includes(undefined) || letters.length === 0 ? [...axes] : letters.join('');
 }
 
@@ -31,32 +39,40 @@ export function reordered(input: TensorSpec, axes: readonly string[]): TensorSpe
   if (unknown || lost || new Set(named).size < named.length) {
     throw new UsageError([
       `cannot arrange the axes ${input.axes.join(', ')} as ${axes.join(', ')}.`,
-      'Name each axis once: c for channel, h for height, w for width, t for time, 1 for a filler.',
+      'Name each axis once: c for channel, h for height, w for width, t for time, f for frequency or band, 1 for a filler.',
     ]);
   }
   return { ...input, axes, shape: axes.map((axis) => lengthOf(input, axis)) };
 }
 
-/** A signal's channels have a kernel for becoming interleaved. */
+/** Where only two axes are longer than 1 and they change places, the number of rows to transpose. */
+export function rowsToSwap(
+  { shape, axes }: Pick<Tensor, 'shape' | 'axes'>,
+  wanted: readonly string[],
+): number | undefined {
+  const [outer, inner, third] = axes.filter((_, i) => shape[i] !== 1);
+  if (!outer || !inner || third || wanted.indexOf(outer) < wanted.indexOf(inner)) return undefined;
+  return lengthOf({ shape, axes }, outer);
+}
+
 function arranged(input: Tensor, axes: readonly string[]): Tensor {
-  const { data, shape } = input;
-  const swapped = shape.length === 2 && axes.indexOf(input.axes[0]!) > axes.indexOf(input.axes[1]!);
-  if (!swapped || !(data instanceof Float32Array) || !isResident(data)) return transpose(input, axes);
-  return {
-    dtype: 'float32',
-    shape: axes.map((axis) => lengthOf(input, axis)),
-    axes,
-    data: interleaved(data, shape[0]!),
-  };
+  const { data } = input;
+  const rows = data instanceof Float32Array && isResident(data) && rowsToSwap(input, axes);
+  if (!rows) return transpose(input, axes);
+  return { dtype: 'float32', shape: axes.map((axis) => lengthOf(input, axis)), axes, data: transposed(data, rows) };
 }
 
 export const layout = defineBuiltIn({
   name: 'layout',
   summary: 'Puts the axes in order, transposing the data.',
+  role: 'layout',
+  example: { options: { axes: 'chw' } },
   options: z.strictObject({
     axes: z
       .union([z.string(), z.array(z.string())], { error: 'expected letters such as chw, or a list of axis names' })
-      .describe("chw, hwc, or any order of c, h, w, t and 1 (a filler). chw4 is TensorRT's: hwc padded to 4 channels."),
+      .describe(
+        "chw, hwc, or any order of c, h, w, t, f (frequency or band) and 1 (a filler). chw4 is TensorRT's: hwc padded to 4 channels.",
+      ),
   }),
   describe(input, { axes }) {
     if (axes !== 'chw4') return reordered(input, axesNamed(axes, input.axes));
@@ -65,6 +81,7 @@ export const layout = defineBuiltIn({
     const padded = [0, 1, 2, 3].map((channel) => channels[channel] ?? ZERO_CHANNEL);
     return { ...input, axes: IMAGE_AXES, shape: shape.with(2, 4), channels: padded };
   },
+  provide: ({ axes }) => axes && { axes: layoutName(axes) },
   apply(input, { axes }) {
     if (axes !== 'chw4') return arranged(input, axesNamed(axes, input.axes));
     const picked = [0, 1, 2, 3].map((channel) => (channel < lengthOf(input, 'channel') ? channel : -1));

@@ -1,4 +1,4 @@
-// Loops over 64-bit floats, four at a time and then one at a time. Sums are of the lanes, in a fixed order.
+// Loops over 64-bit floats, four at a time and then one at a time. The order of each sum is fixed: it decides the bytes.
 
 function total(a: v128, b: v128): f64 {
   const sum = f64x2.add(a, b);
@@ -66,30 +66,55 @@ export function rescale(values: usize, count: usize, centre: f64, divisor: f64, 
   for (; values < end; values += 8, target += 8) store<f64>(target, (load<f64>(values) - centre) / divisor);
 }
 
+export function toFloats(low: v128, high: v128): v128 {
+  return i64x2.shuffle(f32x4.demote_f64x2_zero(low), f32x4.demote_f64x2_zero(high), 0, 2);
+}
+
 /** To 32-bit floats, reading and writing up to three past the end. Returns whether any, those included, is infinite. */
 export function narrow(values: usize, count: usize, target: usize): bool {
   let infinite = i32x4.splat(0);
   for (const end = target + count * 4; target < end; values += 32, target += 16) {
-    const low = f32x4.demote_f64x2_zero(v128.load(values));
-    const floats = i64x2.shuffle(low, f32x4.demote_f64x2_zero(v128.load(values, 16)), 0, 2);
+    const floats = toFloats(v128.load(values), v128.load(values, 16));
     infinite = v128.or(infinite, f32x4.eq(f32x4.abs(floats), f32x4.splat(f32.POSITIVE_INFINITY)));
     v128.store(target, floats);
   }
   return v128.any_true(infinite);
 }
 
-/** Writes `rows` rows of 32-bit values as columns. */
-export function interleave(values: usize, rows: usize, length: usize, target: usize): void {
-  const step = rows * 4;
-  for (let row: usize = 0; row < rows; row++) {
-    let to = target + row * 4;
-    const end = values + length * 4;
-    for (; values + 16 <= end; values += 16, to += step * 4) {
-      store<u32>(to, load<u32>(values));
-      store<u32>(to + step, load<u32>(values, 4));
-      store<u32>(to + step * 2, load<u32>(values, 8));
-      store<u32>(to + step * 3, load<u32>(values, 12));
-    }
-    for (; values < end; values += 4, to += step) store<u32>(to, load<u32>(values));
+/** Subtracts the line level + slope * (origin + i), in place. */
+export function subtractLine(values: usize, count: usize, level: f64, slope: f64, origin: f64): void {
+  for (let i: usize = 0; i < count; i++, values += 8) {
+    store<f64>(values, load<f64>(values) - (level + slope * (origin + <f64>(<i32>i))));
+  }
+}
+
+/** Stores the sums for a least-squares line at `results`: of 1, x, t, t * t and t * x. Skips values that are not finite. */
+export function lineSums(values: usize, count: i32, origin: f64, results: usize): void {
+  let finite = 0;
+  let sumX: f64 = 0;
+  let sumT: f64 = 0;
+  let sumTT: f64 = 0;
+  let sumTX: f64 = 0;
+  for (let i = 0; i < count; i++, values += 8) {
+    const value = load<f64>(values);
+    if (value - value !== 0) continue;
+    const time = origin + <f64>i;
+    finite++;
+    sumX += value;
+    sumT += time;
+    sumTT += time * time;
+    sumTX += time * value;
+  }
+  store<f64>(results, <f64>finite, 0);
+  store<f64>(results, sumX, 8);
+  store<f64>(results, sumT, 16);
+  store<f64>(results, sumTT, 24);
+  store<f64>(results, sumTX, 32);
+}
+
+/** target += values * factor. */
+export function addScaled(values: usize, count: usize, factor: f64, target: usize): void {
+  for (const end = values + count * 8; values < end; values += 8, target += 8) {
+    store<f64>(target, load<f64>(target) + load<f64>(values) * factor);
   }
 }

@@ -14,7 +14,8 @@ function rounded(value: v128, rounding: i32): v128 {
 
 /**
  * round(value / scale) + zero point, from 32-bit floats to 16-bit levels, up to three past the end. The scales and zero
- * points repeat after `period`, a multiple of four. Roundings: half to even, half away, toward zero, floor.
+ * points repeat after `period`, a multiple of four. Roundings: half to even, half away, toward zero, floor, and
+ * toward zero after the zero point has been added.
  */
 export function toLevels(
   values: usize,
@@ -29,8 +30,12 @@ export function toLevels(
   const high = f32x4.splat(LIMIT);
   for (let end = values + count * 4, at: usize = 0; values < end; values += 16, target += 8) {
     const steps = f32x4.div(v128.load(values), v128.load(scales + at));
-    const whole = nearest(rounded(f32x4.pmin(f32x4.pmax(steps, low), high), rounding));
-    const levels = i32x4.add(whole, v128.load(zeroPoints + at));
+    const bounded = f32x4.pmin(f32x4.pmax(steps, low), high);
+    const zeroPoint = v128.load(zeroPoints + at);
+    const levels =
+      rounding === 4
+        ? nearest(f32x4.trunc(f32x4.add(bounded, f32x4.convert_i32x4_s(zeroPoint))))
+        : i32x4.add(nearest(rounded(bounded, rounding)), zeroPoint);
     const marked = v128.bitselect(levels, i32x4.splat(NOT_A_NUMBER), f32x4.eq(steps, steps));
     v128.store64_lane(target, i16x8.narrow_i32x4_s(marked, marked), 0);
     at = at + 16 === period * 4 ? 0 : at + 16;

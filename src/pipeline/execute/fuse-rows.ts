@@ -1,0 +1,49 @@
+// A window that is standardised, cast to float32 and laid out goes through the kernels with no tensor in between.
+import { located } from '../../errors.js';
+import { narrowed, resident, transposed } from '../../kernels/floats.js';
+import { scaledSingles } from '../../kernels/rows.js';
+import type { Notes } from '../../stages/notes.js';
+import { rowsToSwap } from '../../stages/value/layout.js';
+import type { RowScaling } from '../../stages/value/standardize.js';
+import { elementCount, isKnown, lengthOf, type Tensor } from '../../tensor/tensor.js';
+import type { Link } from './link.js';
+
+export interface FusedRows {
+  /** The links that it stands for. */
+  links: Link[];
+  /** Gives undefined where a value overflows. The plain stages then report it. */
+  run(value: Tensor, notes: Notes): Tensor | undefined;
+}
+
+const hasRole = (link: Link | undefined, role: string): link is Link =>
+  link !== undefined && !link.module && link.definition.role === role;
+
+/** Fuses the first links, where they are these three stages, of which the first and the last may be absent. */
+export function fusedRows(all: readonly Link[]): FusedRows | undefined {
+  const [first] = all;
+  if (first?.input.dtype !== 'float64' || first.input.axes.join() !== 'channel,time') return undefined;
+  const scaling = first.module ? undefined : (first.definition as Partial<RowScaling>).rowTerms?.(first.options);
+  const [cast, layout] = all.slice(scaling ? 1 : 0);
+  if (!hasRole(cast, 'cast') || cast.spec.dtype !== 'float32') return undefined;
+  const links = all.slice(0, all.indexOf(hasRole(layout, 'layout') ? layout : cast) + 1);
+  const { shape, axes } = (hasRole(layout, 'layout') ? layout : cast).spec;
+  const given = first.input.shape;
+  if (!isKnown(given) || !isKnown(shape) || elementCount(shape) !== elementCount(given)) return undefined;
+
+  const window = { shape: given, axes: first.input.axes };
+  const rows = lengthOf(window, 'channel');
+  const swapped = rowsToSwap(window, axes) !== undefined;
+  return {
+    links,
+    run(value, notes) {
+      const values = resident(value.data as Float64Array);
+      try {
+        const data =
+          typeof scaling === 'function' ? scaledSingles(values, rows, scaling(values, rows, notes)) : narrowed(values);
+        return data && { dtype: 'float32', shape, axes, data: swapped ? transposed(data, rows) : data };
+      } catch (error) {
+        throw located(first.stage, error);
+      }
+    },
+  };
+}
