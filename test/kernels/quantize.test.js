@@ -26,7 +26,9 @@ test('quantising in vectors equals doing it a value at a time, for any length an
       );
     const levels = [...values].map((value, i) => {
       const { scale, zeroPoint } = channels[Math.floor(i / run) % channels.length];
-      return roundings[rounding](Math.fround(Math.fround(value) / Math.fround(scale))) + zeroPoint;
+      const steps = Math.fround(Math.fround(value) / Math.fround(scale));
+      if (rounding === 'truncate-sum') return Math.trunc(Math.fround(steps + zeroPoint)) + 0;
+      return roundings[rounding](steps) + zeroPoint;
     });
     const kept = levels.map((level) => clamp(level, min, max) + 0);
     const { bytes, ...counts } = clipLevels(toLevels(values, channels, run, rounding), min, max);
