@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { DataError } from '../errors.js';
+import { DataError, UsageError } from '../errors.js';
 import { packagePath } from '../package.js';
 
 const PAGE = 65536;
@@ -10,22 +10,45 @@ const OVERRUN = 64;
 type Kernel = (...addressesAndSizes: number[]) => number;
 type Kernels = Record<string, Kernel>;
 
-// Shared, though no other thread sees it: growing a shared memory leaves earlier views of it valid.
-const memory = new WebAssembly.Memory({ initial: 64, maximum: MAX_PAGES, shared: true });
-let buffer = memory.buffer;
+let memory: WebAssembly.Memory | undefined;
+let buffer: ArrayBufferLike = new ArrayBuffer(0);
 /** Growing makes a new buffer object for the same memory. */
-const buffers = new WeakSet<object>([buffer]);
+const buffers = new WeakSet<object>();
 let instance: Kernels | undefined;
 let top = PAGE;
 
-/** For a kernel that gives several numbers. The first page is never reserved, and the kernels' tables lie at its start. */
-export const results = new Float64Array(buffer, PAGE - 64, 8);
+/**
+ * For a kernel that gives several numbers; usable once a block has been reserved or a kernel looked up. The first page
+ * is never reserved, and the kernels' tables lie at its start.
+ */
+export let results: Float64Array = new Float64Array(0);
+
+/** Made on first use, because Node sets 10 GB of addresses aside for it. */
+function kernelMemory(): WebAssembly.Memory {
+  if (memory) return memory;
+  try {
+    // Shared, though no other thread sees it: growing a shared memory leaves earlier views of it valid.
+    memory = new WebAssembly.Memory({ initial: 64, maximum: MAX_PAGES, shared: true });
+  } catch (cause) {
+    throw new UsageError(
+      [
+        'the limit on virtual memory (ulimit -v) is too low. Node sets aside 10 GB of addresses in each thread, and uses few of them.',
+        'Raise the limit, or set NODE_OPTIONS=--disable-wasm-trap-handler, which gives the same bytes a little more slowly.',
+      ],
+      { cause },
+    );
+  }
+  buffer = memory.buffer;
+  buffers.add(buffer);
+  results = new Float64Array(buffer, PAGE - 64, 8);
+  return memory;
+}
 
 /** A function that `assembly/index.ts` exports. */
 export function kernel(name: string): Kernel {
   instance ??= new WebAssembly.Instance(
     new WebAssembly.Module(readFileSync(packagePath('dist/kernels/kernels.wasm'))),
-    { env: { memory } },
+    { env: { memory: kernelMemory() } },
   ).exports as Kernels;
   const found = instance[name];
   if (!found) throw new Error(`kernels.wasm has no function ${name}. Run "npm run build".`);
@@ -38,8 +61,9 @@ export function reserve(bytes: number): number {
   const end = address + Math.ceil(bytes / OVERRUN + 1) * OVERRUN;
   if (end > MAX_PAGES * PAGE) throw new DataError('needs more than the 2 GB of working memory that one sample may use');
   if (end > buffer.byteLength) {
-    memory.grow(Math.ceil((end - buffer.byteLength) / PAGE));
-    buffer = memory.buffer;
+    const growing = kernelMemory();
+    growing.grow(Math.max(Math.ceil((end - buffer.byteLength) / PAGE), 0));
+    buffer = growing.buffer;
     buffers.add(buffer);
   }
   top = end;

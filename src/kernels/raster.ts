@@ -1,6 +1,6 @@
 import { type DType, sizeOf, type TensorData, viewAs } from '../tensor/dtype.js';
 import type { Tensor } from '../tensor/tensor.js';
-import { bytesAt, copyIn, kernel, reserve } from './memory.js';
+import { bytesAt, copyIn, kernel, reserve, temporarily } from './memory.js';
 
 export interface Size {
   width: number;
@@ -31,6 +31,9 @@ export interface ChannelTable {
 
 /** Above Pillow's own refusal at 179 million, and above any phone's 200. */
 export const MAX_PIXELS = 250e6;
+
+/** Rows pass into kernel memory in pieces that fit the processor's cache. */
+const COPIED_BYTES = 1 << 18;
 
 export const IMAGE_AXES = ['height', 'width', 'channel'] as const;
 
@@ -65,15 +68,18 @@ export const cropped = (raster: Raster, { left, top, width, height }: Region): R
 /** Packed rows of interleaved channels, of which only a region is brought into kernel memory. */
 export function packedRaster(pixels: Uint8Array, size: Size, channels: number): Raster {
   const rowBytes = size.width * channels;
+  const rowsAtOnce = Math.ceil(COPIED_BYTES / rowBytes);
   return {
     width: size.width,
     height: size.height,
     read(region) {
-      const rows = copyIn(pixels.subarray(region.top * rowBytes, (region.top + region.height) * rowBytes));
       const frame = newFrame(region);
-      for (let y = 0; y < region.height; y++) {
-        const row = rows + y * rowBytes + region.left * channels;
-        kernel('spread')(row, channels, frame.address + y * frame.stride, region.width);
+      for (let y = 0; y < region.height; y += rowsAtOnce) {
+        const [start, rows] = [(region.top + y) * rowBytes, Math.min(rowsAtOnce, region.height - y)];
+        temporarily(() => {
+          const source = copyIn(pixels.subarray(start, start + rows * rowBytes)) + region.left * channels;
+          kernel('spread')(source, rowBytes, channels, frame.address + y * frame.stride, region.width, rows);
+        });
       }
       return frame;
     },
@@ -107,12 +113,17 @@ export async function tensorFromRaster(raster: Raster, channels: number): Promis
   return { dtype: 'uint8', shape: [raster.height, raster.width, channels], axes: IMAGE_AXES, data };
 }
 
+/** What an EXIF orientation asks for. The flips are along the stored picture's axes. */
+export const turnOf = (orientation: number): Record<'transposed' | 'flipX' | 'flipY', boolean> => ({
+  transposed: [5, 6, 7, 8].includes(orientation),
+  flipX: [2, 3, 7, 8].includes(orientation),
+  flipY: [3, 4, 6, 7].includes(orientation),
+});
+
 /** Turns a stored picture upright, given its EXIF orientation. */
 export function oriented(stored: Raster, orientation: number): Raster {
   if (orientation < 2 || orientation > 8) return stored;
-  const transposed = orientation >= 5;
-  const flipX = [2, 3, 7, 8].includes(orientation);
-  const flipY = [3, 4, 6, 7].includes(orientation);
+  const { transposed, flipX, flipY } = turnOf(orientation);
   return {
     width: transposed ? stored.height : stored.width,
     height: transposed ? stored.width : stored.height,

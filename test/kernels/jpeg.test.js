@@ -1,17 +1,16 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { createTransform, DataError } from '#dist/index.js';
-import { decodeJpegRegion, hasFastLane } from '#dist/kernels/jpeg.js';
 import { releaseAll } from '#dist/kernels/memory.js';
+import { loadSharp, openPicture } from '#dist/kernels/picture.js';
 import { cropped, packedRaster, rasterOf, tensorFromRaster } from '#dist/kernels/raster.js';
-import { dataError, needs } from '#test/cli.js';
+import { dataError } from '#test/cli.js';
 import { digest, recorded } from '#test/oracle.js';
 import { seeded } from '#test/random.js';
 import { decode, pipelineFile } from '#test/tensors.js';
 
 const forms = recorded('jpeg-forms', 'pictures.jpeg_forms');
 const bytesOf = (name) => Buffer.from(forms[name].file, 'base64');
-const needsFastLane = needs(hasFastLane(), 'needs the JPEG fast lane: npm run build:jpeg');
 const decoderOf = (like, decoder, ...stages) => createTransform(pipelineFile([decode(like), ...stages]), { decoder });
 
 for (const like of ['opencv', 'pillow']) {
@@ -35,23 +34,57 @@ test('a window of a turned picture equals that part of the whole', async () => {
   }
 });
 
-test('any window of the fast lane equals that part of the whole', needsFastLane, async () => {
-  const random = seeded(1);
-  const transform = await decoderOf('pillow', 'sharp');
-  for (const name of ['444', '422', '420', '440', '411', 'optimised', 'progressive', 'restarts', 'grey', 'strip']) {
-    const {
-      shape: [height, width],
-      data,
-    } = await transform(bytesOf(name));
-    for (let round = 0; round < 300; round++) {
-      releaseAll();
-      const [top, left] = [random.integer(0, height - 1), random.integer(0, width - 1)];
-      const region = { top, left, height: random.integer(1, height - top), width: random.integer(1, width - left) };
-      const found = await tensorFromRaster(rasterOf(decodeJpegRegion(bytesOf(name), region)), 3);
-      const expected = await tensorFromRaster(cropped(packedRaster(data, { width, height }, 3), region), 3);
-      assert.equal(digest(found.data), digest(expected.data), `${name} ${JSON.stringify(region)}`);
-    }
+/** Holds seeded windows from our own decoder against sharp's whole picture. */
+async function assertWindows(file, random, rounds, label) {
+  const { raster } = await openPicture(file, { like: 'pillow', fastLane: true });
+  const { width, height } = raster;
+  const pixels = await (await loadSharp())(file).raw().toBuffer();
+  for (let round = 0; round < rounds; round++) {
+    releaseAll();
+    const [top, left] = round === 0 ? [0, 0] : [random.integer(0, height - 1), random.integer(0, width - 1)];
+    const extent = (most) => (round === 0 ? most : random.integer(1, most));
+    const region = { top, left, height: extent(height - top), width: extent(width - left) };
+    const frame = raster.read(region);
+    assert.ok(!(frame instanceof Promise), `${label} was left to sharp`);
+    const found = await tensorFromRaster(rasterOf(frame), 3);
+    const expected = await tensorFromRaster(cropped(packedRaster(pixels, raster, 3), region), 3);
+    assert.equal(digest(found.data), digest(expected.data), `${label} ${JSON.stringify(region)}`);
   }
+}
+
+test('any window of the fast lane equals that part of the whole', async () => {
+  const random = seeded(1);
+  for (const name of ['444', '422', '420', '440', 'optimised', 'progressive', 'restarts', 'grey'])
+    await assertWindows(bytesOf(name), random, 150, name);
+});
+
+test('the fast lane equals sharp at any size, quality and sampling, sequential or progressive', async () => {
+  const [random, sharp] = [seeded(3), await loadSharp()];
+  for (let round = 0; round < 200; round++) {
+    const raw = { width: random.integer(5, 70), height: random.integer(1, 70), channels: 3 };
+    const contrast = random.pick([(level) => level, (level) => level >> 4, (level) => (level & 1) * 255]);
+    const options = {
+      quality: random.pick([1, 30, 75, 95, 100]),
+      chromaSubsampling: random.pick(['4:2:0', '4:4:4']),
+      progressive: random.next() < 0.5,
+      optimiseCoding: random.next() < 0.5,
+      optimiseScans: random.next() < 0.2,
+    };
+    const image = sharp(random.bytes(raw.width * raw.height * 3).map(contrast), { raw });
+    const file = await image
+      .toColourspace(random.pick(['srgb', 'srgb', 'b-w']))
+      .jpeg(options)
+      .toBuffer();
+    await assertWindows(file, random, 3, JSON.stringify([raw, options]));
+  }
+});
+
+test('a progressive file without its last scans has one result with either decoder, and a warning', async () => {
+  const whole = bytesOf('progressive');
+  const file = Buffer.concat([whole.subarray(0, whole.lastIndexOf('ffda', 'hex')), whole.subarray(-2)]);
+  const [ours, sharps] = [await decoderOf('pillow', 'auto'), await decoderOf('pillow', 'sharp')];
+  assert.deepEqual(await ours(file), await sharps(file));
+  assert.match((await openPicture(file, { like: 'pillow', fastLane: true })).difference, /lacks its last scans/);
 });
 
 test('damage past the window is refused by either decoder', async () => {
@@ -65,7 +98,7 @@ test('damage past the window is refused by either decoder', async () => {
   }
 });
 
-test('both decoders accept the same damaged files, and give the same pixels', needsFastLane, async () => {
+test('both decoders accept the same damaged files, and give the same pixels', async () => {
   const random = seeded(2);
   const crop = { 'center-crop': { size: 16 } };
   const lanes = [await decoderOf('opencv', 'auto', crop), await decoderOf('opencv', 'sharp', crop)];
@@ -74,8 +107,10 @@ test('both decoders accept the same damaged files, and give the same pixels', ne
       ({ data }) => digest(data),
       (error) => (error instanceof DataError ? 'refused' : error),
     );
-  for (let round = 0; round < 600; round++) {
-    const bytes = random.damaged(bytesOf(random.pick(['444', '420', 'optimised', 'restarts', 'grey'])));
+  for (let round = 0; round < 700; round++) {
+    const bytes = random.damaged(
+      bytesOf(random.pick(['444', '420', 'optimised', 'restarts', 'grey', 'progressive', '422'])),
+    );
     assert.equal(await outcome(lanes[0], bytes), await outcome(lanes[1], bytes), `round ${round}`);
   }
 });

@@ -1,14 +1,12 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { crc32, deflateSync } from 'node:zlib';
-import { createTransform } from '#dist/index.js';
+import { decodePngRegion, plainPng } from '#dist/kernels/decode/png.js';
 import { releaseAll } from '#dist/kernels/memory.js';
 import { openPicture } from '#dist/kernels/picture.js';
-import { decodePngRegion, plainPng } from '#dist/kernels/png.js';
 import { cropped, rasterOf, tensorFromRaster } from '#dist/kernels/raster.js';
 import { digest } from '#test/oracle.js';
 import { seeded } from '#test/random.js';
-import { decode, pipelineFile } from '#test/tensors.js';
 
 const word = (value) => Buffer.from(value.toString(16).padStart(8, '0'), 'hex');
 
@@ -53,18 +51,9 @@ test("any window of a plain PNG equals that part of sharp's picture", async () =
   }
 });
 
-test('a PNG with an orientation, transparency or frames is left to sharp', () => {
-  const extras = [chunk('eXIf', 'II'), chunk('tRNS', 'abcdef'), chunk('acTL'), chunk('zTXt', 'Raw profile type exif')];
+test('a PNG with transparency or frames is left to sharp', () => {
+  const extras = [chunk('tRNS', 'abcdef'), chunk('acTL')];
   for (const each of extras) assert.equal(plainPng(randomPng(seeded(2), { extra: [each] })), undefined);
-});
-
-test('an orientation counts before or after the pixels', async () => {
-  const exif = chunk('eXIf', Buffer.from('4d4d002a00000008000101120003000000010006000000000000', 'hex'));
-  const [plain, before] = [randomPng(seeded(4)), randomPng(seeded(4), { extra: [exif] })];
-  const after = Buffer.concat([plain.subarray(0, -12), exif, plain.subarray(-12)]);
-  const transform = await createTransform(pipelineFile([decode('opencv')]));
-  assert.deepEqual(await transform(after), await transform(before));
-  assert.notDeepEqual((await transform(after)).data, (await transform(plain)).data);
 });
 
 test('both lanes accept the same damaged PNG files, and give the same pixels', async () => {

@@ -1,9 +1,13 @@
 // A pixel is four bytes: up to four channels, the unused ones holding anything.
 
-/** Widens packed pixels of 1 to 4 channels. Reads up to three bytes past the last one. */
-export function spread(source: usize, channels: usize, target: usize, count: usize): void {
-  for (const end = target + count * 4; target < end; target += 4, source += channels) {
-    store<u32>(target, load<u32>(source));
+/** Widens rows of packed pixels of 1 to 4 channels. A lone channel is repeated, so that grey is also RGB. */
+export function spread(source: usize, stride: usize, channels: i32, target: usize, width: usize, height: usize): void {
+  const starts = i32x4.mul(i32x4(0, 0x01010101, 0x02020202, 0x03030303), i32x4.splat(channels));
+  const places = i32x4.add(starts, i32x4.splat(channels === 1 ? 0 : 0x03020100));
+  for (let y: usize = 0; y < height; y++, source += stride, target += width * 4) {
+    for (let x: usize = 0; x < width; x += 4) {
+      v128.store(target + x * 4, i8x16.swizzle(v128.load(source + x * channels), places));
+    }
   }
 }
 
@@ -123,4 +127,9 @@ export function countOutside(
   v128.store(results, least);
   v128.store(results, greatest, 16);
   return count;
+}
+
+/** Sets bytes to zero, and up to 15 more. JavaScript fills shared memory a byte at a time. */
+export function clear(to: usize, count: usize): void {
+  for (const end = to + count; to < end; to += 16) v128.store(to, i32x4.splat(0));
 }

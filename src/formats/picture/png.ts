@@ -1,0 +1,24 @@
+// The chunks of a PNG file.
+
+const SIGNATURE = Buffer.from('\x89PNG\r\n\x1a\n', 'latin1');
+
+export interface Chunk {
+  name: string;
+  /** Where the chunk's data starts in the file. Its name lies before that, and its checksum after the data. */
+  start: number;
+  data: Buffer;
+}
+
+export const isPng = (file: Buffer): boolean => SIGNATURE.equals(file.subarray(0, SIGNATURE.length));
+
+/** The whole chunks, up to and with the one that ends the picture. */
+export function pngChunks(file: Buffer): Chunk[] {
+  const chunks: Chunk[] = [];
+  for (let start = SIGNATURE.length + 8; start + 4 <= file.length && chunks.at(-1)?.name !== 'IEND'; ) {
+    const end = start + file.readUInt32BE(start - 8);
+    if (end + 4 > file.length) break;
+    chunks.push({ name: file.toString('latin1', start - 4, start), start, data: file.subarray(start, end) });
+    start = end + 12;
+  }
+  return chunks;
+}

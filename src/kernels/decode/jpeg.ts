@@ -1,0 +1,118 @@
+// The fast lane for JPEG: lays out the work for the kernels in assembly/decode/jpeg, which decode only the window that
+// is asked for, to the byte of libjpeg-turbo. Whatever is damaged is declined, not reported: the caller then asks
+// sharp, so that both decoders accept the same files and give the same messages.
+import type { JpegHeader } from '../../formats/picture/jpeg.js';
+import type { JpegComponent, JpegLayout, JpegScan } from '../../formats/picture/jpeg-layout.js';
+import { copyIn, kernel, releaseTo, reserve, temporarily, watermark } from '../memory.js';
+import { type Frame, newFrame, type Region } from '../raster.js';
+
+const BLOCK_BYTES = 128;
+const HUFFMAN_BYTES = 9 * (2048 + 16);
+/** The end of the data is checked once an MCU, so a reader may pass it by six blocks of the longest symbols. */
+const OVERREAD = 6 * 64 * 4 + 64;
+/** The kernels count bits up to 2 ** 30. */
+const MAX_FILE_BYTES = 1e8;
+/** A progressive picture's coefficients are all held in kernel memory, which never shrinks. */
+const MAX_PROGRESSIVE_PIXELS = 32e6;
+
+/** The MCUs of `size` pixels that hold a span. Subsampled chroma is blended with its neighbours, so those count too. */
+function mcusOf(start: number, length: number, limit: number, size: number): [first: number, end: number] {
+  const margin = size > 8 ? 1 : 0;
+  return [Math.floor(Math.max(start - margin, 0) / size), Math.ceil(Math.min(start + length + margin, limit) / size)];
+}
+
+function zeroed(bytes: number): number {
+  const address = reserve(bytes);
+  kernel('clear')(address, bytes);
+  return address;
+}
+
+function words(values: number[]): number {
+  return copyIn(new Int32Array(values));
+}
+
+/** A `Member` for each block of an MCU, and each component's ring of samples. */
+function layOutMembers(source: number, components: JpegComponent[], stride: number) {
+  const members: number[] = [];
+  const planes = components.map(({ across, down, quantization }, component) => {
+    const [half, table] = [down * 8 * stride, reserve(BLOCK_BYTES)];
+    const plane = reserve(2 * half);
+    kernel('arrangeQuantization')(source + quantization, table);
+    for (let y = 0; y < down; y++) {
+      for (let x = 0; x < across; x++) members.push(component, table, plane + (y * stride + x) * 8, across * 8, half);
+    }
+    return plane;
+  });
+  return { members: words(members), planes };
+}
+
+/** Each component's DC and AC table, or 0 where the scan needs none. Undefined where one is missing or invalid. */
+function buildTables(source: number, { members, first, last, high }: JpegScan): number[] | undefined {
+  const built = new Map<number, number>();
+  function tableAt(place: number, isDc: boolean): number {
+    const known = built.get(place);
+    if (known) return known;
+    const table = reserve(HUFFMAN_BYTES);
+    if (place === 0 || !kernel('buildHuffmanTable')(source + place, table, Number(isDc))) return -1;
+    if (!isDc && first === 0) kernel('buildPairs')(table);
+    built.set(place, table);
+    return table;
+  }
+  const tables = [0, 0, 0, 0, 0, 0];
+  for (const { component, dc, ac } of members) {
+    if (first === 0 && high === 0) tables[component * 2] = tableAt(dc, true);
+    if (last > 0) tables[component * 2 + 1] = tableAt(ac, false);
+  }
+  return tables.includes(-1) ? undefined : tables;
+}
+
+function decodeScan(decode: string, job: number, source: number, length: number, scan: JpegScan): boolean {
+  const { members, start, restartInterval, first, last, high, low } = scan;
+  const tables = buildTables(source, scan);
+  if (!tables) return false;
+  const room = length - start + OVERREAD;
+  const data = [source + start, source + length, reserve(room) + room];
+  const component = members.length === 1 && members[0] ? members[0].component : -1;
+  return kernel(decode)(job, words([...data, restartInterval, component, first, last, high, low, ...tables])) !== 0;
+}
+
+/** Undefined where the file is left to sharp. */
+export function decodeJpegRegion(
+  file: Uint8Array,
+  { width, height, progressive }: JpegHeader,
+  { components, scans }: JpegLayout,
+  region: Region,
+): Frame | undefined {
+  const [luma] = components;
+  if (!luma || file.length > MAX_FILE_BYTES || (progressive && width * height > MAX_PROGRESSIVE_PIXELS))
+    return undefined;
+  const { across, down } = luma;
+  // libjpeg upsamples another way where chroma is at most two samples wide.
+  if (across > 1 && width <= 4) return undefined;
+  const [firstColumn, endColumn] = mcusOf(region.left, region.width, width, across * 8);
+  const [firstRow, endRow] = mcusOf(region.top, region.height, height, down * 8);
+  const [columns, decodedWidth] = [Math.ceil(width / (across * 8)), (endColumn - firstColumn) * across * 8];
+  const [planeStride, memberCount] = [decodedWidth + 16, across * down + components.length - 1];
+  const blocks = memberCount * (progressive ? columns * endRow : endColumn - firstColumn);
+
+  const mark = watermark();
+  const frame = newFrame(region, decodedWidth * 4);
+  const decoded = temporarily(() => {
+    const source = copyIn(file);
+    const { members, planes } = layOutMembers(source, components, planeStride);
+    const [lumaPlane = 0, bluePlane = 0, redPlane = 0] = planes;
+    // biome-ignore format: the lines follow the fields of `Job`
+    const job = words([
+      width, height, across, down, columns,
+      firstColumn, endColumn, firstRow, endRow, region.top, region.top + region.height,
+      frame.address, frame.stride, lumaPlane, bluePlane, redPlane, planeStride, reserve(2 * planeStride),
+      zeroed(blocks * BLOCK_BYTES), progressive ? zeroed(blocks * 8) : 0, memberCount, members,
+    ]);
+    const decode = progressive ? 'decodeProgressiveScan' : 'decodeBaseline';
+    const scanned = scans.every((scan) => temporarily(() => decodeScan(decode, job, source, file.length, scan)));
+    return scanned && (!progressive || kernel('reconstructAll')(job) !== 0);
+  });
+  if (decoded) return { ...frame, address: frame.address + (region.left - firstColumn * across * 8) * 4 };
+  releaseTo(mark);
+  return undefined;
+}
