@@ -1,13 +1,17 @@
+// An input is { name, make(folder, { python, pictures, scale }) }. Cases that name the same input share it.
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
+/** A path from the benchmark's folder. */
 export const here = (path) => fileURLToPath(new URL(path, import.meta.url));
+
+export const SHARED_PICTURES = here('../../shared/data/imagenet/images');
 
 /** Fills a folder with links to the files of another, over and over. */
 export function repeat(originals, count, folder) {
-  mkdirSync(folder);
+  mkdirSync(folder, { recursive: true });
   const names = readdirSync(originals).sort();
   for (let i = 0; i < count; i++) {
     const name = names[i % names.length];
@@ -15,24 +19,25 @@ export function repeat(originals, count, folder) {
   }
 }
 
-const make = (python, ...words) => execFileSync(python, [here('make_inputs.py'), ...words.map(String)]);
+const generate = (python, ...words) => execFileSync(python, [here('make_inputs.py'), ...words.map(String)]);
 
-const derived =
-  (kind, share) =>
-  (folder, { python, pictures, count }) => {
-    make(python, kind, `${folder}-originals`, pictures);
-    repeat(`${folder}-originals`, Math.ceil(count * share), folder);
-  };
+/** Links to the given pictures. */
+export const linkedPictures = (count) => ({
+  name: `pictures-${count}`,
+  make: (folder, { pictures, scale }) => repeat(pictures, count * scale, folder),
+});
 
-/** Each fills a folder with input. */
-export const inputs = {
-  pictures: (folder, { pictures, count }) => repeat(pictures, count, folder),
-  // For recipes whose tensors take megabytes.
-  fewPictures: (folder, { pictures, count }) => repeat(pictures, Math.ceil(count * 0.12), folder),
-  photographs: derived('photographs', 0.02),
-  pngs: derived('pngs', 0.4),
-  stationDays: (folder, { python, days }) => make(python, 'stations', folder, days * 24),
-  stationHours: (folder, { python }) => make(python, 'stations', folder, 1),
-  recordings: (folder, { python }) => make(python, 'recordings', folder),
-  stacks: (folder, { python }) => make(python, 'stacks', folder),
-};
+/** Links to what `make_inputs.py` makes of the given pictures. */
+export const derivedPictures = (kind, count) => ({
+  name: kind,
+  make(folder, { python, pictures, scale }) {
+    generate(python, kind, `${folder}-originals`, pictures);
+    repeat(`${folder}-originals`, count * scale, folder);
+  },
+});
+
+/** What `make_inputs.py` makes from nothing. `size` is in the unit that the kind has there. */
+export const generated = (kind, size) => ({
+  name: `${kind}-${size}`,
+  make: (folder, { python, scale }) => generate(python, kind, folder, Math.ceil(size * scale)),
+});

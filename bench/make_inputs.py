@@ -30,15 +30,15 @@ def stations(folder, hours):
                     trace.write(file, format="MSEED", encoding="STEIM2", reclen=4096)
 
 
-def recordings(folder):
+def recordings(folder, seconds):
     for index in range(8):
-        counts = red_noise(2 * 16_000 * 1200).astype(np.int16).reshape(2, -1)
+        counts = red_noise(2 * 16_000 * int(seconds)).astype(np.int16).reshape(2, -1)
         wavfile.write(folder / f"{index}.wav", 16_000, counts.T)
 
 
-def stacks(folder):
+def stacks(folder, samples):
     for index in range(8):
-        np.save(folder / f"{index}.npy", random.normal(size=(1838, 3000, 3)))
+        np.save(folder / f"{index}.npy", random.normal(size=(int(samples), 3000, 3)))
 
 
 def photographs(folder, pictures):
@@ -58,5 +58,5 @@ def pngs(folder, pictures):
 
 
 kind, target, *arguments = sys.argv[1:]
-Path(target).mkdir()
+Path(target).mkdir(exist_ok=True)
 {maker.__name__: maker for maker in (stations, recordings, stacks, photographs, pngs)}[kind](Path(target), *arguments)

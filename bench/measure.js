@@ -1,9 +1,11 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { here } from './inputs.js';
 
 const SAMPLING_MS = 50;
+/** The peers use a process for each core, so threads of their own would only get in each other's way. */
+const ONE_THREAD = { OPENBLAS_NUM_THREADS: '1', OMP_NUM_THREADS: '1' };
 
 /** The peak resident memory of a process and of its descendants, by process id, in bytes. Needs Linux's /proc. */
 function recordPeaks(pid, peaks) {
@@ -24,8 +26,11 @@ export async function measure([command, ...words]) {
   // Some machines pin OpenBLAS to old kernels, which would slow the peers.
   const { OPENBLAS_CORETYPE: _core, OPENBLAS_L2_SIZE: _cache, ...env } = process.env;
   const started = performance.now();
-  const child = spawn(command, words, { env, stdio: ['ignore', 'ignore', 'pipe'] });
-  let complaints = '';
+  const child = spawn(command, words, { env: { ...env, ...ONE_THREAD }, stdio: ['ignore', 'pipe', 'pipe'] });
+  let [stdout, complaints] = ['', ''];
+  child.stdout.on('data', (text) => {
+    stdout += text;
+  });
   child.stderr.on('data', (text) => {
     complaints += text;
   });
@@ -34,10 +39,16 @@ export async function measure([command, ...words]) {
   const [status] = await once(child, 'close').finally(() => clearInterval(sampler));
   const seconds = (performance.now() - started) / 1000;
   if (status !== 0) throw new Error(`${command} ${words.join(' ')} failed:\n${complaints}`);
-  return { seconds, bytes: [...peaks.values()].reduce((a, b) => a + b, 0) };
+  return { seconds, stdout, bytes: [...peaks.values()].reduce((a, b) => a + b, 0) };
 }
 
-export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+
+export const medianSeconds = (runs) => median(runs.map(({ seconds }) => seconds));
+
+export function remove(...folders) {
+  for (const folder of folders) rmSync(folder, { recursive: true, force: true });
+}
 
 export const tensorprep = (...words) => [process.execPath, here('../bin/tensorprep.js'), ...words.map(String)];
 
@@ -50,4 +61,4 @@ export function heading(...columns) {
 }
 
 export const cost = (runs) =>
-  `${median(runs.map(({ seconds }) => seconds)).toFixed(2)} s, ${Math.round(median(runs.map(({ bytes }) => bytes)) / 1e6)} MB`;
+  `${medianSeconds(runs).toFixed(2)} s, ${Math.round(median(runs.map(({ bytes }) => bytes)) / 1e6)} MB`;

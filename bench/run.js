@@ -1,97 +1,71 @@
-// Whole-process time and peak memory beside the peers and the floor. docs/performance.md has the method.
-import { spawnSync } from 'node:child_process';
-import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+// Whole-process time and peak memory beside the peers, as Markdown tables. docs/performance.md has the method.
+import { existsSync, mkdtempSync, readdirSync } from 'node:fs';
 import { availableParallelism, cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { findPython } from '../scripts/python.js';
-import { agreement } from './agreement.js';
-import { cases } from './cases.js';
-import { decodeAlone, fileSizes, writeAlone } from './floor.js';
-import { here, inputs } from './inputs.js';
-import { cost, heading, measure, median, row, tensorprep } from './measure.js';
+import { COLUMNS, compare } from './compare.js';
+import { here, SHARED_PICTURES } from './inputs.js';
+import { heading, remove } from './measure.js';
+import { measureOverhead } from './overhead.js';
 
-const { values: options, positionals: only } = parseArgs({
+const OVERHEAD = 'overhead';
+
+const { values, positionals: only } = parseArgs({
   allowPositionals: true,
   options: {
-    pictures: { type: 'string', default: here('../../shared/data/imagenet/images') },
-    count: { type: 'string', default: '5100' },
-    days: { type: 'string', default: '1' },
+    pictures: { type: 'string', default: SHARED_PICTURES },
+    scale: { type: 'string', default: '1' },
     runs: { type: 'string', default: '3' },
     jobs: { type: 'string', default: String(availableParallelism()) },
+    baseline: { type: 'string' },
+    'extra-python': { type: 'string', multiple: true, default: [] },
   },
 });
-const jobs = Number(options.jobs);
-const python = findPython(['cv2', 'PIL', 'numpy', 'obspy']);
-const unknown = only.find((name) => !cases.some((each) => each.name === name));
-const refusal =
-  (!python && 'The peers need Python: run "npm run setup:python".') ||
-  (!existsSync(options.pictures) && `No pictures in ${options.pictures}: give --pictures <folder>.`) ||
-  (unknown && `There is no case ${unknown}. The cases: ${cases.map(({ name }) => name).join(', ')}.`);
-if (refusal) {
-  console.error(refusal);
+
+/** Every module in cases/ lists some. */
+async function loadCases() {
+  const order = (file) => ['signals.js', 'pictures.js'].indexOf(file);
+  const files = readdirSync(here('cases')).filter((file) => file.endsWith('.js'));
+  const modules = await Promise.all(files.sort((a, b) => order(b) - order(a)).map((file) => import(`./cases/${file}`)));
+  return modules.flatMap(({ cases }) => cases).map((each) => ({ name: each.pipeline, ...each }));
+}
+
+function refuse(message) {
+  console.error(message);
   process.exit(2);
 }
 
-const remove = (folder) => rmSync(folder, { recursive: true, force: true });
+const cases = await loadCases();
+const names = [...cases.map(({ name }) => name), OVERHEAD];
+const python = findPython(['cv2', 'PIL', 'numpy', 'obspy']);
+if (!python) refuse('The peers need Python: run "npm run setup:python".');
+if (!existsSync(values.pictures)) refuse(`No pictures in ${values.pictures}: give --pictures <folder>.`);
+for (const name of only) if (!names.includes(name)) refuse(`There is no case ${name}. The cases: ${names.join(', ')}.`);
 
-function isPresent({ label, needs }) {
-  const present = !needs || spawnSync(python, ['-c', `import ${needs}`]).status === 0;
-  if (!present) console.error(`${label} is not installed, and is left out.`);
-  return present;
-}
+const [scale, runs, jobs] = [values.scale, values.runs, values.jobs].map(Number);
+const options = { ...values, scale, runs, jobs, pythons: [python, ...values['extra-python']] };
+const isWanted = (name) => only.length === 0 || only.includes(name);
+const wanted = cases.filter(({ name }) => isWanted(name));
 
-function verdict({ same, furthest }, { approximate }, tolerance) {
-  if (same) return 'same';
-  if (!approximate && !(furthest <= tolerance)) process.exitCode = 1;
-  return `${furthest <= tolerance ? 'within' : 'differ by up to'} ${Number(furthest.toPrecision(2))}`;
-}
-
-async function compare(benchCase, scratch) {
-  const { name, pipeline, flags, tolerance } = benchCase;
-  const [input, output] = [join(scratch, benchCase.input), join(scratch, 'output')];
-  if (!existsSync(input)) inputs[benchCase.input](input, { ...options, python });
-  const words = Object.entries({ input, output, jobs, ...flags }).flatMap(([flag, value]) => [`--${flag}`, value]);
-  const us = { runs: [], command: tensorprep('run', pipeline, ...words) };
-  const peers = benchCase.peers.filter(isPresent).map((peer) => {
-    const program = peer.script.endsWith('.py') ? python : process.execPath;
-    return { ...peer, runs: [], command: [program, here(peer.script), pipeline, input, output, options.jobs] };
-  });
-
-  // An untimed run warms the file cache, and gives the files that the peers' are held against.
-  const reference = join(scratch, 'reference');
-  await measure(us.command.with(us.command.indexOf(output), reference));
-  const { samples, outputs } = JSON.parse(readFileSync(join(reference, 'manifest.json'))).subsets.val;
-  const tensors = join(reference, outputs[0]);
-  const floors = { decode: [], write: [] };
-  for (let run = 0; run < Number(options.runs); run++) {
-    for (const contender of run % 2 ? [us, ...peers].reverse() : [us, ...peers]) {
-      contender.runs.push(await measure(contender.command));
-      if (contender !== us) contender.files ??= verdict(agreement(tensors, output), contender, tolerance);
-      remove(output);
-    }
-    floors.decode.push(await decodeAlone(benchCase, input, jobs));
-    spawnSync('sync');
-    floors.write.push(await writeAlone(fileSizes(tensors), output, jobs));
-    remove(output);
-  }
-  remove(reference);
-
-  const seconds = ({ runs }) => median(runs.map((each) => each.seconds));
-  const floor = `${median(floors.decode).toFixed(1)} + ${median(floors.write).toFixed(1)} s`;
-  for (const [i, peer] of peers.entries()) {
-    const ours = i === 0 ? [name, samples.toLocaleString('en'), cost(us.runs), floor] : ['', '', '', ''];
-    row(...ours, peer.label, cost(peer.runs), (seconds(peer) / seconds(us)).toFixed(2), peer.files);
-  }
-}
-
-console.log(
-  `${cpus()[0].model}, ${jobs} threads or processes, Node ${process.versions.node}, medians of ${options.runs}`,
-);
-heading('Case', 'Samples', 'tensorprep', 'Floor', 'Peer', "Peer's cost", 'Ratio', "Peer's files");
+console.log(`${cpus()[0].model}, ${jobs} threads or processes, Node ${process.versions.node}, medians of ${runs}`);
 const scratch = mkdtempSync(join(tmpdir(), 'tensorprep-bench-'));
 try {
-  for (const each of cases) if (only.length === 0 || only.includes(each.name)) await compare(each, scratch);
+  if (wanted.length > 0) heading(...COLUMNS);
+  const floors = [];
+  for (const [i, each] of wanted.entries()) {
+    // One case that fails does not cost the figures of the others.
+    const floor = await compare(each, scratch, options).catch((error) => {
+      console.error(`${each.name}: ${error.message}`);
+      process.exitCode = 1;
+      remove(join(scratch, 'output'), join(scratch, 'reference'));
+    });
+    if (floor) floors.push(`- ${floor}`);
+    if (wanted.slice(i + 1).every(({ input }) => input.name !== each.input.name))
+      remove(join(scratch, each.input.name));
+  }
+  if (floors.length > 0) console.log(['', ...floors].join('\n'));
+  if (isWanted(OVERHEAD)) await measureOverhead(scratch, options);
 } finally {
   remove(scratch);
 }

@@ -1,20 +1,17 @@
 // How time and memory grow with samples, threads and a record's length. docs/performance.md has the method.
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { findPython } from '../scripts/python.js';
-import { here, inputs, repeat } from './inputs.js';
-import { cost, heading, measure, row, tensorprep } from './measure.js';
+import { generated, here, repeat, SHARED_PICTURES } from './inputs.js';
+import { cost, heading, measure, remove, row, tensorprep } from './measure.js';
 
 const { values: options } = parseArgs({
-  options: { pictures: { type: 'string', default: here('../../shared/data/imagenet/images') } },
+  options: { pictures: { type: 'string', default: SHARED_PICTURES } },
 });
 const scratch = mkdtempSync(join(tmpdir(), 'tensorprep-bench-'));
 const [input, output] = ['input', 'output'].map((name) => join(scratch, name));
-const remove = (...folders) => {
-  for (const folder of folders) rmSync(folder, { recursive: true, force: true });
-};
 const run = (pipeline, ...words) => tensorprep('run', pipeline, '--input', input, '--output', output, ...words);
 
 /** The commands take turns, so that a drift in the machine's speed touches all alike. */
@@ -60,7 +57,7 @@ try {
   const python = findPython(['obspy']);
   for (const days of python ? [1, 10] : []) {
     remove(input);
-    inputs.stationDays(input, { python, days });
+    generated('stations', 24).make(input, { python, scale: days });
     await alternate({ [`\`phasenet\`, ${6 * days} station-days`]: run('phasenet') }, 1);
   }
 } finally {

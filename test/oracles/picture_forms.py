@@ -7,8 +7,8 @@ import zlib
 import cv2
 import numpy as np
 from arrays import digest, pack
-from PIL import Image, ImageOps
 from pictures import decode, opencv_file, pillow_file, scene, turned
+from PIL import Image, ImageOps
 
 
 def summary(pixels):

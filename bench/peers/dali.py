@@ -1,4 +1,4 @@
-"""NVIDIA DALI's CPU pipeline: python dali_peer.py <recipe> <input> <output> <threads>."""
+"""NVIDIA DALI's CPU pipeline: python dali.py <case> <input> <output> <threads>."""
 
 import os
 import sys
@@ -15,7 +15,7 @@ RECIPES = {
         "std": [255 * std for std in (0.229, 0.224, 0.225)],
     },
 }
-recipe, inputs, outputs, threads = sys.argv[1:]
+case, inputs, outputs, threads = sys.argv[1:]
 names = sorted(os.listdir(inputs))
 
 
@@ -23,7 +23,9 @@ names = sorted(os.listdir(inputs))
 def convert():
     files, _ = fn.readers.file(file_root=inputs, files=names)
     pictures = fn.resize(fn.decoders.image(files), resize_shorter=256, interp_type=types.INTERP_LINEAR)
-    return fn.crop_mirror_normalize(pictures, crop=(224, 224), output_layout="CHW", **RECIPES[recipe])
+    return fn.crop_mirror_normalize(
+        pictures, crop=(224, 224), output_layout="CHW", **RECIPES.get(case, RECIPES["mlperf-resnet50"])
+    )
 
 
 os.makedirs(outputs)

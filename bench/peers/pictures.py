@@ -1,4 +1,4 @@
-"""The Python that people use today, spread over processes: python peers.py <pipeline> <input> <output> <processes>."""
+"""Lean OpenCV and Pillow scripts over a process pool: python pictures.py <case> <input> <output> <processes>."""
 
 import os
 import sys
@@ -6,22 +6,18 @@ from multiprocessing import Pool
 
 import numpy as np
 
-pipeline, inputs, outputs, processes = sys.argv[1:]
+case, inputs, outputs, processes = sys.argv[1:]
 
 # Each recipe pays for its own libraries only.
-if pipeline in ("phasenet", "seisbench-phasenet", "gpd"):
-    import obspy
-elif pipeline == "signal":
-    from scipy.io import wavfile
-elif pipeline != "array":
-    from PIL import Image
+PILLOW_ALONE = ("torchvision-imagenet", "image", "huggingface")
+if case in (*PILLOW_ALONE, "ascend-aipp", "mlperf-retinanet"):
+    from PIL import Image, ImageOps
+if case not in PILLOW_ALONE:
+    import cv2
 
-    if pipeline not in ("torchvision-imagenet", "image", "huggingface"):
-        import cv2
+    cv2.setNumThreads(1)
 
-        cv2.setNumThreads(1)
-
-RGB_MEANS = np.array([123.68, 116.78, 103.94], np.float32)
+RGB_MEANS = np.array([123.68, 116.78, 103.94], np.float32).reshape(3, 1, 1)
 TORCH_MEAN = np.array([0.485, 0.456, 0.406], np.float32).reshape(3, 1, 1)
 TORCH_STD = np.array([0.229, 0.224, 0.225], np.float32).reshape(3, 1, 1)
 
@@ -31,6 +27,7 @@ def short_side(width, height, length=256):
 
 
 def planes(pixels):
+    """Transposing first lets numpy do the arithmetic on long runs."""
     return np.asarray(pixels).transpose(2, 0, 1).astype(np.float32, order="C")
 
 
@@ -47,11 +44,15 @@ def pillow_crop(picture, length=256, rounding=round):
 
 
 def opencv_rgb(source):
-    return cv2.cvtColor(cv2.imread(source), cv2.COLOR_BGR2RGB)
+    return cv2.imread(source, cv2.IMREAD_COLOR_RGB)
+
+
+def as_rgb(picture):
+    return picture if picture.mode == "RGB" else picture.convert("RGB")
 
 
 def pillow_rgb(source):
-    return Image.open(source).convert("RGB")
+    return as_rgb(Image.open(source))
 
 
 def normalised(values, mean=TORCH_MEAN, std=TORCH_STD):
@@ -62,9 +63,9 @@ def normalised(values, mean=TORCH_MEAN, std=TORCH_STD):
 
 
 def mlperf_resnet50(source):
-    values = opencv_crop(opencv_rgb(source), cv2.INTER_AREA).astype(np.float32)
+    values = planes(opencv_crop(opencv_rgb(source), cv2.INTER_AREA))
     values -= RGB_MEANS
-    return np.clip(values.transpose(2, 0, 1), -128, 127).astype(np.int8, order="C")
+    return np.clip(values, -128, 127, out=values).astype(np.int8)
 
 
 def mlperf_mobilenet(source):
@@ -73,7 +74,7 @@ def mlperf_mobilenet(source):
 
 def caffe_imagenet(source):
     values = planes(opencv_crop(cv2.imread(source), cv2.INTER_LINEAR))
-    values -= RGB_MEANS[::-1, None, None]
+    values -= RGB_MEANS[::-1]
     return values
 
 
@@ -88,11 +89,9 @@ def huggingface(source):
 
 
 def image(source):
-    from PIL import ImageOps
-
     picture = Image.open(source)
     ImageOps.exif_transpose(picture, in_place=True)
-    values = planes(pillow_crop(picture.convert("RGB"), 224, int))
+    values = planes(pillow_crop(as_rgb(picture), 224, int))
     values /= 255
     return values
 
@@ -124,64 +123,16 @@ def mlperf_retinanet(source):
     return np.clip(values, -128, 127, out=values).astype(np.int8)
 
 
-def phasenet(source):
-    stream = obspy.read(source, format="MSEED")
-    stream.detrend("constant").merge(fill_value=0).sort(["channel"])
-    length = -(-max(len(trace) for trace in stream) // 3000) * 3000
-    data = np.zeros((3, length))
-    for row, trace in zip(data, stream):
-        row[: len(trace)] = trace.data
-    windows = data.reshape(3, -1, 3000)
-    windows -= windows.mean(axis=2, keepdims=True)
-    deviations = windows.std(axis=2, keepdims=True)
-    windows /= np.where(deviations == 0, 1, deviations)
-    return iter(windows.transpose(1, 2, 0).astype(np.float32, order="C")[:, :, None, :])
-
-
-def components(stream, order):
-    return np.array([stream.select(component=letter)[0].data for letter in order], np.float64)
-
-
-def seisbench_phasenet(source):
-    data = components(obspy.read(source, format="MSEED").merge(), "ZNE")
-    last = data.shape[1] - 3001
-    for start in [*range(0, last, 1501), last]:
-        window = data[:, start : start + 3001]
-        window = window - window.mean(axis=1, keepdims=True)
-        yield (window / (window.std(axis=1, ddof=1, keepdims=True) + 1e-10)).astype(np.float32)
-
-
-def gpd(source):
-    stream = obspy.read(source, format="MSEED").detrend("linear").filter("bandpass", freqmin=3, freqmax=20)
-    data = np.ascontiguousarray(components(stream, "NEZ").T)
-    windows = np.lib.stride_tricks.sliding_window_view(data, (400, 3))[::10, 0]
-    return (windows / np.abs(windows).max(axis=(1, 2), keepdims=True)).astype(np.float32)
-
-
-def signal(source):
-    rate, counts = wavfile.read(source, mmap=True)
-    for window in counts.reshape(-1, rate, 2):
-        yield window.T.astype(np.float32, order="C") / 32768
-
-
-def array(source):
-    for sample in np.load(source, mmap_mode="r"):
-        yield sample.T.astype(np.float32, order="C")
-
-
-recipe = globals()[pipeline.replace("-", "_")]
+# The cases that are named after their input use MLPerf's ResNet-50 recipe.
+recipe = mlperf_resnet50 if case in ("12-megapixel", "png") else globals()[case.replace("-", "_")]
 
 
 def convert(name):
-    """A recipe gives an array for one file, or an iterator for a file each."""
     result, target = recipe(os.path.join(inputs, name)), os.path.join(outputs, name)
-    if pipeline == "ascend-aipp":
+    if case == "ascend-aipp":
         result.tofile(f"{os.path.splitext(target)[0]}.bin")
-    elif isinstance(result, np.ndarray):
-        np.save(f"{target}.npy", result)
     else:
-        for index, window in enumerate(result):
-            np.save(f"{target}_{index:06}.npy", window)
+        np.save(f"{target}.npy", result)
 
 
 if __name__ == "__main__":

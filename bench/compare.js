@@ -1,0 +1,100 @@
+// One case beside its peers.
+//
+// A case is { name, input, peers, mustReach?, tolerance? } with either { pipeline, flags? }, for `tensorprep run`, or
+// { command(input), figures(json), samples }, for a command whose result is numbers. A peer is { label, script,
+// needs?, approximate? }, and is run as `script <case> <input> <output> <processes>`. Unless it is `approximate`, its
+// files, or the JSON list on the last line that it prints, must equal ours or lie within the tolerance. The first peer
+// is the one that counts; the others are for information, and run once.
+import { spawnSync } from 'node:child_process';
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync } from 'node:fs';
+import { join } from 'node:path';
+import { isPictureName } from '#dist/stages/read/decode-image.js';
+import { agreement } from './agreement.js';
+import { decodeAlone, writeAlone } from './floor.js';
+import { here } from './inputs.js';
+import { cost, measure, medianSeconds, remove, row, tensorprep } from './measure.js';
+
+export const COLUMNS = ['Case', 'Samples', 'tensorprep', 'Peer', "Peer's cost", 'Ratio', 'Must reach', "Peer's result"];
+
+/** The program that runs a peer's script, if there is one with what it needs. */
+function programFor({ script, label, needs }, pythons) {
+  if (!script.endsWith('.py')) return process.execPath;
+  const test = `import importlib.util, sys; sys.exit(not importlib.util.find_spec("${needs}"))`;
+  const python = pythons.find((each) => !needs || spawnSync(each, ['-c', test]).status === 0);
+  if (!python) console.error(`${label} is not installed, and is left out.`);
+  return python;
+}
+
+function verdict({ same, furthest }, { approximate }, tolerance) {
+  if (same) return 'same';
+  if (!approximate && !(furthest <= tolerance)) process.exitCode = 1;
+  return `${furthest <= tolerance ? 'within' : 'differs by up to'} ${Number(furthest.toPrecision(2))}`;
+}
+
+function compareFigures(ours, theirs) {
+  if (ours.length !== theirs.length) throw new Error(`${theirs.length} figures for our ${ours.length}`);
+  const furthest = Math.max(...ours.map((figure, i) => Math.abs(figure - theirs[i])));
+  return { same: furthest === 0, furthest };
+}
+
+/** Keeps the result of our first run, for the peers' to be held against. */
+function referenceOf({ figures, samples }, stdout, output, kept) {
+  if (figures) {
+    const ours = figures(JSON.parse(stdout));
+    return { samples, against: (printed) => compareFigures(ours, JSON.parse(printed.trim().split('\n').at(-1))) };
+  }
+  renameSync(output, kept);
+  const subset = JSON.parse(readFileSync(join(kept, 'manifest.json'))).subsets.val;
+  const tensors = join(kept, subset.outputs[0]);
+  return { samples: subset.samples, tensors, against: () => agreement(tensors, output) };
+}
+
+async function floorOf({ name, kept }, input, tensors, output, jobs) {
+  const pictures = readdirSync(input).every(isPictureName);
+  const decoding = pictures ? `decoding alone takes ${(await decodeAlone(input, kept, jobs)).toFixed(2)} s, and ` : '';
+  spawnSync('sync');
+  return `${name}: ${decoding}writing alone takes ${(await writeAlone(tensors, output, jobs)).toFixed(2)} s.`;
+}
+
+/** Prints the case's rows. Where it misses its ratio, returns a sentence on its floor. */
+export async function compare(benchCase, scratch, { pythons, pictures, scale, runs, jobs }) {
+  const { name, pipeline, flags, command, tolerance, mustReach } = benchCase;
+  const [input, output, kept] = [benchCase.input.name, 'output', 'reference'].map((each) => join(scratch, each));
+  if (!existsSync(input)) {
+    mkdirSync(input);
+    await benchCase.input.make(input, { python: pythons[0], pictures, scale });
+  }
+  const words = Object.entries({ input, output, jobs, ...flags }).flatMap(([flag, value]) =>
+    flag === 'set' ? [value].flat().flatMap((setting) => ['--set', setting]) : [`--${flag}`, value],
+  );
+  const us = { runs: [], command: tensorprep(...(command?.(input) ?? ['run', pipeline, ...words])) };
+  const peers = benchCase.peers.flatMap((peer) => {
+    const program = programFor(peer, pythons);
+    return program ? { ...peer, runs: [], command: [program, here(peer.script), name, input, output, `${jobs}`] } : [];
+  });
+  if (peers.length === 0) return undefined;
+
+  let reference;
+  for (let run = 0; run < runs; run++) {
+    const contenders = run === 0 ? [us, ...peers] : [us, peers[0]];
+    for (const contender of run % 2 ? contenders.reverse() : contenders) {
+      const result = await measure(contender.command);
+      contender.runs.push(result);
+      if (contender === us) reference ??= referenceOf(benchCase, result.stdout, output, kept);
+      else contender.verdict ??= verdict(reference.against(result.stdout), contender, tolerance);
+      remove(output);
+    }
+  }
+
+  const ratioTo = (peer) => medianSeconds(peer.runs) / medianSeconds(us.runs);
+  const missed = ratioTo(peers[0]) < mustReach;
+  for (const [i, peer] of peers.entries()) {
+    const ours = i === 0 ? [`\`${name}\``, reference.samples.toLocaleString('en'), cost(us.runs)] : ['', '', ''];
+    const aim = i === 0 && mustReach ? `${mustReach.toFixed(1)}${missed ? ', missed' : ''}` : '';
+    row(...ours, peer.label, cost(peer.runs), ratioTo(peer).toFixed(2), aim, peer.verdict);
+  }
+  const floor =
+    missed && reference.tensors ? await floorOf(benchCase, input, reference.tensors, output, jobs) : undefined;
+  remove(output, kept);
+  return floor;
+}
