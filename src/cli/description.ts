@@ -9,8 +9,8 @@ import {
   sourceBytes,
 } from '../formats/aipp/settings.js';
 import type { Description } from '../index.js';
-import type { ArrayDescription } from '../inspect.js';
 import type { Port } from '../models/model.js';
+import { dataFormats } from '../stages/read/formats/index.js';
 import { formatShape, formatSpec } from '../tensor/tensor.js';
 import { counted, figure, grouped } from '../wording.js';
 import { table } from './terminal.js';
@@ -23,17 +23,6 @@ function portRow({ name, dtype, shape, bytes, sampleBytes, quantization }: Port)
       `${quantization.dtype === dtype ? '' : `to ${quantization.dtype} with `}scale ${quantization.scale.map(figure).join(' ')}, zero point ${quantization.zeroPoint.join(' ')}`,
   ];
   return [name, dtype, shape ? formatShape(shape) : 'any shape', sizes.filter(Boolean).join(', ')];
-}
-
-function arrayLine({ dtype, descr, shape, bytes, fortranOrder, min, max, mean, notFinite }: ArrayDescription): string {
-  const parts = [
-    `${dtype} ${formatShape(shape)}, ${grouped(bytes)} bytes`,
-    descr.startsWith('>') && 'big-endian',
-    fortranOrder && 'Fortran order',
-    min !== undefined && `min ${figure(min)}, max ${figure(max)}, mean ${figure(mean)}`,
-    notFinite && `${grouped(notFinite)} NaN or infinite`,
-  ];
-  return parts.filter(Boolean).join(', ');
 }
 
 function aippLines(fields: AippFields): string[] {
@@ -78,30 +67,6 @@ export function linesOf(description: Description): string[] {
         `AIPP for input ${fields.related_input_name ?? fields.related_input_rank ?? 0}:`,
         ...aippLines(fields),
       ]);
-    case 'npy':
-      return [arrayLine(description)];
-    case 'npz':
-      return table(
-        description.arrays.map((array) => [array.key, 'error' in array ? array.error : arrayLine(array)]),
-        '',
-      );
-    case 'miniseed':
-      return table(
-        description.traces.map(({ id, start, sampleRate, samples, min, max, mean }) => [
-          id,
-          start,
-          `${figure(sampleRate)} Hz`,
-          counted(samples, 'sample'),
-          `min ${figure(min)}, max ${figure(max)}, mean ${figure(mean)}`,
-        ]),
-        '',
-      );
-    case 'wav':
-      return [
-        `WAV, ${description.sampleRate} Hz, ${counted(description.channels, 'channel')}, ${counted(description.samples, 'sample')}`,
-      ];
-    case 'csv':
-      return [`A table with the columns ${description.columns.join(', ')}`];
     case 'dataset':
       return [
         `Prepared dataset for the target ${description.target}`,
@@ -118,5 +83,7 @@ export function linesOf(description: Description): string[] {
           ]),
         ),
       ];
+    default:
+      return table(dataFormats.find(({ name }) => name === description.kind)?.rows(description) ?? [], '');
   }
 }

@@ -5,12 +5,12 @@ import { type Printing, printResult, printWarnings } from './terminal.js';
 export const inspectCommand = (program: Command): Command =>
   program
     .command('inspect')
-    .description('describe a model, a tensor or signal file, an AIPP config or a prepared dataset')
+    .description('describe a model, an array or recording, an AIPP config or a prepared dataset')
     .argument('<file>')
     .addHelpText(...example('tensorprep inspect resnet50.onnx'))
     .action(async (path: string, options: Printing) => {
       const [{ inspect }, { linesOf }] = await Promise.all([import('../inspect.js'), import('./description.js')]);
       const description = await inspect(path);
-      if (description.kind === 'model') printWarnings(description.warnings ?? []);
+      if ('warnings' in description) printWarnings(description.warnings ?? []);
       printResult(options, description, () => linesOf(description));
     });

@@ -56,14 +56,16 @@ export function readNpyHeader(bytes: Bytes): NpyHeader {
   }
   const type = /['"]descr['"]\s*:\s*['"]([<>|=]?([a-zA-Z])(\d*)(?:\[\w+\])?)['"]/.exec(text);
   const order = /['"]fortran_order['"]\s*:\s*(True|False)/.exec(text);
-  const lengths = /['"]shape['"]\s*:\s*\(([\d\s,L]*)\)/.exec(text);
-  if (!type || !order || !lengths)
+  const lengths = /['"]shape['"]\s*:\s*\(([\d\s,L]*)\)/.exec(text)?.[1];
+  if (!type || !order || lengths === undefined)
     throw new DataError(`has a damaged npy header: ${JSON.stringify(text.trim().slice(0, 120))}`);
   const [, descr = '', kind, width] = type;
   if (kind === 'O') {
-    throw new DataError('holds pickled Python objects, which are never loaded. Save a numeric array instead.');
+    throw new DataError(
+      'holds pickled Python objects, which are never loaded. Save an array of numbers instead, or of strings with astype(str).',
+    );
   }
-  const shape = (lengths[1]!.match(/\d+/g) ?? []).map(Number);
+  const shape = (lengths.match(/\d+/g) ?? []).map(Number);
   const itemSize = Number(width) * (kind === 'U' ? 4 : 1);
   return {
     version,

@@ -1,16 +1,15 @@
-import { pipeline } from 'node:stream';
 import { crc32, createInflateRaw } from 'node:zlib';
-import { DataError, messageOf, suggest, UsageError, within } from '../errors.js';
+import { DataError, messageOf, within } from '../errors.js';
 import { byteSize, counted } from '../wording.js';
 import { type Bytes, memoryBytes, slice, startsWith } from './bytes.js';
+import { kindOfFile } from './file-kind.js';
+import { chunksOf, INFLATE_CHUNK, inflated } from './inflate.js';
 import { type NpyHeader, readNpyHeader } from './npy.js';
 import type { Spool } from './spool.js';
 
 /** A compressed member is expanded to disk before it is read. One that is stored has no limit. */
 const MAX_EXPANDED_BYTES = 2 ** 31;
 const MAX_MEMBERS = 100_000;
-/** A stored member above this size is read in place, and so its checksum is not. */
-const CHECKSUMMED_BYTES = 16e6;
 const [STORED, DEFLATED] = [0, 8];
 
 export interface NpzMember {
@@ -22,11 +21,7 @@ export interface NpzMember {
   crc: number;
 }
 
-export const isZip = (bytes: Bytes): boolean => startsWith(bytes, 'PK');
-
-export function* chunksOf(bytes: Bytes, size = 1 << 20): Generator<Uint8Array> {
-  for (let at = 0; at < bytes.size; at += size) yield bytes.read(at, Math.min(size, bytes.size - at));
-}
+export const isZip = (bytes: Bytes): boolean => startsWith(bytes, 'PK\x03\x04') || startsWith(bytes, 'PK\x05\x06');
 
 export async function listNpz(bytes: Bytes): Promise<NpzMember[]> {
   const yauzl = await import('yauzl');
@@ -49,17 +44,19 @@ export async function listNpz(bytes: Bytes): Promise<NpzMember[]> {
   }
   const members: NpzMember[] = [];
   try {
-    const zip = await yauzl.fromRandomAccessReaderPromise(new Reader(), bytes.size);
+    // yauzl would refuse a key such as /data/x for a path, but nothing is ever extracted under these names.
+    const zip = await yauzl.fromRandomAccessReaderPromise(new Reader(), bytes.size, { decodeStrings: false });
     if (zip.entryCount > MAX_MEMBERS)
       throw new Error(`it has over ${counted(MAX_MEMBERS, 'member')}, which is the limit`);
     for await (const entry of zip.eachEntry()) {
-      if (!entry.fileName.endsWith('.npy')) continue;
+      const name = entry.fileNameRaw.toString();
+      if (!name.endsWith('.npy')) continue;
       if (entry.isEncrypted() || ![STORED, DEFLATED].includes(entry.compressionMethod))
         throw new Error('it is encrypted, or not compressed as numpy does it');
       const { fileDataStart } = await zip.readLocalFileHeaderPromise(entry, { minimal: true });
       const stored = slice(bytes, fileDataStart, entry.compressedSize);
       members.push({
-        key: entry.fileName.slice(0, -4),
+        key: name.slice(0, -4),
         stored,
         compressed: entry.compressionMethod === DEFLATED,
         size: entry.uncompressedSize,
@@ -69,15 +66,12 @@ export async function listNpz(bytes: Bytes): Promise<NpzMember[]> {
   } catch (cause) {
     throw new DataError(`is a truncated or damaged npz file (${messageOf(cause)})`, { cause });
   }
-  if (members.length === 0) throw new DataError('is a zip file that holds no npy array');
+  if (members.length === 0) throw new DataError(`is ${kindOfFile(bytes)}, and holds no npy array`);
   return members;
 }
 
 async function* expanded({ key, stored, compressed, size, crc }: NpzMember): AsyncGenerator<Uint8Array> {
-  // A fault reaches the loop below, so the pipeline's callback has nothing to do.
-  const chunks = compressed
-    ? pipeline(chunksOf(stored, 1 << 16), createInflateRaw({ chunkSize: 1 << 16 }), () => {})
-    : chunksOf(stored);
+  const chunks = compressed ? inflated(stored, createInflateRaw({ chunkSize: INFLATE_CHUNK })) : chunksOf(stored);
   let [length, sum] = [0, 0];
   try {
     for await (const chunk of chunks) {
@@ -104,7 +98,7 @@ export async function memberHeader(member: NpzMember): Promise<NpyHeader> {
 }
 
 export async function openMember(member: NpzMember, spool: Spool): Promise<Bytes> {
-  if (!member.compressed && member.size > CHECKSUMMED_BYTES) return member.stored;
+  if (!member.compressed) return spool(() => expanded(member), member.size, member.stored);
   if (member.size > MAX_EXPANDED_BYTES) {
     throw new DataError([
       `has a member "${member.key}" that expands to ${byteSize(member.size)}; the limit for a compressed one is ${byteSize(MAX_EXPANDED_BYTES)}.`,
@@ -112,37 +106,4 @@ export async function openMember(member: NpzMember, spool: Spool): Promise<Bytes
     ]);
   }
   return spool(() => expanded(member), member.size);
-}
-
-export function memberNamed(members: readonly NpzMember[], key: string): NpzMember {
-  const member = members.find((each) => each.key === key);
-  if (!member)
-    throw new DataError(
-      `has no key "${key}". ${suggest(
-        key,
-        members.map((each) => each.key),
-      )}`,
-    );
-  return member;
-}
-
-/** The member named, else `data`, else the only numeric array. Scalars and strings beside it are passed over. */
-export async function chooseMember(members: readonly NpzMember[], key: string | undefined): Promise<NpzMember> {
-  if (key !== undefined) return memberNamed(members, key);
-  const obvious = members.length === 1 ? members[0] : members.find((member) => member.key === 'data');
-  if (obvious) return obvious;
-  const listed = await Promise.all(
-    members
-      .slice(0, 1000)
-      .map(async (member) => ({ member, header: await memberHeader(member).catch(() => undefined) })),
-  );
-  const arrays = listed.filter(({ header }) => header?.dtype && header.dataBytes > header.itemSize);
-  if (arrays.length === 1 && listed.length === members.length) return arrays[0]!.member;
-  const keys = listed
-    .slice(0, 20)
-    .map(
-      ({ member, header }) =>
-        `${member.key} (${header ? `${header.dtype ?? header.descr} [${header.shape}]` : 'not readable'})`,
-    );
-  throw new UsageError(`holds ${counted(members.length, 'array')}: ${keys.join(', ')}. Choose one with --key.`);
 }

@@ -5,19 +5,28 @@ import { type Bytes, memoryBytes } from './bytes.js';
 const MEMORY_BYTES = 16e6;
 
 export type Chunks = Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
-/** Makes what can only be read from its start, such as a CSV's values or a compressed array, readable anywhere. */
-export type Spool = (produce: () => Chunks, size?: number) => Promise<Bytes>;
+/**
+ * Makes what can only be read from its start, such as a CSV's values or a compressed array, readable anywhere.
+ * Where the same bytes already lie `inPlace`, `produce` is run only for the checks that it makes, and they are not copied.
+ */
+export type Spool = (produce: () => Chunks, size?: number, inPlace?: Bytes) => Promise<Bytes>;
 
-export const spoolInMemory: Spool = async (produce) => {
+export const spoolInMemory: Spool = async (produce, _size, inPlace) => {
   const chunks: Uint8Array[] = [];
-  for await (const chunk of produce()) chunks.push(chunk);
-  return memoryBytes(Buffer.concat(chunks));
+  for await (const chunk of produce()) if (!inPlace) chunks.push(chunk);
+  return inPlace ?? memoryBytes(Buffer.concat(chunks));
 };
 
 /** What outgrows memory goes to the file at `path`, where other threads find it ready. */
 export function spoolAt(path: string, files: { at(path: string): Bytes }): Spool {
-  return async (produce) => {
-    if (existsSync(path)) return files.at(path);
+  return async (produce, _size, inPlace) => {
+    if (existsSync(path)) return inPlace ?? files.at(path);
+    if (inPlace) {
+      await spoolInMemory(produce, inPlace.size, inPlace);
+      // An empty file tells the other threads that the checks have passed.
+      if (inPlace.size > MEMORY_BYTES) writeFileSync(path, '');
+      return inPlace;
+    }
     const draft = `${path}.${threadId}`;
     const held: Uint8Array[] = [];
     let size = 0;
@@ -43,7 +52,8 @@ export function spoolAt(path: string, files: { at(path: string): Bytes }): Spool
 }
 
 /** For a look at a source's shape: only its start can be read, though it has its full `size` where that is known. */
-export const spoolHead: Spool = async (produce, size) => {
+export const spoolHead: Spool = async (produce, size, inPlace) => {
+  if (inPlace && inPlace.size > MEMORY_BYTES) return inPlace;
   const chunks: Uint8Array[] = [];
   let held = 0;
   for await (const chunk of produce()) {
@@ -52,5 +62,5 @@ export const spoolHead: Spool = async (produce, size) => {
     if (held > MEMORY_BYTES) break;
   }
   const head = memoryBytes(Buffer.concat(chunks));
-  return size === undefined ? head : { size, read: head.read };
+  return inPlace ?? (size === undefined ? head : { size, read: head.read });
 };

@@ -1,36 +1,45 @@
 import { DataError } from '../errors.js';
-import { allocate, type DType, type NumberArray, sizeOf, type TensorData, toNumbers } from '../tensor/dtype.js';
+import { itemAt } from '../lists.js';
+import { allocate, type DType, sizeOf, type TensorData, toNumbers, viewAs } from '../tensor/dtype.js';
 import { elementCount } from '../tensor/tensor.js';
 import { transpose } from '../tensor/transpose.js';
 import { type Bytes, bufferOf } from './bytes.js';
-import { checkNpyLength, type NpyHeader, numericType, readNpyHeader, readNpyValues } from './npy.js';
+import { checkNpyLength, type NpyHeader, numericType, readNpyHeader } from './npy.js';
 import type { StoredLabels } from './written-labels.js';
+
+/** Gives so many bytes, aligned for any type, to read into. */
+export type Room = (bytes: number) => Uint8Array;
+
+/** Gives `count` elements by their place in the file. They may be put in `room`, where that is given. */
+type ReadElements = (first: number, count: number, room?: Room) => TensorData;
 
 /** An array in a file, of which any stretch along one axis can be read. */
 export interface StoredArray {
   dtype: DType;
   shape: readonly number[];
   /** The elements from `from` up to `to` along `axis`, with all of the other axes, in C order. */
-  slab(axis: number, from: number, to: number): TensorData;
+  slab(axis: number, from: number, to: number, room?: Room): TensorData;
+  /** Where the file holds the elements as they are, so that reading costs no more than a copy. */
+  flat?: { read: ReadElements; strides: readonly number[] };
 }
 
 /** Short runs that lie closer than this are read together, with what is between them. */
 const NEAR_BYTES = 4096;
 const READ_BYTES = 1 << 22;
 
-/** `read` gives elements by their place in the file, whose order is C's for `shape`. */
-export function storedArray(
-  dtype: DType,
-  shape: readonly number[],
-  read: (first: number, count: number) => TensorData,
-): StoredArray {
+/** The file's order is C's for `shape`. */
+export function storedArray(dtype: DType, shape: readonly number[], read: ReadElements): StoredArray {
   return {
     dtype,
     shape,
-    slab(axis, from, to) {
+    slab(axis, from, to, room) {
       const inner = elementCount(shape.slice(axis + 1));
-      const [runs, run, stride] = [elementCount(shape.slice(0, axis)), (to - from) * inner, shape[axis]! * inner];
-      if (runs === 1 || run === stride) return read(from * inner, runs * run);
+      const [runs, run, stride] = [
+        elementCount(shape.slice(0, axis)),
+        (to - from) * inner,
+        elementCount(shape.slice(axis)),
+      ];
+      if (runs === 1 || run === stride) return read(from * inner, runs * run, room);
       const data = allocate(dtype, runs * run);
       const together = (stride - run) * sizeOf(dtype) < NEAR_BYTES ? Math.ceil(READ_BYTES / sizeOf(dtype) / stride) : 1;
       for (let first = 0; first < runs; first += together) {
@@ -44,37 +53,73 @@ export function storedArray(
   };
 }
 
-export function npyArray(bytes: Bytes, header: NpyHeader = readNpyHeader(bytes)): StoredArray {
-  const dtype = numericType(header);
-  checkNpyLength(bytes, header);
-  const shape = header.shape.length > 0 ? header.shape : [1];
-  const read = (first: number, count: number) => readNpyValues(bytes, header, first, count);
-  if (!header.fortranOrder) return storedArray(dtype, shape, read);
-  // Fortran order is C order with the axes reversed.
-  const reversed = storedArray(dtype, shape.toReversed(), read);
+/** The same array with its axes in the opposite order. Fortran's and MATLAB's arrays are stored so. */
+export function reversed({ dtype, shape: stored, slab, flat }: StoredArray): StoredArray {
+  const shape = stored.toReversed();
   const axes = shape.map((_, axis) => String(axis));
   return {
     dtype,
     shape,
+    flat: flat && { read: flat.read, strides: flat.strides.toReversed() },
     slab(axis, from, to) {
-      const data = reversed.slab(shape.length - 1 - axis, from, to);
+      const data = slab(shape.length - 1 - axis, from, to);
       return transpose({ dtype, shape: shape.with(axis, to - from).reverse(), axes: axes.toReversed(), data }, axes)
         .data;
     },
   };
 }
 
-/** A vector of classes, or a one-hot matrix with a row for each sample. */
-export function labelsOfArray({ dtype, shape, slab }: StoredArray): NumberArray {
-  const values = toNumbers(slab(0, 0, shape[0]!), dtype);
-  if (shape.filter((length) => length !== 1).length <= 1) return values;
-  const width = values.length / shape[0]!;
-  return Float64Array.from({ length: shape[0]! }, (_, sample) => {
-    const row = values.subarray(sample * width, (sample + 1) * width);
-    const hot = row.indexOf(1);
-    if (hot >= 0 && row.every((value, i) => value === Number(i === hot))) return hot;
-    throw new DataError(`has labels of [${shape}], which are neither one for each sample nor one-hot`);
-  });
+/** Reverses the bytes of each element, in place. */
+export function swapBytes(bytes: Uint8Array, size: number): void {
+  if (size === 2) bufferOf(bytes).swap16();
+  if (size === 4) bufferOf(bytes).swap32();
+  if (size === 8) bufferOf(bytes).swap64();
+}
+
+/** Elements that lie one after another from `offset`, in C order. */
+export function flatArray(
+  bytes: Bytes,
+  offset: number,
+  dtype: DType,
+  shape: readonly number[],
+  bigEndian = false,
+): StoredArray {
+  const size = sizeOf(dtype);
+  const read: ReadElements = (first, count, room = (length) => Buffer.allocUnsafeSlow(length)) => {
+    const elements = bytes.read(offset + first * size, count * size, room(count * size));
+    if (bigEndian) swapBytes(elements, size);
+    return viewAs(dtype, elements);
+  };
+  const strides = shape.map((_, axis) => elementCount(shape.slice(axis + 1)));
+  return { ...storedArray(dtype, shape, read), flat: { read, strides } };
+}
+
+export function npyArray(bytes: Bytes, header: NpyHeader = readNpyHeader(bytes)): StoredArray {
+  const dtype = numericType(header);
+  checkNpyLength(bytes, header);
+  const shape = header.shape.length > 0 ? header.shape : [1];
+  const stored = (order: readonly number[]) =>
+    flatArray(bytes, header.dataOffset, dtype, order, header.descr.startsWith('>'));
+  return header.fortranOrder ? reversed(stored(shape.toReversed())) : stored(shape);
+}
+
+/** Some of a matrix's columns, in the order given. */
+export function columnsOf(
+  { dtype, shape: [rows = 0, width = 0], slab }: StoredArray,
+  columns: readonly number[],
+): StoredArray {
+  return {
+    dtype,
+    shape: [rows, columns.length],
+    slab(axis, from, to) {
+      const [first, end, kept] = axis === 0 ? [from, to, columns] : [0, rows, columns.slice(from, to)];
+      const [all, data] = [slab(0, first, end), allocate(dtype, (end - first) * kept.length)];
+      for (const [place, column] of kept.entries())
+        for (let row = 0; row < end - first; row++)
+          data[row * kept.length + place] = itemAt<number | bigint>(all, row * width + column);
+      return data;
+    },
+  };
 }
 
 /** A vector gives a number for each sample, and a matrix gives a row for each. */

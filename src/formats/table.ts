@@ -4,6 +4,7 @@ import type Papa from 'papaparse';
 import { DataError } from '../errors.js';
 import { byteSize } from '../wording.js';
 import type { Bytes } from './bytes.js';
+import { kindOfFile } from './file-kind.js';
 
 const CHUNK_BYTES = 1 << 20;
 /** Far above a row of 100,000 numbers. */
@@ -39,10 +40,11 @@ export function* textLines(bytes: Bytes): Generator<{ text: string; line: number
   for (let at = 0; at < bytes.size; at += CHUNK_BYTES) {
     const last = at + CHUNK_BYTES >= bytes.size;
     const chunk = bytes.read(at, Math.min(CHUNK_BYTES, bytes.size - at));
-    if (chunk.includes(0)) throw new DataError('is not UTF-8 text. If it is a table, save it as CSV in UTF-8.');
+    if (chunk.includes(0))
+      throw new DataError(`is ${kindOfFile(bytes) ?? 'not UTF-8 text'}. If it is a table, save it as CSV in UTF-8.`);
     // A CR at the very end may be half of a CRLF.
     const lines = (pending + decoder.decode(chunk, { stream: !last })).split(last ? /\r\n?|\n/ : /\r\n|\r(?!$)|\n/);
-    pending = last ? '' : lines.pop()!;
+    pending = last ? '' : (lines.pop() ?? '');
     for (const text of [...lines, pending]) {
       if (text.length > MAX_LINE_CHARACTERS)
         throw new DataError(`has a line of over ${byteSize(MAX_LINE_CHARACTERS)}, which is the limit`);
@@ -61,20 +63,27 @@ export function commonest<T>(values: readonly T[]): T | undefined {
   return values.findLast((value) => counts.get(value) === Math.max(...counts.values()));
 }
 
-/** The first of `candidates` that parts most of the first lines; undefined where there is one column. */
+/** The first lines of a file, from which its form is told. */
+export function headLines(bytes: Bytes): string[] {
+  const head: string[] = [];
+  for (const { text } of textLines(bytes)) if (head.push(text) === SAMPLED_LINES) break;
+  return head;
+}
+
+/** The first of `candidates` that parts most of the lines; undefined where there is one column. */
+export function delimiterAmong(lines: readonly string[], candidates: readonly Delimiter[]): Delimiter | undefined {
+  const parts = (delimiter: Delimiter, text: string) => splitLine(text, delimiter).length > 1;
+  // Titles and notes stand above the rows, so the lower half decides.
+  const lower = lines.slice(lines.length >> 1);
+  return candidates.find((delimiter) => lower.filter((text) => parts(delimiter, text)).length * 2 > lower.length);
+}
+
 export function findDelimiter(
   bytes: Bytes,
   candidates: readonly Delimiter[],
 ): { delimiter?: Delimiter; head: string[] } {
-  const head: string[] = [];
-  for (const { text } of textLines(bytes)) if (head.push(text) === SAMPLED_LINES) break;
-  const parts = (delimiter: Delimiter, text: string) => splitLine(text, delimiter).length > 1;
-  // Titles and notes stand above the rows, so the lower half decides.
-  const lower = head.slice(head.length >> 1);
-  return {
-    delimiter: candidates.find((delimiter) => lower.filter((text) => parts(delimiter, text)).length * 2 > lower.length),
-    head,
-  };
+  const head = headLines(bytes);
+  return { delimiter: delimiterAmong(head, candidates), head };
 }
 
 /** Lines that start with # are comments, and Excel's `sep=;` is no row either. */

@@ -1,40 +1,20 @@
-import { DataError, messageOf } from '../errors.js';
-import { type DType, type TensorData, viewAs } from '../tensor/dtype.js';
+import { DataError } from '../errors.js';
+import type { DType } from '../tensor/dtype.js';
 import { grouped } from '../wording.js';
-import { type Bytes, bufferOf, startsWith } from './bytes.js';
-import { type StoredArray, storedArray } from './stored-array.js';
+import { type Bytes, bufferOf, viewOf } from './bytes.js';
+import { flatArray, type StoredArray, storedArray } from './stored-array.js';
 
-const [PCM, FLOAT, EXTENSIBLE] = [1, 3, 0xfffe];
-/** The chunks before the samples are looked for in this much of the file. */
-const HEAD_BYTES = 1 << 20;
-/** What a program that could not seek back leaves as the size of the samples. */
-const UNKNOWN_SIZES = [0xffffffff, 0x7fffffff, 0x7ffff000];
+const [PCM, FLOAT, A_LAW, MU_LAW, EXTENSIBLE] = [1, 3, 6, 7, 0xfffe];
+const MAX_CHUNKS = 1000;
+const unreadFormats: Record<number, string> = { 2: 'ADPCM', 17: 'IMA ADPCM', 49: 'GSM', 80: 'MPEG', 85: 'MP3' };
 
-interface Format {
-  audioFormat: number;
-  subformat: number[];
-  numChannels: number;
-  sampleRate: number;
-  blockAlign: number;
-}
+const textAt = (bytes: Bytes, at: number, length: number) =>
+  bufferOf(bytes.read(at, Math.min(length, bytes.size - at))).toString('latin1');
 
-export const isWav = (bytes: Bytes): boolean => ['RIFF', 'RIFX', 'RF64'].some((magic) => startsWith(bytes, magic));
+export const isWav = (bytes: Bytes): boolean => /^(RIF[FX]|RF64|BW64).{4}WAVE/s.test(textAt(bytes, 0, 12));
 
-/** For each format, by the bytes of a sample: the type that holds it. */
-const dtypes: Record<number, Record<number, DType>> = {
-  [PCM]: { 1: 'int8', 2: 'int16', 3: 'int32', 4: 'int32' },
-  [FLOAT]: { 4: 'float32', 8: 'float64' },
-};
-
-function samplesOf(bytes: Buffer, dtype: DType, size: number, little: boolean): TensorData {
-  if (size === 1) return new Int8Array(bytes.map((level) => level - 128));
-  if (size !== 3) return viewAs(dtype, little ? bytes : Buffer.from(bytes)[`swap${(size * 8) as 16 | 32 | 64}`]());
-  const values = new Int32Array(bytes.length / 3);
-  for (let i = 0; i < values.length; i++) values[i] = little ? bytes.readIntLE(i * 3, 3) : bytes.readIntBE(i * 3, 3);
-  return values;
-}
-
-export interface Wav {
+/** Samples as audio files hold them. */
+export interface Sound {
   /** [time, channel], as stored. */
   array: StoredArray;
   /** What brings the stored values to ±1. */
@@ -42,38 +22,103 @@ export interface Wav {
   sampleRate: number;
 }
 
-/** wavefile reads the header; its decoder would need the whole file in memory. */
-export async function openWav(bytes: Bytes): Promise<Wav> {
-  const { WaveFile } = (await import('wavefile')).default;
-  const wav = new WaveFile();
-  const head = bufferOf(bytes.read(0, Math.min(bytes.size, HEAD_BYTES)));
-  try {
-    wav.fromBuffer(head);
-  } catch (cause) {
-    throw new DataError(`is not a readable WAV file (${messageOf(cause)})`, { cause });
+/** G.711 packs a 16-bit sample into a sign, three bits of exponent and four of mantissa. */
+function fromALaw(byte: number): number {
+  const [exponent, mantissa] = [((byte ^ 0x55) >> 4) & 7, (byte ^ 0x55) & 15];
+  const magnitude = exponent === 0 ? mantissa * 16 + 8 : (mantissa * 16 + 0x108) << (exponent - 1);
+  return byte & 0x80 ? magnitude : -magnitude;
+}
+
+function fromMuLaw(byte: number): number {
+  const magnitude = (((~byte & 15) * 8 + 0x84) << ((~byte >> 4) & 7)) - 0x84;
+  return byte & 0x80 ? magnitude : -magnitude;
+}
+
+interface Encoding {
+  dtype: DType;
+  scale: number;
+  /** For samples that are not stored as their type. */
+  decode?(view: DataView, at: number, little: boolean): number;
+}
+
+/** By the format's code, then the bytes of a sample. */
+const encodings: Record<number, Record<number, Encoding>> = {
+  [PCM]: {
+    1: { dtype: 'int32', scale: 2 ** -7, decode: (view, at) => view.getUint8(at) - 128 },
+    2: { dtype: 'int16', scale: 2 ** -15 },
+    3: {
+      dtype: 'int32',
+      scale: 2 ** -23,
+      decode: (view, at, little) =>
+        (view.getInt8(little ? at + 2 : at) << 16) | view.getUint16(little ? at : at + 1, little),
+    },
+    4: { dtype: 'int32', scale: 2 ** -31 },
+  },
+  [FLOAT]: { 4: { dtype: 'float32', scale: 1 }, 8: { dtype: 'float64', scale: 1 } },
+  [A_LAW]: { 1: { dtype: 'int32', scale: 2 ** -15, decode: (view, at) => fromALaw(view.getUint8(at)) } },
+  [MU_LAW]: { 1: { dtype: 'int32', scale: 2 ** -15, decode: (view, at) => fromMuLaw(view.getUint8(at)) } },
+};
+
+/** Where each chunk's content starts, and the size that it states, up to the chunk of samples. */
+function chunksUpToData(bytes: Bytes, little: boolean): Map<string, { start: number; size: number }> {
+  const chunks = new Map<string, { start: number; size: number }>();
+  for (let at = 12, i = 0; at + 8 <= bytes.size && i < MAX_CHUNKS && !(chunks.has('data') && chunks.has('fmt ')); i++) {
+    const head = bufferOf(bytes.read(at, 8));
+    const size = viewOf(head).getUint32(4, little);
+    chunks.set(head.toString('latin1', 0, 4), { start: at + 8, size });
+    at += 8 + size + (size & 1);
   }
-  const { audioFormat, subformat, numChannels: channels, sampleRate, blockAlign } = wav.fmt as Format;
-  // A Buffer's slice is a view, so the samples that wavefile cuts from the head tell where they start.
-  const { chunkSize, samples } = wav.data as { chunkSize: number; samples: Buffer };
-  const start = samples.byteOffset - head.byteOffset;
-  const present = bytes.size - start;
-  // RF64 states the size in 64 bits, in the chunk that it starts with.
-  const long = wav.container === 'RF64' ? Number(head.readBigUInt64LE(28)) : 0;
-  const stated = long || (UNKNOWN_SIZES.includes(chunkSize) ? present : chunkSize);
-  if (stated > present)
+  return chunks;
+}
+
+/**
+ * A program that writes to a pipe cannot go back to fill in the sizes. It leaves 0, or a number near 2 GiB or 4 GiB, and
+ * the samples then reach to the end of the file.
+ */
+function isPlaceholder(bytes: Bytes, start: number, size: number, little: boolean): boolean {
+  if (size === 0) return !/^(LIST|id3 |ID3 |cue |JUNK)$/.test(textAt(bytes, start, 4));
+  const isNear = (mark: number) => Math.abs(size - mark) <= 1 << 20;
+  const isWhole = start + size <= bytes.size && viewOf(bytes.read(4, 4)).getUint32(0, little) + 8 >= bytes.size - 1;
+  return (isNear(2 ** 31) || isNear(2 ** 32) || size >= 2 ** 62) && !isWhole;
+}
+
+export function openWav(bytes: Bytes): Sound {
+  const little = textAt(bytes, 0, 4) !== 'RIFX';
+  const chunks = chunksUpToData(bytes, little);
+  const [format, data, long] = [chunks.get('fmt '), chunks.get('data'), chunks.get('ds64')];
+  if (!format || !data || format.size < 16)
+    throw new DataError('is a truncated or damaged WAV file: it lacks its format or its samples');
+  const fields = viewOf(bytes.read(format.start, Math.min(format.size, 40)));
+  const [tag, channels] = [fields.getUint16(0, little), fields.getUint16(2, little)];
+  const [sampleRate, frameBytes] = [fields.getUint32(4, little), fields.getUint16(12, little)];
+  const code = tag === EXTENSIBLE && format.size >= 40 ? fields.getUint32(24, little) & 0xffff : tag;
+  const size = frameBytes / channels;
+  const encoding = encodings[code]?.[size];
+  if (!encoding) {
+    const found = unreadFormats[code] ?? `format ${code} with ${size * 8} bits`;
     throw new DataError(
-      `is truncated: its header promises ${grouped(stated)} bytes of samples and ${grouped(present)} follow`,
+      `is a WAV file in ${found}; PCM of 8 to 32 bits, floats, A-law and mu-law are read. Convert it first.`,
+    );
+  }
+  if (sampleRate === 0) throw new DataError('is a damaged WAV file: its sample rate is 0');
+
+  // RF64 states the size in 64 bits, in the chunk that it starts with.
+  const stated = long ? Number(bufferOf(bytes.read(long.start + 8, 8)).readBigUInt64LE()) : data.size;
+  const present = bytes.size - data.start;
+  const length =
+    isPlaceholder(bytes, data.start, stated, little) && (!long || stated === 0 || stated > present) ? present : stated;
+  if (length > present)
+    throw new DataError(
+      `is truncated: its header promises ${grouped(length)} bytes of samples and ${grouped(present)} follow`,
     );
 
-  const code = audioFormat === EXTENSIBLE ? subformat[0]! & 0xffff : audioFormat;
-  const size = blockAlign / channels;
-  const dtype = dtypes[code]?.[size];
-  if (!dtype || !sampleRate)
-    throw new DataError(
-      `is a WAV file in format ${code} with ${size * 8} bits; integer PCM of 8 to 32 bits and floats are read. Convert it first.`,
-    );
-  const array = storedArray(dtype, [Math.floor(stated / blockAlign), channels], (first, count) =>
-    samplesOf(bufferOf(bytes.read(start + first * size, count * size)), dtype, size, wav.container !== 'RIFX'),
-  );
-  return { array, scale: code === PCM ? 2 ** (1 - 8 * size) : 1, sampleRate };
+  const { dtype, scale, decode } = encoding;
+  const shape = [Math.floor(length / frameBytes), channels];
+  if (!decode) return { array: flatArray(bytes, data.start, dtype, shape, !little), scale, sampleRate };
+  const array = storedArray(dtype, shape, (first, count) => {
+    const [view, values] = [viewOf(bytes.read(data.start + first * size, count * size)), new Int32Array(count)];
+    for (let i = 0; i < count; i++) values[i] = decode(view, i * size, little);
+    return values;
+  });
+  return { array, scale, sampleRate };
 }

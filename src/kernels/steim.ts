@@ -1,21 +1,18 @@
-import { DataError } from '../errors.js';
-import { kernel, reserve, temporarily } from './memory.js';
+import { kernel } from './memory.js';
 
-/** Both are views of kernel memory, and `into` is as long as the record has samples. */
-export function decodeSteim(frames: Uint8Array, level: 1 | 2, littleEndian: boolean, into: Float64Array): void {
-  const fault = temporarily(() =>
-    kernel('decodeSteim')(
-      frames.byteOffset,
-      frames.length >> 6,
-      level,
-      Number(littleEndian),
-      into.length,
-      reserve((into.length + 8) * 4),
-      into.byteOffset,
-    ),
-  );
-  if (fault)
-    throw new DataError(
-      `has damaged Steim-${level} data: ${fault === 1 ? 'its frames do not hold its samples' : 'its last sample is not the one that it states'}`,
-    );
-}
+export const [DECODED, TOO_FEW_FRAMES, WRONG_LAST_SAMPLE] = [0, 1, 2];
+
+/**
+ * Gives a function that decodes one record's frames to 64-bit floats, and returns one of the outcomes above. It takes
+ * addresses in kernel memory, since making a view for each record would cost as much as decoding a short one.
+ * `scratch` has room for `count + 8` words.
+ */
+export const steimDecoder = (): ((
+  frames: number,
+  frameCount: number,
+  level: number,
+  littleEndian: number,
+  count: number,
+  scratch: number,
+  target: number,
+) => number) => kernel('decodeSteim');

@@ -1,8 +1,5 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { memoryBytes } from '#dist/formats/bytes.js';
-import { openNumberTable } from '#dist/formats/number-table.js';
-import { spoolInMemory } from '#dist/formats/spool.js';
 import { createTransform, inspect, TensorprepError } from '#dist/index.js';
 import { dataError, usageError } from '#test/cli.js';
 import { recorded } from '#test/oracle.js';
@@ -112,20 +109,8 @@ test('what a CSV leaves unclear or gets wrong is named with its line', async () 
   await assert.rejects(read('1,5\n2,25'), usageError(/two columns or one/));
   await assert.rejects(read('a,b\n1,oops\n3,4\n5,6\n7,8'), dataError(/line 2: "oops" in the column b/));
   await assert.rejects(read('a,b\n1,2\n3\n5,6\n7,8'), dataError(/line 3 has 1 cells/));
-  await assert.rejects(read('a,note\n1,x\n2,y'), dataError(/text in the column note/));
+  await assert.rejects(read('a,note\n1,x\n2,y', { columns: 'note' }), dataError(/text in the column note/));
   await assert.rejects(read('a,b\n1,2', { columns: 'c' }), dataError(/no column "c"/));
-});
-
-test("a jump in a CSV's clock is named with its line, and a rounded clock is none", async () => {
-  const warningsFor = (times) => {
-    const warnings = [];
-    const bytes = memoryBytes(Buffer.from(`time,a\n${times.map((time) => `${time},1`).join('\n')}`));
-    return openNumberTable(bytes, undefined, (message) => warnings.push(message))
-      .read([1], spoolInMemory)
-      .then(() => warnings);
-  };
-  assert.match((await warningsFor([0, 0.1, 0.2, 0.3, 0.9, 1, 2])).join('\n'), /^its column "time" jumps at line 6.*$/);
-  assert.deepEqual(await warningsFor([0, 0, 0.01, 0.01, 0.01, 0.02, 0.02, 0.03]), []);
 });
 
 test('a damaged container is read or refused, never a crash', async () => {

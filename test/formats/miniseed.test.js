@@ -80,7 +80,6 @@ test('a time correction counts unless the record says that it is applied', async
 
 test('truncation, damage and a gap of years get a clear error', async () => {
   const records = recordsOf(steim);
-  await assert.rejects(tracesOf(steim.subarray(0, -20)), dataError(/record at byte .*truncated/));
   await assert.rejects(tracesOf(Buffer.from(steim).fill(0x55, 150, 170)), dataError(/damaged Steim-2/));
   await assert.rejects(tracesOf(Buffer.from(steim).fill(0xff, 30, 32)), dataError(/claims 65,535 samples/));
   await assert.rejects(

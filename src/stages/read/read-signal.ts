@@ -1,36 +1,41 @@
 import * as z from 'zod';
 import { DataError, UsageError } from '../../errors.js';
-import type { Bytes } from '../../formats/bytes.js';
-import { indexMiniseed, isMiniseed, type Run } from '../../formats/miniseed/runs.js';
-import { chooseMember, listNpz, openMember } from '../../formats/npz.js';
-import { openNumberTable } from '../../formats/number-table.js';
-import { npyArray, type StoredArray } from '../../formats/stored-array.js';
-import { openWav } from '../../formats/wav.js';
+import { spoolHead } from '../../formats/spool.js';
+import type { StoredLabels } from '../../formats/written-labels.js';
 import type { Source } from '../../sources/source.js';
-import { isFloat, type NumberArray, toNumbers } from '../../tensor/dtype.js';
 import { formatShape } from '../../tensor/tensor.js';
-import type { Recording } from '../signal/recording.js';
-import type { ReadContext, SignalReader } from '../stage.js';
+import { grouped } from '../../wording.js';
+import type { Marks } from '../signal/recording.js';
 import { axesNamed } from '../value/layout.js';
-import { type Container, claimedContainer, containerOf, containerOptions, containers, nameList } from './file-kinds.js';
-import { recordingOfRuns } from './from-miniseed.js';
-import { groupStations } from './stations.js';
+import { ownRate, recordingOfArray } from './array-recording.js';
+import { groupFiles, openFile } from './data-files.js';
+import type { OpenedRecording, SignalChoice } from './formats/format.js';
+import { claimedFormat, dataFormats } from './formats/index.js';
+import { labelPlaceOf } from './label-places.js';
+import { fileOptions, nameList } from './options.js';
+import type { ReadContext, SignalReader } from './reader.js';
 
-const MAX_CHANNELS = 4096;
 /** How much longer than the other an axis must be to be taken for time. */
 const CLEARLY_LONGER = 4;
-/** Enough for a unit of work. */
-const VALUES_A_READ = 1 << 21;
+const LABELS_A_READ = 1 << 16;
 
 const options = z.strictObject({
-  ...containerOptions,
+  ...fileOptions,
   axes: nameList
     .optional()
     .describe(
       "An array's axes (`--input-axes`): time,channel or channel,time. By default the much longer one is time.",
     ),
-  sampleRate: z.number().positive().optional().describe('In Hz, for arrays and tables, which do not state one.'),
+  sampleRate: z
+    .number()
+    .positive()
+    .optional()
+    .describe("In Hz, for arrays and tables, which do not state one. By default, that of a table's clock."),
   channels: nameList.optional().describe('Names for the channels of a file that has none, in its order.'),
+  labels: z.coerce
+    .string()
+    .optional()
+    .describe('Where a recording keeps a label for each row (`--labels`): `column:activity`, or `key:y`.'),
   match: z
     .string()
     .optional()
@@ -39,10 +44,22 @@ const options = z.strictObject({
   pcm: z
     .enum(['scaled', 'raw'])
     .default('scaled')
-    .describe("A WAV file's integers: scaled to ±1, as soundfile reads them, or as they are."),
-  formats: z.array(z.enum(containers)).optional().describe('What to take from a folder. By default, all.'),
+    .describe(
+      'Stored integers: scaled (audio to ±1, as soundfile reads it; EDF and WFDB to their units), or as they are.',
+    ),
+  formats: z
+    .array(z.enum(dataFormats.map(({ name }) => name)))
+    .optional()
+    .describe('What to take from a folder. By default, all.'),
 });
 type Options = z.output<typeof options>;
+
+const ANNOTATIONS = /^annotations(?::(.+))?$/;
+
+const choiceOf = ({ labels, ...rest }: Options): SignalChoice => ({
+  ...rest,
+  labels: ANNOTATIONS.test(labels ?? '') ? undefined : labelPlaceOf(labels),
+});
 
 function timeAxisOf(shape: readonly number[], stated: string[] | undefined): number {
   const refuse = (why: string) => new UsageError(`is ${formatShape(shape)}, ${why}`);
@@ -61,147 +78,100 @@ function timeAxisOf(shape: readonly number[], stated: string[] | undefined): num
   return shape.indexOf(longest);
 }
 
-function gather(values: NumberArray, first: number, stride: number, scale: number, into: Float64Array): void {
-  for (let i = 0, at = first, end = into.length; i < end; i++, at += stride) into[i] = values[at]! * scale;
-}
-
-function recordingOfArray(
-  array: StoredArray,
-  timeAxis: number,
-  names: readonly string[] | undefined,
-  sampleRate: number | undefined,
-  scale = 1,
-): Recording {
-  const { shape, dtype } = array;
-  const length = shape[timeAxis]!;
-  const others = shape.filter((count, axis) => axis !== timeAxis && count !== 1);
-  const count = others[0] ?? 1;
-  if (length * count === 0) throw new DataError('holds no samples');
-  if (others.length > 1 || count > MAX_CHANNELS)
-    throw new DataError(
-      `is ${formatShape(shape)}; a signal has one axis of up to ${MAX_CHANNELS} channels beside time`,
-    );
-  if (names && names.length !== count) {
-    throw new DataError(
-      `has ${count} channel(s), and read-signal names ${names.join(', ')}. Name them with --set read-signal.channels=...`,
-    );
-  }
-  const interleaved = shape.slice(timeAxis + 1).includes(count);
-  const step = Math.ceil(VALUES_A_READ / count);
-  // Channels are asked for one after another over the same stretch, so the last short read is kept.
-  let last = { from: -1, to: -1, values: toNumbers(new Uint8Array(), 'uint8') };
-  const traces = Array.from({ length: count }, (_, channel) => ({
-    channel,
-    first: 0,
-    length,
-    read(start: number, into: Float64Array) {
-      for (let done = 0; done < into.length; done += step) {
-        const [from, to] = [start + done, start + Math.min(done + step, into.length)];
-        if (last.from !== from || last.to !== to)
-          last = { from, to, values: toNumbers(array.slab(timeAxis, from, to), dtype) };
-        const { values } = last;
-        const [first, stride] = interleaved ? [channel, count] : [channel * (to - from), 1];
-        gather(values, first, stride, scale, into.subarray(done, done + to - from));
-      }
-    },
-  }));
-  const channels = names ?? traces.map(({ channel }) => String(channel));
-  return { length, sampleRate, skipped: 0, channels, named: names !== undefined, finite: !isFloat(dtype), traces };
-}
-
-async function openSampled(
-  container: Container,
-  bytes: Bytes,
+async function openRecording(
+  source: Source,
   options: Options,
-  { spool, warn }: ReadContext,
-): Promise<Recording> {
-  const { key, columns, decimal, axes, channels, sampleRate } = options;
-  if (container === 'wav') {
-    const wav = await openWav(bytes);
-    if (sampleRate && sampleRate !== wav.sampleRate)
-      warn(`states its own rate, ${wav.sampleRate} Hz, which counts in place of read-signal.sampleRate`);
-    return recordingOfArray(wav.array, 0, channels, wav.sampleRate, options.pcm === 'scaled' ? wav.scale : 1);
-  }
-  if (container === 'csv') {
-    const table = openNumberTable(bytes, decimal, warn);
-    const chosen = columns?.map(table.columnOf) ?? table.valueColumns();
-    const left = columns ? [] : table.names.filter((_, column) => !chosen.includes(column));
-    if (left.length > 0)
-      warn(
-        `the column ${left.map((name) => `"${name}"`).join(' and ')} is taken for a clock and left out; --set read-signal.columns chooses`,
+  context: ReadContext,
+  skipValues = false,
+): Promise<OpenedRecording> {
+  const { format, file } = openFile(source, context);
+  const choice = { ...choiceOf(options), skipValues };
+  if (format.openRecording) {
+    const opened = await format.openRecording(file, choice, context);
+    if (choice.labels && !opened.labels)
+      throw new DataError(
+        `is a ${format.title} recording, which has no ${choice.labels.kind ?? 'column'} "${choice.labels.name}" of labels`,
       );
-    return recordingOfArray(
-      await table.read(chosen, spool),
-      0,
-      table.named ? chosen.map((column) => table.names[column]!) : channels,
-      sampleRate,
-    );
+    return opened;
   }
-  const array = npyArray(
-    container === 'npz' ? await openMember(await chooseMember(await listNpz(bytes), key), spool) : bytes,
-  );
-  return recordingOfArray(array, timeAxisOf(array.shape, axes), channels, sampleRate);
+  if (!format.openArray) throw new DataError(`is a ${format.title} file, which holds no recording`);
+  const { array, labels, about = {} } = await format.openArray(file, choice, context);
+  const { sampleRate, channels = options.channels, start, station } = about;
+  const rate = sampleRate ? ownRate(sampleRate, options.sampleRate, context.warn) : options.sampleRate;
+  const recording = recordingOfArray(array, timeAxisOf(array.shape, options.axes), channels, rate);
+  // A start is of no use without the rate that leads on from it.
+  return { recording: { ...recording, start: rate ? start : undefined, station }, labels };
 }
 
-function matching(runs: Run[], match: string | undefined): Run[] {
-  if (match === undefined) return runs;
-  const pattern = new RegExp(
-    `${match
-      .replace(/[^\w?*]/g, '\\$&')
-      .replaceAll('?', '.')
-      .replaceAll('*', '.*')}$`,
-    'i',
-  );
-  return runs.filter(({ id }) => pattern.test(id));
+/** A single label stands for every row. A one-hot row stands for its index. */
+function rowLabelsOf({ count, read }: StoredLabels, rows: number): Required<Marks>['rowLabels'] {
+  if (count !== rows && count !== 1) throw new DataError(`has ${grouped(rows)} rows and ${grouped(count)} labels`);
+  const classesOf = (from: number, to: number) =>
+    read(from, to).map((label) => {
+      if (typeof label !== 'object') return label;
+      const hot = label.indexOf(1);
+      if (label.every((value, i) => value === Number(i === hot))) return hot < 0 ? Number.NaN : hot;
+      throw new DataError(
+        `has the labels ${label.slice(0, 8).join(', ')} for one row, where a class or a one-hot row is needed`,
+      );
+    });
+  return count === 1 ? (from, to) => new Array(to - from).fill(classesOf(0, 1)[0]) : classesOf;
+}
+
+function marksOf({ truth }: Source): Marks {
+  if (truth?.kind !== 'events') return {};
+  return truth.annotations ? { annotations: truth.events } : { events: truth.events };
 }
 
 export const readSignal: SignalReader<Options> = {
   name: 'read-signal',
-  summary: 'Reads a recording of any length: miniSEED, npy, npz, WAV or CSV.',
+  summary: `Reads a recording of any length: ${dataFormats.map(({ title }) => title).join(', ')}.`,
   options,
   reads: 'signal',
-  accepts(name, { formats = containers }, peek) {
-    // An archive's files are named for their day, and have no extension of their own.
-    const container = claimedContainer(name) ?? (peek(isMiniseed) ? 'miniseed' : undefined);
-    return container !== undefined && formats.includes(container);
+  accepts(name, { formats }, peek) {
+    const format =
+      claimedFormat(name) ??
+      dataFormats.find(({ oftenUnnamed, recognises }) => oftenUnnamed && recognises && peek(recognises));
+    return format !== undefined && (formats?.includes(format.name) ?? true);
   },
-  group(files, { match }, peek) {
-    const indexed = new Map<Source, Run[]>();
-    for (const file of files) {
-      if ((claimedContainer(file.name) ?? 'miniseed') !== 'miniseed') continue;
-      // A file that cannot be indexed stays a source of its own, and fails as one.
-      const runs = peek(file, (bytes) => indexMiniseed(bytes));
-      if (runs?.length) indexed.set(file, matching(runs, match));
-    }
-    const recordings = groupStations(indexed);
-    return files.flatMap((file) => recordings.get(file) ?? file);
-  },
+  group: (files, options, peek, wantedChannels) =>
+    groupFiles(dataFormats, files, { ...choiceOf(options), wantedChannels }, peek),
   describe: () => ({ dtype: 'float64', shape: [null, null], axes: ['channel', 'time'], continuous: true }),
   async probe(source, options, context) {
-    const { channels, named, sampleRate, start } = await this.open(source, options, context);
-    const assumed = start === undefined && options.channels && channels === options.channels;
+    const { recording, rateFromClock } = await openRecording(source, options, context);
+    const { channels, named, sampleRate } = recording;
+    const spec = {
+      ...this.describe(options),
+      shape: [channels.length, null],
+      sampleRate,
+      channels: named ? channels : undefined,
+    };
     return {
-      spec: {
-        ...this.describe(options),
-        shape: [channels.length, null],
-        sampleRate,
-        channels: named ? channels : undefined,
-      },
-      assumption: assumed
-        ? `The files are taken for ${channels.join(', ')}${sampleRate ? ` at ${sampleRate} Hz` : ''}; read-signal.channels and read-signal.sampleRate say otherwise.`
-        : undefined,
+      spec: rateFromClock ? { ...spec, rateFromClock } : spec,
+      assumption:
+        channels === options.channels
+          ? `The files are taken for ${channels.join(', ')}${sampleRate ? ` at ${sampleRate} Hz` : ''}; read-signal.channels and read-signal.sampleRate say otherwise.`
+          : undefined,
     };
   },
+  async labels(source, options, context) {
+    const [asksAnnotations, which] = ANNOTATIONS.exec(options.labels ?? 'annotations') ?? [];
+    if (asksAnnotations) {
+      const { format, file } = openFile(source, context);
+      if (!format.annotations) throw new DataError(`is a ${format.title} file, which holds no annotations`);
+      return format.annotations(file, which, choiceOf(options), context);
+    }
+    const { recording, labels } = await openRecording(source, options, { ...context, spool: spoolHead }, true);
+    const names = new Set<string | number>();
+    const read = labels && rowLabelsOf(labels, recording.length);
+    for (let from = 0; read && from < recording.length; from += LABELS_A_READ) {
+      for (const name of Array.from(read(from, Math.min(from + LABELS_A_READ, recording.length))))
+        if (name !== '' && !Number.isNaN(name)) names.add(name);
+    }
+    return { kind: 'rows', names: [...names] };
+  },
   async open(source, options, context) {
-    const files = (source.files ?? [source]).map((file) => context.files.bytes(file));
-    const container = source.runs ? 'miniseed' : containerOf(source.name, files[0]!);
-    if (container !== 'miniseed') return openSampled(container, files[0]!, options, context);
-    const runs = source.runs ?? matching(indexMiniseed(files[0]!), options.match);
-    const instruments = [...new Set(runs.map(({ id }) => id.slice(0, -1)))];
-    if (instruments.length > 1)
-      throw new DataError(
-        `holds the instruments ${instruments.join(', ')}. Choose one with --set read-signal.match=...`,
-      );
-    return recordingOfRuns(runs, files, options.maxGap, context);
+    const { recording, labels } = await openRecording(source, options, context);
+    return { ...recording, ...marksOf(source), rowLabels: labels && rowLabelsOf(labels, recording.length) };
   },
 };

@@ -1,6 +1,7 @@
 // What a reader is: the first stage of a pipeline, which turns a source into samples or a recording.
 import type { Bytes } from '../../formats/bytes.js';
 import type { Spool } from '../../formats/spool.js';
+import type { LabelsInside } from '../../formats/written-labels.js';
 import type { Raster } from '../../kernels/raster.js';
 import type { Files, Source } from '../../sources/source.js';
 import type { DType } from '../../tensor/dtype.js';
@@ -14,7 +15,9 @@ export interface Cut {
   index: number;
   value: Tensor | Raster;
   facts?: Record<string, unknown>;
-  label?: number;
+  /** From inside the source, as it is written there. */
+  // biome-ignore lint/suspicious/noExplicitAny: a WrittenLabel, once the journal takes one
+  label?: any;
 }
 
 /** A source's samples, in units of work that can be read in any order. */
@@ -58,7 +61,7 @@ interface Reading<Options, Kind, Opened> extends Plannable<Options> {
   /** Whether a file in a folder is a source, or a stray to pass over. */
   accepts(name: string, options: Options, peek: (look: (bytes: Bytes) => boolean) => boolean | undefined): boolean;
   /** Makes sources of files, where a source is not simply a file. */
-  group?(files: readonly Source[], options: Options, peek: Peek): Source[];
+  group?(files: readonly Source[], options: Options, peek: Peek, wantedChannels?: readonly string[]): Source[];
   describe(options: Options): TensorSpec;
   probe?(
     source: Source,
@@ -66,6 +69,10 @@ interface Reading<Options, Kind, Opened> extends Plannable<Options> {
     context: ReadContext,
     demand: { shape?: readonly (number | null)[]; dtype?: DType },
   ): Promise<Probe<Options>>;
+  /** All the labels at the place that the `labels` option names. The values are not read. */
+  labels?(source: Source, options: Options, context: ReadContext): Promise<LabelsInside>;
+  /** How many samples a stack holds, given the options that `probe` settled. Undefined where the source is no stack. */
+  count?(source: Source, options: Options, context: ReadContext): Promise<number | undefined>;
   open(source: Source, options: Options, context: ReadContext): Promise<Opened>;
 }
 

@@ -1,0 +1,175 @@
+// Finds a table's form from its first lines: its delimiter, its header, where its values start, and what each column holds.
+import { DataError, UsageError } from '../../errors.js';
+import { range } from '../../lists.js';
+import type { Bytes } from '../bytes.js';
+import { commonest, type Delimiter, delimiterAmong, headLines, type Row, rowsOf, splitLine } from '../table.js';
+import { type Decimal, isMissing, isNumber, isText } from './cells.js';
+import { isClockName } from './clock.js';
+import { isMoment } from './times.js';
+
+const SAMPLED_ROWS = 200;
+const UNIT = /^([[(].*[\])]|[munµk]?[vas]|g|m\/s.*|hz|counts?|sec(onds?)?|hh?:mm.*|pa|%|-|)$/i;
+const SUMMARY =
+  /^((grand |sub)?totals?|sums?|mean|average|avg|median|min(imum)?|max(imum)?|std\.?( ?dev\.?)?|stdev|count)\W*$/i;
+
+/** `moments` are dates or times. */
+export type Content = 'numbers' | 'moments' | 'text' | 'empty';
+
+export interface Column {
+  index: number;
+  /** Its index, where there is no header. */
+  name: string;
+  /** From a row of units below the header. */
+  unit: string;
+  holds: Content;
+}
+
+export interface Layout {
+  delimiter?: Delimiter;
+  columns: Column[];
+  named: boolean;
+  /** The first rows of values. */
+  head: [Row, ...Row[]];
+}
+
+type HeadRow = Row & { comment: boolean };
+
+function delimiterOf(bytes: Bytes, decimal: Decimal | undefined): Delimiter | undefined {
+  const head = headLines(bytes);
+  const rows = head.filter((text) => /^\s*[+-]?\d/.test(text));
+  // In a short file, a footer could outvote the rows.
+  const voters = rows.length * 4 > head.length ? rows : head;
+  const delimiter = delimiterAmong(voters, decimal === 'comma' ? ['\t', ';', '|', ' '] : ['\t', ';', ',', '|', ' ']);
+  const [first] = rows;
+  if (delimiter !== ',' || !first || !rows.every((text) => /^\s*[+-]?\d+(,\d+(e[+-]?\d+)?)?\s*$/i.test(text)))
+    return delimiter;
+  // Lines such as 0,25 are two columns, or one with a decimal comma.
+  const header = head[head.indexOf(first) - 1];
+  if (header !== undefined ? splitLine(header, ',').length === 1 : rows.some((text) => /,0\d|^\s*-0,/.test(text)))
+    return undefined;
+  if (header !== undefined || decimal) return delimiter;
+  throw new UsageError(
+    `has lines such as "${first}", which could be two columns or one with a decimal comma. Add a header, or set the reader's decimal to point or comma.`,
+  );
+}
+
+const isValue = (cell = '') => isNumber(cell) || isMoment(cell);
+
+/**
+ * Whether a row reads like the end of an export, such as "Total,12,13" or "End of data". `first` is what the first
+ * column holds. Such rows are a footer only where no row of values follows them.
+ */
+export function isFooterLike(cells: readonly string[], first: Content): boolean {
+  const [cell = ''] = cells;
+  if (first === 'numbers' || first === 'moments') return isText(cell) && !isMoment(cell);
+  return SUMMARY.test(cell) || (cells.some(isText) && !cells.some(isValue));
+}
+
+/** The rows that show what the table's body is like: not its title and header above, nor a footer below. */
+function bodyOf(rows: readonly HeadRow[]): HeadRow[] {
+  const plain = rows.filter(({ comment }) => !comment);
+  const led = plain.filter(({ cells }) => isValue(cells[0]));
+  const first = led.length * 4 > plain.length ? 'numbers' : 'text';
+  const end = plain.findLastIndex(({ cells }) => !isFooterLike(cells, first)) + 1;
+  const body = plain.slice(0, end);
+  return body.slice(body.length >> 1);
+}
+
+function contentOf(rows: readonly Row[], column: number): Content {
+  const cells = rows.map(({ cells }) => cells[column] ?? '').filter((cell) => !isMissing(cell));
+  if (cells.length === 0) return 'empty';
+  if (cells.filter(isNumber).length * 2 >= cells.length) return 'numbers';
+  return cells.filter(isMoment).length * 2 > cells.length ? 'moments' : 'text';
+}
+
+/** Units cannot all be listed, but a clock's heading above one that is none also gives them away. */
+function isUnits(row: readonly string[], above: readonly string[]): boolean {
+  const hasClock = (cells: readonly string[]) => cells.some((cell) => isClockName(cell) && !UNIT.test(cell));
+  const mostly = row.filter((cell) => UNIT.test(cell)).length * 2 > row.length;
+  return mostly || (hasClock(above) && !hasClock(row) && UNIT.test(row[0] ?? ''));
+}
+
+/** How many rows come before the values, and which of them are the header and its units. */
+function findHeader(
+  rows: readonly HeadRow[],
+  body: readonly Row[],
+): { start: number; header?: string[]; units?: string[] } {
+  const contents = range(0, Math.max(0, ...body.map(({ cells }) => cells.length)) - 1).map((column) =>
+    contentOf(body, column),
+  );
+  const numeric = [...contents.keys()].filter((column) => contents[column] === 'numbers');
+  const cellCount = commonest(body.map(({ cells }) => cells.length)) ?? 0;
+  // A spreadsheet may pad every row with empty cells.
+  const width = Math.min(cellCount, contents.findLastIndex((content) => content !== 'empty') + 1);
+  const full = ({ cells }: Row) => cells.length >= width;
+  const numbers = ({ cells }: Row) => numeric.filter((column) => isNumber(cells[column])).length;
+  const isValues = (row: HeadRow) =>
+    !row.comment &&
+    row.cells.length > (numeric.at(-1) ?? 0) &&
+    numbers(row) > 0 &&
+    !numeric.some((column) => isText(row.cells[column]));
+  let start = rows.findIndex(isValues);
+  const first = rows[start]?.cells;
+  if (!first) throw new DataError('holds no row of numbers');
+  // pandas heads unnamed columns 0, 1, 2.
+  const counts = first.slice(first[0] === '' ? 1 : 0).every((cell, i) => cell === String(i));
+  if (start === 0 && counts && (first[0] === '' || rows.slice(1).some(({ cells }) => /[.,]/.test(cells.join(' ')))))
+    return { start: 1, header: first };
+
+  const isHeader = (row: Row) =>
+    full(row) && row.cells.filter(Boolean).length >= Math.max(width - 1, Math.min(width, 2));
+  // A column of remarks or an empty one may have no heading.
+  const headsNumbers = ({ cells }: Row) =>
+    numeric.length > 1 && numeric.every((column) => column === 0 || cells[column]);
+  // A row of values with a bad cell is no header: it stays, to be refused with its line.
+  const above = rows[start - 1];
+  const isFlawed = above && !above.comment && numbers(above) > 0 && numbers(above) * 2 >= numeric.length && full(above);
+  if (isFlawed && rows.slice(0, start - 1).some(isHeader)) start--;
+  const headers = rows
+    .slice(0, start)
+    .filter((row) => isHeader(row) || headsNumbers(row))
+    .map(({ cells }) => cells.map((cell) => cell.replace(/^'(.*)'$/, '$1')));
+  const [last, before] = [headers.at(-1), headers.at(-2)];
+  return last && before && isUnits(last, before) ? { start, header: before, units: last } : { start, header: last };
+}
+
+/** A column that is empty in the first rows may fill later, so the whole file is searched for its first cell. */
+function settleEmpty(bytes: Bytes, { delimiter, columns, head: [first] }: Layout): void {
+  let doubtful = columns.filter(({ holds }) => holds === 'empty');
+  if (doubtful.length === 0) return;
+  for (const { cells, line, comment } of rowsOf(bytes, delimiter)) {
+    if (comment || line < first.line || !doubtful.some(({ index }) => cells[index])) continue;
+    if (isFooterLike(cells, columns[0]?.holds ?? 'text')) continue;
+    for (const column of doubtful) column.holds = contentOf([{ cells, line }], column.index);
+    doubtful = doubtful.filter(({ holds }) => holds === 'empty');
+    if (doubtful.length === 0) return;
+  }
+}
+
+export function layoutOf(bytes: Bytes, decimal: Decimal | undefined): Layout {
+  const delimiter = delimiterOf(bytes, decimal);
+  const rows: HeadRow[] = [];
+  for (const row of rowsOf(bytes, delimiter)) if (rows.push(row) === SAMPLED_ROWS) break;
+  const body = bodyOf(rows);
+  const { start, header, units } = findHeader(rows, body);
+  const last = body.at(-1)?.line ?? 0;
+  const [first, ...rest] = rows.slice(start).filter(({ comment, line }) => !comment && line <= last);
+  if (!first) throw new DataError('holds no row of numbers');
+  const head: Layout['head'] = [first, ...rest];
+
+  const filled = (cells: readonly string[] = []) => cells.findLastIndex(Boolean) + 1;
+  const usual = commonest(body.map(({ cells }) => cells.length)) ?? 0;
+  const width = Math.max(filled(header), Math.min(usual, Math.max(...head.map(({ cells }) => filled(cells)))));
+  const columns = range(0, width - 1).map((index) => ({
+    index,
+    name: header?.[index] ?? String(index),
+    unit: units?.[index] ?? '',
+    holds: contentOf(head, index),
+  }));
+  // Values that are all shifted against their headings would get the wrong names.
+  if (columns.slice(usual).some(({ holds }) => holds === 'numbers'))
+    throw new DataError(`has ${width} headings, and most rows have ${usual} cells`);
+  const layout = { delimiter, columns, named: header !== undefined, head };
+  settleEmpty(bytes, layout);
+  return layout;
+}

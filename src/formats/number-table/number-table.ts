@@ -1,0 +1,177 @@
+// A table of numbers, with its clock and its labels.
+import { DataError, suggest } from '../../errors.js';
+import { some } from '../../wording.js';
+import type { Bytes } from '../bytes.js';
+import type { Spool } from '../spool.js';
+import { arrayLabels, columnsOf, flatArray, type StoredArray } from '../stored-array.js';
+import type { StoredLabels } from '../written-labels.js';
+import { type Decimal, decimalOf, parseNumber } from './cells.js';
+import { type ClockRate, isClockName, isCounterName, jumpFinder, rateOfClock, unitOf, usualStep } from './clock.js';
+import { type Column, type Layout, layoutOf } from './layout.js';
+import { momentReader } from './times.js';
+import { type Pass, splitFindings, valueChunks, valueRows } from './values.js';
+
+/** The rate comes from this many rows, so that a look at a long table stays short. */
+const CLOCK_ROWS = 10_000;
+
+type Warn = (message: string) => void;
+
+export interface TableClock {
+  column: Column;
+  /** Undefined for a row counter, and for a clock whose unit is not known. */
+  rate?: ClockRate;
+  /** The usual step, in the clock's own unit. */
+  step: number;
+  /** Gives a function that reads each row's time, in order. */
+  reader(): (cells: readonly string[]) => number;
+}
+
+const quoted = (columns: readonly Column[]) =>
+  some(
+    columns.map(({ name, index }) => `"${name || index}"`),
+    8,
+  );
+
+export class NumberTable {
+  readonly #layout: Layout;
+
+  constructor(
+    private readonly bytes: Bytes,
+    private readonly decimal?: Decimal,
+  ) {
+    this.#layout = layoutOf(bytes, decimal);
+  }
+
+  get columns(): readonly Column[] {
+    return this.#layout.columns;
+  }
+
+  get named(): boolean {
+    return this.#layout.named;
+  }
+
+  #isClock({ name, index, holds }: Column): boolean {
+    if (holds === 'moments') return true;
+    return this.named && holds === 'numbers' && isClockName(name) && !(index > 0 && name === 'T');
+  }
+
+  clockColumns(): Column[] {
+    return this.columns.filter((column) => this.#isClock(column));
+  }
+
+  /** A column by its name, or by its index from 0 or from the end. */
+  columnOf(wanted: string): Column {
+    const byName = this.columns.find(({ name }) => name.toLowerCase() === wanted.trim().toLowerCase());
+    const column = byName ?? (/^-?\d+$/.test(wanted) ? this.columns.at(Number(wanted)) : undefined);
+    if (column) return column;
+    throw new DataError(
+      `has no column "${wanted}". ${suggest(
+        wanted,
+        this.columns.slice(0, 50).map(({ name }) => name),
+      )}`,
+    );
+  }
+
+  /** The columns to take where none is asked for: all of numbers but a clock or row counter, and the `labels`. */
+  valueColumns(labels: readonly Column[], warn: Warn): Column[] {
+    const rest = this.columns.filter((column) => !labels.includes(column));
+    const holding = (content: string) => rest.filter(({ holds }) => holds === content);
+    const leftOut = (columns: Column[], why: string) => {
+      if (columns.length > 0)
+        warn(`the column ${quoted(columns)} ${why} and is left out; the reader's columns option chooses`);
+    };
+    const clockless = holding('numbers').filter((column) => !this.#isClock(column));
+    const chosen = clockless.length > 0 ? clockless : holding('numbers');
+    if (chosen.length === 0) throw new DataError('has no column of numbers beside its labels');
+    leftOut(holding('text'), 'holds text');
+    leftOut(holding('empty'), 'is empty');
+    return chosen;
+  }
+
+  /** Whether the first column, though not named as a clock, behaves like one. */
+  risesEvenly(): boolean {
+    const firsts = this.#layout.head.map(({ cells }) => parseNumber(cells[0] ?? '', 'point') ?? Number.NaN);
+    const [first = 0, second = 0] = firsts;
+    const step = second - first;
+    return firsts.length > 8 && step > 0 && firsts.every((value, i) => Math.abs(value - first - i * step) < step / 2);
+  }
+
+  /** The clock among the columns that are not `taken`. A time is preferred to a row counter. */
+  clock(taken: readonly Column[]): TableClock | undefined {
+    const clocks = this.clockColumns().filter((column) => !taken.includes(column));
+    const numeric = clocks.filter(({ holds }) => holds === 'numbers');
+    // A date and a time of day may stand in columns of their own.
+    const [first] = this.#layout.head;
+    const moments = clocks.filter(({ holds }) => holds === 'moments');
+    const time = moments.find(({ index }) => first.cells[index]?.includes(':'));
+    const date = moments.find(({ index }) => !first.cells[index]?.includes(':'));
+    const parts = [date, time].filter((part) => part !== undefined);
+    const column = numeric.find(({ name }) => !isCounterName(name)) ?? time ?? date ?? numeric[0];
+    if (!column) return undefined;
+    const decimal =
+      this.decimal ??
+      (this.#layout.head.some(({ cells }) => /^[^.]*,\d+$/.test(cells[column.index] ?? '')) ? 'comma' : 'point');
+    const reader: TableClock['reader'] = () => {
+      if (column.holds === 'numbers') return (cells) => parseNumber(cells[column.index] ?? '', decimal) ?? Number.NaN;
+      const read = momentReader();
+      const onlyTime = time && /^[\d:.,]+( ?[ap]m)?$/i.test(first.cells[time.index] ?? '');
+      return (cells) => read((onlyTime ? parts : [column]).map(({ index }) => cells[index]).join(' '));
+    };
+
+    const [times, timeOf]: [number[], ReturnType<typeof reader>] = [[], reader()];
+    for (const { cells } of valueRows(this.bytes, this.#layout, column))
+      if (times.push(timeOf(cells)) === CLOCK_ROWS) break;
+    const step = usualStep(times);
+    const unit = column.holds === 'moments' ? 1 : unitOf(`${column.name} ${column.unit}`, Number(times[0]), step);
+    const counts = column.holds === 'numbers' && isCounterName(column.name) && !(step < 1);
+    return { column, step, reader, rate: unit && !counts ? rateOfClock(times, unit) : undefined };
+  }
+
+  /** The values as [row, column], where an empty cell is NaN, and the labels of the rows. */
+  async read(
+    { columns, labels, clock }: { columns: readonly Column[]; labels: readonly Column[]; clock?: TableClock },
+    spool: Spool,
+    warn: Warn,
+  ): Promise<{ array: StoredArray; labels?: StoredLabels }> {
+    // One column of labels may hold text. Several give a row of numbers for each sample.
+    const [label] = labels.length === 1 ? labels : [];
+    const numbers = label ? columns : [...columns, ...labels];
+    this.#checkNumeric(numbers);
+    const telling = [...numbers, ...labels].map(({ index }) => index);
+    const pass: Pass = { columns: numbers, label, decimal: this.decimal ?? decimalOf(this.#layout.head, telling) };
+    if (clock) {
+      const [timeOf, jumps] = [clock.reader(), jumpFinder(clock.step)];
+      pass.clock = { column: clock.column, jumps: (cells) => jumps(timeOf(cells)) };
+    }
+    const { values, findings } = splitFindings(await spool(() => valueChunks(this.bytes, this.#layout, pass)));
+    findings?.warnings.forEach(warn);
+
+    const width = numbers.length + (label ? 2 : 0);
+    const table = flatArray(values, 0, 'float64', [findings?.rows ?? values.size / 8 / width, width]);
+    if (labels.length === 0) return { array: table };
+    const indices = Array.from({ length: width }, (_, column) => column);
+    const array = columnsOf(table, indices.slice(0, columns.length));
+    const rows = columnsOf(table, indices.slice(columns.length));
+    if (!label) return { array, labels: arrayLabels(rows) };
+    const read: StoredLabels['read'] = (from, to) => {
+      const pairs = rows.slab(0, from, to);
+      return Array.from(
+        { length: to - from },
+        (_, row) => findings?.texts[Number(pairs[row * 2 + 1])] ?? Number(pairs[row * 2]),
+      );
+    };
+    return { array, labels: { count: table.shape[0] ?? 0, read } };
+  }
+
+  #checkNumeric(columns: readonly Column[]): void {
+    const other = columns.find(({ holds }) => holds !== 'numbers');
+    if (!other) return;
+    const example = this.#layout.head.findLast(({ cells }) => cells[other.index])?.cells[other.index];
+    const fault =
+      other.holds === 'empty'
+        ? `has no value in the column ${other.name}`
+        : `has text in the column ${other.name}${example ? `, such as "${example}"` : ''}`;
+    const numeric = this.columns.filter(({ holds }) => holds === 'numbers').map(({ name }) => name);
+    throw new DataError(`${fault}. Choose among ${some(numeric, 20)} with the reader's columns option.`);
+  }
+}

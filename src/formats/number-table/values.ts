@@ -1,0 +1,135 @@
+// The one pass over a table that turns its cells into numbers.
+import { DataError } from '../../errors.js';
+import { bytesOf } from '../../tensor/dtype.js';
+import { counted } from '../../wording.js';
+import { type Bytes, bufferOf, slice } from '../bytes.js';
+import { type Row, rowsOf } from '../table.js';
+import { type Decimal, isText, parseNumber } from './cells.js';
+import { type Column, isFooterLike, type Layout } from './layout.js';
+
+const VALUES_A_CHUNK = 1 << 16;
+const MAX_FOOTER_LINES = 100;
+const MAX_TEXT_LABELS = 1 << 20;
+/** Ends a finished pass. As a float it is a NaN that parsing never gives. */
+const END_MARK = Buffer.from('table\0\xff\xff', 'latin1');
+
+export interface Pass {
+  columns: readonly Column[];
+  /** Takes two further values in each row: its number, and an index into the findings' `texts`. */
+  label?: Column;
+  decimal: Decimal;
+  clock?: { column: Column; jumps(cells: readonly string[]): boolean };
+}
+
+/** What the pass met on its way. It follows the values, so that every thread that reads them knows it too. */
+export interface Findings {
+  rows: number;
+  texts: string[];
+  warnings: string[];
+}
+
+/** The rows of values, without the title and header above them or a footer below. */
+export function* valueRows(
+  bytes: Bytes,
+  layout: Layout,
+  clock?: Column,
+  warn?: (message: string) => void,
+): Generator<Row> {
+  const { delimiter, columns, head } = layout;
+  const first = columns[0]?.holds ?? 'text';
+  let [held, previous]: [Row[], number] = [[], 0];
+  for (const row of rowsOf(bytes, delimiter)) {
+    const blankLines = row.line - previous - 1;
+    previous = row.line;
+    if (row.comment || row.line < head[0].line) continue;
+    // A row of sums has no time.
+    const mayBeFooter = isFooterLike(row.cells, first) || (clock && !row.cells[clock.index]);
+    if ((mayBeFooter || (held.length > 0 && row.cells.length < columns.length)) && held.length < MAX_FOOTER_LINES) {
+      held.push(row);
+      continue;
+    }
+    if (columns.length === 1 && blankLines > 0 && row.line > head[0].line)
+      warn?.('has blank lines among its values, which are passed over; where a value is missing, write NaN');
+    yield* held;
+    held = [];
+    yield row;
+  }
+  const [footer] = held;
+  if (footer)
+    warn?.(
+      `its last ${counted(held.length, 'line')}, from "${footer.cells.join(' ').trim().slice(0, 30)}" at line ${footer.line}, ${held.length > 1 ? 'are' : 'is'} taken for a footer and left out`,
+    );
+}
+
+function widthChecker({ columns }: Layout): (row: Row) => void {
+  const needed = columns.findLastIndex(({ holds }) => holds === 'numbers') + 1;
+  const last = columns.length - 1;
+  const endsInRemarks = columns.at(-1)?.holds === 'text';
+  return ({ cells, line }) => {
+    // A remark may hold the delimiter without quotes.
+    const isTooLong = cells.findLastIndex(Boolean) > last && !(endsInRemarks && isText(cells[last]));
+    if (cells.length < needed || isTooLong)
+      throw new DataError(`line ${line} has ${cells.length} cells where the others have ${columns.length}`);
+  };
+}
+
+/** Rows of 64-bit floats, then the findings. */
+export function* valueChunks(
+  bytes: Bytes,
+  layout: Layout,
+  { columns, label, decimal, clock }: Pass,
+): Generator<Uint8Array> {
+  const width = Math.max(columns.length + (label ? 2 : 0), 1);
+  const capacity = Math.ceil(VALUES_A_CHUNK / width) * width;
+  const [warnings, texts] = [new Set<string>(), new Map<string, number>()];
+  const checkWidth = widthChecker(layout);
+  let [chunk, filled, rows, jumps, firstJump] = [new Float64Array(capacity), 0, 0, 0, 0];
+  for (const row of valueRows(bytes, layout, clock?.column, (warning) => warnings.add(warning))) {
+    const { cells, line } = row;
+    checkWidth(row);
+    if (clock?.jumps(cells) && jumps++ === 0) firstJump = line;
+    for (const { index, name } of columns) {
+      const cell = cells[index] ?? '';
+      const value = parseNumber(cell, decimal);
+      if (value === undefined)
+        throw new DataError(
+          `line ${line}: "${cell.slice(0, 40)}" in the column ${name} is not a number with a decimal ${decimal}`,
+        );
+      chunk[filled++] = value;
+    }
+    if (label) {
+      const cell = cells[label.index] ?? '';
+      // A leading zero makes a code of it, and "none" or "NA" may well be a class.
+      const value = /^0\d+$/.test(cell) ? undefined : parseNumber(cell, decimal);
+      const isWord = value === undefined || (Number.isNaN(value) && cell !== '' && label.holds !== 'numbers');
+      if (isWord && !texts.has(cell) && texts.set(cell, texts.size).size > MAX_TEXT_LABELS)
+        throw new DataError(
+          `has over ${counted(MAX_TEXT_LABELS, 'different label')} in the column ${label.name}, which is the limit`,
+        );
+      chunk[filled++] = value ?? Number.NaN;
+      chunk[filled++] = texts.get(cell) ?? Number.NaN;
+    }
+    rows++;
+    if (filled < capacity) continue;
+    yield bytesOf(chunk);
+    [chunk, filled] = [new Float64Array(capacity), 0];
+  }
+  if (jumps > 0)
+    warnings.add(
+      `its column "${clock?.column.name}" jumps at line ${firstJump}${jumps > 1 ? ` and ${counted(jumps - 1, 'more place')}` : ''}, and the rows are taken as evenly spaced; mark missing rows with NaN`,
+    );
+  const findings = Buffer.from(
+    JSON.stringify({ rows, texts: [...texts.keys()], warnings: [...warnings] } satisfies Findings),
+  );
+  const size = bytesOf(Float64Array.of(findings.length));
+  yield Buffer.concat([bytesOf(chunk.subarray(0, filled)), findings, size, END_MARK]);
+}
+
+/** Parts what `valueChunks` gave. A look at a long table stops before the findings. */
+export function splitFindings(spooled: Bytes): { values: Bytes; findings?: Findings } {
+  const end = bufferOf(spooled.read(spooled.size - 16, 16));
+  if (!end.subarray(8).equals(END_MARK)) return { values: spooled };
+  const length = end.readDoubleLE();
+  const start = spooled.size - 16 - length;
+  return { values: slice(spooled, 0, start), findings: JSON.parse(bufferOf(spooled.read(start, length)).toString()) };
+}

@@ -1,0 +1,17 @@
+// Picks one channel out of a file's samples, as 64-bit floats.
+import type { NumberArray } from '../tensor/dtype.js';
+import { bytesAt, reserve } from './memory.js';
+
+/** Kernel memory for a file to be read into. */
+export const kernelRoom = (bytes: number): Uint8Array => bytesAt(reserve(bytes), bytes);
+
+/** Fills `into`, which is in kernel memory, with every `stride`th value from `first`, multiplied by `scale`. */
+export function gatherSamples(
+  values: NumberArray,
+  first: number,
+  stride: number,
+  scale: number,
+  into: Float64Array,
+): void {
+  for (let i = 0, at = first, end = into.length; i < end; i++, at += stride) into[i] = values[at]! * scale;
+}

@@ -1,0 +1,98 @@
+// An array with an axis of time, as a recording.
+import { DataError } from '../../errors.js';
+import type { StoredArray } from '../../formats/stored-array.js';
+import type { Sound } from '../../formats/wav.js';
+import { gatherSamples, kernelRoom } from '../../kernels/gather.js';
+import { temporarily } from '../../kernels/memory.js';
+import { itemAt, range } from '../../lists.js';
+import { isFloat, type NumberArray, toNumbers } from '../../tensor/dtype.js';
+import { formatShape } from '../../tensor/tensor.js';
+import type { Recording, Trace } from '../signal/recording.js';
+import type { Noting } from '../stage.js';
+import type { SignalChoice } from './formats/format.js';
+
+const MAX_CHANNELS = 4096;
+/** Enough for a unit of work. */
+const VALUES_A_READ = 1 << 21;
+/** A block of this many values stays in the processor's cache between the read and its conversion. */
+const VALUES_A_BLOCK = 1 << 15;
+/** With up to this many interleaved channels, reading the file again for each is quicker than keeping a copy. */
+const FEW_CHANNELS = 4;
+
+type ChannelReader = (channel: number) => Trace['read'];
+
+/** Reads from the file straight into kernel memory. Undefined where the array does not lie in the file as it is. */
+function directReader({ dtype, shape, flat }: StoredArray, timeAxis: number, scale: number): ChannelReader | undefined {
+  if (!flat) return undefined;
+  const stride = itemAt(flat.strides, timeAxis);
+  const channelStride = flat.strides.find((_, axis) => axis !== timeAxis && shape[axis] !== 1) ?? 0;
+  if (stride > FEW_CHANNELS) return undefined;
+  const block = Math.floor(VALUES_A_BLOCK / stride);
+  return (channel) => (from, into) => {
+    for (let done = 0; done < into.length; done += block) {
+      const count = Math.min(block, into.length - done);
+      temporarily(() => {
+        const data = flat.read(channel * channelStride + (from + done) * stride, (count - 1) * stride + 1, kernelRoom);
+        gatherSamples(toNumbers(data, dtype), 0, stride, scale, into.subarray(done, done + count));
+      });
+    }
+  };
+}
+
+/** Channels are asked for one after another over the same stretch, so the last read is kept. */
+function slabReader(array: StoredArray, timeAxis: number, channels: number, scale: number): ChannelReader {
+  const interleaved = array.shape.slice(timeAxis + 1).includes(channels);
+  const step = Math.ceil(VALUES_A_READ / channels);
+  let last: { from: number; to: number; values: NumberArray } | undefined;
+  return (channel) => (start, into) => {
+    for (let done = 0; done < into.length; done += step) {
+      const [from, to] = [start + done, start + Math.min(done + step, into.length)];
+      if (last?.from !== from || last.to !== to)
+        last = { from, to, values: toNumbers(array.slab(timeAxis, from, to), array.dtype) };
+      const [first, stride] = interleaved ? [channel, channels] : [channel * (to - from), 1];
+      gatherSamples(last.values, first, stride, scale, into.subarray(done, done + to - from));
+    }
+  };
+}
+
+export function recordingOfArray(
+  array: StoredArray,
+  timeAxis: number,
+  names: readonly string[] | undefined,
+  sampleRate: number | undefined,
+  scale = 1,
+): Recording {
+  const { shape, dtype } = array;
+  const length = itemAt(shape, timeAxis);
+  const [count = 1, ...further] = shape.filter((each, axis) => axis !== timeAxis && each !== 1);
+  if (length * count === 0) throw new DataError('holds no samples');
+  if (further.length > 0 || count > MAX_CHANNELS)
+    throw new DataError(
+      `is ${formatShape(shape)}; a signal has one axis of up to ${MAX_CHANNELS} channels beside time`,
+    );
+  if (names && names.length !== count) {
+    throw new DataError(
+      `has ${count} channel(s), and read-signal names ${names.join(', ')}. Name them with --set read-signal.channels=...`,
+    );
+  }
+  const readerOf = directReader(array, timeAxis, scale) ?? slabReader(array, timeAxis, count, scale);
+  const traces = range(0, count - 1).map((channel) => ({ channel, first: 0, length, read: readerOf(channel) }));
+  const channels = names ?? traces.map(({ channel }) => String(channel));
+  return { length, sampleRate, skipped: 0, channels, named: names !== undefined, finite: !isFloat(dtype), traces };
+}
+
+/** A rate that the file states counts before the pipeline's. */
+export function ownRate(rate: number, stated: number | undefined, warn: Noting['warn']): number {
+  if (stated && stated !== rate)
+    warn(`states its own rate, ${rate} Hz, which counts in place of read-signal.sampleRate`);
+  return rate;
+}
+
+export function recordingOfSound(
+  { array, scale, sampleRate }: Sound,
+  choice: SignalChoice,
+  warn: Noting['warn'],
+): Recording {
+  const rate = ownRate(sampleRate, choice.sampleRate, warn);
+  return recordingOfArray(array, 0, choice.channels, rate, choice.pcm === 'scaled' ? scale : 1);
+}

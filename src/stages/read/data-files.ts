@@ -1,0 +1,30 @@
+// What the readers of arrays and of signals share: finding a source's format, and making sources of files.
+import type { Source } from '../../sources/source.js';
+import type { DataFile, DataFormat } from './formats/format.js';
+import { claimedFormat, formatOf } from './formats/index.js';
+import type { Peek, ReadContext } from './reader.js';
+
+export function openFile(source: Source, { files }: ReadContext): { format: DataFormat; file: DataFile } {
+  const first = source.files?.[0] ?? source;
+  const bytes = files.bytes(first);
+  return { format: formatOf(first.name, bytes), file: { source, bytes } };
+}
+
+/** Each format sees the files that claim it by their name, and those that claim none. */
+export function groupFiles(
+  formats: readonly DataFormat[],
+  files: readonly Source[],
+  choice: Parameters<Required<DataFormat>['group']>[1],
+  peek: Peek,
+): Source[] {
+  const claims = files.map(({ name }) => claimedFormat(name));
+  const replaced = new Map<Source, Source[]>();
+  for (const format of formats) {
+    const own = format.group ? files.filter((_, i) => (claims[i] ?? format) === format) : [];
+    if (own.length === 0) continue;
+    for (const [file, sources] of format.group?.(own, choice, peek) ?? []) replaced.set(file, sources);
+  }
+  // A file that is part of another source, such as a header's data, is no source itself.
+  const parts = new Set([...replaced.values()].flat().flatMap(({ files = [] }) => files.map(({ name }) => name)));
+  return files.flatMap((file) => replaced.get(file) ?? (parts.has(file.name) ? [] : file));
+}

@@ -1,0 +1,91 @@
+// What a format of arrays or recordings gives. A new one is a file in this folder and a line in index.ts.
+import type { Bytes } from '../../../formats/bytes.js';
+import type { Decimal } from '../../../formats/number-table/cells.js';
+import type { StoredArray } from '../../../formats/stored-array.js';
+import type { LabelsInside, StoredLabels } from '../../../formats/written-labels.js';
+import type { Source } from '../../../sources/source.js';
+import type { Recording } from '../../signal/recording.js';
+import type { Peek, ReadContext } from '../reader.js';
+
+/** A source, with the bytes of its first file. */
+export interface DataFile {
+  source: Source;
+  bytes: Bytes;
+}
+
+/** Where `--labels` points inside a file. A bare word has no `kind`, and means what is usual for the format. */
+export interface LabelPlace {
+  kind?: 'key' | 'column';
+  name: string;
+}
+
+/** What to take from a file. */
+export interface Choice {
+  key?: string;
+  columns?: readonly string[];
+  decimal?: Decimal;
+  labels?: LabelPlace;
+  /** Only the shape and the labels will be used. */
+  skipValues?: boolean;
+}
+
+export interface SignalChoice extends Choice {
+  /** Names for channels that have none. */
+  channels?: readonly string[];
+  /** As the user or the pipeline states it. */
+  sampleRate?: number;
+  match?: string;
+  maxGap: number;
+  pcm: 'scaled' | 'raw';
+}
+
+export interface OpenedArray {
+  array: StoredArray;
+  labels?: StoredLabels;
+  /** Whether the file's form says that its first axis is of samples. */
+  rows?: boolean;
+  /** What the file says of the array as a recording. */
+  about?: Partial<Pick<Recording, 'sampleRate' | 'start' | 'station' | 'channels'>>;
+}
+
+export interface OpenedRecording {
+  recording: Recording;
+  /** One for each row. */
+  labels?: StoredLabels;
+  /** Whether the rate was worked out from a clock, where none was stated. */
+  rateFromClock?: true;
+}
+
+export interface DataFormat<Description extends { kind: string } = { kind: string }> {
+  /** As `read-signal.formats` and `inspect` call it. */
+  name: Description['kind'];
+  /** As a sentence calls it. */
+  title: string;
+  extensions: readonly string[];
+  /** Whether a file has the format's signature. A text format has none, and is known by its extension. */
+  recognises?(bytes: Bytes): boolean;
+  /** Whether its files are looked for among those of a folder that have no known extension. */
+  oftenUnnamed?: boolean;
+  /** Whether its files more often hold the labels of other files than samples. */
+  oftenLabels?: boolean;
+  /** Gives the sources that stand in the place of some of `files`, where a source is not simply a file. */
+  group?(
+    files: readonly Source[],
+    choice: Pick<SignalChoice, 'key' | 'match' | 'labels'> & { wantedChannels?: readonly string[] },
+    peek: Peek,
+  ): Map<Source, Source[]>;
+  /** For the pipeline `array`. A format without `openRecording` is read so for `signal` too. */
+  openArray?(file: DataFile, choice: Choice, context: ReadContext): Promise<OpenedArray>;
+  openRecording?(file: DataFile, choice: SignalChoice, context: ReadContext): Promise<OpenedRecording>;
+  /** For `--labels annotations`, or `annotations:which`. */
+  annotations?(
+    file: DataFile,
+    which: string | undefined,
+    choice: SignalChoice,
+    context: ReadContext,
+  ): Promise<LabelsInside>;
+  /** For `inspect --json`. */
+  describe(file: DataFile, context: ReadContext): Promise<Description>;
+  /** For `inspect`: rows of cells, to be printed in columns. */
+  rows(description: Description): string[][];
+}

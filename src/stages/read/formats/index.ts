@@ -1,0 +1,38 @@
+import { DataError } from '../../../errors.js';
+import type { Bytes } from '../../../formats/bytes.js';
+import { kindOfFile } from '../../../formats/file-kind.js';
+import { extensionOf } from '../../../formats/file-name.js';
+import { csv } from './csv.js';
+import type { DataFormat } from './format.js';
+import { miniseed } from './miniseed.js';
+import { npy } from './npy.js';
+import { npz } from './npz.js';
+import { wav } from './wav.js';
+
+const members = [npy, npz, wav, csv, miniseed] as const;
+
+export const dataFormats: readonly DataFormat[] = members;
+export type DataDescription = Awaited<ReturnType<(typeof members)[number]['describe']>>;
+
+/** The format that a file's name claims. */
+export const claimedFormat = (name: string): DataFormat | undefined =>
+  dataFormats.find(({ extensions }) => extensions.includes(extensionOf(name)));
+
+export const signedFormat = (bytes: Bytes): DataFormat | undefined =>
+  dataFormats.find((format) => format.recognises?.(bytes));
+
+/** The content decides. Text is a table, unless its name claims more. */
+export function formatOf(name: string, bytes: Bytes): DataFormat {
+  if (bytes.size === 0) throw new DataError('is an empty file');
+  const signed = signedFormat(bytes);
+  if (signed) return signed;
+  const [claimed, kind] = [claimedFormat(name), kindOfFile(bytes)];
+  if (kind === 'UTF-16 text') throw new DataError('is UTF-16 text. If it is a table, save it as CSV in UTF-8.');
+  const known = `These are read: ${dataFormats.map(({ title }) => title).join(', ')}.`;
+  if (kind) throw new DataError([`is ${kind}, which is not read as an array or a recording.`, known]);
+  if (claimed?.recognises)
+    throw new DataError(`is not the ${claimed.title} file that its name says, nor in any other format that is read`);
+  if (!claimed && bytes.read(0, Math.min(bytes.size, 1024)).includes(0))
+    throw new DataError(['is a binary file of an unknown kind.', known]);
+  return claimed ?? csv;
+}
