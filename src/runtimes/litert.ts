@@ -17,9 +17,14 @@ function sampleShape(port: Port): Shape | undefined {
   return shape && isKnown(shape) ? shape : undefined;
 }
 
-/** The model, compiled for inputs of these shapes. The result turns the inputs' bytes into the outputs' bytes. */
-async function compile(model: Model, shapes: Shape[], log: (line: string) => void) {
-  const liteRt = await startLiteRt(log);
+/**
+ * The model, compiled for inputs of these shapes. The result turns the inputs' bytes into the outputs' bytes.
+ * LiteRT tells of a failed run only in its log, and gives garbage, so the caller must look at `errors`.
+ */
+async function compile(model: Model, shapes: Shape[], errors: string[]) {
+  const liteRt = await startLiteRt((line) => {
+    if (line.startsWith('ERROR: ')) errors.push(line.replace(/^ERROR: (\[\S+\] )?/, ''));
+  });
   const outputShapes = model.outputs.map((output) => sampleShape(output) ?? []);
   const file = withShapes(readFileSync(model.path), { inputs: shapes, outputs: outputShapes });
   const environment = liteRt.LiteRtEnvironment.create(null);
@@ -42,10 +47,11 @@ async function compile(model: Model, shapes: Shape[], log: (line: string) => voi
   });
 
   const { READ, WRITE } = liteRt.LiteRtTensorBufferLockMode;
-  return async (given: ReadonlyMap<Port | undefined, Uint8Array>): Promise<Map<Port | undefined, Uint8Array>> => {
+  const run = async (given: ReadonlyMap<Port | undefined, Uint8Array>): Promise<Map<Port | undefined, Uint8Array>> => {
+    errors.length = 0;
     for (const { port, buffer } of inputs) {
       const start = buffer.lock(WRITE);
-      liteRt.HEAPU8.set(given.get(port) ?? [], start);
+      liteRt.HEAPU8.set(given.get(port) ?? new Uint8Array(buffer.packedSize()), start);
       buffer.unlock();
     }
     const results = await compiled.run(
@@ -62,6 +68,10 @@ async function compile(model: Model, shapes: Shape[], log: (line: string) => voi
       }),
     );
   };
+  // A missing operator shows only in the first run. Any other fault may be due to the zeros that this one is given.
+  await run(new Map());
+  if (errors.some((error) => error.includes('Failed to allocate tensors'))) throw new Error(errors[0]);
+  return run;
 }
 
 function joined(port: Port, parts: Uint8Array[]): Batch | undefined {
@@ -73,19 +83,16 @@ function joined(port: Port, parts: Uint8Array[]): Batch | undefined {
 }
 
 async function open(model: Model): Promise<Session> {
-  let complaint: string | undefined;
-  // What LiteRT throws names a line of its own source. The reason is in its log.
-  const log = (line: string) => {
-    if (line.startsWith('ERROR: ') && !line.startsWith('ERROR: [')) complaint ??= line.slice(7);
-  };
+  const errors: string[] = [];
   const failed = (action: string) => (cause: unknown) => {
-    const [reason] = (complaint ?? messageOf(cause)).trim().split('\n');
+    // What LiteRT throws names a line of its own source. The reason is in its log.
+    const [reason] = (errors.splice(0)[0] ?? messageOf(cause)).trim().split(/\n| Make sure /);
     throw new DataError(`LiteRT cannot ${action} ${model.path}: ${reason}`, { cause });
   };
   let current: { shapes: string; run: Awaited<ReturnType<typeof compile>> } | undefined;
   const compiledFor = async (shapes: Shape[]) => {
     if (current?.shapes !== JSON.stringify(shapes)) {
-      current = { shapes: JSON.stringify(shapes), run: await compile(model, shapes, log).catch(failed('load')) };
+      current = { shapes: JSON.stringify(shapes), run: await compile(model, shapes, errors).catch(failed('load')) };
     }
     return current.run;
   };
@@ -105,6 +112,7 @@ async function open(model: Model): Promise<Session> {
         return [input.port, isSplit(input) ? bytes.subarray(i * size, (i + 1) * size) : bytes] as const;
       });
       results.push(await runOne(new Map(sample)).catch(failed('run')));
+      if (errors.length > 0) failed('run')(undefined);
     }
     const outputs = new Map<string, Batch>();
     for (const port of model.outputs) {

@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs';
 import type * as Runtime from 'onnxruntime-web';
 import { DataError, messageOf } from '../errors.js';
+import type { Model } from '../models/model.js';
 import { bytesOf, isDType, type TensorData, viewAs } from '../tensor/dtype.js';
-import type { Backend, Batch, Runtime as ModelRuntime, Session } from './runtime.js';
+import { type Backend, type Batch, inputsOf, type Runtime as ModelRuntime, type Session } from './runtime.js';
 
 export type { Backend, Batch, Session };
 
@@ -68,9 +69,13 @@ export async function openSession(path: string): Promise<Session & { release(): 
   };
 }
 
-export const onnxRuntime: ModelRuntime = {
-  format: 'onnx',
-  hasDevices: false,
-  obstacle: () => undefined,
-  open: ({ path }) => openSession(path),
-};
+async function open(model: Model): Promise<Session> {
+  const session = await openSession(model.path);
+  return {
+    ...session,
+    run: async (inputs) =>
+      session.run(Object.fromEntries(inputsOf(model, inputs).map((each) => [each.port.name, each]))),
+  };
+}
+
+export const onnxRuntime: ModelRuntime = { format: 'onnx', hasDevices: false, obstacle: () => undefined, open };

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { check, inspect } from '#dist/index.js';
 import { dataError, succeeds } from '#test/cli.js';
+import { irFile } from '#test/openvino.js';
 import { file, newPath } from '#test/scratch.js';
 import { npyBytes } from '#test/tensors.js';
 
@@ -51,4 +52,29 @@ test('run sizes to an IR, says that it cannot infer, and warns only of a mean or
   assert.deepEqual((await check(join(output, 'tensors'), { model, target: 'openvino' })).findings, []);
   const unbatched = file('a.npy', npyBytes('float16', [3, 20, 1], new Array(60).fill(1)));
   assert.match((await check(unbatched, { model, target: 'openvino' })).findings[0].message, /batch included/);
+});
+
+test('a step that is marked as preprocessing draws a warning, and compressed constants give its values', async () => {
+  const [picture, mean] = [
+    ['float32', [1, 3, 2, 2]],
+    ['float32', [1, 3, 1, 1]],
+  ];
+  const described = (mark) =>
+    inspect(
+      irFile({
+        tensors: { x: picture, y: picture, mean, stored: ['float16', mean[1], [104, 117, 123]] },
+        inputs: ['x'],
+        outputs: ['y'],
+        layers: [
+          ['Convert', ['stored'], 'mean'],
+          ['Subtract', ['x', 'mean'], 'y', mark],
+        ],
+      }),
+    );
+  const { warnings, inputs, outputs } = await described(
+    '<rt_info><attribute name="preprocessing" version="0"/></rt_info>',
+  );
+  assert.match(warnings[0], /already holds a mean, so/);
+  assert.deepEqual([inputs[0].embedded, outputs[0].aliases], [{ mean: [104, 117, 123] }, ['y:0']]);
+  assert.equal((await described('')).warnings, undefined);
 });

@@ -21,13 +21,15 @@ export const tensorProto = (name, [dtype, shape, values]) => ({
   9: bytesOf(fromNumbers(values, dtype)),
 });
 
+/** A value is an integer, a list of them, a tensor, or `{ field, value }` for any other field. */
 const attribute = ([name, value]) => {
+  if (value.field) return { 1: name, [value.field]: value.value };
   if (Array.isArray(value)) return { 1: name, 8: value, 20: 7 };
   return typeof value === 'number' ? { 1: name, 3: value, 20: 2 } : { 1: name, 5: value, 20: 4 };
 };
 
 /** Writes a model. Ports are `name: [dtype, shape]`, nodes `[operator, inputs, output, attributes]`, weights `name: [dtype, shape, values]`. */
-export function onnxFile({ inputs, outputs, nodes, weights = {} }) {
+export function onnxFile({ inputs, outputs, nodes, weights = {}, properties = {} }) {
   const graph = {
     1: nodes.map(([operator, from, to, attributes = {}]) => ({
       1: from,
@@ -40,7 +42,8 @@ export function onnxFile({ inputs, outputs, nodes, weights = {} }) {
     11: Object.entries(inputs).map(valueInfo),
     12: Object.entries(outputs).map(valueInfo),
   };
-  return file('model.onnx', encode({ 1: 8, 7: graph, 8: { 2: 13 } }));
+  const entries = Object.entries(properties).map(([key, value]) => ({ 1: key, 2: value }));
+  return file('model.onnx', encode({ 1: 8, 7: graph, 8: { 2: 13 }, 14: entries }));
 }
 
 /** A model that gives back its input as float32. */

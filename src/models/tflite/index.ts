@@ -1,6 +1,7 @@
 import { DataError, messageOf } from '../../errors.js';
 import { type Bytes, bufferOf } from '../../formats/bytes.js';
 import { flexValue } from '../../formats/flatbuffer.js';
+import { zip } from '../../lists.js';
 import { isDType } from '../../tensor/dtype.js';
 import { byteSize } from '../../wording.js';
 import { embeddedIn } from '../graph.js';
@@ -71,8 +72,8 @@ function readTflite(source: Bytes): ModelContent {
   const bytes = source.read(0, source.size);
   const file = new TfliteFile(bytes);
   const shapes = detectionShapes(file);
-  const inputs = portsOf(file.inputs, 'input', shapes).map((input, i) =>
-    withKnown(input, { embedded: embeddedIn(file, file.inputs[i]?.value ?? '', input) }),
+  const inputs = zip(portsOf(file.inputs, 'input', shapes), file.inputs).map(([input, { value }]) =>
+    withKnown(input, { quantization: file.quantizationAfter(value), embedded: embeddedIn(file, value, input) }),
   );
   const outputs = portsOf(file.outputs, 'output', shapes);
   const model = withClaims({ inputs, outputs }, shapes.size > 0 ? { task: 'detection', head: 'ssd' } : undefined);

@@ -117,6 +117,13 @@ export class TfliteFile implements Graph {
     return stored && { dtype, values: stored.values.map(real) };
   }
 
+  /** The scale of the QUANTIZE that a float input goes into, where it goes nowhere else. */
+  quantizationAfter(value: string): PortQuantization | undefined {
+    const [user, ...others] = this.operations.filter(({ inputs }) => inputs.includes(value));
+    const result = user?.operator === 'QuantizeLinear' && others.length === 0 && this.#tensors[Number(user.outputs[0])];
+    return result ? quantizationOf(result) : undefined;
+  }
+
   metadata(name: string): Uint8Array | undefined {
     const entry = this.#model.tables(MODEL.metadata).find((each) => each.string(0) === name);
     return entry && this.#buffers[entry.integer(1)];
