@@ -34,7 +34,7 @@ const rateTerm = (term: number) => (term < 0 ? -1 / term : term);
 /** ObsPy keeps a blank inside a code, as in the channel "S Z". */
 const spellVersion2 = (codes: string) =>
   [codes.slice(10), codes.slice(0, 5), codes.slice(5, 7), codes.slice(7, 10)]
-    .map((code) => code.replaceAll('\0', '').trim())
+    .map((code) => code.replace(/[^ -~]/g, '').trim())
     .join('.');
 const spellVersion3 = (text: string) => text.replace(/^FDSN:(.*?)_(.*?)_(.*?)_(.*?)_(.*?)_(.*)$/, '$1.$2.$3.$4$5$6');
 
