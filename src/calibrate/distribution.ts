@@ -1,4 +1,5 @@
 import { DataError } from '../errors.js';
+import { itemAt } from '../lists.js';
 
 /** A bin is a float32's sign, exponent and first ten bits: a thousandth of a value wide, whatever the range. */
 const DROPPED_BITS = 13;
@@ -17,7 +18,7 @@ export interface Spread {
   max: number;
 }
 
-/** The values of one channel, in constant memory and in one pass. Pixels have few levels, which it keeps exactly. */
+/** A histogram of one channel's values, in constant memory. Pixels have few levels, so it keeps theirs exactly. */
 export class Distribution {
   /** A count and a sum for each bin. Pages that no value touches take no memory. */
   readonly #bins = new Float64Array(2 * BINS);
@@ -28,6 +29,7 @@ export class Distribution {
     const bits = new Uint32Array(values.buffer, values.byteOffset, values.length);
     const bins = this.#bins;
     let [min, max] = [this.#min, this.#max];
+    // biome-ignore-start lint/style/noNonNullAssertion: this loop runs for every value
     for (let i = 0; i < values.length; i++) {
       const value = values[i]!;
       const at = (bits[i]! >>> DROPPED_BITS) * 2;
@@ -36,13 +38,16 @@ export class Distribution {
       if (value < min) min = value;
       if (value > max) max = value;
     }
+    // biome-ignore-end lint/style/noNonNullAssertion: the loop ends here
     [this.#min, this.#max] = [min, max];
   }
 
   get spread(): Spread {
     const masses: Mass[] = [];
-    for (let at = 0; at < 2 * BINS; at += 2)
-      if (this.#bins[at]) masses.push({ value: this.#bins[at + 1]! / this.#bins[at]!, count: this.#bins[at]! });
+    for (let at = 0; at < 2 * BINS; at += 2) {
+      const count = this.#bins[at];
+      if (count) masses.push({ value: itemAt(this.#bins, at + 1) / count, count });
+    }
     if (masses.some(({ value }) => !Number.isFinite(value)))
       throw new DataError('the samples hold NaN or infinity, for which there is no scale.');
     return { masses: masses.sort((a, b) => a.value - b.value), min: this.#min, max: this.#max };

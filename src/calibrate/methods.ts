@@ -1,4 +1,5 @@
 // Each method chooses the range of values to keep. The scale and zero point follow from that.
+import { itemAt } from '../lists.js';
 import { integerRange } from '../tensor/dtype.js';
 import { clamp, roundHalfEven } from '../tensor/rounding.js';
 import { type Mass, type Spread, totalOf } from './distribution.js';
@@ -22,7 +23,7 @@ function quantile(masses: readonly Mass[], share: number): number {
     left -= count;
     if (left <= 0) return value;
   }
-  return masses.at(-1)!.value;
+  return itemAt(masses, -1).value;
 }
 
 /** The Kullback-Leibler divergence between the first `kept` bins, with the rest clipped into the last, and their quantised form. */
@@ -33,7 +34,7 @@ function divergence(histogram: Float64Array, kept: number, clipped: number, tota
       ...histogram.subarray(Math.floor((level * kept) / LEVELS), Math.floor(((level + 1) * kept) / LEVELS)),
     ];
     const mass = bins.reduce((a, b) => a + b);
-    if (level === LEVELS - 1) bins[bins.length - 1]! += clipped;
+    if (level === LEVELS - 1) bins[bins.length - 1] = itemAt(bins, -1) + clipped;
     const used = bins.filter(Boolean);
     for (const count of used)
       sum += (count / total) * Math.log(count / total / (mass / used.length / (total - clipped)));
@@ -46,15 +47,16 @@ function entropyLimit({ masses, min, max }: Spread): number {
   const largest = Math.max(-min, max);
   const histogram = new Float64Array(HISTOGRAM_BINS);
   // Zeros, such as padding, are exact at any scale, and their spike would decide the matter.
-  for (const { value, count } of masses)
-    if (value !== 0)
-      histogram[Math.min(Math.floor((Math.abs(value) / largest) * HISTOGRAM_BINS), HISTOGRAM_BINS - 1)]! += count;
+  for (const { value, count } of masses.filter((mass) => mass.value !== 0)) {
+    const bin = Math.min(Math.floor((Math.abs(value) / largest) * HISTOGRAM_BINS), HISTOGRAM_BINS - 1);
+    histogram[bin] = itemAt(histogram, bin) + count;
+  }
   const total = histogram.reduce((a, b) => a + b);
   let [best, least] = [HISTOGRAM_BINS, Number.POSITIVE_INFINITY];
   for (
     let kept = HISTOGRAM_BINS, clipped = 0;
     kept >= LEVELS && clipped <= MOST_CLIPPED * total;
-    clipped += histogram[--kept]!
+    clipped += itemAt(histogram, --kept)
   ) {
     const loss = divergence(histogram, kept, clipped, total);
     if (loss < least) [best, least] = [kept, loss];
@@ -80,14 +82,12 @@ export interface Parameters {
 
 /** The range always takes in 0, which padding needs to be exact. The scale is a float32, written as briefly as it can be. */
 export function parametersOf(spread: Spread, method: Method, scheme: Scheme): Parameters {
-  const [low, high] = rangeOf(spread, method, scheme).map((end, i) =>
-    i === 0 ? Math.min(end, 0) : Math.max(end, 0),
-  ) as [number, number];
+  const kept = rangeOf(spread, method, scheme);
+  const [low, high] = [Math.min(kept[0], 0), Math.max(kept[1], 0)];
   const [least] = integerRange(scheme.dtype);
   const exact = Math.fround(scheme.symmetric ? Math.max(-low, high) / 127 : (high - low) / 255) || 1;
-  const scale = [6, 7, 8, 9]
-    .map((digits) => Number(exact.toPrecision(digits)))
-    .find((value) => Math.fround(value) === exact)!;
+  const brief = [6, 7, 8, 9].map((digits) => Number(exact.toPrecision(digits)));
+  const scale = brief.find((value) => Math.fround(value) === exact) ?? exact;
   return { scale, zeroPoint: least + (scheme.symmetric ? 128 : roundHalfEven(-low / exact)) };
 }
 

@@ -120,3 +120,29 @@ def phasenet_arrays(folder):
         return phasenet_windows(stream, 3000).transpose(0, 2, 1)
 
     return doubles(np.concatenate([windows(path) for path in sorted(glob.glob(f"{folder}/*.npz"))]))
+
+
+def moving(values, channels, span):
+    """PhaseNet's normalisation of long records, with numpy's padding and interpolation."""
+    data = unpack(values, "<f8").reshape(channels, -1)
+    length, half = data.shape[1], span // 2
+    knots = np.append(np.arange(0, length, half), length)
+    starts = np.clip(np.arange(len(knots)), 1, len(knots) - 2) * half
+    rows = []
+    for row in data:
+        spans = np.lib.stride_tricks.sliding_window_view(np.pad(row, half, "reflect"), span)[starts]
+        mean, deviation = (np.interp(np.arange(length), knots, each) for each in (spans.mean(1), spans.std(1)))
+        rows.append((row - mean) / np.where(deviation == 0, 1, deviation))
+    return doubles(np.array(rows) * channels / np.any(rows, axis=1).sum())
+
+
+def beats(record, length):
+    """The first lead around each beat of a WFDB record, standardised, and the beats' symbols."""
+    import wfdb
+
+    lead, marks = wfdb.rdrecord(record).p_signal[:, 0], wfdb.rdann(record, "atr")
+    starts = marks.sample - length // 2
+    kept = [(at, name) for at, name in zip(starts, marks.symbol) if name != "+" and 0 <= at <= len(lead) - length]
+    windows = np.array([lead[at : at + length] for at, _ in kept])
+    windows = (windows - windows.mean(1, keepdims=True)) / windows.std(1, keepdims=True)
+    return {"values": doubles(windows), "labels": [name for _, name in kept]}

@@ -1,10 +1,12 @@
 // The --processor file, as stages: one of transformers' processors, or timm's config.json.
+
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { UsageError } from '../../errors.js';
 import { isJsonObject, type Json } from '../../models/metadata/claims.js';
 import { processorIn } from '../../models/metadata/hugging-face.js';
+import { audioStages } from './processor-audio.js';
 import { type Entry, length, numbers, type ProcessorRecipe, parsed, readJson } from './processor-options.js';
 import { pictureRecipe } from './processor-pictures.js';
 
@@ -48,5 +50,6 @@ export function stagesOfProcessor(given: string): ProcessorRecipe {
   if (file.model_type) {
     throw new UsageError(`${path} describes the network. Give the preprocessor_config.json beside it.`);
   }
-  return pictureRecipe(config, path);
+  const audio = audioStages(config, path);
+  return audio ? { stages: audio } : pictureRecipe(config, path);
 }

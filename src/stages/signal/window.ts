@@ -110,7 +110,7 @@ function windowReader(input: Recording, placement: Placement, length: number, { 
       if (missing > 0 && !keepsDespiteGap(gaps, start, notes)) continue;
       if (verdict?.mixed) notes.count('windows with mixed labels');
       if (start < 0 || start + length > input.length) notes.count('windows padded with zeros');
-      yield { index, label: label as number, facts: factsAt(input, start, length, missing), value };
+      yield { index, label, facts: factsAt(input, start, length, missing), value };
     }
   }
 
