@@ -1,4 +1,4 @@
-import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import { closeSync, constants, fstatSync, openSync, readSync, type Stats } from 'node:fs';
 import { DataError } from '../errors.js';
 import { grouped } from '../wording.js';
 
@@ -43,24 +43,57 @@ export const bufferOf = (bytes: Uint8Array): Buffer => Buffer.from(bytes.buffer,
 export const startsWith = (bytes: Bytes, magic: string): boolean =>
   bytes.size >= magic.length && bufferOf(bytes.read(0, magic.length)).toString('latin1') === magic;
 
+/** Bytes that are made only when they are first read, such as a compressed entry's. */
+export function lazyBytes(size: number, make: () => Uint8Array): Bytes {
+  let made: Bytes | undefined;
+  return {
+    size,
+    read(offset, length, into) {
+      made ??= memoryBytes(make());
+      return made.read(offset, length, into);
+    },
+  };
+}
+
+/** Reads from a file that is open already. */
+export function readAt(descriptor: number, offset: number, length: number, into?: Uint8Array): Uint8Array {
+  const bytes = into ?? Buffer.allocUnsafe(length);
+  for (let done = 0; done < length; ) {
+    const count = readSync(descriptor, bytes, done, length - done, offset + done);
+    if (count === 0) checkRange(offset + done, offset, length);
+    done += count;
+  }
+  return bytes;
+}
+
+/** The shell's own pipes, as in `--select <(ls)`, have a writer. Any other pipe may never be written to. */
+export const isShellPipe = (path: string): boolean => /^\/(dev|proc\/self)\/(stdin|fd\/\d+)$/.test(path);
+
 export class FileBytes implements Bytes {
   readonly size: number;
   readonly #descriptor: number;
+  readonly #stats: Stats;
 
   constructor(path: string) {
-    this.#descriptor = openSync(path, 'r');
-    this.size = fstatSync(this.#descriptor).size;
+    // Without O_NONBLOCK, opening a named pipe waits for a writer.
+    this.#descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+    const stats = fstatSync(this.#descriptor);
+    this.#stats = stats;
+    this.size = stats.size;
+    if (!stats.isFIFO() || isShellPipe(path)) return;
+    this.close();
+    throw new DataError('is a named pipe, not a file');
   }
 
   read(offset: number, length: number, into?: Uint8Array): Uint8Array {
     checkRange(this.size, offset, length);
-    const bytes = into ?? Buffer.allocUnsafe(length);
-    for (let done = 0; done < length; ) {
-      const count = readSync(this.#descriptor, bytes, done, length - done, offset + done);
-      if (count === 0) checkRange(offset + done, offset, length);
-      done += count;
-    }
-    return bytes;
+    return readAt(this.#descriptor, offset, length, into);
+  }
+
+  /** Text that is another for another file, and for this one once it has changed. */
+  get identity(): string {
+    const { dev, ino, size, ctimeMs } = this.#stats;
+    return `${dev} ${ino} ${size} ${ctimeMs}`;
   }
 
   close(): void {

@@ -1,10 +1,11 @@
-import { type Dirent, readdirSync, realpathSync, statSync } from 'node:fs';
+import { DataError } from '../errors.js';
+import { type Dirent, existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 
 /** The order of UTF-8 bytes, which differs from JavaScript's only where surrogates meet other high code units. */
 export function compareBytewise(a: string, b: string): number {
   if (/[\ud800-\udfff]/.test(a) || /[\ud800-\udfff]/.test(b)) return Buffer.compare(Buffer.from(a), Buffer.from(b));
-  return a < b ? -1 : a > b ? 1 : 0;
+  return Number(a > b) - Number(a < b);
 }
 
 export const isHidden = (name: string) => /(^|\/)(\.|__MACOSX(\/|$))/.test(name);
@@ -12,25 +13,42 @@ export const isHidden = (name: string) => /(^|\/)(\.|__MACOSX(\/|$))/.test(name)
 export const isTensorFile = (name: string): boolean => /\.(bin|npy|raw)$/i.test(name) && !isHidden(name);
 
 /** Following a link costs a system call, so one that is named as a picture or a tensor is taken for a file. */
-const isFolder = (entry: Dirent, folder: string) =>
-  entry.isDirectory() ||
-  (entry.isSymbolicLink() &&
-    !/\.(jpe?g|png|bin|npy)$/i.test(entry.name) &&
-    statSync(join(folder, entry.name), { throwIfNoEntry: false })?.isDirectory());
+function isFolder(entry: Dirent, folder: string): boolean {
+  if (!entry.isSymbolicLink() || /\.(jpe?g|png|bin|npy)$/i.test(entry.name)) return entry.isDirectory();
+  // A link to nothing, or in a loop of links, does not exist.
+  const path = join(folder, entry.name);
+  return existsSync(path) && statSync(path).isDirectory();
+}
 
-/** Every file below a folder, by its path from there. Links are followed, except back into a folder above. */
-export function* filesBelow(
+/** Node decodes names as UTF-8. A name in another encoding gets U+FFFD for its odd bytes, and then leads nowhere. */
+export function checkEncoding(path: string): void {
+  if (!path.includes('\ufffd') || existsSync(path)) return;
+  throw new DataError([
+    `${path} has a name that is not UTF-8, probably Latin-1, and so cannot be opened.`,
+    'Rename it, or convert all names with: convmv -r -f latin1 -t utf8 --notest <folder>',
+  ]);
+}
+
+type Enter = (path: string) => boolean;
+
+/** Everything below a folder but folders, by its path from there. Links are followed, except back into a folder above. */
+export function* entriesBelow(
   root: string,
-  enter = (_path: string) => true,
+  enter: Enter = () => true,
   prefix = '',
   above: string[] = [],
-): Generator<string> {
+): Generator<{ name: string; entry: Dirent }> {
   const folder = join(root, prefix);
+  checkEncoding(folder);
   const real = realpathSync(folder);
   if (above.includes(real)) return;
   for (const entry of readdirSync(folder, { withFileTypes: true })) {
-    if (!isFolder(entry, folder)) yield prefix + entry.name;
+    if (!isFolder(entry, folder)) yield { name: prefix + entry.name, entry };
     else if (enter(join(folder, entry.name)))
-      yield* filesBelow(root, enter, `${prefix}${entry.name}/`, [...above, real]);
+      yield* entriesBelow(root, enter, `${prefix}${entry.name}/`, [...above, real]);
   }
+}
+
+export function* filesBelow(root: string, enter?: Enter): Generator<string> {
+  for (const { name } of entriesBelow(root, enter)) yield name;
 }

@@ -4,6 +4,7 @@ import type { Pax } from 'tar/pax';
 import { DataError, within } from '../errors.js';
 import { grouped } from '../wording.js';
 import { type Bytes, bufferOf, startsWith } from './bytes.js';
+import { safeName } from './file-name.js';
 
 const BLOCK = 512;
 const MAX_EXTENDED_HEADER_BYTES = 1 << 20;
@@ -19,16 +20,8 @@ export const isTar = (bytes: Bytes): boolean =>
 export const isCompressed = (bytes: Bytes): boolean =>
   ['\x1f\x8b', 'BZh', '\xfd7zXZ', '\x28\xb5\x2f\xfd'].some((magic) => startsWith(bytes, magic));
 
-/** The name decides where a tensor is written, so one that climbs out of the archive is refused. */
-function safeName(path: string): string {
-  const parts = path.split('/').filter((part) => part !== '' && part !== '.');
-  if (path.split(/[\\/]/).includes('..') || path.includes('\0'))
-    throw new DataError(`holds ${JSON.stringify(path)}, a name that leads outside the archive`);
-  return parts.join('/');
-}
-
-/** Files by name; of two with one name, the later, as on extraction. `others` gets the names of links and devices. */
-export function indexTar(bytes: Bytes, others: string[] = []): Map<string, TarMember> {
+/** Each entry but folders, in order. Links and devices have no `member`. It reads forwards only. */
+export function* tarEntries(bytes: Bytes): Generator<{ name: string; member?: TarMember }> {
   const require = createRequire(import.meta.url);
   const { Header } = require('tar/header') as typeof import('tar/header');
   const { Pax } = require('tar/pax') as typeof import('tar/pax');
@@ -40,7 +33,7 @@ export function indexTar(bytes: Bytes, others: string[] = []): Map<string, TarMe
       `the header at byte ${grouped(at)}`,
       () => new Header(bufferOf(bytes.read(at, BLOCK)), 0, { path: extended?.path }),
     );
-    if (header.nullBlock) return members;
+    if (header.nullBlock) return;
     if (!header.cksumValid) throw new DataError(`is not a tar, or is damaged at byte ${grouped(at)}`);
     const meta = /Extended|NextFile/.test(header.type);
     const [offset, size] = [at + BLOCK, (meta ? undefined : extended?.size) ?? header.size ?? 0];
@@ -64,9 +57,16 @@ export function indexTar(bytes: Bytes, others: string[] = []): Map<string, TarMe
     }
     const linked =
       header.type === 'Link' ? members.get(safeName(extended?.linkpath ?? header.linkpath ?? '')) : undefined;
-    if (linked || /^(Old|Contiguous)?File$/.test(header.type)) members.set(safeName(path), linked ?? { offset, size });
-    else if (header.type !== 'Directory') others.push(path);
+    if (linked || /^(Old|Contiguous)?File$/.test(header.type)) {
+      const [name, member] = [safeName(path), linked ?? { offset, size }];
+      members.set(name, member);
+      yield { name, member };
+    } else if (header.type !== 'Directory') yield { name: path };
     extended = undefined;
   }
   throw new DataError('is truncated: it lacks the blocks that end a tar');
 }
+
+/** Files by name. Of two with one name the later counts, as on extraction. */
+export const indexTar = (bytes: Bytes): Map<string, TarMember> =>
+  new Map([...tarEntries(bytes)].flatMap(({ name, member }) => (member ? [[name, member] as const] : [])));

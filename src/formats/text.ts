@@ -1,14 +1,33 @@
-import { readFileSync, type Stats, statSync } from 'node:fs';
+import { existsSync, lstatSync, readFileSync, type Stats, statSync } from 'node:fs';
 import { DataError, UsageError } from '../errors.js';
 import { byteSize } from '../wording.js';
+import { isShellPipe } from './bytes.js';
+import { kindOfFile } from './file-kind.js';
+import { checkEncoding } from './folder.js';
 
 const MAX_TEXT_BYTES = 256e6;
 
 /** Looks up a path that the user typed; `what` names it in the error. */
 export function statGiven(path: string, what: string): Stats {
-  const stats = statSync(path, { throwIfNoEntry: false });
-  if (!stats) throw new UsageError(`${what} ${path} does not exist.`);
-  return stats;
+  if (!existsSync(path)) {
+    checkEncoding(path);
+    throw new UsageError(`${what} ${path} ${whyAbsent(path)}.`);
+  }
+  const stats = statSync(path);
+  if (stats.isFile() || stats.isDirectory() || isShellPipe(path)) return stats;
+  throw new UsageError(`${what} ${path} is a ${stats.isFIFO() ? 'named pipe' : 'device or socket'}, not a file.`);
+}
+
+/** Why a path leads to no file, worded to follow its name. */
+export function whyAbsent(path: string): string {
+  try {
+    statSync(path, { throwIfNoEntry: false });
+    return lstatSync(path, { throwIfNoEntry: false }) ? 'is a link to nothing' : 'does not exist';
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === 'ELOOP') return 'is in a loop of links';
+    return code === 'EACCES' ? 'is in a folder that may not be read' : 'does not exist';
+  }
 }
 
 export function requireFile(path: string, what: string): Stats {
@@ -17,12 +36,17 @@ export function requireFile(path: string, what: string): Stats {
   return stats;
 }
 
+/** A pipe can be read only once, and a list may be asked for again. They are kept by inode. */
+const pipes = new Map<number, Buffer>();
+
 export function readText(path: string, what: string): string {
-  const { size } = requireFile(path, what);
-  if (size > MAX_TEXT_BYTES) {
-    throw new DataError(`${what} ${path} holds ${byteSize(size)}; the limit is ${byteSize(MAX_TEXT_BYTES)}.`);
-  }
-  const bytes = readFileSync(path);
+  const stats = requireFile(path, what);
+  if (stats.size > MAX_TEXT_BYTES)
+    throw new DataError(`${what} ${path} holds ${byteSize(stats.size)}; the limit is ${byteSize(MAX_TEXT_BYTES)}.`);
+  const bytes = (!stats.isFile() && pipes.get(stats.ino)) || readFileSync(path);
+  if (!stats.isFile()) pipes.set(stats.ino, bytes);
+  const kind = bytes.includes(0) ? kindOfFile(bytes) : undefined;
+  if (kind && !/text/.test(kind)) throw new DataError(`${what} ${path} is ${kind}; a text file is needed.`);
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
   } catch (cause) {

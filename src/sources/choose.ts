@@ -1,33 +1,42 @@
 import { createHash } from 'node:crypto';
 import { DataError, UsageError } from '../errors.js';
 import { readNameList } from '../formats/name-table.js';
-import { applyLabels, type Labelling, type LabelOptions } from '../labels/labels.js';
+import { type Labelling, type LabelOptions, labelSources } from '../labels/labels.js';
 import { NameIndex } from '../labels/name-index.js';
+import { classOf } from '../labels/truth.js';
 import { counted, some } from '../wording.js';
-import { type Found, findSources, type Search } from './find.js';
+import { findSources, type Search } from './find.js';
 import type { Source } from './source.js';
 
 export interface SampleOptions extends LabelOptions {
-  /** Folders, files or uncompressed tars. */
+  /** Folders, files, archives (zip, tar, tar.gz), WebDataset shards or Parquet files. */
   input: string | readonly string[];
   /** A file that lists the sources to take, in order. */
   select?: string;
-  /** Takes only the first so many sources. */
+  /** Takes only the first so many sources, or samples where the input is one stack. */
   limit?: number;
-  /** Draws so many sources, as evenly from the classes as they allow. */
+  /** Draws so many sources, or samples of one stack, as evenly from the classes as they allow. */
   sample?: number;
   seed?: number;
 }
 
 export interface Choosing extends Search {
   /** Makes sources of files, where a source is not simply a file. */
-  group?(files: Source[]): Source[];
-  /** Whether a source may be cut into several samples. */
+  group?(files: Source[]): Source[] | Promise<Source[]>;
   cut: boolean;
+  /** The place inside each source that the reader takes labels from. */
+  inside?: string;
+  /** A single source may be a stack, whose samples the caller then chooses among. */
+  stacks?: boolean;
 }
 
-export interface Chosen extends Found {
+export interface Chosen {
+  sources: Source[];
+  /** The names of files that are no sources. */
+  strays: string[];
   labelling: Labelling;
+  /** The input is one source, to which --limit and --sample have not been applied. */
+  whole: boolean;
 }
 
 /** Also tells whether the list gives every name a label. */
@@ -38,10 +47,8 @@ function selected(sources: readonly Source[], list: string): { listed: Source[];
   const absent: string[] = [];
   for (const { name, line } of rows) {
     const [source, other] = index.find(name);
-    if (other)
-      throw new DataError(
-        `${list}: line ${line}: "${name}" could be ${source!.name} or ${other.name}. Write it in full.`,
-      );
+    if (source && other)
+      throw new DataError(`${list}: line ${line}: "${name}" could be ${source.name} or ${other.name}. Write it in full.`);
     if (source && lines.has(source))
       throw new DataError(`${list}: line ${line}: ${source.name} is listed on line ${lines.get(source)} too.`);
     if (source) lines.set(source, line);
@@ -52,46 +59,63 @@ function selected(sources: readonly Source[], list: string): { listed: Source[];
   return { listed: [...lines.keys()], labelled };
 }
 
-/** A source's lot depends on its name and the seed alone. */
-export function shuffled(sources: readonly Source[], seed = 0): Source[] {
-  const lots = sources.map((source) => ({
-    source,
-    lot: createHash('sha256').update(`${seed} ${source.name}`).digest().readUIntBE(0, 6),
+/** An item's lot depends on its name and the seed alone. */
+export function shuffled<Item extends { name: string }>(items: readonly Item[], seed = 0): Item[] {
+  const lots = items.map((item) => ({
+    item,
+    lot: createHash('sha256').update(`${seed} ${item.name}`).digest().readUIntBE(0, 6),
   }));
-  return lots.sort((a, b) => a.lot - b.lot).map(({ source }) => source);
+  return lots.sort((a, b) => a.lot - b.lot).map(({ item }) => item);
 }
 
-/** Takes one from each class in turn. */
-function drawn(sources: readonly Source[], count: number, seed: number): Source[] {
-  if (count > sources.length)
-    throw new UsageError(`--sample ${count} is more than the ${counted(sources.length, 'source')} that there are.`);
+/** Shuffled, and then with one from each class in turn, so that any first few are a balanced sample. */
+export function balanced<Item extends Pick<Source, 'name' | 'truth'>>(items: readonly Item[], seed = 0): Item[] {
   const taken = new Map<number | undefined, number>();
-  const lots = shuffled(sources, seed).map((source) => ({
-    source,
-    round: taken.set(source.label, (taken.get(source.label) ?? 0) + 1).get(source.label)!,
-  }));
-  const winners = new Set(
-    lots
-      .sort((a, b) => a.round - b.round)
-      .slice(0, count)
-      .map(({ source }) => source),
-  );
-  return sources.filter((source) => winners.has(source));
+  const lots = shuffled(items, seed).map((item) => {
+    const round = (taken.get(classOf(item.truth)) ?? 0) + 1;
+    taken.set(classOf(item.truth), round);
+    return { item, round };
+  });
+  return lots.sort((a, b) => a.round - b.round).map(({ item }) => item);
 }
 
-/** Finds the sources that the options ask for, in order and with their labels. */
-export function chooseSources(options: SampleOptions, choosing: Choosing): Chosen {
-  const { input, select, limit, sample, seed = 0 } = options;
-  const found = findSources([input].flat(), {
+/** What --sample and --limit leave of the items, in their order. `noun` says what the items are. */
+export function taken<Item extends Pick<Source, 'name' | 'truth'>>(
+  items: readonly Item[],
+  { sample, limit, seed }: Pick<SampleOptions, 'sample' | 'limit' | 'seed'>,
+  noun: string,
+): Item[] {
+  if (!sample) return items.slice(0, limit);
+  if (sample > items.length)
+    throw new UsageError(`--sample ${sample} is more than the ${counted(items.length, noun)} that there are.`);
+  const winners = new Set(balanced(items, seed).slice(0, sample));
+  return items.filter((item) => winners.has(item)).slice(0, limit);
+}
+
+/** Finds the sources that the options ask for, in order and with their truths. */
+export async function chooseSources(options: SampleOptions, choosing: Choosing): Promise<Chosen> {
+  const { select, limit, sample, classes, labelColumn, task } = options;
+  const { group, cut, inside, stacks = false } = choosing;
+  const inputs = [options.input].flat();
+  const found = await findSources(inputs, {
     ...choosing,
-    avoid: [...choosing.avoid, options.labels, options.classes, select],
+    avoid: [...choosing.avoid, options.labels, classes, select],
+    labelColumn: options.labels === undefined ? labelColumn : undefined,
   });
   const { listed, labelled } = select ? selected(found.sources, select) : { listed: found.sources, labelled: false };
-  const grouped = choosing.group?.(listed) ?? listed;
-  if (grouped.length === 0)
-    throw new DataError(`no channel in ${[input].flat().join(', ')} matches the reader's match option.`);
+  const grouped = (await group?.(listed)) ?? listed;
+  if (grouped.length === 0) throw new DataError(`no channel in ${inputs.join(', ')} matches the reader's match option.`);
+
+  const labels = inside ? 'none' : (options.labels ?? (labelled || (labelColumn && !found.container) ? select : undefined));
+  if (labelColumn !== undefined && labels === undefined && !found.container)
+    throw new UsageError('--label-column names a column of the table that --labels gives, and there is no --labels.');
+  // Labels may name the stations or datasets that files were grouped into.
+  const chosen = new Set(listed);
+  const all = group ? [...grouped, ...found.sources.filter((file) => !chosen.has(file))] : found.sources;
   const candidates = sample ? grouped : grouped.slice(0, limit);
-  const labels = options.labels ?? (labelled ? select : undefined);
-  const labelling = applyLabels(candidates, found.sources, { ...options, labels }, choosing.cut);
-  return { ...found, sources: sample ? drawn(candidates, sample, seed).slice(0, limit) : candidates, labelling };
+  const labelling = labelSources(candidates, { labels, classes, labelColumn, task }, { all, cut, inside, container: found.container });
+  for (const source of candidates) source.label = classOf(source.truth);
+  labelling.warnings = [...found.warnings, ...labelling.warnings];
+  const whole = stacks && grouped.length === 1;
+  return { sources: whole ? candidates : taken(candidates, options, 'source'), strays: found.strays, labelling, whole };
 }

@@ -1,65 +1,82 @@
-import { existsSync } from 'node:fs';
-import { basename, dirname, join, relative, resolve } from 'node:path';
-import { DataError, within } from '../errors.js';
-import { withFile } from '../formats/bytes.js';
-import { extensionOf } from '../formats/file-name.js';
-import { compareBytewise, filesBelow, isHidden } from '../formats/folder.js';
-import { indexTar, isCompressed, isTar } from '../formats/tar.js';
-import { statGiven } from '../formats/text.js';
+import { statSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { DataError } from '../errors.js';
+import { kindOfFile } from '../formats/file-kind.js';
+import { compareBytewise, isHidden } from '../formats/folder.js';
 import { counted, some } from '../wording.js';
-import type { Source } from './source.js';
+import { containers } from './containers/index.js';
+import { type Contents, contentsOf, type Search } from './listing.js';
+import { peek, type Source } from './source.js';
+
+export type { Search } from './listing.js';
 
 export interface Found {
   sources: Source[];
   /** The names of files that are no sources. */
   strays: string[];
+  /** Where the containers hold labels: what to call them, and the classes that they are indices of. */
+  container?: { origin: string; names?: string[] };
+  warnings: string[];
 }
 
-export interface Search {
-  accepts(file: Source): boolean;
-  /** Paths that are no sources though they lie in the input: the output, or the labels. */
-  avoid: readonly (string | undefined)[];
+const SPLIT = /(?<=^|[/_.-])(train|val|test)(?=(id|idation|ing)?\d*[/_.-])/i;
+
+const isContainerName = (name: string) => !isHidden(name) && containers.some(({ named }) => named?.test(name));
+
+/** A folder with no loose samples stands for the containers in it, as shards are downloaded. */
+async function partsOf(input: string, search: Search): Promise<Contents[]> {
+  const whole = await contentsOf(input, search);
+  const isFolder = statSync(input).isDirectory();
+  const names = isFolder && whole.sources.length === 0 ? whole.strays.filter(isContainerName).sort(compareBytewise) : [];
+  const splits = new Set(names.flatMap((name) => SPLIT.exec(name)?.[1]?.toLowerCase() ?? []));
+  if (splits.size > 1)
+    whole.warnings.push(`${input} holds the splits ${[...splits].join(' and ')}, and all are taken. For one, give only its files as --input.`);
+  const parts: Contents[] = [{ ...whole, strays: names.length > 0 ? whole.strays.filter((name) => !isContainerName(name)) : whole.strays }];
+  for (const name of names) parts.push({ ...(await contentsOf(join(input, name), search)), shown: name });
+  return parts;
 }
 
-/** A file that is named outright is a source whatever its name, unless it is an archive of them. */
-function* filesOf(input: string, avoided: ReadonlySet<string>, strays: string[]): Generator<Source & { named?: true }> {
-  const root = resolve(input);
-  if (statGiven(input, 'the input').isDirectory()) {
-    const nearby = new Set([...avoided].map((path) => relative(root, path)));
-    for (const name of filesBelow(
-      root,
-      (path) => !avoided.has(path) && !isHidden(basename(path)) && !existsSync(join(path, '.tensorprep')),
-    ))
-      if (!nearby.has(name)) yield { name, root, label: undefined };
-    return;
+/** Shards may each count their samples from 0. Then all names start with their shard's, as if each were unpacked apart. */
+function keepApart(parts: readonly Contents[]): void {
+  const archived = parts.filter(({ sources }) => sources[0]?.member);
+  const names = archived.length > 1 ? archived.flatMap(({ sources }) => sources.map(({ name }) => name)) : [];
+  if (new Set(names).size === names.length) return;
+  for (const { input, shown = basename(input), sources } of archived) {
+    const folder = containers.reduce((name, { named }) => (named ? name.replace(named, '') : name), shown);
+    for (const source of sources) source.name = `${folder}/${source.name}`;
   }
-  const members = within(input, () =>
-    withFile(root, (bytes) => {
-      if (isCompressed(bytes) || extensionOf(root) === '.zip')
-        throw new DataError(
-          'is compressed, so it cannot be read in place. Unpack it, or decompress it to a plain tar.',
-        );
-      return isTar(bytes) || extensionOf(root) === '.tar' ? indexTar(bytes, strays) : undefined;
+}
+
+function containerLabels(parts: readonly Contents[], inputs: readonly string[]): Found['container'] {
+  const [first, ...rest] = parts.filter(({ sources }) => sources.some(({ written }) => written !== undefined));
+  if (!first) return undefined;
+  const odd = rest.find(({ classes }) => classes?.join('\n') !== first.classes?.join('\n'));
+  if (odd) throw new DataError(`${first.input} and ${odd.input} name different classes, so they are not one dataset.`);
+  return { origin: some(inputs, 2), names: first.classes };
+}
+
+/** Says what the files are, since their names may not. */
+function nothingIn(inputs: readonly string[], parts: readonly Contents[], strays: readonly string[]): DataError {
+  const kinds = parts.flatMap(({ input, strays }) =>
+    strays.slice(0, 20).flatMap((name) => {
+      const kind = !isHidden(name) && peek({ name, root: input }, kindOfFile);
+      return kind ? `${name} is ${kind}, which this pipeline does not read.` : [];
     }),
   );
-  if (!members) yield { name: basename(root), root: dirname(root), label: undefined, named: true };
-  for (const [name, member] of members ?? []) yield { name, root, label: undefined, member };
+  const others = strays.length > 0 ? `only ${counted(strays.length, 'file')} of other kinds (${some(strays)})` : 'no files';
+  return new DataError([`nothing to prepare in ${inputs.join(', ')}: it holds ${others}.`, ...kinds.slice(0, 1)]);
 }
 
-export function findSources(inputs: readonly string[], { accepts, avoid }: Search): Found {
-  const sources: Source[] = [];
-  const strays: string[] = [];
-  const avoided = new Set(avoid.flatMap((path) => (path ? resolve(path) : [])));
-  for (const input of inputs) {
-    for (const file of filesOf(input, avoided, strays)) {
-      if (file.named || (!isHidden(file.name) && accepts(file))) sources.push(file);
-      else strays.push(file.name);
-    }
-  }
-  if (sources.length === 0) {
-    const others =
-      strays.length > 0 ? `only ${counted(strays.length, 'file')} of other kinds (${some(strays)})` : 'no files';
-    throw new DataError(`nothing to prepare in ${inputs.join(', ')}: it holds ${others}.`);
-  }
-  return { sources: sources.sort((a, b) => compareBytewise(a.name, b.name)), strays };
+export async function findSources(inputs: readonly string[], search: Search): Promise<Found> {
+  const parts: Contents[] = [];
+  for (const input of inputs) parts.push(...(await partsOf(input, search)));
+  keepApart(parts);
+  const [sources, strays] = [parts.flatMap((part) => part.sources), parts.flatMap((part) => part.strays)];
+  if (sources.length === 0) throw nothingIn(inputs, parts, strays);
+  return {
+    sources: sources.sort((a, b) => compareBytewise(a.name, b.name)),
+    strays,
+    container: containerLabels(parts, inputs),
+    warnings: parts.flatMap(({ warnings }) => warnings),
+  };
 }

@@ -1,10 +1,13 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import { type Bytes, FileBytes, slice } from '../formats/bytes.js';
+import { type Bytes, FileBytes, memoryBytes } from '../formats/bytes.js';
+import { compareBytewise } from '../formats/folder.js';
 import type { Run } from '../formats/miniseed/runs.js';
 import type { WrittenLabel } from '../formats/written-labels.js';
 import type { Truth } from '../labels/truth.js';
+import type { Member } from './containers/container.js';
+import { containerNamed } from './containers/index.js';
 
 /** Where the bytes of one picture, array or recording lie. Plain data, so that it can be sent to a worker. */
 export interface Source {
@@ -12,7 +15,11 @@ export interface Source {
   name: string;
   /** The folder that the name is relative to, or the archive that holds it. */
   root: string;
-  member?: { offset: number; size: number };
+  member?: Member;
+  /** The archive's other files that have this one's stem, by their names without folders. */
+  neighbours?: Record<string, Member>;
+  /** The bytes themselves, where `preloaded` has read them. */
+  content?: Uint8Array;
   /** Where the source is made of files, or of part of one, rather than being a file: a station's components. */
   files?: Source[];
   /** The index of those files, where they are miniSEED. */
@@ -39,10 +46,20 @@ export function choiceOf({ samples, truth }: Source): string {
 /** The file on disk that holds the source. */
 export const pathOf = ({ root, name, member }: Source): string => (member ? root : join(root, name));
 
-/** Another file in the source's folder, such as the data file that a header names. */
-export function beside({ name, root, member }: Source, fileName: string): Source | undefined {
+/** Another file in the source's folder, such as the data that a header names. In an archive it must have the same stem. */
+export function beside({ name, root, member, neighbours = {} }: Source, fileName: string): Source | undefined {
   const other = { name: posix.join(posix.dirname(name), fileName), root };
-  return !member && existsSync(pathOf(other)) ? other : undefined;
+  if (member) return Object.hasOwn(neighbours, fileName) ? { ...other, member: neighbours[fileName] } : undefined;
+  return existsSync(pathOf(other)) ? other : undefined;
+}
+
+/** The order in which sources are read fastest. A compressed archive is read once only in this order. */
+export function inReadingOrder<Item extends Source>(sources: readonly Item[]): Item[] {
+  if (!sources.some(({ member }) => member)) return [...sources];
+  const archiveOf = ({ root, member }: Source) => (member ? root : '');
+  return sources.toSorted(
+    (a, b) => compareBytewise(archiveOf(a), archiveOf(b)) || (a.member?.offset ?? 0) - (b.member?.offset ?? 0),
+  );
 }
 
 export interface Files {
@@ -53,15 +70,17 @@ export interface Files {
 export class OpenFiles implements Files {
   readonly #files = new Map<string, FileBytes>();
 
-  at(path: string): Bytes {
+  at(path: string): FileBytes {
     const file = this.#files.get(path) ?? new FileBytes(path);
     this.#files.set(path, file);
     return file;
   }
 
   bytes(source: Source): Bytes {
+    const { content, member } = source;
+    if (content) return memoryBytes(content);
     const file = this.at(pathOf(source));
-    return source.member ? slice(file, source.member.offset, source.member.size) : file;
+    return member ? containerNamed(member.container).open(file, member, file.identity) : file;
   }
 
   close(): void {
@@ -89,4 +108,13 @@ export function peek<T>(source: Source, look: (bytes: Bytes) => T): T | undefine
   } finally {
     files.close();
   }
+}
+
+/** The same sources, with the compressed ones held in memory, so that a few hundred can be read in any order. */
+export function preloaded(sources: readonly Source[]): Source[] {
+  const packed = inReadingOrder(sources.filter(({ member, files }) => member?.container && !files));
+  const contents = new Map(
+    packed.map((source) => [source, peek(source, (bytes) => Buffer.from(bytes.read(0, bytes.size)))]),
+  );
+  return sources.map((source) => (contents.has(source) ? { ...source, content: contents.get(source) } : source));
 }

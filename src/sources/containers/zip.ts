@@ -1,0 +1,92 @@
+import { isUtf8 } from 'node:buffer';
+import { crc32, inflateRawSync } from 'node:zlib';
+import { DataError, messageOf, TensorprepError } from '../../errors.js';
+import { type Bytes, bufferOf, FileBytes, lazyBytes, slice, startsWith } from '../../formats/bytes.js';
+import { extensionOf, safeName } from '../../formats/file-name.js';
+import { type Container, checkEntrySize, checkExpansion, MAX_ENTRY_BYTES } from './container.js';
+
+const [STORED, DEFLATED, ENCRYPTED] = [0, 8, -1];
+const [LOCAL_HEADER_BYTES, LOCAL_SIGNATURE] = [30, 0x04034b50];
+const [FILE_TYPE, LINK] = [0o170000, 0o120000];
+
+/** yauzl reads each entry of the directory in two steps, which are quicker without the thread pool. */
+async function openDirectory(file: Bytes) {
+  const yauzl = await import('yauzl');
+  class Reader extends yauzl.RandomAccessReader {
+    override read(into: Buffer, at: number, length: number, position: number, done: (error: Error | null) => void) {
+      const fits = position + length <= file.size;
+      if (fits) into.set(file.read(position, length), at);
+      queueMicrotask(() => done(fits ? null : new Error('it ends too soon')));
+    }
+  }
+  const options = { decodeStrings: false, validateEntrySizes: false };
+  return { yauzl, directory: await yauzl.fromRandomAccessReaderPromise(new Reader(), file.size, options) };
+}
+
+function contentOf(packed: Bytes, method: unknown, size: number): Uint8Array {
+  const bytes = packed.read(0, packed.size);
+  if (method === STORED) return bytes;
+  try {
+    // With room for the whole, zlib needs no second buffer to join its pieces.
+    return inflateRawSync(bytes, { maxOutputLength: Math.max(size, 1), chunkSize: size + 64 });
+  } catch (cause) {
+    throw new DataError('is damaged in the archive, or expands past the size that the archive states', { cause });
+  }
+}
+
+export const zip: Container = {
+  name: 'zip',
+  named: /\.zip$/i,
+  // An npz, a model or a spreadsheet is a zip too, so the name counts where it has an extension.
+  holds: (path, file) =>
+    file !== undefined && (extensionOf(path) === '.zip' || (extensionOf(path) === '' && startsWith(file, 'PK\x03\x04'))),
+  async *entries(path) {
+    const file = new FileBytes(path);
+    try {
+      const { yauzl, directory } = await openDirectory(file);
+      let expanded = 0;
+      for await (const entry of directory.eachEntry()) {
+        const { fileNameRaw: raw, uncompressedSize: size } = entry;
+        // macOS and Linux write UTF-8 without saying so.
+        const decoded = isUtf8(raw) ? raw.toString() : yauzl.getFileNameLowLevel(0, raw, entry.extraFields, false);
+        const written = decoded.replaceAll('\\', '/');
+        const name = safeName(written);
+        if (/^(\/|[a-z]:\/)./i.test(written))
+          throw new DataError(`holds ${JSON.stringify(written)}, a name that leads outside the archive`);
+        if (written.endsWith('/')) continue;
+        expanded += size;
+        const method = entry.isEncrypted() ? ENCRYPTED : entry.compressionMethod;
+        const detail = [method, entry.compressedSize, entry.crc32];
+        const member = { container: 'zip', offset: entry.relativeOffsetOfLocalHeader, size, detail };
+        yield ((entry.externalFileAttributes >>> 16) & FILE_TYPE) === LINK ? { name, special: true } : { name, member };
+        checkExpansion(expanded, file.size);
+      }
+    } catch (cause) {
+      if (cause instanceof TensorprepError) throw cause;
+      throw new DataError(`is a truncated or damaged zip file (${messageOf(cause)})`, { cause });
+    } finally {
+      file.close();
+    }
+  },
+  check(name, { size, detail: [method] = [] }) {
+    if (method === ENCRYPTED) throw new DataError(`${name} is encrypted. Unpack the archive first.`);
+    if (method !== STORED && method !== DEFLATED)
+      throw new DataError(`${name} is compressed by method ${method}, and only deflate is read. Unpack the archive first.`);
+    if (method === DEFLATED) checkEntrySize(name, size);
+  },
+  open(file, member) {
+    const { offset, size, detail: [method, packedSize, crc] = [] } = member;
+    this.check?.('it', member);
+    const header = bufferOf(file.read(offset, LOCAL_HEADER_BYTES));
+    if (header.readUInt32LE() !== LOCAL_SIGNATURE) throw new DataError('is damaged in the archive: it has no header');
+    const start = offset + LOCAL_HEADER_BYTES + header.readUInt16LE(26) + header.readUInt16LE(28);
+    const packed = slice(file, start, Number(packedSize));
+    // What is too large to hold is read in place, without its checksum.
+    if (size > MAX_ENTRY_BYTES) return packed;
+    return lazyBytes(size, () => {
+      const content = contentOf(packed, method, size);
+      if (content.length === size && crc32(content) === crc) return content;
+      throw new DataError('is damaged in the archive: its checksum is wrong');
+    });
+  },
+};
