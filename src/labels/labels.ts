@@ -5,21 +5,16 @@ import { counted, some } from '../wording.js';
 import { readClassNames } from './class-list.js';
 import type { AboutLabels, LabelOptions, LabelSet, Subject } from './format.js';
 import { validationNumber } from './imagenet.js';
+import type { WrittenLabel } from '../formats/written-labels.js';
+import { meaningOf } from './meaning.js';
 import { checkTask, LABEL_KEYWORDS, readLabels } from './read.js';
 import { labelSetOf } from './rows.js';
-import { type Sample, type SampleTruths, sampleTruths } from './samples.js';
+import { type Sample, type SampleTruths, type SavedLabelling, sampleTruths } from './samples.js';
 import { classOf, type Truth } from './truth.js';
 
 export { readClassNames } from './class-list.js';
 export type { AboutLabels, LabelOptions } from './format.js';
-export type { Sample, SampleTruths } from './samples.js';
-
-/** All that is needed to label the samples later, in another process. */
-export interface SavedLabelling extends LabelOptions {
-  about: AboutLabels;
-  /** What to call the labels that are written inside the sources. */
-  inside?: string;
-}
+export type { Sample, SampleTruths, SavedLabelling } from './samples.js';
 
 export interface Labelling extends AboutLabels {
   /** Where the labels came from, for the summary. It is empty where there are none. */
@@ -109,6 +104,17 @@ export function labelSources(sources: readonly Subject[], options: LabelOptions,
   if (lacking.length === 0) return { ...labellingOf(set.origin, { about, classes, task }), unasked };
   if (cut && set.names().some((name) => /_\d{6,}(\.\w+)?$/.test(name))) return ofSamples();
   throw unlabelledError(set, context.container && own ? context.container.origin : path, lacking, sources.length);
+}
+
+/** For sources whose truths are the events that they hold themselves. */
+export function withEvents({ saved }: Labelling, origin: string): Labelling {
+  return labellingOf(origin, { ...saved, about: { ...saved.about, kind: 'events' }, inside: origin });
+}
+
+/** Settles the classes by all the labels inside a stack, so that taking some of its samples does not renumber them. */
+export function knowingAll({ saved, origin }: Labelling, labels: readonly WrittenLabel[]): Labelling {
+  if (meaningOf(labels, origin, saved).kind === 'values') return labellingOf(origin, { ...saved, task: 'regression' });
+  return labellingOf(origin, { ...saved, distinct: [...new Map(labels.map((label) => [String(label), label])).values()] });
 }
 
 /** The labelling of sources that already have their truths, as `merge` finds them. */

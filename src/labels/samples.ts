@@ -13,6 +13,15 @@ export interface Sample {
   written?: WrittenLabel;
 }
 
+/** All that is needed to label the samples later, in another process. */
+export interface SavedLabelling extends LabelOptions {
+  about: AboutLabels;
+  /** What to call the labels that are written inside the sources. */
+  inside?: string;
+  /** Each different one of those, where the dataset takes only some of a stack's samples. */
+  distinct?: WrittenLabel[];
+}
+
 export interface SampleTruths {
   /** Call it for every sample, in the dataset's order. */
   next(sample: Sample, source: Subject): Truth | undefined;
@@ -32,7 +41,7 @@ function inherited({ truth }: Subject, isFirst: boolean): Truth | undefined {
 
 /** `listed` holds labels that name samples, or that are in the samples' order. */
 export function sampleTruths(
-  { about, inside = 'the sources', classes, task }: LabelOptions & { about: AboutLabels; inside?: string },
+  { about, inside = 'the sources', distinct, classes, task }: SavedLabelling,
   listed: LabelSet | undefined,
   samples: () => Iterable<Pick<Sample, 'written'>>,
 ): SampleTruths {
@@ -50,7 +59,7 @@ export function sampleTruths(
         return truth;
       }
       if (written === undefined) return inherited(source, isFirst);
-      meaning ??= meaningOf(writtenIn(samples()), inside, { classes, task });
+      meaning ??= meaningOf(distinct ?? writtenIn(samples()), inside, { classes, task });
       const { truthOf } = meaning;
       return within(name, () => truthOf(written));
     },

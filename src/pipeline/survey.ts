@@ -1,61 +1,119 @@
 // From a call's options to its sources and its plan: what run, calibrate and identify all start with.
-import { existsSync } from 'node:fs';
-import { DataError, located, UsageError } from '../errors.js';
+import { DataError, UsageError } from '../errors.js';
 import { spoolHead } from '../formats/spool.js';
-import { LABEL_KEYWORDS } from '../labels/read.js';
+import { type Labelling, withEvents } from '../labels/labels.js';
+import { cheapest, itemAt } from '../lists.js';
 import type { Demand } from '../models/demand.js';
 import { type Chosen, chooseSources, type SampleOptions } from '../sources/choose.js';
-import { peek, type Source, withOpenFiles } from '../sources/source.js';
-import { Notes } from '../stages/notes.js';
+import { findSources } from '../sources/find.js';
+import { kindOfFile } from '../formats/file-kind.js';
+import { peek, type Source } from '../sources/source.js';
+import { builtInStages } from '../stages/index.js';
+import { isReader, type Reader } from '../stages/read/reader.js';
+import { annotationsIn, isInsideSources, lookInto, readAnnotations, searchOf } from './look.js';
 import { type Plan, planRecipe } from './plan/plan.js';
-import { loadPipeline } from './recipe/load.js';
+import { loadPipeline, type PipelineGiven } from './recipe/load.js';
+import { optionNames, type Pipeline } from './recipe/pipeline.js';
 import { type Recipe, type RecipeOptions, readRecipe } from './recipe/recipe.js';
+import { chooseSamples } from './stack.js';
 
-export interface Survey extends Chosen {
+/** So many files tell what kind an input holds. */
+const TELLING_FILES = 200;
+
+export interface Survey extends Omit<Chosen, 'whole'> {
   plan: Plan;
   demand: Demand;
 }
 
-/** `key:y` and `column:2`, or a bare word that is no file, name a place inside each source. */
-const isInsideSources = (labels: string) =>
-  /^(key|column):/.test(labels) ||
-  (/^[\w -]+$/.test(labels) && !LABEL_KEYWORDS.includes(labels) && !existsSync(labels));
-
 /** The first source that can be read stands for all. */
 async function planFromFirst(recipe: Recipe, sources: readonly Source[], maxFailed: number): Promise<Plan> {
+  const { reader, readerOptions, demand } = recipe;
   let fault: unknown;
   for (const source of sources.slice(0, maxFailed + 1)) {
-    const { count, warn } = new Notes();
-    const { reader, readerOptions, demand } = recipe;
     try {
-      const probe = await withOpenFiles((files) =>
-        reader.probe!(source, readerOptions, { files, spool: spoolHead, decoder: 'auto', count, warn }, demand),
-      );
+      const probe = await lookInto(source, recipe, (context) => reader.probe?.(source, readerOptions, context, demand), spoolHead);
       return planRecipe(recipe, probe);
     } catch (error) {
-      fault ??= located(source.name, error);
+      fault ??= error;
       if (error instanceof UsageError) break;
     }
   }
   throw fault ?? new DataError('there is no source.');
 }
 
+/** The place inside each source that holds the labels, where the options name one and the reader can look there. */
+function placeInside({ chains }: Pipeline, { labels, labelColumn, select }: SampleOptions): string | undefined {
+  const [[first] = []] = chains.values();
+  if (!first || !optionNames(first.stage.options).includes('labels')) return undefined;
+  if (labels === undefined) return labelColumn === undefined || select ? undefined : `column:${labelColumn}`;
+  return isInsideSources(labels) ? labels : undefined;
+}
+
+/** Seismic arrivals that the files themselves hold need no --labels. Annotations change the windows, so they do. */
+async function holdsArrivals([first]: readonly Source[], recipe: Recipe): Promise<boolean> {
+  if (!first || first.runs || recipe.reader.reads !== 'signal') return false;
+  const trial = { ...first };
+  await readAnnotations([trial], recipe, 'annotations').catch(() => {});
+  return trial.truth?.kind === 'events' && !trial.truth.annotations && trial.truth.events.length > 0;
+}
+
 export async function survey(
-  pipeline: string,
+  pipeline: PipelineGiven,
   options: SampleOptions & RecipeOptions & { output?: string; maxFailed?: number },
 ): Promise<Survey> {
   const loaded = await loadPipeline(pipeline, options.processor);
-  const splitsArrays = [...loaded.chains.values()][0]![0]!.stage.name === 'read-array';
-  const ownLabels = splitsArrays && options.labels && isInsideSources(options.labels) ? options.labels : undefined;
-  const recipe = readRecipe(loaded, options, ownLabels);
-  const { reader, readerOptions, demand } = recipe;
+  const inside = placeInside(loaded, options);
+  const recipe = readRecipe(loaded, options, inside);
   // Where no source need be seen, a mistake in the pipeline is reported before any is looked for.
-  const early = reader.probe ? undefined : await planRecipe(recipe);
-  const chosen = chooseSources(ownLabels ? { ...options, labels: 'none' } : options, {
-    accepts: (file) => reader.accepts(file.name, readerOptions, (look) => peek(file, look)),
-    group: reader.group && ((files) => reader.group!(files, readerOptions, peek)),
+  const early = recipe.reader.probe ? undefined : await planRecipe(recipe);
+  const search = searchOf(recipe);
+  const asked = search.cut && options.labels ? annotationsIn(options.labels) : undefined;
+  const { whole, ...chosen } = await chooseSources(options, {
+    ...search,
     avoid: [options.output],
-    cut: reader.reads !== 'picture',
+    inside: inside ?? (asked && options.labels),
+    stacks: search.cut && Boolean(options.sample || options.limit),
   });
-  return { ...chosen, demand, plan: early ?? (await planFromFirst(recipe, chosen.sources, options.maxFailed ?? 0)) };
+  const { sources } = chosen;
+
+  let labelling: Labelling = chosen.labelling;
+  const unlabelled = options.labels === undefined && !labelling.origin;
+  const annotations = asked ?? (unlabelled && (await holdsArrivals(sources, recipe)) ? 'annotations' : undefined);
+  if (annotations) {
+    await readAnnotations(sources, recipe, annotations);
+    labelling = withEvents(labelling, annotations === 'annotations' ? "the recordings' own annotations" : annotations);
+  }
+  const plan = early ?? (await planFromFirst(recipe, sources, options.maxFailed ?? 0));
+  if (whole) {
+    const readerOptions = itemAt(itemAt(plan.outputs, 0).steps, 0).options;
+    labelling = await chooseSamples(itemAt(sources, 0), { ...recipe, readerOptions }, labelling, options);
+  }
+  return { ...chosen, labelling, demand: recipe.demand, plan };
+}
+
+/** What most of the input's files are, judged by its first few. Where arrays and signals both fit, they are arrays. */
+export async function mainKind(options: SampleOptions & { output?: string }): Promise<Reader['reads']> {
+  const readers = [...builtInStages.values()].filter(isReader).map((reader) => {
+    // Which files a reader takes does not depend on the options that it requires.
+    const { accepts } = searchOf({ reader, readerOptions: {} });
+    return { kind: reader.reads, accepts };
+  });
+  const { sources } = await findSources([options.input].flat(), {
+    accepts: (file) => readers.some(({ accepts }) => accepts(file)),
+    avoid: [options.output, options.labels, options.classes, options.select],
+    enough: TELLING_FILES,
+  });
+  const order = ['picture', 'array', 'signal'];
+  // A table beside other samples is more often a description of them.
+  const others = sources.filter(({ name }) => !/\.[ct]sv$/i.test(name));
+  const telling = others.length > 0 ? others : sources;
+  if (!telling.some((source) => readers.some(({ accepts }) => accepts(source)))) return kindByContent(itemAt(telling, 0));
+  return cheapest(readers, ({ kind, accepts }) => order.indexOf(kind) / order.length - telling.filter(accepts).length).item.kind;
+}
+
+/** For a file that is named outright, and whose name says nothing. */
+function kindByContent(source: Source): Reader['reads'] {
+  const kind = peek(source, kindOfFile) ?? '';
+  if (/picture/.test(kind)) return 'picture';
+  return /audio|recording|seed/i.test(kind) ? 'signal' : 'array';
 }

@@ -32,7 +32,7 @@ async function partsOf(input: string, search: Search): Promise<Contents[]> {
   if (splits.size > 1)
     whole.warnings.push(`${input} holds the splits ${[...splits].join(' and ')}, and all are taken. For one, give only its files as --input.`);
   const parts: Contents[] = [{ ...whole, strays: names.length > 0 ? whole.strays.filter((name) => !isContainerName(name)) : whole.strays }];
-  for (const name of names) parts.push({ ...(await contentsOf(join(input, name), search)), shown: name });
+  for (const name of search.enough ? names.slice(0, 1) : names) parts.push({ ...(await contentsOf(join(input, name), search)), shown: name });
   return parts;
 }
 

@@ -23,6 +23,8 @@ export interface Search {
   cut?: boolean;
   /** The column of labels, where a container is a table. */
   labelColumn?: string;
+  /** Stops after about so many sources, for a look at what kind they are. */
+  enough?: number;
 }
 
 export interface Contents {
@@ -63,7 +65,7 @@ function attachNeighbours(sources: readonly Source[], others: ReadonlyMap<string
 }
 
 async function list(container: Container, input: string, search: Search): Promise<Contents> {
-  const { accepts, avoid, cut = false, labelColumn } = search;
+  const { accepts, avoid, cut = false, labelColumn, enough = Infinity } = search;
   const root = resolve(input);
   const avoided = new Set(avoid.flatMap((path) => (path ? resolve(path) : [])));
   const nearby = new Set([...avoided].map((path) => relative(root, path)));
@@ -80,7 +82,7 @@ async function list(container: Container, input: string, search: Search): Promis
   });
 
   const take = ({ name, member, written, special }: Entry) => {
-    if (nearby.has(name)) return;
+    if (nearby.has(name)) return sources.size;
     const file: Source = member ? { name, root, member, written } : { name, root };
     const isUsable = !special && !isHidden(name);
     if (isUsable && member && extensionOf(name) === '.cls' && member.size <= MAX_LABEL_BYTES) {
@@ -95,10 +97,14 @@ async function list(container: Container, input: string, search: Search): Promis
       contents.strays.push(name);
       if (cut && member) others.set(name, member);
     }
+    return sources.size;
   };
   // A folder may have a million entries, and each `await` takes a turn of the event loop's queue.
-  if (Symbol.iterator in entries) for (const entry of entries) take(entry);
-  else for await (const entry of entries) take(entry);
+  if (Symbol.iterator in entries) {
+    for (const entry of entries) if (take(entry) >= enough) break;
+  } else {
+    for await (const entry of entries) if (take(entry) >= enough) break;
+  }
 
   contents.sources = [...sources.values()];
   attachLabels(contents.sources, labels);
