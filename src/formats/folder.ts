@@ -1,6 +1,6 @@
-import { DataError } from '../errors.js';
 import { type Dirent, existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { DataError } from '../errors.js';
 
 /** The order of UTF-8 bytes, which differs from JavaScript's only where surrogates meet other high code units. */
 export function compareBytewise(a: string, b: string): number {

@@ -89,7 +89,9 @@ export class ColumnChunk {
 
   /** `column` is the path to a leaf of the schema, such as image, bytes. */
   constructor(file: Bytes, { schema, row_groups }: FileMetaData, group: number, column: readonly string[]) {
-    const chunk = row_groups[group]?.columns.find(({ meta_data }) => meta_data?.path_in_schema.join() === column.join())?.meta_data;
+    const chunk = row_groups[group]?.columns.find(
+      ({ meta_data }) => meta_data?.path_in_schema.join() === column.join(),
+    )?.meta_data;
     const schemaPath = orDamaged(() => schemas().getSchemaPath(schema, [...column]));
     const leaf = schemaPath.at(-1);
     if (!chunk || !leaf || chunk.num_values !== row_groups[group]?.num_rows)

@@ -1,11 +1,11 @@
 // Gives sources their truths, and says how their samples get theirs.
 import { resolve } from 'node:path';
 import { DataError } from '../errors.js';
+import type { WrittenLabel } from '../formats/written-labels.js';
 import { counted, some } from '../wording.js';
 import { readClassNames } from './class-list.js';
 import type { AboutLabels, LabelOptions, LabelSet, Subject } from './format.js';
 import { validationNumber } from './imagenet.js';
-import type { WrittenLabel } from '../formats/written-labels.js';
 import { meaningOf } from './meaning.js';
 import { checkTask, LABEL_KEYWORDS, readLabels } from './read.js';
 import { labelSetOf } from './rows.js';
@@ -114,7 +114,10 @@ export function withEvents({ saved }: Labelling, origin: string): Labelling {
 /** Settles the classes by all the labels inside a stack, so that taking some of its samples does not renumber them. */
 export function knowingAll({ saved, origin }: Labelling, labels: readonly WrittenLabel[]): Labelling {
   if (meaningOf(labels, origin, saved).kind === 'values') return labellingOf(origin, { ...saved, task: 'regression' });
-  return labellingOf(origin, { ...saved, distinct: [...new Map(labels.map((label) => [String(label), label])).values()] });
+  return labellingOf(origin, {
+    ...saved,
+    distinct: [...new Map(labels.map((label) => [String(label), label])).values()],
+  });
 }
 
 /** The labelling of sources that already have their truths, as `merge` finds them. */

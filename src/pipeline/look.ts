@@ -6,7 +6,6 @@ import { join, resolve } from 'node:path';
 import { DataError, located } from '../errors.js';
 import { extensionOf } from '../formats/file-name.js';
 import { type Spool, spoolAt } from '../formats/spool.js';
-import type { LabelsInside } from '../formats/written-labels.js';
 import { LABEL_KEYWORDS } from '../labels/read.js';
 import type { Choosing } from '../sources/choose.js';
 import { peek, type Source, withOpenFiles } from '../sources/source.js';
@@ -15,10 +14,7 @@ import type { ReadContext, Reader } from '../stages/read/reader.js';
 
 /** A reader with its options, and what later stages ask of it. */
 export interface Reading {
-  reader: Reader & {
-    labels?(source: Source, options: unknown, context: ReadContext): Promise<LabelsInside>;
-    count?(source: Source, options: unknown, context: ReadContext): Promise<number | undefined>;
-  };
+  reader: Reader;
   readerOptions: object;
   wantedChannels?: readonly string[];
 }
@@ -35,10 +31,14 @@ export function annotationsIn(labels: string): string | undefined {
 }
 
 /** How a reader finds its sources among the input's files. */
-export function searchOf({ reader, readerOptions, wantedChannels }: Reading): Pick<Choosing, 'accepts' | 'group' | 'cut'> {
+export function searchOf({
+  reader,
+  readerOptions,
+  wantedChannels,
+}: Reading): Pick<Choosing, 'accepts' | 'group' | 'cut'> {
   return {
     accepts: (file) => reader.accepts(file.name, readerOptions, (look) => peek(file, look)),
-    group: reader.group && ((files) => (reader.group as any)?.(files, readerOptions, peek, wantedChannels) ?? files),
+    group: reader.group && ((files) => reader.group?.(files, readerOptions, peek, wantedChannels) ?? files),
     cut: reader.reads !== 'picture',
   };
 }
@@ -73,7 +73,8 @@ export async function readAnnotations(sources: readonly Source[], reading: Readi
   for (const source of sources) {
     source.truth = await lookInto(source, reading, async (context) => {
       const inside = await reader.labels?.(source, { ...readerOptions, labels }, context);
-      if (inside?.kind !== 'events') throw new DataError('has no annotations. The pipeline signal reads those of WFDB, EDF+ and STEAD.');
+      if (inside?.kind !== 'events')
+        throw new DataError('has no annotations. The pipeline signal reads those of WFDB, EDF+ and STEAD.');
       return inside;
     });
   }

@@ -2,10 +2,10 @@
 import { existsSync } from 'node:fs';
 import { DataError, UsageError } from '../errors.js';
 import type { WrittenLabel } from '../formats/written-labels.js';
+import { temporarily } from '../kernels/memory.js';
 import type { Subject } from '../labels/format.js';
 import { type AboutLabels, type LabelOptions, labelSources, withEvents } from '../labels/labels.js';
 import type { Truth } from '../labels/truth.js';
-import { temporarily } from '../kernels/memory.js';
 import { itemAt, zip } from '../lists.js';
 import { findSources } from '../sources/find.js';
 import type { Source } from '../sources/source.js';
@@ -72,7 +72,9 @@ function readingOf({ stages }: PreparedSubset): Reading {
 /** The sources as they are now, with the subjects' truths. */
 async function findAgain(dataset: PreparedSubset, subjects: readonly Subject[], labels: string): Promise<Source[]> {
   const gone = (names: string[]) =>
-    new DataError(`--labels ${labels} is read from the dataset's sources, and ${some(names)} is gone. Give a file of labels.`);
+    new DataError(
+      `--labels ${labels} is read from the dataset's sources, and ${some(names)} is gone. Give a file of labels.`,
+    );
   const absent = dataset.inputs.filter((path) => !existsSync(path));
   if (absent.length > 0) throw gone(absent);
   const search = searchOf(readingOf(dataset));
@@ -122,7 +124,9 @@ export async function labelDataset(
   const { listed, subjects, hasClasses } = subjectsOf(dataset);
   const { cut } = searchOf(readingOf(dataset));
   if (!cut && /^(key|column):/.test(labels))
-    throw new UsageError(`--labels ${labels} names a place inside an array or a table, and the dataset is of pictures.`);
+    throw new UsageError(
+      `--labels ${labels} names a place inside an array or a table, and the dataset is of pictures.`,
+    );
   const annotations = cut ? annotationsIn(labels) : undefined;
   const inside = cut && isInsideSources(labels) ? labels : undefined;
   const context = { all: subjects, cut: true, inside };
@@ -134,14 +138,23 @@ export async function labelDataset(
     labelling = withEvents(labelling, labels);
   }
   const [only, other] = subjects;
-  if (only && !other && labelling.saved.labels) await placeInStack(dataset, only, listed.map(({ name }) => name));
+  if (only && !other && labelling.saved.labels)
+    await placeInStack(
+      dataset,
+      only,
+      listed.map(({ name }) => name),
+    );
 
   // Events name the classes of windows that were cut at them, and annotations those of any window.
   const nameClasses = subjects.some(({ truth }) => truth?.kind === 'events' && (truth.annotations || hasClasses));
-  const written = inside || nameClasses ? await writtenLabels(dataset, await findAgain(dataset, subjects, labels), inside) : undefined;
+  const written =
+    inside || nameClasses
+      ? await writtenLabels(dataset, await findAgain(dataset, subjects, labels), inside)
+      : undefined;
   const labeller = labelling.forSamples(() => Array.from(written?.values() ?? [], (label) => ({ written: label })));
   const truths = listed.flatMap(({ name, subject }) => {
-    if (written && written.get(name) === undefined) throw new DataError(`--labels ${labels} gives no label to the sample ${name}.`);
+    if (written && written.get(name) === undefined)
+      throw new DataError(`--labels ${labels} gives no label to the sample ${name}.`);
     return labeller.next({ name, written: written?.get(name) }, subject) ?? [];
   });
   const about = labeller.finish();

@@ -27,9 +27,10 @@ export async function chooseSamples(
     taken([source], choice, 'source');
     return labelling;
   }
-  const inside = 'labels' in readerOptions && readerOptions.labels !== undefined
-    ? await lookInto(source, reading, (context) => reader.labels?.(source, readerOptions, context))
-    : undefined;
+  const inside =
+    'labels' in readerOptions && readerOptions.labels !== undefined
+      ? await lookInto(source, reading, (context) => reader.labels?.(source, readerOptions, context))
+      : undefined;
   const written = inside?.kind === 'samples' ? inside.labels : [];
   const whole = written.length > 0 ? knowingAll(labelling, written) : labelling;
   const truths = whole.forSamples(() => []);

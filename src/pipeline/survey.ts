@@ -1,14 +1,15 @@
 // From a call's options to its sources and its plan: what run, calibrate and identify all start with.
 import { DataError, UsageError } from '../errors.js';
+import { kindOfFile } from '../formats/file-kind.js';
 import { spoolHead } from '../formats/spool.js';
 import { type Labelling, withEvents } from '../labels/labels.js';
 import { cheapest, itemAt } from '../lists.js';
 import type { Demand } from '../models/demand.js';
 import { type Chosen, chooseSources, type SampleOptions } from '../sources/choose.js';
 import { findSources } from '../sources/find.js';
-import { kindOfFile } from '../formats/file-kind.js';
 import { peek, type Source } from '../sources/source.js';
 import { builtInStages } from '../stages/index.js';
+import { claimedFormat } from '../stages/read/formats/index.js';
 import { isReader, type Reader } from '../stages/read/reader.js';
 import { annotationsIn, isInsideSources, lookInto, readAnnotations, searchOf } from './look.js';
 import { type Plan, planRecipe } from './plan/plan.js';
@@ -31,7 +32,12 @@ async function planFromFirst(recipe: Recipe, sources: readonly Source[], maxFail
   let fault: unknown;
   for (const source of sources.slice(0, maxFailed + 1)) {
     try {
-      const probe = await lookInto(source, recipe, (context) => reader.probe?.(source, readerOptions, context, demand), spoolHead);
+      const probe = await lookInto(
+        source,
+        recipe,
+        (context) => reader.probe?.(source, readerOptions, context, demand),
+        spoolHead,
+      );
       return planRecipe(recipe, probe);
     } catch (error) {
       fault ??= error;
@@ -105,10 +111,12 @@ export async function mainKind(options: SampleOptions & { output?: string }): Pr
   });
   const order = ['picture', 'array', 'signal'];
   // A table beside other samples is more often a description of them.
-  const others = sources.filter(({ name }) => !/\.[ct]sv$/i.test(name));
+  const others = sources.filter(({ name }) => !claimedFormat(name)?.oftenLabels);
   const telling = others.length > 0 ? others : sources;
-  if (!telling.some((source) => readers.some(({ accepts }) => accepts(source)))) return kindByContent(itemAt(telling, 0));
-  return cheapest(readers, ({ kind, accepts }) => order.indexOf(kind) / order.length - telling.filter(accepts).length).item.kind;
+  if (!telling.some((source) => readers.some(({ accepts }) => accepts(source))))
+    return kindByContent(itemAt(telling, 0));
+  return cheapest(readers, ({ kind, accepts }) => order.indexOf(kind) / order.length - telling.filter(accepts).length)
+    .item.kind;
 }
 
 /** For a file that is named outright, and whose name says nothing. */

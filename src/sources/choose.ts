@@ -48,7 +48,9 @@ function selected(sources: readonly Source[], list: string): { listed: Source[];
   for (const { name, line } of rows) {
     const [source, other] = index.find(name);
     if (source && other)
-      throw new DataError(`${list}: line ${line}: "${name}" could be ${source.name} or ${other.name}. Write it in full.`);
+      throw new DataError(
+        `${list}: line ${line}: "${name}" could be ${source.name} or ${other.name}. Write it in full.`,
+      );
     if (source && lines.has(source))
       throw new DataError(`${list}: line ${line}: ${source.name} is listed on line ${lines.get(source)} too.`);
     if (source) lines.set(source, line);
@@ -104,16 +106,23 @@ export async function chooseSources(options: SampleOptions, choosing: Choosing):
   });
   const { listed, labelled } = select ? selected(found.sources, select) : { listed: found.sources, labelled: false };
   const grouped = (await group?.(listed)) ?? listed;
-  if (grouped.length === 0) throw new DataError(`no channel in ${inputs.join(', ')} matches the reader's match option.`);
+  if (grouped.length === 0)
+    throw new DataError(`no channel in ${inputs.join(', ')} matches the reader's match option.`);
 
-  const labels = inside ? 'none' : (options.labels ?? (labelled || (labelColumn && !found.container) ? select : undefined));
+  const labels = inside
+    ? 'none'
+    : (options.labels ?? (labelled || (labelColumn && !found.container) ? select : undefined));
   if (labelColumn !== undefined && labels === undefined && !found.container)
     throw new UsageError('--label-column names a column of the table that --labels gives, and there is no --labels.');
   // Labels may name the stations or datasets that files were grouped into.
   const chosen = new Set(listed);
   const all = group ? [...grouped, ...found.sources.filter((file) => !chosen.has(file))] : found.sources;
   const candidates = sample ? grouped : grouped.slice(0, limit);
-  const labelling = labelSources(candidates, { labels, classes, labelColumn, task }, { all, cut, inside, container: found.container });
+  const labelling = labelSources(
+    candidates,
+    { labels, classes, labelColumn, task },
+    { all, cut, inside, container: found.container },
+  );
   for (const source of candidates) source.label = classOf(source.truth);
   labelling.warnings = [...found.warnings, ...labelling.warnings];
   const whole = stacks && grouped.length === 1;

@@ -27,12 +27,18 @@ const isContainerName = (name: string) => !isHidden(name) && containers.some(({ 
 async function partsOf(input: string, search: Search): Promise<Contents[]> {
   const whole = await contentsOf(input, search);
   const isFolder = statSync(input).isDirectory();
-  const names = isFolder && whole.sources.length === 0 ? whole.strays.filter(isContainerName).sort(compareBytewise) : [];
+  const names =
+    isFolder && whole.sources.length === 0 ? whole.strays.filter(isContainerName).sort(compareBytewise) : [];
   const splits = new Set(names.flatMap((name) => SPLIT.exec(name)?.[1]?.toLowerCase() ?? []));
   if (splits.size > 1)
-    whole.warnings.push(`${input} holds the splits ${[...splits].join(' and ')}, and all are taken. For one, give only its files as --input.`);
-  const parts: Contents[] = [{ ...whole, strays: names.length > 0 ? whole.strays.filter((name) => !isContainerName(name)) : whole.strays }];
-  for (const name of search.enough ? names.slice(0, 1) : names) parts.push({ ...(await contentsOf(join(input, name), search)), shown: name });
+    whole.warnings.push(
+      `${input} holds the splits ${[...splits].join(' and ')}, and all are taken. For one, give only its files as --input.`,
+    );
+  const parts: Contents[] = [
+    { ...whole, strays: names.length > 0 ? whole.strays.filter((name) => !isContainerName(name)) : whole.strays },
+  ];
+  for (const name of search.enough ? names.slice(0, 1) : names)
+    parts.push({ ...(await contentsOf(join(input, name), search)), shown: name });
   return parts;
 }
 
@@ -63,7 +69,8 @@ function nothingIn(inputs: readonly string[], parts: readonly Contents[], strays
       return kind ? `${name} is ${kind}, which this pipeline does not read.` : [];
     }),
   );
-  const others = strays.length > 0 ? `only ${counted(strays.length, 'file')} of other kinds (${some(strays)})` : 'no files';
+  const others =
+    strays.length > 0 ? `only ${counted(strays.length, 'file')} of other kinds (${some(strays)})` : 'no files';
   return new DataError([`nothing to prepare in ${inputs.join(', ')}: it holds ${others}.`, ...kinds.slice(0, 1)]);
 }
 

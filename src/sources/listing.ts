@@ -43,7 +43,9 @@ export interface Contents {
 function containerOf(path: string, file: Bytes | undefined): Container | undefined {
   const container = containers.find((each) => each.holds(path, file));
   if (container || !file || !isCompressed(file)) return container;
-  throw new DataError(`is ${kindOfFile(file) ?? 'compressed'}. Of compressed files only zip and tar.gz are read. Unpack it first.`);
+  throw new DataError(
+    `is ${kindOfFile(file) ?? 'compressed'}. Of compressed files only zip and tar.gz are read. Unpack it first.`,
+  );
 }
 
 /** WebDataset's key: a name up to the first dot after its folders. */

@@ -23,7 +23,9 @@ export interface MapResult {
 export function mapOf({ sources, strays, labelling }: Chosen): { text: string; result: MapResult } {
   const unfit = sources.find(({ name }, i) => /[\t\r\n]/.test(name) || name === sources[i - 1]?.name);
   if (unfit)
-    throw new DataError(`${JSON.stringify(unfit.name)} is in the input twice, or holds a tab or a line break. Rename it.`);
+    throw new DataError(
+      `${JSON.stringify(unfit.name)} is in the input twice, or holds a tab or a line break. Rename it.`,
+    );
   const { kind = 'class', origin, classes } = labelling;
   const spaced = sources.find(({ name }) => name.includes(' '));
   const warnings = [

@@ -21,7 +21,10 @@ const EXTENSIONS: [RegExp, string][] = [
 const nameOf = ({ element }: SchemaTree) => element.name;
 const isPlain = ({ children, element }: SchemaTree) => children.length === 0 && element.repetition_type !== 'REPEATED';
 const isBinary = (column: SchemaTree) =>
-  isPlain(column) && column.element.type === 'BYTE_ARRAY' && !column.element.converted_type && !column.element.logical_type;
+  isPlain(column) &&
+  column.element.type === 'BYTE_ARRAY' &&
+  !column.element.converted_type &&
+  !column.element.logical_type;
 
 /** The paths in the schema to the files' bytes, and to their names. */
 function fileColumns({ children }: SchemaTree): { bytes: string[]; path?: string[] } {
@@ -30,7 +33,9 @@ function fileColumns({ children }: SchemaTree): { bytes: string[]; path?: string
   const candidates = children.filter(holdsFiles);
   const column = candidates.find((each) => /^(image|img|audio)/i.test(nameOf(each))) ?? candidates[0];
   if (!column)
-    throw new DataError(`has no column of pictures or sounds, only ${some(children.map(nameOf), 10)}. Save a table of numbers as CSV or npy.`);
+    throw new DataError(
+      `has no column of pictures or sounds, only ${some(children.map(nameOf), 10)}. Save a table of numbers as CSV or npy.`,
+    );
   if (isBinary(column)) return { bytes: [nameOf(column)] };
   const hasPath = column.children.some((field) => nameOf(field) === 'path' && isPlain(field));
   return { bytes: [nameOf(column), 'bytes'], path: hasPath ? [nameOf(column), 'path'] : undefined };
@@ -39,13 +44,20 @@ function fileColumns({ children }: SchemaTree): { bytes: string[]; path?: string
 /** The names of each ClassLabel column's classes. */
 function classLabels({ key_value_metadata }: FileMetaData): Map<string, string[]> {
   const text = key_value_metadata?.find(({ key }) => key === 'huggingface')?.value;
-  const feature = z.object({ names: z.array(z.coerce.string()) }).optional().catch(undefined);
+  const feature = z
+    .object({ names: z.array(z.coerce.string()) })
+    .optional()
+    .catch(undefined);
   const schema = z.object({ info: z.object({ features: z.record(z.string(), feature) }) });
   const features = schema.safeParse(JSON.parse(text ?? '{}')).data?.info.features ?? {};
   return new Map(Object.entries(features).flatMap(([name, value]) => (value ? [[name, value.names] as const] : [])));
 }
 
-function labelColumnOf({ children }: SchemaTree, classes: ReadonlyMap<string, string[]>, { labelColumn, warn }: Listing) {
+function labelColumnOf(
+  { children }: SchemaTree,
+  classes: ReadonlyMap<string, string[]>,
+  { labelColumn, warn }: Listing,
+) {
   const plain = children.filter((column) => isPlain(column) && !isBinary(column)).map(nameOf);
   if (labelColumn !== undefined) {
     if (plain.includes(labelColumn)) return labelColumn;
@@ -74,7 +86,10 @@ function namesOfRows(path: string, count: number, paths: unknown[], extension: (
   });
   if (new Set(names).size === count && names.every(extensionOf)) return names;
   const [folder, ending] = [stemOf(basename(path)), extension()];
-  return Array.from({ length: count }, (_, row) => `${folder}/${String(row).padStart(Math.max(6, String(count).length), '0')}${ending}`);
+  return Array.from(
+    { length: count },
+    (_, row) => `${folder}/${String(row).padStart(Math.max(6, String(count).length), '0')}${ending}`,
+  );
 }
 
 /** What this thread read last. The next row is most often on the same page. */
@@ -95,14 +110,21 @@ export const parquet: Container = {
       if (classNames) listing.nameClasses(classNames);
       const labels = labelColumn === undefined ? [] : [...cellsOf(file, metadata, [labelColumn])];
       // Reading the pages' headers shows at once whether they hold as many rows as the footer says, of a sane size.
-      const counts = metadata.row_groups.map(({ num_rows }, group) => new ColumnChunk(file, metadata, group, columns.bytes) && Number(num_rows));
+      const counts = metadata.row_groups.map(
+        ({ num_rows }, group) => new ColumnChunk(file, metadata, group, columns.bytes) && Number(num_rows),
+      );
       const extension = () => {
         const [first] = cellsOf(file, metadata, columns.bytes);
         const start = first instanceof Uint8Array ? bufferOf(first).toString('latin1', 0, 16) : '';
         return EXTENSIONS.find(([magic]) => magic.test(start))?.[1] ?? '.jpg';
       };
       const paths = columns.path ? [...cellsOf(file, metadata, columns.path)] : [];
-      const names = namesOfRows(path, counts.reduce((a, b) => a + b, 0), paths, extension);
+      const names = namesOfRows(
+        path,
+        counts.reduce((a, b) => a + b, 0),
+        paths,
+        extension,
+      );
       let [group, first] = [0, 0];
       for (const [row, name] of names.entries()) {
         while (row - first >= Number(counts[group])) first += Number(counts[group++]);

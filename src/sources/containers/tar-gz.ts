@@ -43,7 +43,9 @@ function copyOf(file: Bytes, identity: string) {
   } catch (cause) {
     scratch = undefined;
     if ((cause as NodeJS.ErrnoException).code !== 'ENOSPC') throw cause;
-    throw new DataError(`needs a temporary copy, and ${tmpdir()} is full. Set TMPDIR to a larger disk, or unpack it.`, { cause });
+    throw new DataError(`needs a temporary copy, and ${tmpdir()} is full. Set TMPDIR to a larger disk, or unpack it.`, {
+      cause,
+    });
   } finally {
     cursor.close();
   }
@@ -98,7 +100,9 @@ export const tarGz: Container = {
         if (place && !copy) checkEntrySize(name, place.size);
         const member = place && { ...place, container: 'tar.gz', detail: copy && [copy.descriptor, copy.start] };
         const isAhead = member && member.offset >= cursor.position;
-        listed = isAhead ? { member, bytes: lazyBytes(member.size, () => content.read(member.offset, member.size)) } : undefined;
+        listed = isAhead
+          ? { member, bytes: lazyBytes(member.size, () => content.read(member.offset, member.size)) }
+          : undefined;
         yield member ? { name, member } : { name, special: true };
       }
       // The checksum is at the very end.
@@ -112,7 +116,9 @@ export const tarGz: Container = {
   open(file, member, identity) {
     const [descriptor, start] = member.detail ?? [];
     if (typeof descriptor !== 'number' || typeof start !== 'number')
-      return listed?.member === member ? listed.bytes : lazyBytes(member.size, () => readMember(file, member, identity));
+      return listed?.member === member
+        ? listed.bytes
+        : lazyBytes(member.size, () => readMember(file, member, identity));
     const copy: Bytes = { size: Infinity, read: (offset, length, into) => readAt(descriptor, offset, length, into) };
     return slice(copy, start + member.offset, member.size);
   },

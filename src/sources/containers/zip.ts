@@ -39,7 +39,8 @@ export const zip: Container = {
   named: /\.zip$/i,
   // An npz, a model or a spreadsheet is a zip too, so the name counts where it has an extension.
   holds: (path, file) =>
-    file !== undefined && (extensionOf(path) === '.zip' || (extensionOf(path) === '' && startsWith(file, 'PK\x03\x04'))),
+    file !== undefined &&
+    (extensionOf(path) === '.zip' || (extensionOf(path) === '' && startsWith(file, 'PK\x03\x04'))),
   async *entries(path) {
     const file = new FileBytes(path);
     try {
@@ -71,7 +72,9 @@ export const zip: Container = {
   check(name, { size, detail: [method] = [] }) {
     if (method === ENCRYPTED) throw new DataError(`${name} is encrypted. Unpack the archive first.`);
     if (method !== STORED && method !== DEFLATED)
-      throw new DataError(`${name} is compressed by method ${method}, and only deflate is read. Unpack the archive first.`);
+      throw new DataError(
+        `${name} is compressed by method ${method}, and only deflate is read. Unpack the archive first.`,
+      );
     if (method === DEFLATED) checkEntrySize(name, size);
   },
   open(file, member) {
