@@ -1,31 +1,21 @@
-// Shards share a folder and never speak. Each leaves a record when it is done, and merge joins the records.
-import { createHash } from 'node:crypto';
-import { existsSync, readFileSync, statSync } from 'node:fs';
-import { DataError, UsageError } from '../errors.js';
+import { DataError } from '../errors.js';
 import { statGiven } from '../formats/text.js';
 import { mapFileName } from '../formats/val-map.js';
-import { applyLabels, type LabelOptions } from '../labels/labels.js';
-import type { Plan } from '../pipeline/plan/plan.js';
-import type { Source } from '../sources/source.js';
-import type { Job } from '../store/job.js';
-import { type About, publish } from '../store/publish.js';
-import { findBacklog } from '../store/resume.js';
-import { type Shard, Workspace } from '../store/workspace.js';
-import { targetNamed } from '../targets/index.js';
-import { some } from '../wording.js';
-
-interface ShardRecord extends About {
-  /** Equal for the shards of one run. */
-  run: string;
-  time: number;
-  /** The files that gave the labels, the classes and the selection. */
-  lists: string[];
-  plan: Plan;
-  target: string;
-  sources: Source[];
-  /** Where the labels are the samples', and so are given only when all samples are known. */
-  labelOptions?: LabelOptions;
-}
+import { restoreLabelling } from '../labels/labels.js';
+import { itemAt, range, sum } from '../lists.js';
+import { chooseSources } from '../sources/choose.js';
+import { peek, type Source } from '../sources/source.js';
+import { builtInStages } from '../stages/index.js';
+import type { Reader } from '../stages/read/reader.js';
+import { claimsIn, conflictOf } from '../store/claims.js';
+import { warnOfOrphans } from '../store/finish.js';
+import { jobOf } from '../store/job.js';
+import { withJournals } from '../store/journal.js';
+import { checkFolder, checkForeignTensors } from '../store/ownership.js';
+import { publish } from '../store/publish.js';
+import { Workspace } from '../store/workspace.js';
+import { counted, some } from '../wording.js';
+import { inventoriesOf, listStamp, readRecords, type ShardRecord, shardsBehind } from './shard-records.js';
 
 export interface MergeResult {
   shards: number;
@@ -35,125 +25,105 @@ export interface MergeResult {
   warnings: string[];
 }
 
-export function checkShard({ index, count }: Shard): void {
-  if (!(Number.isInteger(index) && Number.isInteger(count) && index >= 0 && index < count)) {
-    throw new UsageError(
-      `--shard ${index}/${count} does not exist: shards count from 0, so the last of ${count} is ${count - 1}/${count}.`,
-    );
-  }
-}
+const again = (indices: readonly number[], count: number) =>
+  `Run again with ${some(
+    indices.map((index) => `--shard ${index}/${count}`),
+    20,
+  )}, or repeat the slurm command; then merge.`;
 
-/** Every nth source, so that a run of large ones is shared. */
-export const shareOf = (sources: readonly Source[], { index, count }: Shard): Source[] =>
-  sources.filter((_, position) => position % count === index);
-
-/** A digest of the recipe, and of all sources with their labels. */
-export function runDigest({ plan, target, sources }: Job): string {
-  const hash = createHash('sha256').update(
-    JSON.stringify([target.name, plan.outputs.map(({ name, fingerprint }) => [name, fingerprint])]),
-  );
-  for (const { name, label } of sources) hash.update(`${name}\t${label}\n`);
-  return hash.digest('hex');
-}
-
-export function recordShard(
-  { workspace, subset, plan, target, sources }: Job,
-  about: About & Pick<ShardRecord, 'run' | 'lists' | 'labelOptions'>,
-): void {
-  const record: ShardRecord = {
-    ...about,
-    time: Date.now(),
-    plan,
-    target: target.name,
-    sources: sources.map(({ runs: _, ...source }) => source),
-  };
-  workspace.writeWhole(workspace.doneRecordOf(subset), JSON.stringify(record));
-}
-
-function readRecords(folder: string, subset: string, count: number): (ShardRecord | undefined)[] {
-  return Array.from({ length: count }, (_, index) => {
-    const path = new Workspace(folder, { index, count }).doneRecordOf(subset);
-    return existsSync(path) ? JSON.parse(readFileSync(path, 'utf8')) : undefined;
-  });
-}
-
-/** The shards that have no record of this run, or one of whose sources or tensors has changed since. */
-export function unfinishedShards(job: Job, count: number, run = runDigest(job)): number[] {
-  const records = readRecords(job.workspace.folder, job.subset, count);
-  const failed = new Set(records.flatMap((record) => record?.failures.map(({ source }) => source) ?? []));
-  const good = job.sources.filter(({ name }) => !failed.has(name));
-  const lacking = new Set(findBacklog({ ...job, sources: good }).sources);
-  const behind = new Set(job.sources.flatMap((source, position) => (lacking.has(source) ? position % count : [])));
-  return [...records.keys()].filter((index) => records[index]?.run !== run || behind.has(index));
-}
-
-/** Writes the map and manifest of a dataset whose shards are all done. */
-export async function merge(folder: string, options: { subset?: string } = {}): Promise<MergeResult> {
-  statGiven(folder, 'the dataset');
-  const { subset = 'val' } = options;
-  const workspace = new Workspace(folder);
+/** The records of all shards, which must be of one run, and the latest of them. */
+function finishedRecords(workspace: Workspace, subset: string) {
+  const { folder } = workspace;
   const count = workspace.latestShardCount(subset);
   if (!count)
     throw new DataError(`${folder} has no finished shard of the subset "${subset}". Run each with --shard i/n first.`);
-  const again = (indices: number[]) =>
-    `Run again with ${some(
-      indices.map((index) => `--shard ${index}/${count}`),
-      20,
-    )}, or repeat the slurm command; then merge.`;
-
   const found = readRecords(folder, subset, count);
   const absent = [...found.keys()].filter((index) => !found[index]);
   if (absent.length > 0)
     throw new DataError([
       `${absent.length} of ${count} shards of ${folder} ${absent.length > 1 ? 'are' : 'is'} missing or unfinished.`,
-      again(absent),
+      again(absent, count),
     ]);
-  const records = found as ShardRecord[];
+  const records = found.filter((record) => record !== undefined);
   // The latest shard had the command and the files as they are meant now.
-  const { run, plan, target, inputs, classes, labelOptions, lists, time } = records.reduce((a, b) =>
-    b.time > a.time ? b : a,
-  );
-  const odd = [...records.keys()].filter((index) => records[index]!.run !== run);
+  const latest = records.reduce((a, b) => (b.written > a.written ? b : a));
+  const odd = [...records.keys()].filter((index) => records[index]?.run !== latest.run);
   if (odd.length > 0)
     throw new DataError([
       `the shards of ${folder} are mixed: they were not all run with the same pipeline, outputs, sources and labels.`,
-      again(odd),
+      again(odd, count),
     ]);
+  return { records, latest };
+}
 
-  const total = records.reduce((sum, record) => sum + record.sources.length, 0);
-  const sources = Array.from(
-    { length: total },
-    (_, position) => records[position % count]!.sources[Math.floor(position / count)]!,
+/** The sources that the shards' command would take now, and did not then. A list or a draw stays as it was. */
+async function addedSources({ plan, selection }: ShardRecord, sources: readonly Source[], output: string) {
+  const { input, select, sample, limit, labels, classes } = selection;
+  if (select || sample || input.length === 0) return [];
+  const { stage, options } = itemAt(itemAt(plan.outputs, 0).steps, 0);
+  const reader = builtInStages.get(stage) as Reader;
+  const now = await chooseSources(
+    { input, limit, labels: 'none' },
+    {
+      accepts: (file) => reader.accepts(file.name, options, (look) => peek(file, look)),
+      group: reader.group && ((files) => reader.group?.(files, options, peek) ?? files),
+      avoid: [output, labels, classes],
+      cut: false,
+    },
   );
-  const changed = lists.filter((path) => Math.floor(statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0) > time);
-  const warnings = new Set(
-    changed.map(
-      (path) =>
-        `${path} has changed since the shards ran, and the map is as it was then. Run them again to take it in.`,
-    ),
+  const namesOf = (source: Source) => [source, ...(source.files ?? [])].map(({ name }) => name);
+  const known = new Set(sources.flatMap(namesOf));
+  return now.sources.flatMap((source) => namesOf(source).find((name) => !known.has(name)) ?? []);
+}
+
+async function mergeLocked(workspace: Workspace, subset: string): Promise<MergeResult> {
+  const { folder } = workspace;
+  const { records, latest } = finishedRecords(workspace, subset);
+  const { plan, consumer, inputs, lists } = latest;
+  const count = records.length;
+  const sources = range(0, sum(records.map((record) => record.sources.length)) - 1).map((position) =>
+    itemAt(itemAt(records, position % count).sources, Math.floor(position / count)),
   );
-  const sampleLabels = labelOptions && applyLabels(sources, sources, labelOptions, true)?.sampleLabels;
-  const job: Job = {
-    plan,
-    sources,
-    sampleLabels,
-    target: targetNamed(target),
-    subset,
-    workspace,
-    warn: (message) => void warnings.add(message),
-  };
-  return workspace.exclusively(async () => {
-    const behind = unfinishedShards(job, count, run);
-    if (behind.length > 0)
-      throw new DataError([`sources or tensors of ${folder} have changed since their shards ran.`, again(behind)]);
-    const failures = records.flatMap((record) => record.failures).sort((a, b) => (a.source < b.source ? -1 : 1));
-    const { samples } = publish(job, { inputs, classes, failures });
-    return {
-      shards: count,
-      samples,
-      failed: failures.length,
-      map: `${folder}/${mapFileName(subset)}`,
-      warnings: [...warnings],
-    };
-  });
+  const warnings = new Set<string>();
+  const warn = (message: string) => void warnings.add(message);
+  for (const [path, stamp] of Object.entries(lists)) {
+    if (listStamp(path) !== stamp)
+      warn(`${path} has changed since the shards ran, and the map is as it was then. Run them again to take it in.`);
+  }
+  const labelling = restoreLabelling(latest.labelling, sources);
+  const job = jobOf({ plan, consumer, subset, sources, labelling, workspace, warn });
+  const all = range(0, count - 1);
+  const claims = claimsIn(workspace);
+  if (job.outputs.some(({ name }) => conflictOf(job, name, claims.get(name))))
+    throw new DataError([`${folder} has been made with another recipe since its shards ran.`, again(all, count)]);
+  checkFolder(job, true);
+
+  const failures = records.flatMap((record) => record.failures).sort((a, b) => (a.source < b.source ? -1 : 1));
+  const failed = new Set(failures.map(({ source }) => source));
+  const inventories = withJournals(workspace, (journalOf) => inventoriesOf(job, failed, journalOf));
+  const behind = shardsBehind(job, count, inventories);
+  if (behind.length > 0)
+    throw new DataError([`sources or tensors of ${folder} have changed since their shards ran.`, again(behind, count)]);
+  const added = await addedSources(latest, sources, folder);
+  if (added.length > 0)
+    throw new DataError([
+      `the input has gained ${counted(added.length, 'source')} since the shards ran: ${some(added)}.`,
+      again(all, count),
+    ]);
+  for (const output of job.outputs) checkForeignTensors(job, output, inventories.get(output.name)?.foreign ?? [], true);
+
+  const summary = withJournals(workspace, (journalOf) => publish(job, { inputs, failures }, journalOf));
+  for (const warning of summary.warnings) warn(warning);
+  warnOfOrphans(job, inventories);
+  const map = `${folder}/${mapFileName(subset)}`;
+  return { shards: count, samples: summary.samples, failed: failures.length, map, warnings: [...warnings] };
+}
+
+/** Writes the map and manifest of a dataset whose shards are all done. */
+export async function merge(folder: string, { subset = 'val' }: { subset?: string } = {}): Promise<MergeResult> {
+  statGiven(folder, 'the dataset');
+  const workspace = new Workspace(folder);
+  // A merge that comes too early says which shards it lacks, and does not stand in their way.
+  finishedRecords(workspace, subset);
+  return workspace.exclusively(() => mergeLocked(workspace, subset));
 }

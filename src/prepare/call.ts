@@ -1,13 +1,12 @@
 // What a run is asked, and what it answers.
-import { resolve } from 'node:path';
-import { checkShard } from '../cluster/shards.js';
 import { UsageError } from '../errors.js';
 import type { Times } from '../pipeline/execute/stopwatch.js';
 import type { PlannedStep } from '../pipeline/plan/plan.js';
 import type { RecipeOptions } from '../pipeline/recipe/recipe.js';
 import type { Progress } from '../run/scheduler.js';
 import type { SampleOptions } from '../sources/choose.js';
-import type { DecoderChoice } from '../stages/stage.js';
+import type { DecoderChoice } from '../stages/read/reader.js';
+import { realPathOf } from '../store/paths.js';
 import type { Failure } from '../store/records.js';
 import type { Shard } from '../store/workspace.js';
 import type { TensorSpec } from '../tensor/tensor.js';
@@ -19,6 +18,8 @@ export interface PrepareOptions extends SampleOptions, RecipeOptions {
   output: string;
   /** Whose conventions the files follow; `npy` by default. */
   target?: string;
+  /** How many samples go in one file, for a target that can write whole batches. */
+  batch?: number;
   /** Names the map: `val` by default, for val_map.txt. */
   subset?: string;
   /** Replaces what an earlier run wrote for these outputs. */
@@ -84,6 +85,13 @@ export interface PrepareResult {
   seconds: number;
 }
 
+function checkShard({ index, count }: Shard): void {
+  if (Number.isInteger(index) && Number.isInteger(count) && index >= 0 && index < count) return;
+  throw new UsageError(
+    `--shard ${index}/${count} does not exist: shards count from 0, so the last of ${count} is ${count - 1}/${count}.`,
+  );
+}
+
 export function checkOptions({
   subset,
   output,
@@ -91,6 +99,7 @@ export function checkOptions({
   decoder,
   jobs,
   limit,
+  batch,
   maxFailed,
   shard,
   overwrite,
@@ -102,13 +111,14 @@ export function checkOptions({
     );
   if (subset !== undefined && !/^\w[\w-]*$/.test(subset))
     throw new UsageError(`--subset "${subset}" names a file, so use only letters, digits, _ and -.`);
-  if ([input].flat().some((path) => resolve(path) === resolve(output)))
+  if ([input].flat().some((path) => realPathOf(path) === realPathOf(output)))
     throw new UsageError('--output must be another folder than --input.');
   if (decoder && !['auto', 'sharp'].includes(decoder))
     throw new UsageError(`--decoder is auto or sharp, not "${decoder}".`);
   for (const [name, value, least] of [
     ['jobs', jobs, 1],
     ['limit', limit, 1],
+    ['batch', batch, 1],
     ['max-failed', maxFailed, 0],
   ] as const) {
     if (value !== undefined && !(Number.isInteger(value) && value >= least))

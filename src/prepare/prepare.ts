@@ -1,167 +1,101 @@
-import { rmSync } from 'node:fs';
-import { availableParallelism } from 'node:os';
-import { join, resolve } from 'node:path';
-import { recordShard, runDigest, shareOf } from '../cluster/shards.js';
-import { mapFileName } from '../formats/val-map.js';
-import type { Demand } from '../models/demand.js';
-import { contradiction } from '../pipeline/plan/quantization.js';
-import { savePipeline } from '../pipeline/plan/save.js';
-import { survey } from '../pipeline/survey.js';
-import { Scheduler } from '../run/scheduler.js';
-import type { Job } from '../store/job.js';
-import { checkFolder, planClaims } from '../store/ownership.js';
-import { checkFreeSpace, checkNames, checkTarget, fileBytes } from '../store/preflight.js';
-import { summarise } from '../store/publish.js';
-import { publishIfChanged } from '../store/republish.js';
-import { checkNamesakes, findBacklog, removeSources } from '../store/resume.js';
-import { Workspace } from '../store/workspace.js';
-import { targetNamed } from '../targets/index.js';
-import { checkClassCount, classCountOf } from '../tasks/classes.js';
-import { otherInputsOf, otherPorts } from '../verify/other-inputs.js';
-import { checkFileSizes } from '../verify/sizes.js';
-import { type VerifyResult, verifyDataset } from '../verify/verify.js';
+import { setImmediate } from 'node:timers/promises';
+import { recordShard } from '../cluster/shard-records.js';
+import { convert } from '../run/convert.js';
+import { withFailures } from '../run/scheduler.js';
+import { applyChange, planChange } from '../store/change.js';
+import { changedSources, finish, removeFailed } from '../store/finish.js';
+import { datasetOf, type Job } from '../store/job.js';
+import { withJournals } from '../store/journal.js';
+import { checkFolder } from '../store/ownership.js';
+import { fileBytes } from '../store/preflight.js';
+import { type Summary, summarise } from '../store/totals.js';
+import { isPackSink } from '../targets/sink.js';
 import { grouped } from '../wording.js';
-import { checkOptions, type PrepareOptions, type PrepareResult } from './call.js';
+import type { PreparedOutput, PrepareOptions, PrepareResult } from './call.js';
 import { clippingOf } from './clipping.js';
+import { type PlannedJob, planJob } from './plan-job.js';
 
-const SPOT_CHECK_SAMPLES = 8;
 const MANY_SAMPLES = 50_000;
 
-async function write(whole: Job, options: PrepareOptions, classes: string[] | undefined) {
-  const { plan, workspace, target, subset } = whole;
-  const { overwrite = false, decoder = 'auto', jobs = availableParallelism(), maxFailed = 0, shard, profile } = options;
-  planClaims(whole, overwrite)();
-  const job = shard ? { ...whole, sources: shareOf(whole.sources, shard) } : whole;
-  const backlog = findBacklog(job);
-  checkNamesakes(job, backlog);
-  rmSync(workspace.doneRecordOf(subset), { force: true });
-  for (const [output, sources] of backlog.stale) removeSources(job, output, sources);
-  checkFreeSpace(job, (output) => backlog.lacking.get(output) ?? 0);
-  const setup = {
-    plan,
-    target: target.name,
-    folder: resolve(workspace.folder),
-    shard: workspace.shard,
-    decoder,
-    profile,
-  };
-  const converted = await new Scheduler(job, setup, { ...options, jobs, maxFailed }).run(backlog);
-  const failed = converted.failures.map(({ source }) => source);
-  // A long recording may fail after some of its windows are written.
-  for (const { name } of plan.outputs) removeSources(job, name, failed);
-  const about = { inputs: [options.input].flat().map((path) => resolve(path)), classes, failures: converted.failures };
-  if (!shard) return { ...converted, ...publishIfChanged(job, about) };
-  const [labels, classFile, select] = [options.labels, options.classes, options.select].map(
-    (path) => path && resolve(path),
-  );
-  recordShard(job, {
-    ...about,
-    run: runDigest(whole),
-    lists: [labels, classFile, select].filter((path) => path !== undefined),
-    labelOptions: job.sampleLabels && { labels, classes: classFile },
+/** The part of a run that holds the dataset's lock. A shard leaves the records to `merge`. */
+async function write({ job, policy, threads, selection, lists }: PlannedJob, isShard: boolean) {
+  const { workspace } = job;
+  const change = planChange(job, policy);
+  // An interruption that came during the checks is delivered now, before anything changes.
+  await setImmediate();
+  threads.signal?.throwIfAborted();
+  await workspace.inTurn(() => applyChange(job, change, policy.choice), threads.signal);
+  const made = await convert(job, change, threads);
+
+  return withJournals(workspace, async (journalOf) => {
+    const converted = withFailures(made, changedSources(job, change, journalOf), threads.maxFailed);
+    const { failures } = converted;
+    if (failures.length > 0) await workspace.inTurn(() => removeFailed(job, change, failures, journalOf));
+    const about = { inputs: selection.input, failures };
+    if (isShard) recordShard(job, { ...about, selection, lists });
+    const summary = isShard ? summarise(job, failures, journalOf) : finish(job, change, about, journalOf);
+    for (const warning of summary.warnings) job.warn(warning);
+    return { ...converted, ...summary };
   });
-  return { ...converted, ...summarise(job, new Set(failed)) };
 }
 
-async function checkAgainstModel(
-  { plan, target, subset, workspace, warn }: Job,
-  options: PrepareOptions,
-  demand: Demand,
-  samples: number,
-) {
-  const sizes = new Map(plan.outputs.map(({ name, spec }) => [name, fileBytes(target, spec)]));
-  const files = checkFileSizes(workspace.folder, subset, samples, sizes);
-  const inference: VerifyResult[] = [];
-  const { model, modelInput, shape, layout, feed } = options;
-  if (demand.model!.format !== 'onnx') return { files, inference, notRun: 'inference needs an ONNX model' };
-  const others = otherPorts(demand).map(({ name }) => name);
-  if (others.length > 0 && !feed)
-    return { files, inference, notRun: `the model also takes ${others.join(' and ')}, which --feed gives` };
-  for (const { name: emit } of plan.outputs) {
-    const spotCheck = { model: model!, modelInput, shape, layout, feed, subset, emit, limit: SPOT_CHECK_SAMPLES };
-    inference.push((await verifyDataset(workspace.folder, spotCheck, { spotCheck: true })).result);
-  }
-  for (const warning of inference.flatMap(({ warnings }) => warnings)) warn(warning);
-  return { files, inference };
-}
-
-/** Makes every choice and every check that needs nothing written. */
-export async function planJob(pipeline: string, options: PrepareOptions) {
-  checkOptions(options);
-  const { output, overwrite = false, subset = 'val' } = options;
-  const target = targetNamed(options.target ?? 'npy');
-  const { plan, demand, sources, strays, labelling } = await survey(pipeline, options);
-  const classWarning = demand.model && labelling && checkClassCount(classCountOf(demand.model), labelling);
-  const warnings = new Set([
-    ...(demand.model?.warnings ?? []),
-    ...(labelling?.warnings ?? []),
-    ...(classWarning ? [classWarning] : []),
-    ...plan.outputs.flatMap(({ name, spec }) => contradiction(`the output "${name}"`, spec, demand) ?? []),
-  ]);
-  const workspace = new Workspace(output, options.shard);
-  const warn = (message: string) => void warnings.add(message);
-  const job: Job = { plan, sources, sampleLabels: labelling?.sampleLabels, target, subset, workspace, warn };
-  if (demand.model && options.feed) otherInputsOf(demand, options.feed);
-  checkTarget(job);
-  checkNames(job);
-  checkFolder(job, overwrite);
-  if (options.dryRun || !workspace.isStarted) planClaims(job, overwrite);
-  return { job, demand, strays, labelling, warnings };
-}
-
-/** Prepares a dataset with a built-in pipeline or a pipeline file. */
-export async function prepare(pipeline: string, options: PrepareOptions): Promise<PrepareResult> {
-  const started = performance.now();
-  const { job, demand, strays, labelling, warnings } = await planJob(pipeline, options);
-  const { plan, sources, target, subset, workspace, warn } = job;
-  const { output, model, shard } = options;
-  const done = options.dryRun ? undefined : await workspace.exclusively(() => write(job, options, labelling?.classes));
-  if (options.savePipeline) savePipeline(plan, options.savePipeline);
-  const checked = done && model && !shard ? await checkAgainstModel(job, options, demand, done.samples) : undefined;
-  if (done && done.samples >= MANY_SAMPLES && done.samples > sources.length && !target.stacks) {
-    warn(
-      `${grouped(done.samples)} files an output are slow to write, copy and list. --target stacked writes one array instead.`,
-    );
-  }
-
-  const outputs = plan.outputs.map(({ name, spec, steps, deviceWork }) => {
-    const { counts, clipping, warning } = clippingOf(name, done?.tallies[name]?.counts);
+function describeOutputs({ outputs, workspace, warn }: Job, tallies: Summary['tallies'] = {}): PreparedOutput[] {
+  return outputs.map((output) => {
+    const { name, spec, steps: stages, deviceWork } = output;
+    const { counts, clipping, warning } = clippingOf(name, tallies[name]?.counts);
     if (warning) warn(warning);
-    return {
-      name,
-      folder: workspace.tensorsOf(name),
-      ...spec,
-      fileBytes: fileBytes(target, spec),
-      stages: steps,
-      deviceWork,
-      counts,
-      ...clipping,
-    };
+    const folder = workspace.tensorsOf(name);
+    return { name, folder, ...spec, fileBytes: fileBytes(output), stages, deviceWork, counts, ...clipping };
   });
-  const map = join(output, mapFileName(subset));
+}
+
+/** `choice` says how the pipeline was chosen. The dataset keeps it, and `keptChoice` gives it back. */
+export async function prepareWith(pipeline: string, options: PrepareOptions, choice?: object): Promise<PrepareResult> {
+  const started = performance.now();
+  const planned = await planJob(pipeline, options, choice);
+  const { job, policy, demand } = planned;
+  const { plan, sources, target, workspace, labelling } = job;
+  const { dryRun, shard, signal, model, modelInput, shape, layout, feed } = options;
+  if (demand.model && feed) (await import('../verify/other-inputs.js')).otherInputsOf(demand, feed);
+  if (dryRun) planChange(job, policy);
+  else checkFolder(job, policy.overwrite);
+  const done = dryRun ? undefined : await workspace.exclusively(() => write(planned, shard !== undefined), signal);
+  planned.save();
+
+  let checked: PrepareResult['checked'];
+  if (done && model && !shard) {
+    const { checkAgainstModel } = await import('./spot-check.js');
+    checked = await checkAgainstModel(job, demand, { model, modelInput, shape, layout, feed });
+  }
+  const samples = done?.samples ?? 0;
+  if (samples >= MANY_SAMPLES && samples > sources.length && !isPackSink(job.outputs[0].sink))
+    job.warn(
+      `${grouped(samples)} files per output are slow to write, copy and list. --target stacked writes one array instead.`,
+    );
+  const outputs = describeOutputs(job, done?.tallies);
+  const dataset = datasetOf(job);
+  const written = Math.min(done?.written ?? 0, samples);
   return {
-    written: done?.written ?? 0,
-    reused: done ? done.samples - done.written : 0,
+    written,
+    reused: samples - written,
     failed: done?.failures.length ?? 0,
     failures: done?.failures ?? [],
     sources: sources.length,
-    passedOver: strays.length,
-    labels: labelling?.origin || undefined,
+    passedOver: planned.passedOver,
+    labels: labelling.origin || undefined,
     target: target.name,
     outputs,
-    map,
-    usage: target.usage?.({
-      tensors: workspace.tensorsOf(plan.outputs[0]!.name),
-      dtype: plan.outputs[0]!.spec.dtype,
-      map,
-      model,
-      aipp: options.aipp,
-    }),
+    map: dataset.map,
+    usage: target.usage?.(dataset),
     assumptions: plan.assumptions,
     checked,
     shard,
     profile: done?.times,
-    warnings: [...warnings],
+    warnings: [...planned.warnings],
     seconds: (performance.now() - started) / 1000,
   };
 }
+
+/** Prepares a dataset with a built-in pipeline or a pipeline file. */
+export const prepare = (pipeline: string, options: PrepareOptions): Promise<PrepareResult> =>
+  prepareWith(pipeline, options);

@@ -1,24 +1,20 @@
 // A worker's side of a run.
-
 import { DataError, messageOf, UsageError } from '../errors.js';
 import { type Spool, spoolAt } from '../formats/spool.js';
 import { Executor, unitCount } from '../pipeline/execute/executor.js';
-import { isPass, measureAll, type Opened, openSource, type Pass } from '../pipeline/execute/opener.js';
+import { isPass, measureAll, type Opened, openSource } from '../pipeline/execute/opener.js';
 import { timed } from '../pipeline/execute/stopwatch.js';
 import { OpenFiles, type Source } from '../sources/source.js';
 import { Notes } from '../stages/notes.js';
-import type { Cuts } from '../stages/stage.js';
-import { stampOf } from '../store/journal.js';
-import { UnitWriter } from '../store/unit-writer.js';
+import type { Cuts } from '../stages/read/reader.js';
+import { CHANGED, stampOf } from '../store/stamp.js';
+import { type UnitWriter, unitWritersFor } from '../store/unit-writer.js';
 import { Workspace } from '../store/workspace.js';
-import { targetNamed } from '../targets/index.js';
-import type { Target } from '../targets/target.js';
-import { bytesOf } from '../tensor/dtype.js';
-import { isKnown } from '../tensor/tensor.js';
 import type { Outcome, Task, WorkerSetup } from './protocol.js';
 
 const WRITING = 'checksum and write';
-
+/** A source that needs more working memory than this asks first. */
+const LARGE_BYTES = 64e6;
 /** Faults of the output's file system, which the next source would meet too. */
 const FATAL_CODES = ['ENOSPC', 'EDQUOT', 'EROFS', 'EFBIG'];
 
@@ -28,57 +24,49 @@ function outcomeOf(error: unknown): Outcome {
   return fatal ? { fatal: messageOf(error), usage } : { failure: messageOf(error) };
 }
 
+function checkUnchanged({ source, stamp }: Task): void {
+  if (stamp !== undefined && stampOf(source) !== stamp) throw new DataError(CHANGED);
+}
+
 /** The source in hand. It stays open, since the next task is often another of its units. */
 interface Current {
   name: string;
   stamp: string;
   files: OpenFiles;
   opened: Opened;
+  /** What its reader has said. */
   notes: Notes;
 }
 
 export class Converter {
-  readonly #target: Target;
   readonly #workspace: Workspace;
-  readonly #writer: UnitWriter;
-  readonly #headers: Map<string, Uint8Array | false>;
+  readonly #writers: Map<string, UnitWriter>;
   #current?: Current;
 
   constructor(
     private readonly setup: WorkerSetup,
     private readonly executor: Executor,
   ) {
-    this.#target = targetNamed(setup.target);
     this.#workspace = new Workspace(setup.folder, setup.shard);
-    this.#writer = new UnitWriter(this.#workspace, this.#target.stacks ?? false);
-    this.#headers = new Map(
-      setup.plan.outputs.map(({ name, spec }) => [
-        name,
-        isKnown(spec.shape) && this.#target.header(spec.dtype, spec.shape),
-      ]),
-    );
+    this.#writers = unitWritersFor(setup);
   }
 
   static async create(setup: WorkerSetup): Promise<Converter> {
     return new Converter(setup, await Executor.create(setup.plan));
   }
 
-  async #open(source: Source): Promise<Current> {
+  async #open(source: Source, expected: string | undefined): Promise<Current> {
     if (this.#current?.name === source.name) return this.#current;
     this.#current?.files.close();
     this.#current = undefined;
     const stamp = stampOf(source);
     if (!stamp) throw new DataError('does not exist, or is a link to nothing');
+    if (expected !== undefined && expected !== stamp) throw new DataError(CHANGED);
     const [files, notes] = [new OpenFiles(), new Notes()];
-    const spool: Spool = (produce) => spoolAt(this.#workspace.spoolOf(source.name), files)(produce);
+    const spool: Spool = (...given) => spoolAt(this.#workspace.spoolOf(source.name), files)(...given);
+    const { plan, decoder } = this.setup;
     try {
-      const opened = await openSource(this.setup.plan, source, {
-        files,
-        spool,
-        decoder: this.setup.decoder,
-        count: notes.count,
-        warn: notes.warn,
-      });
+      const opened = await openSource(plan, source, { files, spool, decoder, count: notes.count, warn: notes.warn });
       this.#current = { name: source.name, stamp, files, opened, notes };
       return this.#current;
     } catch (error) {
@@ -87,42 +75,51 @@ export class Converter {
     }
   }
 
-  async #write({ source, done }: Task, stamp: string, cuts: Cuts, unit: number, notes: Notes): Promise<number> {
-    const wanted = [...this.#headers.keys()].filter((output) => !done?.[output]?.includes(unit));
-    const tallies = new Map(wanted.map((output) => [output, new Notes()]));
-    const stem = this.#target.stem(source.name);
-    const digits = Math.max(6, String(cuts.count - 1).length);
-    let written = 0;
-    await this.executor.run(cuts, unit, wanted, notes, (output, { dtype, shape, data }, said, { index, label }) => {
-      const suffix = cuts.numbered ? `_${String(index).padStart(digits, '0')}` : '';
-      const header = this.#headers.get(output);
-      const file = this.#target.stacks ? '' : stem + suffix + this.#target.extension;
-      const sample = { name: source.name + suffix, label, file, facts: said.facts, shape: header ? undefined : shape };
-      timed(WRITING, () =>
-        this.#writer.add(output, sample, header || this.#target.header(dtype, shape), bytesOf(data)),
-      );
-      tallies.get(output)!.add(said);
-      if (output === wanted[0]) written++;
+  /** `notes` is what has been said of the unit so far. Returns the count of its samples. */
+  async #write(task: Task, current: Current, cuts: Cuts, notes: Notes): Promise<number> {
+    const { source, done, slot, unit = 0 } = task;
+    const writers = [...this.#writers.values()].filter(({ output }) => {
+      const finished = done?.[output.name];
+      return finished !== true && !finished?.includes(unit);
     });
-    for (const tally of tallies.values()) tally.add(notes);
-    timed(WRITING, () => this.#writer.commit({ source: source.name, stamp, unit, units: unitCount(cuts) }, tallies));
-    return written;
+    const position = slot?.count === cuts.count ? slot.first + unit * cuts.perUnit : undefined;
+    for (const writer of writers) writer.begin(source.name, position);
+    const digits = Math.max(6, String((source.stackSize ?? cuts.count) - 1).length);
+    const wanted = writers.map(({ output }) => output.name);
+    await this.executor.run(cuts, unit, wanted, notes, (output, tensor, said, { index, label }) => {
+      const suffix = cuts.numbered ? `_${String(index).padStart(digits, '0')}` : '';
+      timed(WRITING, () => this.#writers.get(output)?.add(suffix, tensor, said, label));
+    });
+    checkUnchanged(task);
+    // A reader may find a flaw only when it reads this unit.
+    notes.add({ warnings: current.notes.warnings });
+    const record = { stamp: current.stamp, unit, units: unitCount(cuts) };
+    return timed(WRITING, () => Math.max(0, ...writers.map((writer) => writer.commit(record, notes))));
+  }
+
+  async #perform(task: Task): Promise<Outcome> {
+    const current = await this.#open(task.source, task.stamp);
+    const { opened, stamp } = current;
+    if (task.part !== undefined) {
+      const pass = opened(task.passes ?? [], new Notes());
+      if (!isPass(pass)) throw new DataError(CHANGED);
+      return { sums: pass.measure(task.part) };
+    }
+    const { next, passes, notes } = measureAll(opened, task.passes ?? [], 1);
+    if (isPass(next)) return { parts: next.parts, passes, stamp };
+    const { count, workingBytes = 0 } = next;
+    if (workingBytes > LARGE_BYTES && !task.large) return { large: workingBytes };
+    if (task.unit === undefined && unitCount(next) > 1)
+      return { units: unitCount(next), samples: count, passes, stamp };
+    // What is said of the whole source is recorded once, with its first unit.
+    return { written: await this.#write(task, current, next, task.unit ? new Notes() : notes.add(current.notes)) };
   }
 
   async perform(task: Task): Promise<Outcome> {
     try {
-      const { opened, stamp, notes: ofReader } = await this.#open(task.source);
-      if (task.part !== undefined) return { sums: (opened(task.passes!, new Notes()) as Pass).measure(task.part) };
-      const { next, passes, notes } = measureAll(opened, task.passes ?? [], 1);
-      if (isPass(next)) return { parts: next.parts, passes };
-      if (task.unit === undefined && unitCount(next) > 1)
-        return { units: unitCount(next), samples: next.count, passes };
-      // What is said of the whole source is recorded once, with its first unit.
-      return {
-        written: await this.#write(task, stamp, next, task.unit ?? 0, task.unit ? new Notes() : notes.add(ofReader)),
-      };
+      return await this.#perform(task);
     } catch (error) {
-      this.#writer.discard();
+      for (const writer of this.#writers.values()) writer.discard();
       return outcomeOf(error);
     }
   }

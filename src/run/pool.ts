@@ -40,10 +40,13 @@ export class Pool {
     private readonly setup: WorkerSetup,
   ) {}
 
-  run(tasks: Task[]): Promise<Outcome[]> {
+  /** `among` keeps the tasks to the first so many threads. */
+  run(tasks: Task[], among = this.size): Promise<Outcome[]> {
     if (this.#closed) return Promise.resolve([]);
-    const [idlest] = [...this.#threads].sort((a, b) => a.batches.length - b.batches.length);
-    const thread = idlest && (idlest.batches.length === 0 || this.#threads.size >= this.size) ? idlest : this.#spawn();
+    const allowed = [...this.#threads].slice(0, among);
+    const [idlest] = allowed.sort((a, b) => a.batches.length - b.batches.length);
+    const isFull = allowed.length >= Math.min(among, this.size);
+    const thread = idlest && (idlest.batches.length === 0 || isFull) ? idlest : this.#spawn();
     thread.worker.postMessage(tasks);
     return new Promise((resolve) => thread.batches.push({ tasks, resolve }));
   }
@@ -53,7 +56,7 @@ export class Pool {
     thread.worker.ref();
     let cause: string | undefined;
     thread.worker
-      .on('message', (outcomes: Outcome[]) => thread.batches.shift()!.resolve(outcomes))
+      .on('message', (outcomes: Outcome[]) => thread.batches.shift()?.resolve(outcomes))
       .on('error', (error) => {
         cause = messageOf(error);
       })

@@ -1,17 +1,12 @@
 // What the main thread and the workers say to each other. Pixels and values never cross.
-
 import type { Sums } from '../pipeline/execute/opener.js';
 import type { Times } from '../pipeline/execute/stopwatch.js';
-import type { Plan } from '../pipeline/plan/plan.js';
 import type { Source } from '../sources/source.js';
-import type { DecoderChoice } from '../stages/stage.js';
-import type { Shard } from '../store/workspace.js';
+import type { DecoderChoice } from '../stages/read/reader.js';
+import type { Done } from '../store/change.js';
+import type { WriterSetup } from '../store/unit-writer.js';
 
-export interface WorkerSetup {
-  plan: Plan;
-  target: string;
-  folder: string;
-  shard: Shard;
+export interface WorkerSetup extends WriterSetup {
   decoder: DecoderChoice;
   profile?: boolean;
 }
@@ -19,14 +14,20 @@ export interface WorkerSetup {
 /** With neither `part` nor `unit`, the worker converts a small source outright, and says how to share a large one. */
 export interface Task {
   source: Source;
-  /** For each output, the units that an earlier run finished. */
-  done?: Record<string, number[]>;
+  /** What an earlier run finished. */
+  done?: Done;
+  /** The state in which the source must still be, where something has been read from it already. */
+  stamp?: string;
+  /** Where its samples start in the map, provided that there are exactly `count` of them. */
+  slot?: { first: number; count: number };
   /** The totals of the passes made so far. */
   passes?: Sums[];
   /** Which part of the next pass to measure. */
   part?: number;
   /** Which unit to convert. */
   unit?: number;
+  /** The working memory that the source has asked for. It may then go ahead. */
+  large?: number;
 }
 
 export type Outcome = Result & { times?: Times };
@@ -34,10 +35,12 @@ export type Outcome = Result & { times?: Times };
 type Result =
   | { written: number }
   /** The source needs a pass of so many parts. */
-  | { parts: number; passes: Sums[] }
+  | { parts: number; passes: Sums[]; stamp: string }
   | { sums: Sums }
   /** The source has so many units, with so many samples in all. */
-  | { units: number; samples: number; passes: Sums[] }
+  | { units: number; samples: number; passes: Sums[]; stamp: string }
+  /** The source needs so many bytes of working memory, which only some threads may take. */
+  | { large: number }
   /** This source is bad. */
   | { failure: string }
   /** No source can succeed: the disk is full, or a stage is wrong. */

@@ -1,20 +1,20 @@
-import { rmSync } from 'node:fs';
 import PQueue from 'p-queue';
 import { DataError, UsageError } from '../errors.js';
-import { type Sums, totalOf } from '../pipeline/execute/opener.js';
+import { itemAt, range, zip } from '../lists.js';
+import { totalOf } from '../pipeline/execute/opener.js';
 import type { Times } from '../pipeline/execute/stopwatch.js';
 import type { Source } from '../sources/source.js';
-import type { Job } from '../store/job.js';
-import { checkFreeSpace } from '../store/preflight.js';
 import type { Failure } from '../store/records.js';
-import type { Backlog } from '../store/resume.js';
 import { clamp } from '../tensor/rounding.js';
 import { counted } from '../wording.js';
 import { Pool } from './pool.js';
+import { Positions } from './positions.js';
 import type { Outcome, Task, WorkerSetup } from './protocol.js';
 
 const MAX_BATCH = 32;
 const FAILURES_SHOWN = 5;
+/** The working memory that large sources may take together. A thread never gives such memory back. */
+const LARGE_BUDGET_BYTES = 600e6;
 
 export interface Progress {
   /** In sources, of those that this run has to convert. A long recording counts in fractions. */
@@ -29,6 +29,18 @@ export interface ScheduleOptions {
   maxFailed: number;
   signal?: AbortSignal;
   onProgress?(progress: Progress): void;
+}
+
+/** The sources of a run, and what the scheduler tells the store about them. */
+export interface Work {
+  count: number;
+  tasks: Iterable<Task>;
+  /** Whether long sources should learn where their samples start in the map. */
+  placesSamples: boolean;
+  /** Called before the units of a long source are sent, with the samples to come. It throws if there is no room. */
+  expect(samples: number): void;
+  /** Called when a source that was shared among threads is finished. */
+  release(source: Source): void;
 }
 
 export interface Converted {
@@ -52,7 +64,17 @@ export class FailedSamplesError extends DataError {
   }
 }
 
-const upTo = (count: number) => Array.from({ length: count }, (_, i) => i);
+/** Adds failures to what was converted, and throws if they are now too many. */
+export function withFailures(converted: Converted, more: readonly Failure[], maxFailed: number): Converted {
+  const known = new Set(converted.failures.map(({ source }) => source));
+  const failures = [...converted.failures, ...more.filter(({ source }) => !known.has(source))];
+  const all = { ...converted, failures: failures.sort((a, b) => (a.source < b.source ? -1 : 1)) };
+  if (failures.length > maxFailed) throw new FailedSamplesError(all, maxFailed);
+  return all;
+}
+
+const upTo = (count: number) => range(0, count - 1);
+const writtenBy = (outcome: Outcome | undefined) => (outcome && 'written' in outcome ? outcome.written : 0);
 
 /** The main thread's side of a run: hands sources to the workers in batches, and shares out those that are large. */
 export class Scheduler {
@@ -61,12 +83,13 @@ export class Scheduler {
   readonly #messages: PQueue;
   readonly #progress: Progress = { done: 0, total: 0, written: 0 };
   readonly #failures = new Map<string, string>();
+  readonly #positions = new Positions();
   #fatal?: unknown;
   #times?: Times;
 
   constructor(
-    private readonly job: Job,
-    setup: WorkerSetup,
+    private readonly work: Work,
+    private readonly setup: WorkerSetup,
     private readonly options: ScheduleOptions,
   ) {
     this.#pool = new Pool(options.jobs, setup);
@@ -80,8 +103,10 @@ export class Scheduler {
   /** Tasks that are not run, because the run has stopped or their source has failed, have no outcome. */
   #send(tasks: Task[]): Promise<Outcome[]> {
     return this.#messages.add(async () => {
-      const outcomes = this.#stopped || this.#failures.has(tasks[0]!.source.name) ? [] : await this.#pool.run(tasks);
-      for (const [i, outcome] of outcomes.entries()) this.#note(tasks[i]!.source, outcome);
+      const { source, large } = itemAt(tasks, 0);
+      if (this.#stopped || this.#failures.has(source.name)) return [];
+      const outcomes = await this.#pool.run(tasks, large && Math.max(Math.floor(LARGE_BUDGET_BYTES / large), 1));
+      for (const [outcome, task] of zip(outcomes, tasks)) this.#note(task.source, outcome);
       return outcomes;
     });
   }
@@ -96,7 +121,7 @@ export class Scheduler {
     this.#fatal ??= outcome.usage
       ? new UsageError(`${name}: ${outcome.fatal}`)
       : new DataError([
-          `cannot write to ${this.job.workspace.folder}: ${outcome.fatal}`,
+          `cannot write to ${this.setup.folder}: ${outcome.fatal}`,
           'Put that right and repeat the command: it goes on where it stopped.',
         ]);
   }
@@ -107,59 +132,75 @@ export class Scheduler {
     this.options.onProgress?.({ ...this.#progress });
   }
 
-  /** Takes a source from its first outcome through its passes and units. */
-  async #follow(task: Task, first: Outcome): Promise<void> {
-    let outcome: Outcome | undefined = first;
-    while (outcome && 'parts' in outcome) {
-      const { parts, passes }: { parts: number; passes: Sums[] } = outcome;
-      const measured = (await Promise.all(upTo(parts).map((part) => this.#send([{ ...task, passes, part }])))).flat();
-      const sums = measured.flatMap((each) => ('sums' in each ? [each.sums] : []));
-      [outcome] = sums.length === parts ? await this.#send([{ ...task, passes: [...passes, totalOf(sums)] }]) : [];
-    }
-    if (!outcome || !('units' in outcome)) {
-      this.#advance(1, outcome && 'written' in outcome ? outcome.written : 0);
-      return;
-    }
-    const { units, samples, passes } = outcome;
-    const outputs = this.job.plan.outputs.map(({ name }) => name);
-    const lacking = upTo(units).filter((unit) => outputs.some((output) => !task.done?.[output]?.includes(unit)));
-    checkFreeSpace(this.job, () => (samples * lacking.length) / units);
+  async #convertUnits(
+    task: Task,
+    index: number,
+    { units, samples }: { units: number; samples: number },
+  ): Promise<void> {
+    const { done, source } = task;
+    const finished = this.setup.plan.outputs.map(({ name }) => done?.[name] ?? []);
+    const lacking = upTo(units).filter((unit) => finished.some((each) => each !== true && !each.includes(unit)));
+    this.work.expect((samples * lacking.length) / units);
+    const slot = this.work.placesSamples
+      ? { first: await this.#positions.reserve(index, samples), count: samples }
+      : undefined;
     let written = 0;
     await Promise.all(
       lacking.map(async (unit) => {
-        const [result] = await this.#send([{ ...task, passes, unit }]);
-        const count = result && 'written' in result ? result.written : 0;
-        written += count;
-        this.#advance(1 / lacking.length, count);
+        const [outcome] = await this.#send([{ ...task, slot, unit }]);
+        written += writtenBy(outcome);
+        this.#advance(1 / lacking.length, writtenBy(outcome));
       }),
     );
-    if (this.#failures.has(task.source.name)) this.#progress.written -= written;
+    if (this.#failures.has(source.name)) this.#progress.written -= written;
   }
 
-  async #convert(tasks: Task[]): Promise<void> {
-    for (const [i, outcome] of (await this.#send(tasks)).entries()) {
-      await this.#follow(tasks[i]!, outcome);
-      if ('parts' in outcome || 'units' in outcome)
-        rmSync(this.job.workspace.spoolOf(tasks[i]!.source.name), { force: true });
+  /** Takes a source from an outcome through whatever it still needs. `index` is its place among the run's sources. */
+  async #follow(task: Task, index: number, outcome: Outcome | undefined): Promise<void> {
+    const again = async (next: Task) => this.#follow(next, index, (await this.#send([next]))[0]);
+    if (outcome && 'large' in outcome) return again({ ...task, large: outcome.large });
+    if (outcome && 'units' in outcome)
+      return this.#convertUnits({ ...task, passes: outcome.passes, stamp: outcome.stamp }, index, outcome);
+    if (outcome && 'parts' in outcome) {
+      const { parts, passes, stamp } = outcome;
+      const measured = await Promise.all(upTo(parts).map((part) => this.#send([{ ...task, stamp, passes, part }])));
+      const sums = measured.flat().flatMap((each) => ('sums' in each ? [each.sums] : []));
+      if (sums.length === parts) return again({ ...task, stamp, passes: [...passes, totalOf(sums)] });
     }
+    this.#positions.settle(index, writtenBy(outcome));
+    this.#advance(1, writtenBy(outcome));
   }
 
-  async run({ sources, done }: Backlog): Promise<Converted> {
+  async #convert(tasks: Task[], firstIndex: number): Promise<void> {
+    try {
+      for (const [i, [outcome, task]] of zip(await this.#send(tasks), tasks).entries()) {
+        await this.#follow(task, firstIndex + i, outcome);
+        if (!('written' in outcome)) this.work.release(task.source);
+      }
+    } catch (error) {
+      this.#fatal ??= error;
+    }
+    // Later sources must not wait for those that were never run.
+    for (const i of tasks.keys()) this.#positions.settle(firstIndex + i, 0);
+  }
+
+  async run(): Promise<Converted> {
     const { jobs, maxFailed, signal } = this.options;
+    const { count, tasks } = this.work;
     const batches = new PQueue({ concurrency: jobs * 2 });
     const abort = () => void this.#pool.close();
-    this.#progress.total = sources.length;
+    this.#progress.total = count;
     signal?.addEventListener('abort', abort);
     try {
-      // Batches spare messages. They shrink towards the end, to keep all threads busy.
-      for (let next = 0; next < sources.length && !this.#stopped; ) {
-        const batch = sources.slice(next, next + clamp(Math.floor((sources.length - next) / (jobs * 8)), 1, MAX_BATCH));
-        next += batch.length;
-        batches
-          .add(() => this.#convert(batch.map((source) => ({ source, done: done.get(source) }))))
-          .catch((error) => {
-            this.#fatal ??= error;
-          });
+      let batch: Task[] = [];
+      let sent = 0;
+      for (const task of tasks) {
+        // Batches spare messages. They shrink towards the end, to keep all threads busy.
+        if (batch.push(task) < clamp(Math.floor((count - sent) / (jobs * 8)), 1, MAX_BATCH)) continue;
+        if (this.#stopped) break;
+        void batches.add(this.#convert.bind(this, batch, sent));
+        sent += batch.length;
+        batch = [];
         await batches.onSizeLessThan(1);
       }
       await batches.onIdle();
@@ -169,11 +210,7 @@ export class Scheduler {
     }
     signal?.throwIfAborted();
     if (this.#fatal) throw this.#fatal;
-    const failures = [...this.#failures]
-      .sort(([a], [b]) => (a < b ? -1 : 1))
-      .map(([source, reason]) => ({ source, reason }));
-    const converted = { written: this.#progress.written, failures, times: this.#times };
-    if (failures.length > maxFailed) throw new FailedSamplesError(converted, maxFailed);
-    return converted;
+    const failures = [...this.#failures].map(([source, reason]) => ({ source, reason }));
+    return withFailures({ written: this.#progress.written, failures: [], times: this.#times }, failures, maxFailed);
   }
 }

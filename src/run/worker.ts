@@ -5,13 +5,13 @@ import { Converter } from './converter.js';
 import type { Outcome, Task, WorkerSetup } from './protocol.js';
 
 // The first message is the setup, and each later one a batch. They are answered in order.
-parentPort!.once('message', (setup: WorkerSetup) => {
+parentPort?.once('message', (setup: WorkerSetup) => {
   const started = Converter.create(setup).catch((error) => ({
     perform: async (): Promise<Outcome> => ({ fatal: messageOf(error), usage: error instanceof UsageError }),
   }));
   if (setup.profile) takeTimes();
   let previous: Promise<unknown> = started;
-  parentPort!.on('message', (tasks: Task[]) => {
+  parentPort?.on('message', (tasks: Task[]) => {
     previous = previous.then(async () => {
       const converter = await started;
       const outcomes: Outcome[] = [];
@@ -19,7 +19,7 @@ parentPort!.once('message', (setup: WorkerSetup) => {
         const outcome = await converter.perform(task);
         outcomes.push(setup.profile ? { ...outcome, times: takeTimes() } : outcome);
       }
-      parentPort!.postMessage(outcomes);
+      parentPort?.postMessage(outcomes);
     });
   });
 });

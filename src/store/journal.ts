@@ -1,17 +1,18 @@
 // An output's journals say which files are ours and what they were made from. A unit's entry is appended before its
 // files take their names, so no file of ours is ever unrecorded; an entry whose files are missing is simply redone.
-import { closeSync, existsSync, openSync, readdirSync, statSync, writeFileSync } from 'node:fs';
+import { closeSync, openSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { crc32 } from 'node:zlib';
 import { bufferOf, FileBytes, linesOf } from '../formats/bytes.js';
-import { pathOf, type Source } from '../sources/source.js';
+import type { WrittenLabel } from '../formats/written-labels.js';
 import type { Tally } from '../stages/notes.js';
+import { FILE_MODE } from './paths.js';
 import type { FileRecord } from './records.js';
+import { namesIn, type Workspace } from './workspace.js';
 
 export interface JournalSample extends FileRecord {
   name: string;
-  /** Where the source itself gave one. */
-  label?: number;
+  /** As the source itself gave it, if it did. */
+  label?: WrittenLabel;
   facts: Record<string, unknown>;
 }
 
@@ -19,16 +20,18 @@ export interface UnitRecord extends Tally {
   source: string;
   stamp: string;
   unit: number;
-  /** How many units the source has. */
+  /** How many units the source has. An entry with none says that the source's files have been removed. */
   units: number;
-  /** For a stacked output: the file that holds all of the unit's samples until they are joined. */
+  /** For a packed output: the file that holds the unit's samples until they are joined, and where they lie in it. */
   part?: string;
+  at?: number;
+  bytes?: number;
 }
 
 /** A line is this, a tab, and the samples, which are many and are read only when they are needed. */
 interface Heading extends UnitRecord {
   count: number;
-  /** Orders the entries of different shards. */
+  /** Orders the entries of different runs. A run takes a number above all that it has seen, so no clock is needed. */
   time: number;
   /** Of the samples' text, to tell a torn line. */
   length: number;
@@ -38,30 +41,26 @@ export interface JournalEntry extends Heading {
   samples(): JournalSample[];
 }
 
-/** Changes where a source does: its place, size and modification time. Undefined where a file is gone. */
-export function stampOf(source: Source): string | undefined {
-  const parts = (source.files ?? [source]).map((file) => {
-    const path = pathOf(file);
-    const stats = statSync(path, { throwIfNoEntry: false });
-    return stats && `${crc32(path).toString(16)}:${stats.size}:${stats.mtimeMs}`;
-  });
-  return parts.includes(undefined) ? undefined : parts.join(' ');
-}
-
-export const placeOf = (stamp: string): string => stamp.split(':')[0]!;
-
 export class JournalWriter {
   readonly #descriptor: number;
 
-  constructor(path: string) {
-    this.#descriptor = openSync(path, 'a', 0o644);
+  constructor(
+    path: string,
+    private readonly time: number,
+  ) {
+    this.#descriptor = openSync(path, 'a', FILE_MODE);
   }
 
   /** The line break comes first, so that an entry torn by a crash or a full disk cannot spoil the next. */
   append(unit: UnitRecord, samples: readonly JournalSample[]): void {
     const text = JSON.stringify(samples);
-    const heading: Heading = { count: samples.length, time: Date.now(), length: Buffer.byteLength(text), ...unit };
+    const heading: Heading = { count: samples.length, time: this.time, length: Buffer.byteLength(text), ...unit };
     writeFileSync(this.#descriptor, `\n${JSON.stringify(heading)}\t${text}`);
+  }
+
+  /** Gives up the source's file names, so that a file which later takes one is not mistaken for ours. */
+  forget(source: string): void {
+    this.append({ source, stamp: '', unit: 0, units: 0 }, []);
   }
 
   close(): void {
@@ -80,7 +79,7 @@ function headingOf(line: Buffer): Heading | undefined {
 }
 
 export const journalsIn = (folder: string): string[] =>
-  (existsSync(folder) ? readdirSync(folder) : [])
+  namesIn(folder)
     .filter((name) => name.endsWith('.journal'))
     .map((name) => join(folder, name));
 
@@ -104,51 +103,94 @@ class BlockReader {
   }
 }
 
-/** Finds entries by source. It holds only their places, so that its memory stays small. */
-export class JournalIndex {
-  readonly #readers: BlockReader[];
-  /** For each entry: file, offset, length of its heading, length of its line, and the slot of the source's entry before it. */
-  readonly #places: number[] = [];
-  readonly #lastSlot = new Map<string, number>();
+interface Place {
+  reader: BlockReader;
+  offset: number;
+  /** The length of the heading. */
+  tab: number;
+  /** The source's entry before this one. */
+  earlier: Place | undefined;
+}
 
-  constructor(folder: string, visit?: (entry: JournalEntry) => void) {
+function entryAt({ reader, offset, tab }: Place): JournalEntry {
+  const entry: JournalEntry = JSON.parse(reader.text(offset, tab));
+  entry.samples = () => JSON.parse(reader.text(offset + tab + 1, entry.length));
+  return entry;
+}
+
+/** Finds an output's entries by source, as they were when it was opened. It holds only their places in the files. */
+export class Journal {
+  readonly #readers: BlockReader[];
+  readonly #places = new Map<string, Place>();
+  /** The highest `time` of any entry. */
+  readonly time: number = 0;
+
+  constructor(folder: string) {
     this.#readers = journalsIn(folder).map((path) => new BlockReader(new FileBytes(path)));
-    for (const [index, { file }] of this.#readers.entries()) {
-      for (const { line, offset } of linesOf(file)) {
+    for (const reader of this.#readers) {
+      for (const { line, offset } of linesOf(reader.file)) {
         const heading = headingOf(line);
         if (!heading) continue;
-        const tab = line.length - heading.length - 1;
-        const slot = this.#places.push(index, offset, tab, line.length, this.#lastSlot.get(heading.source) ?? -1) - 5;
-        this.#lastSlot.set(heading.source, slot);
-        visit?.(Object.assign(heading, { samples: () => JSON.parse(line.toString('utf8', tab + 1)) }));
+        const { source, length, time } = heading;
+        this.#places.set(source, { reader, offset, tab: line.length - length - 1, earlier: this.#places.get(source) });
+        this.time = Math.max(this.time, time);
       }
     }
   }
 
-  #entryAt(slot: number): JournalEntry {
-    const [index, offset, tab, length] = this.#places.slice(slot, slot + 4) as [number, number, number, number];
-    const reader = this.#readers[index]!;
-    const entry: JournalEntry = JSON.parse(reader.text(offset, tab));
-    entry.samples = () => JSON.parse(reader.text(offset + tab + 1, length - tab - 1));
-    return entry;
+  /** Every source that has ever had an entry. */
+  get sources(): Iterable<string> {
+    return this.#places.keys();
+  }
+
+  get size(): number {
+    return this.#places.size;
   }
 
   /** The entries made since the source last changed, one for each unit, in order. */
   entriesOf(source: string): JournalEntry[] {
     const newestFirst: JournalEntry[] = [];
-    for (let slot = this.#lastSlot.get(source) ?? -1; slot >= 0; slot = this.#places[slot + 4]!)
-      newestFirst.push(this.#entryAt(slot));
-    if (newestFirst.length < 2) return newestFirst;
+    for (let place = this.#places.get(source); place; place = place.earlier) newestFirst.push(entryAt(place));
+    const [newest] = newestFirst.sort((a, b) => b.time - a.time);
+    if (!newest || newest.units === 0) return [];
+    if (newest.units === 1) return [newest];
     const byUnit = new Map<number, JournalEntry>();
-    for (const entry of newestFirst.sort((a, b) => b.time - a.time)) {
-      if (entry.stamp !== newestFirst[0]!.stamp || entry.units !== newestFirst[0]!.units) break;
+    for (const entry of newestFirst) {
+      if (entry.stamp !== newest.stamp || entry.units !== newest.units) break;
       if (!byUnit.has(entry.unit)) byUnit.set(entry.unit, entry);
     }
     return [...byUnit.values()].sort((a, b) => a.unit - b.unit);
   }
 
+  /** The files that hold the source's samples alone. A packed output has none. */
+  filesOf(source: string): string[] {
+    return this.entriesOf(source).flatMap(({ part, samples }) => (part ? [] : samples().map(({ file }) => file)));
+  }
+
   close(): void {
     for (const { file } of this.#readers) file.close();
+  }
+}
+
+export type JournalOf = (output: string) => Journal;
+
+/** Opens the journals of outputs as they are asked for. They are closed when `use` ends, or its promise settles. */
+export function withJournals<T>(workspace: Workspace, use: (journalOf: JournalOf) => T): T {
+  const opened = new Map<string, Journal>();
+  const close = () => {
+    for (const journal of opened.values()) journal.close();
+  };
+  let result: T | undefined;
+  try {
+    result = use((output) => {
+      const journal = opened.get(output) ?? new Journal(workspace.stateOf(output));
+      opened.set(output, journal);
+      return journal;
+    });
+    return result;
+  } finally {
+    if (result instanceof Promise) result.then(close, close);
+    else close();
   }
 }
 

@@ -1,38 +1,19 @@
-// Decides whose the files in the output folder are, and removes none but ours.
-
-import { existsSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
-import { basename, join } from 'node:path';
+// Refuses a run that would harm a file which is not ours to change: a user's, an input, or another subset's.
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { UsageError } from '../errors.js';
-import { stemOf } from '../formats/file-name.js';
-import { filesBelow } from '../formats/folder.js';
 import { mapFileName } from '../formats/val-map.js';
-import type { PlannedOutput } from '../pipeline/plan/plan.js';
-import { targetNamed } from '../targets/index.js';
+import { pathOf } from '../sources/source.js';
+import { isPackSink } from '../targets/sink.js';
 import { counted, some } from '../wording.js';
-import type { Job } from './job.js';
-import { JournalIndex } from './journal.js';
-import { MANIFEST, readManifest, SAMPLES } from './records.js';
-import { stackName, stacksOf } from './stack.js';
-import { withdraw } from './withdraw.js';
-import { STATE_FOLDER, type Workspace } from './workspace.js';
-
-/** What file managers leave behind. */
-const isLitter = (path: string) => /^(\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|lost\+found)$/.test(basename(path));
-
-interface Contents {
-  ours: string[];
-  foreign: string[];
-}
-
-function contentsOf(workspace: Workspace, output: string): Contents {
-  const folder = workspace.tensorsOf(output);
-  const foreign = new Set(existsSync(folder) ? filesBelow(folder) : []);
-  const ours = stacksOf(workspace, output).filter((file) => foreign.delete(file));
-  new JournalIndex(workspace.stateOf(output), ({ part, samples }) => {
-    for (const { file } of part ? [] : samples()) if (foreign.delete(file)) ours.push(file);
-  }).close();
-  return { ours, foreign: [...foreign].filter((file) => !isLitter(file)) };
-}
+import { earlierManifest } from './claims.js';
+import { companionsOf } from './companions.js';
+import { type Inventory, isLitter } from './inventory.js';
+import { datasetOf, type Job, type JobOutput } from './job.js';
+import { packsOf } from './pack-receipt.js';
+import { isInside, nearestExisting, RealPlaces, realPathOf } from './paths.js';
+import { earlierSamples, MANIFEST, SAMPLES } from './records.js';
+import { STATE_FOLDER } from './workspace.js';
 
 function checkForeign({ workspace, warn }: Job, foreign: string[], inTheWay: string[], overwrite: boolean): void {
   const holds = (files: string[]) =>
@@ -53,111 +34,157 @@ function checkForeign({ workspace, warn }: Job, foreign: string[], inTheWay: str
   warn(`${holds(foreign)}; they are left alone.`);
 }
 
-/** Refuses a folder that is not ours to write in. Run before anything is created there. */
+/** Checks the top level of the dataset's folder. */
 export function checkFolder(job: Job, overwrite: boolean): void {
-  const { workspace, subset, plan } = job;
-  if (!existsSync(workspace.folder)) return;
+  const { workspace, subset, outputs, target } = job;
+  const { folder } = workspace;
+  const existing = nearestExisting(folder);
+  if (!statSync(existing).isDirectory())
+    throw new UsageError(`--output ${folder} must be a folder, and ${existing} is a file.`);
+  if (!existsSync(folder)) return;
+  const entries = readdirSync(folder).filter((name) => !isLitter(name) && !name.startsWith(STATE_FOLDER));
+  const manifest = earlierManifest(workspace);
+  if (manifest && !workspace.isStarted && !overwrite) {
+    throw new UsageError([
+      `${folder} is a prepared dataset without its hidden ${STATE_FOLDER} folder, which says what its tensors were made from.`,
+      'Copy that folder too, choose another --output, or give --overwrite to make the tensors again.',
+    ]);
+  }
   const map = mapFileName(subset);
-  const entries = readdirSync(workspace.folder).filter((name) => !isLitter(name) && name !== STATE_FOLDER);
-  if (workspace.isStarted) {
-    checkForeign(
-      job,
-      [],
-      entries.filter((name) => name === map && !workspace.hasMarked(map)),
-      overwrite,
-    );
-    return;
-  }
-  const outputs = plan.outputs.map(({ name }) => name);
-  const foreign = entries.filter((name) => !outputs.includes(name));
-  checkForeign(
-    job,
-    foreign,
-    foreign.filter((name) => [map, MANIFEST, SAMPLES].includes(name)),
-    overwrite,
-  );
+  const isFile = (name: string) => !statSync(join(folder, name), { throwIfNoEntry: false })?.isDirectory();
+  const ours = companionsOf(workspace);
+  const companions = [...(target.companions?.(datasetOf(job), []) ?? [])].map(({ path }) => path);
+  const inTheWay = [
+    ...entries.filter((name) => name === map && !workspace.hasMarked(map) && !manifest?.subsets[subset]),
+    ...entries.filter((name) => [MANIFEST, SAMPLES].includes(name) && !workspace.hasPublished && !manifest),
+    ...entries.filter((name) => outputs.some((output) => output.name === name) && isFile(name)),
+    ...companions.filter((path) => !ours.has(path) && existsSync(join(folder, path))),
+  ];
+  const isNew = !workspace.isStarted && !manifest;
+  const foreign = entries.filter((name) => isNew && !outputs.some((output) => output.name === name));
+  checkForeign(job, foreign, inTheWay, overwrite);
 }
 
-function removeOutput(job: Job, output: string, files: readonly string[]): void {
-  const { workspace } = job;
-  withdraw(job, output);
-  const root = workspace.tensorsOf(output);
-  for (const file of files) rmSync(join(root, file), { force: true });
-  const folders = new Set([
-    '',
-    ...files.flatMap((file) => [...file.matchAll(/\//g)].map(({ index }) => file.slice(0, index))),
-  ]);
-  for (const folder of [...folders].sort((a, b) => b.length - a.length).map((name) => join(root, name))) {
-    if (existsSync(folder) && readdirSync(folder).length === 0) rmdirSync(folder);
+/** Tells whether the run might write a file of this name. */
+function needsName({ sources, subset }: Job, { sink }: JobOutput): (file: string) => boolean {
+  if (isPackSink(sink)) {
+    const outline = (file: string) => (Number.isFinite(sink.size) ? file.replace(/\d+/, '0') : file);
+    const first = outline(sink.file({ subset, index: 0 }));
+    return (file) => outline(file) === first;
   }
-  rmSync(workspace.stateOf(output), { recursive: true, force: true });
+  const stems = new Set(sources.map(({ name }) => sink.stem(name)));
+  return (file) => {
+    const stem = file.endsWith(sink.extension) ? file.slice(0, -sink.extension.length) : '';
+    return stems.has(stem) || stems.has(stem.replace(/_\d{6,}$/, ''));
+  };
 }
 
-/** Between an output as the manifest has it and as it is planned now. */
-function firstDifference(workspace: Workspace, { name, steps }: PlannedOutput): string | undefined {
-  const before = readManifest(workspace.folder)?.outputs[name]?.pipeline.stages;
-  if (!before) return undefined;
-  const [then, now] = [before, steps].map((all) => all.map(({ stage }) => stage).join(', '));
-  if (then !== now) return `its stages were ${then}, and are now ${now}`;
-  for (const [i, { stage, options }] of steps.entries()) {
-    for (const option of Object.keys({ ...before[i]!.options, ...options })) {
-      const [was, is] = [before[i]!.options, options].map(
-        (all) => JSON.stringify((all as Record<string, unknown>)[option]) ?? 'not set',
+export function checkForeignTensors(job: Job, output: JobOutput, foreign: string[], overwrite: boolean): void {
+  if (foreign.length === 0) return;
+  const named = (files: string[]) => files.map((file) => `${output.name}/${file}`);
+  checkForeign(job, named(foreign), named(foreign.filter(needsName(job, output))), overwrite);
+}
+
+/**
+ * Refuses to replace another subset's tensors with those of a different source. Returns the sources that no subset
+ * holds any more, and whose file names this run needs.
+ */
+export function checkNamesakes(job: Job, { name: output, sink }: JobOutput, inventory: Inventory): string[] {
+  const { workspace, subset: own } = job;
+  const { moved, others, lacking } = inventory;
+  const rivals = new Map<string, string>();
+  if (isPackSink(sink)) {
+    const file = sink.file({ subset: own, index: 0 });
+    const owner = packsOf(workspace, output).get(file) ?? own;
+    if (owner !== own)
+      throw new UsageError(
+        `${file} in ${workspace.tensorsOf(output)} belongs to the subset "${owner}". Choose another --output.`,
       );
-      if (was !== is) return `${stage}.${option} was ${was}, and is now ${is}`;
+  } else if (others.size > 0) {
+    const wanted = new Map([...lacking.keys()].map(({ name }) => [sink.stem(name), name]));
+    for (const other of others.keys()) {
+      const name = wanted.get(sink.stem(other));
+      if (name) rivals.set(other, name);
     }
   }
-  return undefined;
-}
-
-/** Checks the run's outputs against what is there, and returns the step that clears the way and claims them. */
-export function planClaims(job: Job, overwrite: boolean): () => void {
-  const { workspace, plan, target, sources } = job;
-  const claims = workspace.claims();
-  const doomed = new Map<string, string[]>();
-  const refuse = (difference: string, remedy: string) => {
-    if (!overwrite)
+  const subsets = moved.size + rivals.size > 0 ? earlierManifest(workspace)?.subsets : undefined;
+  for (const { subset, source } of subsets ? earlierSamples(workspace.folder) : []) {
+    const inputs = subset === own ? undefined : subsets?.[subset]?.inputs.join(', ');
+    if (inputs === undefined) continue;
+    const already = `${source} is in the subset "${subset}" already, from ${inputs}`;
+    if (rivals.has(source))
       throw new UsageError([
-        difference,
-        `Choose another --output, ${remedy}, or give --overwrite to replace it, in every subset.`,
+        `${already}, and ${rivals.get(source)} would be written to the same file.`,
+        'Rename one, choose another --output, or use --target npy, which keeps names whole.',
       ]);
-  };
+    if (moved.has(source))
+      throw new UsageError([
+        `${already}, and this is another file of that name, or another choice of its samples.`,
+        'Give the folder above both as --input and choose with --select, rename one, or choose another --output.',
+      ]);
+  }
+  return [...rivals.keys()];
+}
 
-  for (const output of new Set([...plan.outputs.map(({ name }) => name), ...claims.keys()])) {
-    const planned = plan.outputs.find(({ name }) => name === output);
-    const claim = claims.get(output);
-    const otherTarget = claim && targetNamed(claim.target).convention !== target.convention;
-    if (!planned && !otherTarget) continue;
-    const { ours, foreign } = contentsOf(workspace, output);
-    const otherRecipe = claim && planned && claim.fingerprint !== planned.fingerprint;
-    // Another shard may be about to write its first file.
-    const inUse = ours.length > 0 || workspace.shard.count > 1;
-    if (otherTarget && inUse) {
-      refuse(`${workspace.folder} was written for --target ${claim.target}, not ${target.name}.`, 'give that target');
-    } else if (otherRecipe && inUse) {
-      refuse(
-        `${workspace.tensorsOf(output)} was made with a different recipe (${claim.pipeline}; ${firstDifference(workspace, planned) ?? `${MANIFEST} has its stages`}).`,
-        'repeat that recipe',
-      );
-    }
-    if (claim && (overwrite || otherTarget || otherRecipe)) doomed.set(output, ours);
-    if (planned && foreign.length > 0) {
-      const stems = new Set(
-        target.stacks ? [stemOf(stackName(job.subset))] : sources.map(({ name }) => target.stem(name)),
-      );
-      const stemOfFile = (file: string) =>
-        file.endsWith(target.extension) ? file.slice(0, -target.extension.length) : '';
-      const inTheWay = foreign.filter((file) =>
-        [stemOfFile(file), stemOfFile(file).replace(/_\d{6,}$/, '')].some((stem) => stems.has(stem)),
-      );
-      const named = (files: string[]) => files.map((file) => `${output}/${file}`);
-      checkForeign(job, named(foreign), named(inTheWay), overwrite);
+/** Refuses a user-named file in a place that the run is about to take. */
+export function checkOutsideJob(job: Job, path: string, flag: string): void {
+  const { workspace, subset, outputs, target } = job;
+  const companions = [...(target.companions?.(datasetOf(job), []) ?? [])].map((companion) => companion.path);
+  const taken = [
+    STATE_FOLDER,
+    MANIFEST,
+    SAMPLES,
+    mapFileName(subset),
+    ...outputs.map(({ name }) => name),
+    ...companions,
+  ];
+  const [folder, real] = [realPathOf(workspace.folder), realPathOf(path)];
+  if (isInside(real, folder) || taken.some((name) => isInside(join(folder, name), real)))
+    throw new UsageError(`${flag} ${path} is a place that the dataset ${workspace.folder} needs. Choose another.`);
+}
+
+/** Every file that the run reads. */
+export function* inputsOf({ sources }: Job, reads: readonly string[]): Generator<string> {
+  yield* reads;
+  let last: string | undefined;
+  for (const source of sources) {
+    for (const path of (source.files ?? [source]).map(pathOf)) {
+      if (path !== last) yield path;
+      last = path;
     }
   }
+}
 
-  return () => {
-    for (const [output, files] of doomed) removeOutput(job, output, files);
-    for (const { name, fingerprint } of plan.outputs)
-      workspace.claim(name, { fingerprint, pipeline: plan.name, target: target.name });
-  };
+/** Refuses to change `threatened`, which are files of ours, if the run reads one of them by any path or link. */
+export function checkInputs(job: Job, reads: readonly string[], threatened: readonly string[]): void {
+  const { workspace, sources } = job;
+  const refuse = (input: string) =>
+    new UsageError([
+      `this run reads ${input}, and would replace or remove it, because it is part of the dataset ${workspace.folder}.`,
+      'Choose another --output, or work from a copy.',
+    ]);
+  const state = realPathOf(workspace.state);
+  for (const path of new Set([...reads, ...sources.map(({ root }) => root)]))
+    if (isInside(state, realPathOf(path))) throw refuse(path);
+  if (threatened.length === 0) return;
+  const places = new RealPlaces();
+  const doomed = new Set(threatened.map((path) => places.ofName(resolve(path))));
+  for (const input of inputsOf(job, reads)) {
+    workspace.beat();
+    if (doomed.has(places.ofContent(resolve(input)))) throw refuse(input);
+  }
+}
+
+/** The run may take its labels from the dataset's own map, as long as the map keeps its lines. */
+export function checkOwnMap(job: Job, reads: readonly string[], removes: boolean): void {
+  const { workspace, subset, sources } = job;
+  const map = join(workspace.folder, mapFileName(subset));
+  // As labels, a dataset's folder stands for its val_map.
+  const meanings = (path: string) => [path, join(path, mapFileName('val'))].map(realPathOf);
+  if (!existsSync(map) || !reads.some((path) => meanings(path).includes(realPathOf(map)))) return;
+  const names = new Set(sources.map(({ name }) => name));
+  let loses = removes;
+  for (const sample of earlierSamples(workspace.folder))
+    loses ||= sample.subset === subset && !names.has(sample.source);
+  if (loses) throw new UsageError([`this run reads ${map}, and would replace it.`, 'Work from a copy of it.']);
 }

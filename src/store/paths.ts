@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, realpathSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 
 /** No file or folder is writable by others, whatever the umask: ais_bench refuses those that are. */
@@ -24,3 +24,22 @@ export function realPathOf(path: string): string {
 /** Whether `path` is `folder` or lies below it. Both are absolute. */
 export const isInside = (folder: string, path: string): boolean =>
   path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+
+/** Finds where many files really lie, following the links to their folders once for each folder. */
+export class RealPlaces {
+  readonly #folders = new Map<string, string>();
+
+  /** The place of the name itself, even if that is a link. */
+  ofName(path: string): string {
+    const folder = dirname(path);
+    const real = this.#folders.get(folder) ?? realPathOf(folder);
+    this.#folders.set(folder, real);
+    return join(real, basename(path));
+  }
+
+  ofContent(path: string): string {
+    return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ? realPathOf(path) : this.ofName(path);
+  }
+}
+
+export const sizeAt = (path: string): number | undefined => statSync(path, { throwIfNoEntry: false })?.size;

@@ -1,227 +1,198 @@
 // The map, samples.jsonl and the manifest: written from the journals, and only for a subset that is complete.
-
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { DataError } from '../errors.js';
 import { withFile } from '../formats/bytes.js';
-import { npyHeader } from '../formats/npy.js';
-import { formatMapLine, mapFileName } from '../formats/val-map.js';
+import { mapFileName } from '../formats/val-map.js';
 import { version } from '../package.js';
 import type { Source } from '../sources/source.js';
-import { Notes, type Tally } from '../stages/notes.js';
-import { counted, grouped, some } from '../wording.js';
-import type { Job } from './job.js';
-import { isComplete, type JournalEntry, JournalIndex } from './journal.js';
-import * as prepared from './records.js';
-import { type Manifest, readManifest, readSamples, SAMPLES, type SampleRecord } from './records.js';
-import { isStackCurrent, stackName, writeStack } from './stack.js';
+import { isPackSink, type Sink } from '../targets/sink.js';
+import { type ListedSample, mapLineOf } from '../targets/target.js';
+import { counted, grouped } from '../wording.js';
+import { claimsIn, earlierManifest, keptChoice } from './claims.js';
+import { writeCompanions } from './companions.js';
+import type { Draft } from './draft.js';
+import { datasetOf, type Job } from './job.js';
+import type { JournalEntry, JournalOf } from './journal.js';
+import { arePacksCurrent } from './pack-receipt.js';
+import { Packing } from './packing.js';
+import {
+  earlierSamples,
+  FORMAT_VERSION,
+  type Manifest,
+  type OutputRecord,
+  readSamples,
+  SAMPLES,
+  type SubsetRecord,
+} from './records.js';
+import { type HeldOutput, recordsOf } from './sample-records.js';
+import { isCurrent } from './stamp.js';
+import { type Summary, Totals } from './totals.js';
 import { writeManifest } from './withdraw.js';
-import type { Draft } from './workspace.js';
 
-export type About = Pick<prepared.SubsetRecord, 'inputs' | 'classes' | 'failures'>;
+export type About = Pick<SubsetRecord, 'inputs' | 'failures'>;
 
-export interface Published {
-  samples: number;
-  /** For each output, the totals of what the stages counted. */
-  tallies: Record<string, Tally>;
+/** Copies the lines of the other subsets, and returns those subsets that still have all of theirs. */
+function copyOtherSubsets({ workspace, subset: own, warn }: Job, before: Manifest | undefined, draft: Draft) {
+  const others = Object.entries(before?.subsets ?? {}).filter(([name]) => name !== own);
+  const lines = new Map(others.map(([name]) => [name, 0]));
+  for (const sample of others.length > 0 ? earlierSamples(workspace.folder) : []) {
+    const outputs = sample.subset === own ? undefined : before?.subsets[sample.subset]?.outputs;
+    if (!outputs) continue;
+    const files = Object.fromEntries(Object.entries(sample.outputs).filter(([output]) => outputs.includes(output)));
+    draft.write(`${JSON.stringify({ ...sample, outputs: files })}\n`);
+    lines.set(sample.subset, (lines.get(sample.subset) ?? 0) + 1);
+    workspace.beat();
+  }
+  const lost = others.filter(([name, { samples }]) => lines.get(name) !== samples).map(([name]) => name);
+  for (const name of lost) warn(`${SAMPLES} had lost lines of the subset "${name}". Repeat that subset's run.`);
+  return Object.fromEntries(Object.entries(before?.subsets ?? {}).filter(([name]) => !lost.includes(name)));
 }
 
-function copyOtherSubsets({ workspace, subset: own }: Job, manifest: Manifest | undefined, draft: Draft): void {
-  if (!manifest || Object.keys(manifest.subsets).every((name) => name === own)) return;
-  for (const sample of readSamples(workspace.folder)) {
-    const outputs = sample.subset === own ? undefined : manifest.subsets[sample.subset]?.outputs;
-    if (!outputs) continue;
-    const files = Object.fromEntries(outputs.map((output) => [output, sample.outputs[output]]));
-    draft.write(`${JSON.stringify({ ...sample, outputs: files })}\n`);
-  }
+function areAlike(earlier: JournalEntry[], current: JournalEntry[]): boolean {
+  const lastFacts = ({ count, samples }: JournalEntry) => count > 1 && JSON.stringify(samples().at(-1)?.facts);
+  const isLike = (a: JournalEntry, b: JournalEntry | undefined) =>
+    b &&
+    (isCurrent(a.stamp, b.stamp) || isCurrent(b.stamp, a.stamp)) &&
+    a.count === b.count &&
+    lastFacts(a) === lastFacts(b);
+  return earlier.length === current.length && earlier.every((entry, i) => isLike(entry, current[i]));
 }
 
 /** An output from an earlier run stays in the subset if it holds every sample, made from the same sources. */
-function earlierOutputs(
-  job: Job,
-  manifest: Manifest | undefined,
-  sources: readonly Source[],
-  current: JournalIndex,
-): string[] {
-  const others = manifest?.subsets[job.subset]?.outputs.filter(
-    (output) => !job.plan.outputs.some(({ name }) => name === output),
-  );
-  const outline = (entries: JournalEntry[]) =>
-    entries
-      .map(
-        ({ stamp, count, samples }) => `${stamp} ${count} ${count > 1 ? JSON.stringify(samples().at(-1)!.facts) : ''}`,
-      )
-      .join();
-  return (others ?? []).filter((output) => {
-    const journal = new JournalIndex(job.workspace.stateOf(output));
-    const alike = sources.every(({ name }) => outline(journal.entriesOf(name)) === outline(current.entriesOf(name)));
-    const whole = alike && (!job.target.stacks || isStackCurrent(job, output, sources));
-    journal.close();
-    if (!whole)
+function earlierOutputs(job: Job, before: Manifest | undefined, sources: readonly Source[], journalOf: JournalOf) {
+  const { workspace, outputs, subset, target } = job;
+  const held = before?.subsets[subset]?.outputs ?? [];
+  const kept: { name: string; sink: Sink }[] = [];
+  for (const [name, spec] of Object.entries(before?.outputs ?? {})) {
+    if (!held.includes(name) || outputs.some((output) => output.name === name)) continue;
+    const sink = target.sink(claimsIn(workspace).get(name)?.destination ?? { name, spec });
+    const [journal, current] = [journalOf(name), journalOf(outputs[0].name)];
+    const alike = sources.every((source) => areAlike(journal.entriesOf(source.name), current.entriesOf(source.name)));
+    if (alike && (!isPackSink(sink) || arePacksCurrent(job, name, sources, journal))) kept.push({ name, sink });
+    else
       job.warn(
-        `the output "${output}" lacks some samples of ${mapFileName(job.subset)}; add it to --emit to bring it up to date.`,
+        `the output "${name}" lacks some samples of ${mapFileName(subset)}; add it to --emit to bring it up to date.`,
       );
-    return whole;
-  });
-}
-
-/** Adds up what the stages counted, and gathers the sources of which they warned. */
-class Totals {
-  readonly notes: Record<string, Notes> = {};
-  readonly warned = new Map<string, Set<string>>();
-
-  get warnings(): string[] {
-    return [...this.warned].map(
-      ([warning, names]) =>
-        `${names.size > 3 ? `${counted(names.size, 'source')}, ` : ''}${some([...names])}: ${warning}.`,
-    );
   }
-
-  add(output: string, { source, counts, warnings = [] }: JournalEntry): void {
-    this.notes[output] ??= new Notes();
-    this.notes[output].add({ counts });
-    for (const warning of warnings)
-      this.warned.set(warning, (this.warned.get(warning) ?? new Set<string>()).add(source));
-  }
-}
-
-function* recordsOf(
-  source: Source,
-  subset: string,
-  journals: ReadonlyMap<string, JournalIndex>,
-  totals: Totals,
-): Generator<SampleRecord> {
-  const byOutput = [...journals].map(([output, journal]) => ({ output, entries: journal.entriesOf(source.name) }));
-  if (!byOutput.every(({ entries }) => isComplete(entries)))
-    throw new DataError(`${source.name} changed during the run. Repeat the command.`);
-  for (const unit of byOutput[0]!.entries.keys()) {
-    const made = byOutput.map(({ output, entries }) => {
-      totals.add(output, entries[unit]!);
-      return { output, samples: entries[unit]!.samples() };
-    });
-    for (const [index, { name, facts, label = source.label }] of made[0]!.samples.entries()) {
-      const outputs: SampleRecord['outputs'] = {};
-      for (const { output, samples } of made) {
-        const { file, bytes, crc32, shape, facts: own } = samples[index]!;
-        const differs = own !== facts && JSON.stringify(own) !== JSON.stringify(facts);
-        outputs[output] = { file, bytes, crc32, shape, facts: differs ? own : undefined };
-      }
-      const identity = { name, subset, source: source.name, label };
-      yield Object.assign({}, identity, facts, identity, { outputs });
-    }
-  }
-}
-
-/** The totals of a shard, which writes no records. */
-export function summarise({ plan, sources, workspace, warn }: Job, failed: ReadonlySet<string>): Published {
-  const totals = new Totals();
-  let samples = 0;
-  for (const [i, { name: output }] of plan.outputs.entries()) {
-    const journal = new JournalIndex(workspace.stateOf(output));
-    for (const { name } of sources) {
-      for (const entry of failed.has(name) ? [] : journal.entriesOf(name)) {
-        totals.add(output, entry);
-        if (i === 0) samples += entry.count;
-      }
-    }
-    journal.close();
-  }
-  for (const warning of totals.warnings) warn(warning);
-  return { samples, tallies: totals.notes };
+  return kept;
 }
 
 /** A forgotten --subset or --labels would otherwise replace a map in silence. */
 function warnOfLoss(
   { workspace, subset, warn }: Job,
-  earlier: prepared.SubsetRecord | undefined,
-  { samples, inputs }: prepared.SubsetRecord,
+  earlier: SubsetRecord | undefined,
+  now: SubsetRecord,
   labelled: boolean,
 ): void {
   const path = join(workspace.folder, mapFileName(subset));
   if (!earlier || !existsSync(path)) return;
-  if (samples < earlier.samples)
+  if (now.samples < earlier.samples)
     warn(
-      `${path} had ${counted(earlier.samples, 'line')} and now has ${grouped(samples)}; the other tensors stay. --subset writes another map beside it.`,
+      `${path} had ${counted(earlier.samples, 'line')} and now has ${grouped(now.samples)}. --subset writes another map beside it.`,
     );
-  else if (!earlier.inputs.some((input) => inputs.includes(input)))
-    warn(
-      `${path} was made from ${earlier.inputs.join(', ')}. Tensors that it no longer lists stay in the folder; --overwrite removes them.`,
-    );
+  else if (!earlier.inputs.some((input) => now.inputs.includes(input)))
+    warn(`${path} was made from ${earlier.inputs.join(', ')}, and is replaced. --subset writes another map beside it.`);
   if (!labelled && withFile(path, (bytes) => bytes.read(0, Math.min(bytes.size, 8192)).includes(9)))
     warn(`${path} had labels, and now has none. Repeat the run with --labels.`);
 }
 
-export function publish(job: Job, about: About): Published {
-  const { failures } = about;
-  const { workspace, plan, subset, target } = job;
-  const before = existsSync(join(workspace.folder, SAMPLES)) ? readManifest(workspace.folder) : undefined;
-  const failed = new Set(failures.map(({ source }) => source));
+function outputRecordsOf({ plan, outputs, consumer }: Job): Record<string, OutputRecord> {
+  const recordOf = ({ spec, fingerprint, steps }: Job['outputs'][0]): OutputRecord => ({
+    ...spec,
+    fingerprint,
+    pipeline: { name: plan.name, stages: steps, scoring: plan.scoring },
+    batch: consumer.batch,
+  });
+  return Object.fromEntries(outputs.map((output) => [output.name, recordOf(output)]));
+}
+
+const listedSamples = ({ workspace, subset: own }: Job): Iterable<ListedSample> => ({
+  *[Symbol.iterator]() {
+    for (const { subset, name, label, outputs } of readSamples(workspace.folder)) {
+      if (subset !== own) continue;
+      const paths = Object.entries(outputs).map(([output, { file }]) => [
+        output,
+        resolve(workspace.folder, output, file),
+      ]);
+      yield { name, label, files: Object.fromEntries(paths) };
+    }
+  },
+});
+
+/** `pile` names the part in which this run wrote the samples of packed outputs at their expected places. */
+export function publish(job: Job, about: About, journalOf: JournalOf, pile?: string): Summary {
+  const { workspace, subset, target } = job;
+  const before = earlierManifest(workspace);
+  const failed = new Set(about.failures.map(({ source }) => source));
   const sources = job.sources.filter(({ name }) => !failed.has(name));
-  const journals = new Map(plan.outputs.map(({ name }) => [name, new JournalIndex(workspace.stateOf(name))]));
+  function* entries(): Generator<JournalEntry> {
+    for (const { name } of sources) yield* journalOf(job.outputs[0].name).entriesOf(name);
+  }
+  const countSamples = () => Array.from(entries(), ({ count }) => count).reduce((a, b) => a + b, 0);
+  const outputs = [...job.outputs, ...earlierOutputs(job, before, sources, journalOf)].map(
+    ({ name, sink }): HeldOutput => ({
+      name,
+      journal: journalOf(name),
+      packing: isPackSink(sink) ? new Packing(job, name, sink, countSamples()) : undefined,
+    }),
+  );
+  const truths = job.labelling.forSamples(function* () {
+    for (const entry of entries()) for (const { label } of entry.samples()) yield { written: label };
+  });
+
   const map = workspace.draft(join(workspace.folder, mapFileName(subset)));
   const lines = workspace.draft(join(workspace.folder, SAMPLES));
-  const totals = new Totals();
-  const specs = { ...before?.outputs, ...Object.fromEntries(plan.outputs.map(({ name, spec }) => [name, spec])) };
+  const subsets = copyOtherSubsets(job, before, lines);
+  const dataset = datasetOf(job);
+  const namesOnly = target.omitsLabels?.(dataset) || undefined;
+  const context = { subset, outputs, truths, totals: new Totals() };
   let [samples, labelled] = [0, false];
-  try {
-    for (const output of earlierOutputs(job, before, sources, [...journals.values()][0]!)) {
-      journals.set(output, new JournalIndex(workspace.stateOf(output)));
+  for (const source of sources) {
+    workspace.beat();
+    for (const record of recordsOf(source, context)) {
+      map.write(mapLineOf(target, record, namesOnly));
+      lines.write(`${JSON.stringify(record)}\n`);
+      samples++;
+      labelled ||= record.label !== undefined || record.truth !== undefined;
     }
-    // numpy leaves room for the first length to grow, so a header's size does not depend on it.
-    const stacks = target.stacks ? [...journals.keys()] : [];
-    const starts = stacks.map(
-      (output) => npyHeader(specs[output]!.dtype, [1, ...(specs[output]!.shape as number[])]).length,
-    );
-    copyOtherSubsets(job, before, lines);
-    for (const source of sources) {
-      for (const record of recordsOf(source, subset, journals, totals)) {
-        for (const [i, output] of stacks.entries()) {
-          const stored = record.outputs[output]!;
-          Object.assign(stored, { file: stackName(subset), offset: starts[i]! + samples * stored.bytes });
-        }
-        if (job.sampleLabels) record.label = job.sampleLabels.labelOf(record.name, samples);
-        map.write(
-          formatMapLine(target.mapsFiles ? record.outputs[plan.outputs[0]!.name]!.file : record.name, record.label),
-        );
-        lines.write(`${JSON.stringify(record)}\n`);
-        samples++;
-        labelled ||= record.label !== undefined;
-      }
-    }
-    job.sampleLabels?.finish(samples);
-    for (const output of target.stacks && samples > 0 ? plan.outputs : []) {
-      if (!isStackCurrent(job, output.name, sources)) writeStack(job, output, sources, journals.get(output.name)!);
-    }
-  } finally {
-    for (const journal of journals.values()) journal.close();
   }
-  const { warnings } = totals;
+  const { kind, classes, categoryIds, warnings: labelWarnings } = truths.finish();
+  const summary = context.totals.summary(samples);
   if (samples === 0) {
-    throw new DataError([
-      'no sample was made.',
-      ...warnings,
-      ...failures.slice(0, 5).map(({ source, reason }) => `${source}: ${reason}`),
-    ]);
+    const failures = about.failures.slice(0, 5).map(({ source, reason }) => `${source}: ${reason}`);
+    throw new DataError(['no sample was made.', ...summary.warnings, ...failures]);
   }
-  for (const warning of warnings) job.warn(warning);
 
-  const made = plan.outputs.map(({ name, spec, fingerprint, steps }): [string, prepared.OutputRecord] => [
-    name,
-    { ...spec, fingerprint, pipeline: { name: plan.name, stages: steps } },
-  ]);
-  const outputs = { ...before?.outputs, ...Object.fromEntries(made) };
-  const held = Object.keys(outputs).filter((output) => journals.has(output));
-  const record = { map: mapFileName(subset), samples, outputs: held, ...about };
-  warnOfLoss(job, before?.subsets[subset], record, labelled);
+  const records = { ...before?.outputs, ...outputRecordsOf(job) };
+  const held = Object.keys(records).filter((output) => outputs.some(({ name }) => name === output));
+  const { inputs, failures } = about;
+  const truth = kind === 'class' ? undefined : kind;
+  subsets[subset] = {
+    map: mapFileName(subset),
+    samples,
+    outputs: held,
+    inputs,
+    classes,
+    categoryIds,
+    truth,
+    namesOnly,
+    failures,
+  };
+  warnOfLoss(job, before?.subsets[subset], subsets[subset], labelled);
   for (const draft of [map, lines]) draft.flush();
+  workspace.checkLock();
+  for (const { packing, journal } of outputs) packing?.write(sources, journal, pile);
   workspace.mark(mapFileName(subset));
   for (const draft of [lines, map]) draft.commit();
+  writeCompanions(workspace, subset, target.companions?.(dataset, listedSamples(job)) ?? []);
   writeManifest(workspace, {
-    formatVersion: prepared.FORMAT_VERSION,
+    formatVersion: FORMAT_VERSION,
     target: target.name,
-    outputs,
-    subsets: { ...before?.subsets, [subset]: record },
+    recipe: keptChoice(workspace.folder),
+    outputs: records,
+    subsets,
     versions: { tensorprep: version, node: process.versions.node },
   });
-  return { samples, tallies: totals.notes };
+  return { ...summary, warnings: [...summary.warnings, ...labelWarnings] };
 }

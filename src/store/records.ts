@@ -6,6 +6,7 @@ import { type Bytes, FileBytes, linesOf, memoryBytes, withFile } from '../format
 import { checkNpyLength, readNpyHeader, readNpyValues } from '../formats/npy.js';
 import { readText, statGiven } from '../formats/text.js';
 import type { Truth } from '../labels/truth.js';
+import { itemAt } from '../lists.js';
 import { viewAs } from '../tensor/dtype.js';
 import { formatSpec, type Tensor, type TensorSpec } from '../tensor/tensor.js';
 import { grouped } from '../wording.js';
@@ -16,7 +17,13 @@ export const SAMPLES = 'samples.jsonl';
 
 export interface OutputRecord extends TensorSpec {
   fingerprint: string;
-  pipeline: { name: string; stages: { stage: string; module?: string; options: object; spec: TensorSpec }[] };
+  pipeline: {
+    name: string;
+    stages: { stage: string; module?: string; options: object; spec: TensorSpec }[];
+    scoring?: Record<string, Record<string, unknown>>;
+  };
+  /** From --batch. */
+  batch?: number;
 }
 
 export interface Failure {
@@ -32,12 +39,20 @@ export interface SubsetRecord {
   inputs: string[];
   /** The name of each label, where the order of the classes is known. */
   classes?: string[];
+  /** The number that the labels' own format gives each class, such as COCO's category id. */
+  categoryIds?: number[];
+  /** What the labels are, where they are not classes. */
+  truth?: Truth['kind'];
+  /** The samples have classes, and the target's map leaves them out. */
+  namesOnly?: true;
   failures: Failure[];
 }
 
 export interface Manifest {
   formatVersion: number;
   target: string;
+  /** How the pipeline was chosen, where the user named none. */
+  recipe?: object;
   outputs: Record<string, OutputRecord>;
   subsets: Record<string, SubsetRecord>;
   versions: Record<string, string>;
@@ -46,7 +61,7 @@ export interface Manifest {
 export interface FileRecord {
   /** Below the output's folder. */
   file: string;
-  /** Where the sample starts in a stacked file. Its size and checksum are then its own, not the whole file's. */
+  /** Where the sample starts in a file that holds several. Its size and checksum are then its own, not the whole file's. */
   offset?: number;
   bytes: number;
   /** In hexadecimal. */
@@ -75,7 +90,9 @@ export interface SampleRecord {
 export function readManifest(folder: string): Manifest | undefined {
   const path = join(folder, MANIFEST);
   if (!existsSync(path)) return undefined;
-  const manifest: Partial<Manifest> | null = within(path, () => JSON.parse(readText(path, 'the manifest')));
+  const text = readText(path, 'the manifest');
+  if (!text) throw new DataError(`${path} is empty. Repeat the run command, which writes it again.`);
+  const manifest: Partial<Manifest> | null = within(path, () => JSON.parse(text));
   if (typeof manifest?.formatVersion !== 'number' || !manifest.outputs || !manifest.subsets) return undefined;
   if (manifest.formatVersion > FORMAT_VERSION) {
     throw new DataError(
@@ -99,9 +116,10 @@ export function requireManifest(folder: string): Manifest {
 /** `val`, unless the dataset has only another. */
 export function subsetOf({ subsets }: Manifest, given?: string): [string, SubsetRecord] {
   const names = Object.keys(subsets);
-  const name = given ?? (names.length === 1 ? names[0]! : 'val');
-  if (!names.includes(name)) throw new UsageError(`the dataset has no subset "${name}". ${suggest(name, names)}`);
-  return [name, subsets[name]!];
+  const name = given ?? (names.length === 1 ? itemAt(names, 0) : 'val');
+  const found = Object.entries(subsets).find(([each]) => each === name);
+  if (!found) throw new UsageError(`the dataset has no subset "${name}". ${suggest(name, names)}`);
+  return found;
 }
 
 /** The samples of every subset, each in the order of its map. */
@@ -112,6 +130,15 @@ export function* readSamples(folder: string): Generator<SampleRecord> {
     for (const { line } of linesOf(file)) yield within(path, () => JSON.parse(line.toString()));
   } finally {
     file.close();
+  }
+}
+
+/** The samples as an earlier run left them, for a run that is about to write them again. Damage ends the list. */
+export function* earlierSamples(folder: string): Generator<SampleRecord> {
+  try {
+    yield* readSamples(folder);
+  } catch (error) {
+    if (!(error instanceof DataError)) throw error;
   }
 }
 

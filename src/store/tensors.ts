@@ -1,21 +1,28 @@
 // The one reader of a prepared dataset.
+
+import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import { join } from 'node:path';
-import { DataError, suggest, UsageError } from '../errors.js';
+import { join, posix } from 'node:path';
+import { DataError, suggest, UsageError, within } from '../errors.js';
+import { type Bytes, memoryBytes, withFile } from '../formats/bytes.js';
 import type { Truth } from '../labels/truth.js';
+import { targetNamed } from '../targets/index.js';
+import { type Answer, mapLineOf, type Target } from '../targets/target.js';
 import type { Tensor } from '../tensor/tensor.js';
+import { grouped } from '../wording.js';
+import { companionsOf, draftCompanion } from './companions.js';
 import {
   type FileRecord,
   type Manifest,
   type OutputRecord,
   readSamples,
-  readSampleTensor,
   requireManifest,
   SAMPLES,
   type SampleRecord,
   type SubsetRecord,
   subsetOf,
 } from './records.js';
+import { Workspace } from './workspace.js';
 
 const AHEAD_BYTES = 1 << 25;
 const AHEAD_FILES = 128;
@@ -34,6 +41,7 @@ export class Tensors {
   readonly subset: string;
   /** The subset's count of samples, outputs, classes, inputs and failures. */
   readonly record: SubsetRecord;
+  readonly #target: Target;
 
   constructor(
     readonly folder: string,
@@ -41,6 +49,7 @@ export class Tensors {
   ) {
     this.manifest = requireManifest(folder);
     [this.subset, this.record] = subsetOf(this.manifest, subset);
+    this.#target = targetNamed(this.manifest.target);
   }
 
   /** The type, shape and recipe of an output that the subset holds. */
@@ -79,7 +88,41 @@ export class Tensors {
   }
 
   #parse(sample: SampleRecord, output: string, content?: Uint8Array): Tensor {
-    return readSampleTensor(this.folder, output, this.specOf(output), this.fileOf(sample, output), content);
+    const { dtype, axes, shape: planned } = this.specOf(output);
+    const { file, offset, bytes, shape = planned.filter((length) => length !== null) } = this.fileOf(sample, output);
+    const path = join(this.folder, output, file);
+    if (!content && !existsSync(path))
+      throw new DataError(`${path} is missing. Repeat the run command to make it again.`);
+    const parse = (held: Bytes): Tensor => {
+      if (offset === undefined && held.size !== bytes)
+        throw new DataError(
+          `holds ${grouped(held.size)} bytes, not ${grouped(bytes)}. Repeat the run command to make it again.`,
+        );
+      return { dtype, shape, axes, data: this.#target.read(held.read(offset ?? 0, bytes), { dtype, shape }) };
+    };
+    return within(path, () => (content ? parse(memoryBytes(content)) : withFile(path, parse)));
+  }
+
+  /** The sample's line in the subset's map. */
+  mapLineOf(sample: SampleRecord): string {
+    return mapLineOf(this.#target, sample, this.record.namesOnly);
+  }
+
+  /** Whether the target's consumer expects a model's answers beside the tensors. */
+  get takesAnswers(): boolean {
+    return this.#target.answers !== undefined;
+  }
+
+  /** Runs `work`, which may store a model's answer to each sample, while no run can change the dataset. */
+  answering<T>(work: (answer: (sample: SampleRecord, output: string, results: Answer[]) => void) => Promise<T>) {
+    const workspace = new Workspace(this.folder);
+    const ours = companionsOf(workspace);
+    return workspace.exclusively(() =>
+      work((sample, output, results) => {
+        for (const { path, content } of this.#target.answers?.(this.fileOf(sample, output).file, results) ?? [])
+          draftCompanion(workspace, this.subset, posix.join(output, path), ours).write(content).commit();
+      }),
+    );
   }
 
   /** Each sample with its tensors by output. Files are read ahead on other threads while the caller works. */

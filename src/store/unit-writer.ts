@@ -1,123 +1,100 @@
-import { closeSync, openSync, renameSync, rmSync, writeSync, writevSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { threadId } from 'node:worker_threads';
 import { crc32 } from '@node-rs/crc32';
-import type { Tally } from '../stages/notes.js';
+import type { WrittenLabel } from '../formats/written-labels.js';
+import type { Plan } from '../pipeline/plan/plan.js';
+import { Notes, type Tally } from '../stages/notes.js';
+import { isPackSink } from '../targets/sink.js';
+import { isKnown, type Tensor } from '../tensor/tensor.js';
+import type { RunId } from './change.js';
+import { FileHolder, type Holder, PackHolder } from './holders.js';
+import { type Consumer, type JobOutput, outputsOf } from './job.js';
 import { type JournalSample, JournalWriter, type UnitRecord } from './journal.js';
+import { makeFolder } from './paths.js';
 import { checksumText } from './records.js';
-import { FILE_MODE, keyOf, makeFolder, type Workspace } from './workspace.js';
+import { type Shard, Workspace } from './workspace.js';
 
-function writeParts(descriptor: number, header: Uint8Array, data: Uint8Array): void {
-  // A filling disk first takes a part, and only the next call fails.
-  for (let done = writevSync(descriptor, [header, data]); done < header.length + data.length; ) {
-    done +=
-      done < header.length ? writeSync(descriptor, header, done) : writeSync(descriptor, data, done - header.length);
-  }
+/** All that a worker thread needs in order to write. */
+export interface WriterSetup {
+  plan: Plan;
+  consumer: Consumer;
+  folder: string;
+  shard: Shard;
+  subset: string;
+  run: RunId;
 }
 
-const STACK_BUFFER_BYTES = 1 << 18;
-const NO_BYTES = new Uint8Array();
-
-/** A file that takes many small samples in few writes. */
-class Stack {
-  readonly #buffer = Buffer.allocUnsafe(STACK_BUFFER_BYTES);
-  #filled = 0;
-
-  constructor(readonly descriptor: number) {}
-
-  add(data: Uint8Array): void {
-    if (this.#filled + data.length > this.#buffer.length) this.flush(data);
-    else {
-      this.#buffer.set(data, this.#filled);
-      this.#filled += data.length;
-    }
-  }
-
-  flush(last: Uint8Array = NO_BYTES): void {
-    writeParts(this.descriptor, this.#buffer.subarray(0, this.#filled), last);
-    this.#filled = 0;
-  }
-}
-
-/** One output's share of the unit in hand. */
-interface Pending {
-  samples: JournalSample[];
-  /** The temporary files: one for each sample or, when stacking, one for all. */
-  drafts: string[];
-  stack?: Stack;
-}
-
-/** Gathers the files of one unit of work under temporary names, and publishes them together. */
+/** Writes one output for one thread, a unit of work at a time. A unit's files appear together, when it is committed. */
 export class UnitWriter {
-  readonly #folder: string;
-  readonly #journals = new Map<string, JournalWriter>();
-  readonly #madeFolders = new Set<string>();
-  readonly #pending = new Map<string, Pending>();
-  #drafts = 0;
+  readonly #holder: Holder;
+  readonly #journal: JournalWriter;
+  readonly #isOneShape: boolean;
+  #source = '';
+  #samples: JournalSample[] = [];
+  #tally = new Notes();
 
   constructor(
-    private readonly workspace: Workspace,
-    private readonly stacks: boolean,
+    readonly output: JobOutput,
+    workspace: Workspace,
+    setup: WriterSetup,
   ) {
-    // A folder for each thread, because creating a file locks its folder.
-    this.#folder = join(workspace.scratch, `thread-${threadId}`);
-    makeFolder(this.#folder);
+    const { name, sink, spec } = output;
+    // Each thread has a folder of its own, because creating a file locks its folder.
+    const drafts = join(workspace.scratch, `thread-${threadId}`);
+    makeFolder(drafts);
+    this.#holder = isPackSink(sink)
+      ? new PackHolder(sink, workspace.partsOf(name), setup)
+      : new FileHolder(sink, workspace.tensorsOf(name), `${drafts}/${name}.`);
+    this.#journal = new JournalWriter(workspace.journalOf(name), setup.run.time);
+    this.#isOneShape = isKnown(spec.shape);
   }
 
-  #open({ drafts }: Pending): number {
-    drafts.push(`${this.#folder}/${this.#drafts++}`);
-    return openSync(drafts.at(-1)!, 'w', FILE_MODE);
+  begin(source: string, position?: number): void {
+    this.#source = source;
+    this.#samples = [];
+    this.#tally = new Notes();
+    this.#holder.begin(source, position);
   }
 
-  add(output: string, sample: Omit<JournalSample, 'bytes' | 'crc32'>, header: Uint8Array, data: Uint8Array): void {
-    const pending = this.#pending.get(output) ?? { samples: [], drafts: [] };
-    this.#pending.set(output, pending);
-    if (this.stacks) {
-      pending.stack ??= new Stack(this.#open(pending));
-      pending.stack.add(data);
-    } else {
-      const descriptor = this.#open(pending);
-      try {
-        writeParts(descriptor, header, data);
-      } finally {
-        closeSync(descriptor);
-      }
+  /** `suffix` follows the source's name in the sample's. */
+  add(suffix: string, tensor: Tensor, said: Notes, label: WrittenLabel | undefined): void {
+    const pieces = this.output.sink.encode(tensor);
+    const file = this.#holder.add(suffix, pieces);
+    let [bytes, checksum] = [0, 0];
+    for (const piece of pieces) {
+      bytes += piece.length;
+      checksum = crc32(piece, checksum);
     }
-    const { name, label, file, facts, shape } = sample;
-    const checksum = checksumText(crc32(data, crc32(header)));
-    pending.samples.push({ name, label, file, facts, shape, bytes: header.length + data.length, crc32: checksum });
+    const shape = this.#isOneShape ? undefined : tensor.shape;
+    this.#samples.push({
+      name: this.#source + suffix,
+      label,
+      file,
+      facts: said.facts,
+      shape,
+      bytes,
+      crc32: checksumText(checksum),
+    });
+    this.#tally.add(said);
   }
 
-  #publish(draft: string, path: string): void {
-    if (!this.#madeFolders.has(dirname(path))) {
-      makeFolder(dirname(path));
-      this.#madeFolders.add(dirname(path));
-    }
-    renameSync(draft, path);
-  }
-
-  /** `tallies` has each output that the unit was made for, though it may have no samples. */
-  commit({ source, stamp, unit, units }: UnitRecord, tallies: ReadonlyMap<string, Tally>): void {
-    const part = this.stacks ? `${keyOf(source)}-${unit}` : undefined;
-    for (const [output, { counts, warnings }] of tallies) {
-      const { samples = [], drafts = [], stack } = this.#pending.get(output) ?? {};
-      stack?.flush();
-      const journal = this.#journals.get(output) ?? new JournalWriter(this.workspace.journalOf(output));
-      this.#journals.set(output, journal);
-      journal.append({ source, stamp, unit, units, counts, warnings, part }, samples);
-      const folder = part ? this.workspace.partsOf(output) : this.workspace.tensorsOf(output);
-      for (const [i, draft] of drafts.entries()) this.#publish(draft, `${folder}/${part ?? samples[i]!.file}`);
-      drafts.length = 0;
-    }
-    this.discard();
+  /** `said` is what the stages said of the unit as a whole. Returns the count of its samples. */
+  commit({ stamp, unit, units }: Pick<UnitRecord, 'stamp' | 'unit' | 'units'>, said: Tally): number {
+    const { counts, warnings } = this.#tally.add(said);
+    const source = this.#source;
+    this.#holder.commit((place) =>
+      this.#journal.append({ source, stamp, unit, units, counts, warnings, ...place }, this.#samples),
+    );
+    return this.#samples.length;
   }
 
   discard(): void {
-    for (const { drafts, stack } of this.#pending.values()) {
-      if (stack) closeSync(stack.descriptor);
-      for (const draft of drafts) rmSync(draft, { force: true });
-    }
-    this.#pending.clear();
-    this.#drafts = 0;
+    this.#holder.discard();
   }
+}
+
+export function unitWritersFor(setup: WriterSetup): Map<string, UnitWriter> {
+  const workspace = new Workspace(setup.folder, setup.shard);
+  const outputs = outputsOf(setup.plan, setup.consumer);
+  return new Map(outputs.map((output) => [output.name, new UnitWriter(output, workspace, setup)]));
 }

@@ -4,7 +4,7 @@ import { randomUUID } from 'node:crypto';
 import { accessSync, appendFileSync, constants, existsSync, lstatSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { DataError, UsageError } from '../errors.js';
-import { bufferOf, withFile } from '../formats/bytes.js';
+import { bufferOf, linesOf, withFile } from '../formats/bytes.js';
 import { filesBelow } from '../formats/folder.js';
 import { counted, some } from '../wording.js';
 import { Draft } from './draft.js';
@@ -33,6 +33,8 @@ export interface FolderReservation extends Reservation {
   extension: string;
   /** Their names without the extension, or a folder that may come first. Read only if the folder has such files. */
   names: Iterable<string>;
+  /** Where the results come from. `noteOf` gives it back. */
+  note?: object;
 }
 
 function isSameFile(a: string, b: string): boolean {
@@ -137,7 +139,10 @@ function ledgerLine(file: string, path: string): string {
   return JSON.stringify([file, size, Math.floor(mtimeMs / 1000)]);
 }
 
-export function reserveFolder(path: string, { flag, reads, extension, names }: FolderReservation): ReservedFolder {
+export function reserveFolder(
+  path: string,
+  { flag, reads, extension, names, note }: FolderReservation,
+): ReservedFolder {
   const folder = checkPlace(path, flag);
   if (existsSync(folder) && !statSync(folder).isDirectory())
     throw new UsageError(`${flag} ${path} is a file; a folder is needed.`);
@@ -172,10 +177,20 @@ export function reserveFolder(path: string, { flag, reads, extension, names }: F
       const place = join(folder, file);
       if (!isInside(folder, place)) throw new DataError(`the sample name ${file} leads out of ${path}.`);
       if (others.has(file)) throw refuse([file]);
-      if (!cleared) for (const old of [...replaced, ledger]) rmSync(old, { force: true });
-      cleared = true;
+      if (!cleared) {
+        for (const old of replaced) rmSync(old, { force: true });
+        complete(draftBeside(ledger), `${JSON.stringify({ note })}\n`);
+        cleared = true;
+      }
       const draft = draftBeside(place);
       complete(draft, content, () => appendFileSync(ledger, `${ledgerLine(file, draft.temporary)}\n`));
     },
   };
+}
+
+/** The note with which the results in a folder were saved. */
+export function noteOf(folder: string): object | undefined {
+  const ledger = ledgerOf(realPathOf(folder));
+  const [first] = existsSync(ledger) ? withFile(ledger, (bytes) => [linesOf(bytes).next().value?.line.toString()]) : [];
+  return first?.endsWith('}') ? JSON.parse(first).note : undefined;
 }

@@ -2,12 +2,13 @@ import { lstatSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { stemOf } from '../formats/file-name.js';
 import { shellWord } from '../wording.js';
-import { NO_HEADER, type Objection, type Target } from './target.js';
+import { headerless, readHeaderless } from './encodings.js';
+import { feedsOf, type Objection, type Target } from './target.js';
 
 const REFUSED_IN_PATH = /[^\w/.-]/;
 
 /** ais_bench names a result after its input cut at the first dot, so no dot stays. Letters of other scripts stay distinct. */
-const flatten = (name: string) =>
+export const flatten = (name: string) =>
   stemOf(name)
     .replaceAll('/', '__')
     .replace(/[^\w-]/gu, (character) => (character < '\x80' ? '_' : `u${character.codePointAt(0)!.toString(16)}`));
@@ -40,19 +41,23 @@ function* audit({ folder, files }: { folder: string; files: readonly string[] })
   }
 }
 
-export const aisBench: Target = {
+export const aisBench: Target & { stem(name: string): string } = {
   name: 'ais-bench',
   summary: "<stem>.bin, headerless, in one flat folder, with names and permissions that Huawei's ais_bench accepts.",
   convention: 'ais-bench',
-  extension: '.bin',
-  stem: flatten,
-  mapsFiles: true,
-  header: () => NO_HEADER,
-  refusePath,
+  sink: () => ({ encode: headerless, stem: flatten, extension: '.bin' }),
+  read: readHeaderless,
+  mapName: ({ file }) => file,
   audit,
-  usage({ tensors, model, aipp }) {
+  mapsFiles: true,
+  stem: flatten,
+  warnings: ({ folder }) => [refusePath(folder) ?? []].flat(),
+  usage(dataset) {
+    const { model, aipp, outputs } = dataset;
+    // ais_bench takes one folder for each of the model's inputs, in the model's order.
+    const folders = (feedsOf(dataset) ?? [outputs[0]]).map(({ folder }) => folder).join(',');
     const runtimeConfig = aipp?.endsWith('.config') ? ['--aipp_config', aipp] : [];
-    const words = ['--model', model?.endsWith('.om') ? model : 'model.om', '--input', tensors, ...runtimeConfig];
-    return `python3 -m ais_bench ${words.map(shellWord).join(' ')} --output results --outfmt BIN`;
+    const words = ['--model', model?.path.endsWith('.om') ? model.path : 'model.om', '--input', folders];
+    return `python3 -m ais_bench ${[...words, ...runtimeConfig].map(shellWord).join(' ')} --output results --outfmt BIN`;
   },
 };

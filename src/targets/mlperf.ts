@@ -74,8 +74,10 @@ export const mlperf: Target = {
     if (Buffer.byteLength(name) + ROOM_FOR_INDEX_AND_LABEL <= MAX_MAP_LINE_BYTES) return undefined;
     return `NVIDIA's harness stops reading its map at a line over ${MAX_MAP_LINE_BYTES} bytes. Shorten the path.`;
   },
-  refusePath,
+  warnings: ({ folder }) => [refusePath(folder) ?? []].flat(),
+  // The calibrator of NVIDIA's detector takes a whole line of its map for a name.
+  omitsLabels: ({ subset, tasks }) => subset === 'cal' && tasks.includes('detection'),
   refuseHeader,
   audit,
-  usage: ({ map, tensors }) => `--map_path ${shellWord(map)} --tensor_path ${shellWord(tensors)}`,
+  usage: ({ map, outputs }) => `--map_path ${shellWord(map)} --tensor_path ${shellWord(outputs[0].folder)}`,
 };

@@ -1,11 +1,11 @@
 import { stemOf } from '../formats/file-name.js';
-import { NO_HEADER, type Target } from './target.js';
+import { headerless, readHeaderless } from './encodings.js';
+import type { Target } from './target.js';
 
 export const raw: Target = {
   name: 'raw',
   summary: '<stem>.bin, headerless, for trtexec and the like.',
   convention: 'raw',
-  extension: '.bin',
-  stem: stemOf,
-  header: () => NO_HEADER,
+  sink: () => ({ encode: headerless, stem: stemOf, extension: '.bin' }),
+  read: readHeaderless,
 };

@@ -1,15 +1,21 @@
+import { npyHeader } from '../formats/npy.js';
 import { isKnown } from '../tensor/tensor.js';
-import { NO_HEADER, type Target } from './target.js';
+import { headerless, readHeaderless } from './encodings.js';
+import type { Target } from './target.js';
 
 export const stacked: Target = {
   name: 'stacked',
   summary:
-    'One <subset>.npy an output, samples along its first axis in map order, ready for numpy.load with mmap_mode.',
+    'One <subset>.npy per output, with the samples along its first axis in map order, ready for numpy.load with mmap_mode.',
   convention: 'stacked',
-  extension: '.npy',
-  stem: (name) => name,
-  stacks: true,
-  header: () => NO_HEADER,
+  sink: ({ spec: { dtype, shape } }) => ({
+    encode: headerless,
+    size: Number.POSITIVE_INFINITY,
+    evenSized: true,
+    file: ({ subset }) => `${subset}.npy`,
+    head: ({ count }) => npyHeader(dtype, [count, ...shape.filter((length) => length !== null)]),
+  }),
+  read: readHeaderless,
   refuseTensors: ({ shape }) =>
     isKnown(shape)
       ? undefined

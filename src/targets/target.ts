@@ -1,16 +1,40 @@
 import type { NpyHeader } from '../formats/npy.js';
-import type { DType } from '../tensor/dtype.js';
+import { formatMapLine } from '../formats/val-map.js';
+import type { TensorData } from '../tensor/dtype.js';
 import type { TensorSpec } from '../tensor/tensor.js';
+import type { Destination, Layout, Sink } from './sink.js';
 
-/** What a consumer's command line needs to know of a finished dataset. */
-export interface Whereabouts {
-  /** The folder of the first output. */
-  tensors: string;
-  dtype: DType;
-  map: string;
-  model?: string;
-  aipp?: string;
+/** One input of the model that the dataset is for. */
+export interface ModelInput {
+  name: string;
+  /** With the batch axis. A length is null where it is dynamic. */
+  shape: readonly (number | null)[] | null;
 }
+
+/** One subset of a dataset, as its consumer will see it. Paths are as the user gave them. */
+export interface Dataset {
+  folder: string;
+  subset: string;
+  map: string;
+  /** The outputs of this run, each with its folder. */
+  outputs: readonly [DatasetOutput, ...DatasetOutput[]];
+  model?: { path: string; inputs: readonly ModelInput[] };
+  aipp?: string;
+  /** The tasks for which the pipeline has settings, such as `detection`. */
+  tasks: readonly string[];
+}
+
+export type DatasetOutput = Destination & { folder: string };
+
+/** A finished sample. For each output, `files` has the absolute path of the file that holds it. */
+export interface ListedSample {
+  name: string;
+  label?: number;
+  files: Readonly<Record<string, string>>;
+}
+
+/** A further file that the consumer needs, such as a list of inputs. Its path starts from the dataset's folder. */
+export type Companion = { path: string } & ({ lines: Iterable<string> } | { copyOf: string });
 
 /** A folder of tensor files, ours or anyone's, with the maps that a harness would be given. */
 export interface Folder {
@@ -28,33 +52,64 @@ export interface Objection {
   message: string;
 }
 
-/** One consumer's conventions: container, file names, batch axis, and what that consumer would refuse. */
+/** One consumer's conventions: how samples are written and read back, and what that consumer would refuse. */
 export interface Target {
   name: string;
   summary: string;
   /** Targets with the same convention write the same files, and so can share a dataset. */
   convention: string;
-  extension: '.npy' | '.bin';
-  /** A source's file name, before the index of a window and the extension. */
-  stem(sourceName: string): string;
-  /** The map lists the files' names rather than the samples'. */
+  /** Whether it takes --batch. */
+  batches?: boolean;
+  sink(output: Destination): Sink;
+  /** The reverse of the sink's `encode`. */
+  read(stored: Uint8Array, layout: Layout): TensorData;
+
+  /** What the map calls a sample, where that is not its name. */
+  /** @deprecated */
   mapsFiles?: boolean;
-  /** The consumer takes the files in sort order, and no map. */
-  readsSorted?: boolean;
-  /** An output's samples go in one array. */
-  stacks?: boolean;
-  header(dtype: DType, shape: readonly number[]): Uint8Array;
+  /** @deprecated */
+  stem?(name: string): string;
+  mapName?(sample: { name: string; file: string }): string;
+  /** Whether the map must have no label column, even where there are labels. */
+  omitsLabels?(dataset: Dataset): boolean;
+  /** Called with no samples before the run, to check the paths, and again at its end. `samples` may be walked often. */
+  companions?(dataset: Dataset, samples: Iterable<ListedSample>): Iterable<Companion>;
+  /**
+   * The files in which the consumer expects a model's answer to the sample in `file`. `results` are in the model's
+   * order and have the batch axis. All paths start from the output's folder.
+   */
+  answers?(file: string, results: readonly Answer[]): { path: string; content: Uint8Array }[];
+  /** How to give the dataset to the consumer. */
+  usage?(dataset: Dataset): string;
+  /** What may go wrong when the consumer reads it. */
+  warnings?(dataset: Dataset): Iterable<string>;
+
   /** Why the consumer could not read such tensors, and what to do. */
   refuseTensors?(spec: TensorSpec): string | undefined;
   /** Why the consumer could not take a sample of this name, and what to do. */
   refuseName?(name: string): string | undefined;
-  /** Why the consumer could not read from this folder. */
-  refusePath?(folder: string): string | undefined;
+  /** Why the consumer could not read this dataset, and what to do. */
+  refuseDataset?(dataset: Dataset): string | undefined;
   /** Why the consumer could not read an npy file with this header, given the shape of its input. */
   refuseHeader?(header: NpyHeader, shape: readonly number[] | undefined): string | undefined;
   audit?(folder: Folder): Iterable<Objection>;
-  /** How to give the dataset to the consumer. */
-  usage?(dataset: Whereabouts): string;
 }
 
-export const NO_HEADER = new Uint8Array();
+/** One output of a model, by its name. */
+export type Answer = Layout & { name: string; data: TensorData };
+
+/** Where the outputs feed several of the model's inputs: one output for each such input, in the model's order. */
+export function feedsOf({ model, outputs }: Dataset): DatasetOutput[] | undefined {
+  const fed = (model?.inputs ?? []).flatMap(({ name }) => outputs.find(({ input }) => input?.name === name) ?? []);
+  return fed.length > 1 ? fed : undefined;
+}
+
+/** A sample's line in the map. */
+export function mapLineOf(
+  { mapName }: Target,
+  { name, label, outputs }: { name: string; label?: number; outputs: Record<string, { file: string }> },
+  namesOnly = false,
+): string {
+  const listed = mapName?.({ name, file: Object.values(outputs)[0]?.file ?? name }) ?? name;
+  return formatMapLine(listed, namesOnly ? undefined : label);
+}

@@ -1,0 +1,109 @@
+// Shards share a folder and never speak. Each leaves a record when it is done, and merge joins the records.
+import { createHash } from 'node:crypto';
+import { statSync } from 'node:fs';
+import type { SavedLabelling } from '../labels/labels.js';
+import { truthKey } from '../labels/truth.js';
+import { range } from '../lists.js';
+import type { Plan } from '../pipeline/plan/plan.js';
+import type { SampleOptions } from '../sources/choose.js';
+import type { Source } from '../sources/source.js';
+import { filesIn, type Inventory, takeInventory } from '../store/inventory.js';
+import { type Consumer, type Job, jobOf } from '../store/job.js';
+import { type JournalOf, withJournals } from '../store/journal.js';
+import type { About } from '../store/publish.js';
+import { stampOf } from '../store/stamp.js';
+import { readState, Workspace } from '../store/workspace.js';
+
+export interface ShardRecord extends About {
+  /** Equal for the shards of one run. */
+  run: string;
+  plan: Plan;
+  consumer: Consumer;
+  /** The options that chose the sources, with absolute paths. */
+  selection: SampleOptions;
+  /** The files that gave the labels, the classes and the selection, each with its size and time. */
+  lists: Record<string, string>;
+  labelling: SavedLabelling;
+  sources: Source[];
+}
+
+export function listStamp(path: string): string {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  return `${stats?.size} ${stats?.mtimeMs}`;
+}
+
+/** A digest of the recipe, and of all sources with their labels. */
+function runDigest({ outputs, target, sources }: Job): string {
+  const recipe = outputs.map(({ name, fingerprint }) => [name, fingerprint]);
+  const hash = createHash('sha256').update(JSON.stringify([target.name, recipe]));
+  for (const { name, truth } of sources) hash.update(`${name}\t${truthKey(truth)}\n`);
+  return hash.digest('hex');
+}
+
+export function recordShard(job: Job, about: About & Pick<ShardRecord, 'selection' | 'lists'>): void {
+  const { workspace, subset, plan, consumer, labelling, share } = job;
+  const sources = share.map(({ runs: _, ...source }) => source);
+  const record: ShardRecord = { ...about, run: runDigest(job), plan, consumer, labelling: labelling.saved, sources };
+  workspace.checkLock();
+  workspace.writeWhole(workspace.doneRecordOf(subset), JSON.stringify(record));
+}
+
+/** A record as version 0.1 wrote it. */
+interface EarlierRecord extends Omit<ShardRecord, 'consumer' | 'selection' | 'lists' | 'labelling' | 'sources'> {
+  target: string;
+  classes?: string[];
+  labelOptions?: { labels?: string; classes?: string };
+  sources: (Source & { label?: number })[];
+}
+
+function upToDate(record: ShardRecord | EarlierRecord): ShardRecord {
+  if ('consumer' in record) return record;
+  const { target, classes, labelOptions, sources } = record;
+  return {
+    ...record,
+    consumer: { target },
+    selection: { input: [] },
+    lists: {},
+    labelling: { ...labelOptions, about: { classes, warnings: [] } },
+    sources: sources.map(({ label, ...source }) =>
+      label === undefined ? source : { ...source, truth: { kind: 'class', label } },
+    ),
+  };
+}
+
+/** Each shard's record, if it is done, with when it was written by the file system's clock. */
+export function readRecords(folder: string, subset: string, count: number) {
+  return range(0, count - 1).map((index) => {
+    const path = new Workspace(folder, { index, count }).doneRecordOf(subset);
+    const record = readState<ShardRecord | EarlierRecord>(path);
+    return record && { ...upToDate(record), written: statSync(path).mtimeMs };
+  });
+}
+
+/** What each output's folder holds for the job's sources, apart from those that failed. */
+export function inventoriesOf(job: Job, failed: ReadonlySet<string>, journalOf: JournalOf): Map<string, Inventory> {
+  const workspace = job.workspace.shard.count === 1 ? job.workspace : new Workspace(job.workspace.folder);
+  const good = jobOf({ ...job, workspace, sources: job.sources.filter(({ name }) => !failed.has(name)) });
+  return new Map(
+    job.outputs.map(({ name }) => [
+      name,
+      takeInventory(good, name, filesIn(workspace, name), journalOf(name), stampOf),
+    ]),
+  );
+}
+
+/** The shards that have a source or a tensor that has changed, or is missing. */
+export function shardsBehind({ sources }: Job, count: number, inventories: Map<string, Inventory>): number[] {
+  const lacks = (source: Source) => [...inventories.values()].some(({ lacking }) => lacking.has(source));
+  const behind = new Set(sources.flatMap((source, position) => (lacks(source) ? position % count : [])));
+  return [...behind].sort((a, b) => a - b);
+}
+
+/** The shards that have no record of this run, or are behind. */
+export function unfinishedShards(job: Job, count: number): number[] {
+  const records = readRecords(job.workspace.folder, job.subset, count);
+  const failed = new Set(records.flatMap((record) => record?.failures.map(({ source }) => source) ?? []));
+  const inventories = withJournals(job.workspace, (journalOf) => inventoriesOf(job, failed, journalOf));
+  const [behind, run] = [shardsBehind(job, count, inventories), runDigest(job)];
+  return [...records.keys()].filter((index) => records[index]?.run !== run || behind.includes(index));
+}

@@ -1,0 +1,68 @@
+// Converts a run's backlog on worker threads.
+import { rmSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { sum } from '../lists.js';
+import type { Source } from '../sources/source.js';
+import type { Change } from '../store/change.js';
+import type { Job } from '../store/job.js';
+import { canFillInPlace } from '../store/packing.js';
+import { checkFreeSpace, diskBytes } from '../store/preflight.js';
+import { changedSince, isIndexed, stampOf } from '../store/stamp.js';
+import type { Task, WorkerSetup } from './protocol.js';
+import { type Converted, type ScheduleOptions, Scheduler } from './scheduler.js';
+
+export interface ConvertOptions extends ScheduleOptions, Pick<WorkerSetup, 'decoder' | 'profile'> {
+  /** When the search for sources began, in milliseconds since 1970. */
+  surveyed: number;
+}
+
+/** An index of a tar or of miniSEED holds only for the file as it was when the index was made. */
+function stampsOfIndexed(sources: Iterable<Source>, surveyed: number): Map<Source, string> {
+  const stamps = new Map<Source, string>();
+  for (const source of sources) {
+    const stamp = isIndexed(source) ? stampOf(source) : undefined;
+    if (stamp) stamps.set(source, changedSince(stamp, surveyed) ? 'changed' : stamp);
+  }
+  return stamps;
+}
+
+export async function convert(job: Job, change: Change, options: ConvertOptions): Promise<Converted> {
+  const { plan, consumer, workspace, subset, outputs } = job;
+  const { backlog, run } = change;
+  if (backlog.size === 0) return { written: 0, failures: [] };
+  const stamps = stampsOfIndexed(backlog.keys(), options.surveyed);
+  const isAll = backlog.size === job.sources.length && ![...backlog.values()].some(Boolean);
+  const inPlace = isAll && outputs.every(canFillInPlace);
+  // Many pictures or arrays are taken to give one sample each. Recordings must say how many windows they have.
+  const oneEach = backlog.size > 1 && !outputs[0].steps[0]?.spec.continuous;
+  function* tasks(): Generator<Task> {
+    let first = 0;
+    for (const [source, done] of backlog)
+      yield {
+        source,
+        done,
+        stamp: stamps.get(source),
+        slot: inPlace && oneEach ? { first: first++, count: 1 } : undefined,
+      };
+  }
+  const sampleBytes = sum(outputs.map(diskBytes));
+  const work = {
+    count: backlog.size,
+    tasks: tasks(),
+    placesSamples: inPlace && !oneEach,
+    expect: (samples: number) => checkFreeSpace(workspace.folder, samples * sampleBytes),
+    release: ({ name }: Source) => rmSync(workspace.spoolOf(name), { force: true }),
+  };
+  const { decoder, profile } = options;
+  const setup = {
+    plan,
+    consumer,
+    folder: resolve(workspace.folder),
+    shard: workspace.shard,
+    subset,
+    run,
+    decoder,
+    profile,
+  };
+  return new Scheduler(work, setup, options).run();
+}

@@ -1,0 +1,33 @@
+// The two forms in which most targets store a sample, each with its reverse.
+import { DataError } from '../errors.js';
+import { memoryBytes } from '../formats/bytes.js';
+import { checkNpyLength, npyHeader, readNpyHeader, readNpyValues } from '../formats/npy.js';
+import { bytesOf, type TensorData, viewAs } from '../tensor/dtype.js';
+import { formatSpec } from '../tensor/tensor.js';
+import type { Layout, Sink } from './sink.js';
+
+export const headerless: Sink['encode'] = ({ data }) => [bytesOf(data)];
+
+export const readHeaderless = (stored: Uint8Array, { dtype }: Layout): TensorData => viewAs(dtype, stored);
+
+/** `leading` are lengths to put before the sample's own, such as a batch of 1. */
+export function npyEncoder(leading: readonly number[] = []): Sink['encode'] {
+  let last: (Layout & { header: Uint8Array }) | undefined;
+  return ({ dtype, shape, data }) => {
+    if (last?.dtype !== dtype || last.shape.join() !== shape.join())
+      last = { dtype, shape: [...shape], header: npyHeader(dtype, [...leading, ...shape]) };
+    return [last.header, bytesOf(data)];
+  };
+}
+
+export function readNpy(stored: Uint8Array, layout: Layout): TensorData {
+  const bytes = memoryBytes(stored);
+  const header = readNpyHeader(bytes);
+  checkNpyLength(bytes, header);
+  const lengths = (all: readonly number[]) => all.filter((length) => length !== 1).join();
+  if (header.dtype === layout.dtype && lengths(header.shape) === lengths(layout.shape))
+    return readNpyValues(bytes, header);
+  throw new DataError(
+    `is ${header.dtype ?? header.descr} [${header.shape}], and the manifest says ${formatSpec(layout)}.`,
+  );
+}
