@@ -2,7 +2,7 @@
 import { rmSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { sum } from '../lists.js';
-import type { Source } from '../sources/source.js';
+import { inReadingOrder, type Source } from '../sources/source.js';
 import type { Change } from '../store/change.js';
 import type { Job } from '../store/job.js';
 import { canFillInPlace } from '../store/packing.js';
@@ -35,21 +35,20 @@ export async function convert(job: Job, change: Change, options: ConvertOptions)
   const inPlace = isAll && outputs.every(canFillInPlace);
   // Many pictures or arrays are taken to give one sample each. Recordings must say how many windows they have.
   const oneEach = backlog.size > 1 && !outputs[0].steps[0]?.spec.continuous;
+  const order = inReadingOrder([...backlog.keys()]);
+  const positions = new Map(inPlace && oneEach ? job.sources.map((source, position) => [source, position]) : []);
   function* tasks(): Generator<Task> {
-    let first = 0;
-    for (const [source, done] of backlog)
-      yield {
-        source,
-        done,
-        stamp: stamps.get(source),
-        slot: inPlace && oneEach ? { first: first++, count: 1 } : undefined,
-      };
+    for (const source of order) {
+      const first = positions.get(source);
+      const slot = first === undefined ? undefined : { first, count: 1 };
+      yield { source, done: backlog.get(source), stamp: stamps.get(source), slot };
+    }
   }
   const sampleBytes = sum(outputs.map(diskBytes));
   const work = {
     count: backlog.size,
     tasks: tasks(),
-    placesSamples: inPlace && !oneEach,
+    placesSamples: inPlace && !oneEach && order.every((source, i) => source === job.sources[i]),
     expect: (samples: number) => checkFreeSpace(workspace.folder, samples * sampleBytes),
     release: ({ name }: Source) => rmSync(workspace.spoolOf(name), { force: true }),
   };

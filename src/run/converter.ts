@@ -1,10 +1,11 @@
 // A worker's side of a run.
 import { DataError, messageOf, UsageError } from '../errors.js';
 import { type Spool, spoolAt } from '../formats/spool.js';
+import { whyAbsent } from '../formats/text.js';
 import { Executor, unitCount } from '../pipeline/execute/executor.js';
 import { isPass, measureAll, type Opened, openSource } from '../pipeline/execute/opener.js';
 import { timed } from '../pipeline/execute/stopwatch.js';
-import { OpenFiles, type Source } from '../sources/source.js';
+import { OpenFiles, pathOf, type Source } from '../sources/source.js';
 import { Notes } from '../stages/notes.js';
 import type { Cuts } from '../stages/read/reader.js';
 import { CHANGED, stampOf } from '../store/stamp.js';
@@ -60,7 +61,7 @@ export class Converter {
     this.#current?.files.close();
     this.#current = undefined;
     const stamp = stampOf(source);
-    if (!stamp) throw new DataError('does not exist, or is a link to nothing');
+    if (!stamp) throw new DataError(whyAbsent(pathOf(source.files?.find((file) => !stampOf(file)) ?? source)));
     if (expected !== undefined && expected !== stamp) throw new DataError(CHANGED);
     const [files, notes] = [new OpenFiles(), new Notes()];
     const spool: Spool = (...given) => spoolAt(this.#workspace.spoolOf(source.name), files)(...given);

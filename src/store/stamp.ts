@@ -1,7 +1,16 @@
 // A stamp says which state of a source its tensors were made from.
-import { statSync } from 'node:fs';
+import { type Stats, statSync } from 'node:fs';
 import { crc32 } from 'node:zlib';
 import { choiceOf, pathOf, type Source } from '../sources/source.js';
+
+function statsOf(path: string): Stats | undefined {
+  try {
+    return statSync(path, { throwIfNoEntry: false });
+  } catch {
+    // A loop of links, or a folder that may not be read. Converting the source reports it.
+    return undefined;
+  }
+}
 
 /**
  * The place, size and modification time of each of a source's files and, after a bar, when its status last changed.
@@ -12,7 +21,7 @@ export function stampOf(source: Source): string | undefined {
   let changed = 0;
   for (const file of source.files ?? [source]) {
     const path = pathOf(file);
-    const stats = statSync(path, { throwIfNoEntry: false });
+    const stats = statsOf(path);
     if (!stats) return undefined;
     stamp += `${stamp && ' '}${crc32(path).toString(16)}:${stats.size}:${stats.mtimeMs}`;
     changed = Math.max(changed, stats.ctimeMs);
@@ -31,7 +40,8 @@ export const isCurrent = (recorded: string, now: string | undefined): boolean =>
 export const placeOf = (stamp: string): string => outlineOf(stamp).replace(/:\d+:-?[\d.]+/g, '');
 
 /** Whether the source was found by reading into its file, so that what we know of it is wrong once that changes. */
-export const isIndexed = (source: Source): boolean => Boolean(source.member ?? source.files);
+export const isIndexed = (source: Source): boolean =>
+  Boolean(source.member ?? source.files ?? source.key ?? source.samples);
 
 /** Whether the source's status changed between `since` and now, in milliseconds since 1970. */
 export function changedSince(stamp: string, since: number): boolean {
