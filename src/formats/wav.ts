@@ -15,8 +15,10 @@ export const isWav = (bytes: Bytes): boolean => /^(RIF[FX]|RF64|BW64).{4}WAVE/s.
 
 /** Samples as audio files hold them. */
 export interface Sound {
-  /** [time, channel], as stored. */
+  /** As stored. */
   array: StoredArray;
+  /** Its other axis is of channels. */
+  timeAxis: number;
   /** What brings the stored values to ±1. */
   scale: number;
   sampleRate: number;
@@ -114,11 +116,11 @@ export function openWav(bytes: Bytes): Sound {
 
   const { dtype, scale, decode } = encoding;
   const shape = [Math.floor(length / frameBytes), channels];
-  if (!decode) return { array: flatArray(bytes, data.start, dtype, shape, !little), scale, sampleRate };
+  if (!decode) return { array: flatArray(bytes, data.start, dtype, shape, !little), timeAxis: 0, scale, sampleRate };
   const array = storedArray(dtype, shape, (first, count) => {
     const [view, values] = [viewOf(bytes.read(data.start + first * size, count * size)), new Int32Array(count)];
     for (let i = 0; i < count; i++) values[i] = decode(view, i * size, little);
     return values;
   });
-  return { array, scale, sampleRate };
+  return { array, timeAxis: 0, scale, sampleRate };
 }

@@ -25,3 +25,15 @@ export type LabelsInside =
   | { kind: 'rows'; names: readonly (string | number)[] }
   /** With `annotations`, the names are classes, such as kinds of heartbeat. Without, they are arrivals to be found. */
   | { kind: 'events'; events: Annotation[]; annotations?: true };
+
+export const listedLabels = (labels: readonly WrittenLabel[]): StoredLabels => ({
+  count: labels.length,
+  read: (from, to) => labels.slice(from, to),
+});
+
+/** MATLAB keeps texts as the rows of a matrix of characters, column by column and padded with blanks. */
+export function textRows(characters: readonly string[], rows: number): string[] {
+  const texts = new Array<string>(Math.min(rows, characters.length)).fill('');
+  for (const [i, character] of characters.entries()) texts[i % rows] += character;
+  return texts.map((text) => text.trimEnd());
+}

@@ -1,6 +1,13 @@
 // Picks one channel out of a file's samples, as 64-bit floats.
 import type { NumberArray } from '../tensor/dtype.js';
-import { bytesAt, reserve } from './memory.js';
+import { bytesAt, isResident, kernel, reserve } from './memory.js';
+
+const kernels: Record<string, string> = {
+  Int16Array: 'gatherInt16',
+  Int32Array: 'gatherInt32',
+  Float32Array: 'gatherFloat32',
+  Float64Array: 'gatherFloat64',
+};
 
 /** Kernel memory for a file to be read into. */
 export const kernelRoom = (bytes: number): Uint8Array => bytesAt(reserve(bytes), bytes);
@@ -13,5 +20,8 @@ export function gatherSamples(
   scale: number,
   into: Float64Array,
 ): void {
-  for (let i = 0, at = first, end = into.length; i < end; i++, at += stride) into[i] = values[at]! * scale;
+  const name = isResident(values) ? kernels[values[Symbol.toStringTag]] : undefined;
+  if (name)
+    kernel(name)(values.byteOffset + first * values.BYTES_PER_ELEMENT, stride, into.length, scale, into.byteOffset);
+  else for (let i = 0, at = first, end = into.length; i < end; i++, at += stride) into[i] = values[at]! * scale;
 }

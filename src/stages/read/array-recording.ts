@@ -89,10 +89,10 @@ export function ownRate(rate: number, stated: number | undefined, warn: Noting['
 }
 
 export function recordingOfSound(
-  { array, scale, sampleRate }: Sound,
+  { array, timeAxis, scale, sampleRate }: Sound,
   choice: SignalChoice,
   warn: Noting['warn'],
 ): Recording {
   const rate = ownRate(sampleRate, choice.sampleRate, warn);
-  return recordingOfArray(array, 0, choice.channels, rate, choice.pcm === 'scaled' ? scale : 1);
+  return recordingOfArray(array, timeAxis, choice.channels, rate, choice.pcm === 'scaled' ? scale : 1);
 }

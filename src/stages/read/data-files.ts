@@ -11,18 +11,18 @@ export function openFile(source: Source, { files }: ReadContext): { format: Data
 }
 
 /** Each format sees the files that claim it by their name, and those that claim none. */
-export function groupFiles(
+export async function groupFiles(
   formats: readonly DataFormat[],
   files: readonly Source[],
   choice: Parameters<Required<DataFormat>['group']>[1],
   peek: Peek,
-): Source[] {
+): Promise<Source[]> {
   const claims = files.map(({ name }) => claimedFormat(name));
   const replaced = new Map<Source, Source[]>();
   for (const format of formats) {
     const own = format.group ? files.filter((_, i) => (claims[i] ?? format) === format) : [];
     if (own.length === 0) continue;
-    for (const [file, sources] of format.group?.(own, choice, peek) ?? []) replaced.set(file, sources);
+    for (const [file, sources] of (await format.group?.(own, choice, peek)) ?? []) replaced.set(file, sources);
   }
   // A file that is part of another source, such as a header's data, is no source itself.
   const parts = new Set([...replaced.values()].flat().flatMap(({ files = [] }) => files.map(({ name }) => name)));

@@ -1,7 +1,7 @@
 // What a reader is: the first stage of a pipeline, which turns a source into samples or a recording.
 import type { Bytes } from '../../formats/bytes.js';
 import type { Spool } from '../../formats/spool.js';
-import type { LabelsInside } from '../../formats/written-labels.js';
+import type { LabelsInside, WrittenLabel } from '../../formats/written-labels.js';
 import type { Raster } from '../../kernels/raster.js';
 import type { Files, Source } from '../../sources/source.js';
 import type { DType } from '../../tensor/dtype.js';
@@ -16,8 +16,7 @@ export interface Cut {
   value: Tensor | Raster;
   facts?: Record<string, unknown>;
   /** From inside the source, as it is written there. */
-  // biome-ignore lint/suspicious/noExplicitAny: a WrittenLabel, once the journal takes one
-  label?: any;
+  label?: WrittenLabel;
 }
 
 /** A source's samples, in units of work that can be read in any order. */
@@ -61,7 +60,7 @@ interface Reading<Options, Kind, Opened> extends Plannable<Options> {
   /** Whether a file in a folder is a source, or a stray to pass over. */
   accepts(name: string, options: Options, peek: (look: (bytes: Bytes) => boolean) => boolean | undefined): boolean;
   /** Makes sources of files, where a source is not simply a file. */
-  group?(files: readonly Source[], options: Options, peek: Peek, wantedChannels?: readonly string[]): Source[];
+  group?(files: readonly Source[], options: Options, peek: Peek, wantedChannels?: readonly string[]): Promise<Source[]>;
   describe(options: Options): TensorSpec;
   probe?(
     source: Source,

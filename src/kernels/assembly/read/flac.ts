@@ -225,7 +225,8 @@ export function decodeFlacFrame(
   position = headerSize * 8;
   limit = size * 8;
   const isJoint = assignment >= LEFT_SIDE;
-  for (let channel = 0; channel < (isJoint ? 2 : assignment + 1); channel++) {
+  const channels = isJoint ? 2 : assignment + 1;
+  for (let channel = 0; channel < channels; channel++) {
     const isSide = isJoint && channel === (assignment === SIDE_RIGHT ? 0 : 1);
     if (!readSubframe(target + channel * count * 4, count, depth + <i32>isSide)) return DAMAGED;
   }

@@ -1,4 +1,5 @@
 // What the formats' descriptions for `inspect` share.
+import { type KeyedArray, MAX_COMPARED } from '../../../formats/keyed-arrays.js';
 import { scratchFloats, temporarily } from '../../../kernels/memory.js';
 import { Statistics, type Summary } from '../../../tensor/statistics.js';
 import { formatShape } from '../../../tensor/tensor.js';
@@ -63,8 +64,19 @@ export function arrayText(array: ArrayDescription): string {
   return parts.filter(Boolean).join(', ');
 }
 
-export const keyedRows = (arrays: readonly KeyedDescription[]): string[][] =>
-  arrays.map((array) => [array.key, 'error' in array ? array.error : arrayText(array)]);
+/** `more` is set where the file holds further arrays. */
+export async function describeKeyed(all: readonly KeyedArray[]): Promise<{ arrays: KeyedDescription[]; more?: true }> {
+  const arrays = all.slice(0, MAX_COMPARED).map(async ({ key, outline }) => {
+    const { dtype, shape } = await outline();
+    return { key, dtype, shape };
+  });
+  return { arrays: await Promise.all(arrays), ...(all.length > MAX_COMPARED ? { more: true } : {}) };
+}
+
+export const keyedRows = (arrays: readonly KeyedDescription[], more = false): string[][] => [
+  ...arrays.map((array) => [array.key, 'error' in array ? array.error : arrayText(array)]),
+  ...(more ? [['and more']] : []),
+];
 
 export const soundText = (title: string, { sampleRate, channels, samples }: SoundDescription): string =>
   `${title}, ${sampleRate} Hz, ${counted(channels, 'channel')}, ${counted(samples, 'sample')}`;

@@ -73,7 +73,7 @@ export interface DataFormat<Description extends { kind: string } = { kind: strin
     files: readonly Source[],
     choice: Pick<SignalChoice, 'key' | 'match' | 'labels'> & { wantedChannels?: readonly string[] },
     peek: Peek,
-  ): Map<Source, Source[]>;
+  ): Map<Source, Source[]> | Promise<Map<Source, Source[]>>;
   /** For the pipeline `array`. A format without `openRecording` is read so for `signal` too. */
   openArray?(file: DataFile, choice: Choice, context: ReadContext): Promise<OpenedArray>;
   openRecording?(file: DataFile, choice: SignalChoice, context: ReadContext): Promise<OpenedRecording>;

@@ -3,13 +3,18 @@ import type { Bytes } from '../../../formats/bytes.js';
 import { kindOfFile } from '../../../formats/file-kind.js';
 import { extensionOf } from '../../../formats/file-name.js';
 import { csv } from './csv.js';
+import { edf } from './edf.js';
+import { flac } from './flac.js';
 import type { DataFormat } from './format.js';
+import { hdf5 } from './hdf5.js';
+import { mat } from './mat.js';
 import { miniseed } from './miniseed.js';
 import { npy } from './npy.js';
 import { npz } from './npz.js';
 import { wav } from './wav.js';
+import { wfdb } from './wfdb.js';
 
-const members = [npy, npz, wav, csv, miniseed] as const;
+const members = [npy, npz, mat, hdf5, csv, wav, flac, miniseed, wfdb, edf] as const;
 
 export const dataFormats: readonly DataFormat[] = members;
 export type DataDescription = Awaited<ReturnType<(typeof members)[number]['describe']>>;
@@ -28,7 +33,7 @@ export function formatOf(name: string, bytes: Bytes): DataFormat {
   if (signed) return signed;
   const [claimed, kind] = [claimedFormat(name), kindOfFile(bytes)];
   if (kind === 'UTF-16 text') throw new DataError('is UTF-16 text. If it is a table, save it as CSV in UTF-8.');
-  const known = `These are read: ${dataFormats.map(({ title }) => title).join(', ')}.`;
+  const known = `These are read: ${dataFormats.map(({ title, extensions }) => `${title} (${extensions[0]})`).join(', ')}.`;
   if (kind) throw new DataError([`is ${kind}, which is not read as an array or a recording.`, known]);
   if (claimed?.recognises)
     throw new DataError(`is not the ${claimed.title} file that its name says, nor in any other format that is read`);
