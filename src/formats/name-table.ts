@@ -61,9 +61,12 @@ function namedColumns(path: string, { header, columns }: Layout, given: string):
   });
 }
 
+/** pandas writes one-hot columns as True and False. */
+const valueIn = (cell = '') => (/^(true|false)$/i.test(cell) ? Number(/^t/i.test(cell)) : numberIn(cell));
+
 function isOneHot(table: Layout, columns: number[]): boolean {
-  const isBit = (cell: string) => numberIn(cell) === 0 || numberIn(cell) === 1;
-  const hot = table.rows.filter(({ cells }) => columns.filter((at) => numberIn(cells[at] ?? '') === 1).length === 1);
+  const isBit = (cell: string) => valueIn(cell) === 0 || valueIn(cell) === 1;
+  const hot = table.rows.filter(({ cells }) => columns.filter((at) => valueIn(cells[at]) === 1).length === 1);
   return columns.length > 1 && columns.every((at) => allAre(table, at, isBit)) && hot.length * 2 > table.rows.length;
 }
 
@@ -97,7 +100,7 @@ function labelIn(path: string, { cells, line }: Layout['rows'][number], columns:
   if (!texts.some(Boolean)) return undefined;
   // Kaggle's label is the first word, before the boxes.
   if (texts.length === 1) return texts.join().replace(/^(n\d{8})\s.*/is, '$1');
-  const numbers = texts.flatMap((text) => numberIn(text) ?? []);
+  const numbers = texts.flatMap((text) => valueIn(text) ?? []);
   if (numbers.length === texts.length) return numbers;
   throw new DataError(`${path}: line ${line} has "${texts.find((text) => !isNumber(text))}" where a number is needed.`);
 }

@@ -35,8 +35,8 @@ function splitAtSpace(text: string, isKnown: (name: string) => boolean): string[
   return parts.every(isNumber) ? [name, ...parts] : [name, label];
 }
 
-/** Every row of a table whose cells may be names of files. */
-export function readRows(path: string, what: string, isKnown: (name: string) => boolean): Row[] {
+/** The rows of a table whose cells may be names of files, or only the first `most`. */
+export function readRows(path: string, what: string, isKnown: (name: string) => boolean, most = Infinity): Row[] {
   const bytes = memoryBytes(Buffer.from(readText(path, what)));
   return within(path, () => {
     const { delimiter: found, head } = findDelimiter(bytes, ['\t', ';', ',', '|']);
@@ -44,7 +44,10 @@ export function readRows(path: string, what: string, isKnown: (name: string) => 
     const lastName = (head.at(-1) ?? '').trim().replace(/ +\d+$/, '');
     const delimiter =
       found !== '\t' && !/[\\/]/.test(lastName.replace(/^[^,;|]*/, '')) && isKnown(lastName) ? undefined : found;
-    const rows = [...rowsOf(bytes, delimiter)].filter(({ comment, cells }) => !comment || isKnown(`#${cells[0]}`));
+    const rows = [];
+    for (const row of rowsOf(bytes, delimiter)) {
+      if ((!row.comment || isKnown(`#${row.cells[0]}`)) && rows.push(row) >= most) break;
+    }
     return rows.map(({ cells, line, comment }) => {
       if (cells.some((cell) => cell.length > MAX_CELL_CHARACTERS))
         throw new DataError(`line ${line} has a cell of over ${MAX_CELL_CHARACTERS} characters, which is the limit`);
@@ -65,12 +68,11 @@ export function readLayout(path: string, what: string, isKnown: (name: string) =
   const top = all.slice(0, HEADER_WITHIN_ROWS);
   const width = commonest(all.slice(-200).map(({ cells }) => cells.length)) ?? last.cells.length;
   const firstNamed = top.findIndex(({ cells }) => cells.some(isName) && !cells.some((cell) => NAME_HEADING.test(cell)));
-  const headerAt = top
-    .slice(0, firstNamed < 0 ? undefined : firstNamed)
-    .findLastIndex(
-      ({ cells }) =>
-        cells.some((cell) => NAME_HEADING.test(cell) || LABEL_HEADING.test(cell)) && (cells.length > 1 || width === 1),
-    );
+  const isHeader = ({ cells }: Row) =>
+    cells.some((cell) => NAME_HEADING.test(cell) || LABEL_HEADING.test(cell)) && (cells.length > 1 || width === 1);
+  // pandas numbers columns that have no names, and leaves the heading of its row numbers empty.
+  const numbered = width > 1 && top[0]?.cells.every((cell, column) => cell === (column ? String(column - 1) : ''));
+  const headerAt = numbered ? 0 : top.slice(0, firstNamed < 0 ? undefined : firstNamed).findLastIndex(isHeader);
   const shape = ([text = '']: string[]) => text.replace(/\d+/g, '0').toLowerCase();
   // A column of words has no shape that would tell it from a title.
   const wordsAlone =

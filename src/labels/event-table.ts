@@ -97,18 +97,20 @@ function columnsOf(header: readonly string[]) {
  * they are `expected`.
  */
 export function readEventTable(path: string, expected: boolean): EventRow[] | undefined {
-  const all = readRows(path, 'the label file', () => false).map(({ cells, line }) => ({
-    line,
-    cells: cells.length === 1 ? cells.join().split(/\s+/) : cells,
-  }));
-  const headerAt = all.slice(0, HEADER_WITHIN_ROWS).findIndex(({ cells }) => {
+  const read = (most?: number) =>
+    readRows(path, 'the label file', () => false, most).map(({ cells, line }) => ({
+      line,
+      cells: cells.length === 1 ? cells.join().split(/\s+/) : cells,
+    }));
+  const top = read(HEADER_WITHIN_ROWS);
+  const headerAt = top.findIndex(({ cells }) => {
     const { at, phases } = columnsOf(cells);
     const isPlaced = (at('sample') ?? at('time')) !== undefined;
     const isNamed =
       at('name') !== undefined && (expected || (at('sample') !== undefined && at('source') !== undefined));
     return cells.length > 1 && (phases.length > 0 || (isPlaced && (at('phase') !== undefined || isNamed)));
   });
-  const header = all[headerAt];
+  const header = top[headerAt];
   if (!header) return undefined;
   const { at, phases } = columnsOf(header.cells);
   const [source, station, network, sample, time, date] = (
@@ -116,22 +118,25 @@ export function readEventTable(path: string, expected: boolean): EventRow[] | un
   ).map(at);
   const name = at('phase') ?? at('name');
 
-  return all.slice(headerAt + 1).map(({ cells, line }) =>
-    within(`${path}: line ${line}`, () => {
-      const cell = (column = -1) => cells[column] ?? '';
-      // A column per phase may hold either form. Where a phase has both, its sample's number is used.
-      const wide = ['P', 'S'].flatMap((phase) => {
-        const [own] = phases.filter(({ name }) => name === phase).sort((a, b) => Number(a.isTime) - Number(b.isTime));
-        const text = cell(own?.column).replace(/^\[+([^,\s]+)\]+$/, '$1');
-        return own?.isTime || ISO_TIME.test(text) ? eventAt(phase, '', text) : eventAt(phase, text, '');
-      });
-      const events =
-        phases.length > 0
-          ? wide
-          : eventAt(cell(name), cell(sample), `${/^\d\d?:/.test(cell(time)) ? cell(date) : ''} ${cell(time)}`.trim());
-      if (events.some((event) => !event.name)) throw new DataError('it has no phase.');
-      const code = cell(network) && !cell(station).includes('.') ? `${cell(network)}.${cell(station)}` : cell(station);
-      return { source: cell(source) || undefined, station: code || undefined, events };
-    }),
-  );
+  return read()
+    .slice(headerAt + 1)
+    .map(({ cells, line }) =>
+      within(`${path}: line ${line}`, () => {
+        const cell = (column = -1) => cells[column] ?? '';
+        // A column per phase may hold either form. Where a phase has both, its sample's number is used.
+        const wide = ['P', 'S'].flatMap((phase) => {
+          const [own] = phases.filter(({ name }) => name === phase).sort((a, b) => Number(a.isTime) - Number(b.isTime));
+          const text = cell(own?.column).replace(/^\[+([^,\s]+)\]+$/, '$1');
+          return own?.isTime || ISO_TIME.test(text) ? eventAt(phase, '', text) : eventAt(phase, text, '');
+        });
+        const events =
+          phases.length > 0
+            ? wide
+            : eventAt(cell(name), cell(sample), `${/^\d\d?:/.test(cell(time)) ? cell(date) : ''} ${cell(time)}`.trim());
+        if (events.some((event) => !event.name)) throw new DataError('it has no phase.');
+        const code =
+          cell(network) && !cell(station).includes('.') ? `${cell(network)}.${cell(station)}` : cell(station);
+        return { source: cell(source) || undefined, station: code || undefined, events };
+      }),
+    );
 }

@@ -3,9 +3,10 @@ import { DataError } from '../errors.js';
 import { isInteger, numberIn } from '../formats/cells.js';
 import type { WrittenLabel } from '../formats/written-labels.js';
 import { grouped } from '../wording.js';
+import { folded, readClassNames } from './class-list.js';
 import type { AboutLabels } from './format.js';
 import { IMAGENET_CLASSES } from './imagenet.js';
-import { inOrderOf, type Numbering, numbering, type Ordering } from './numbering.js';
+import { type Numbering, numbering, type Ordering } from './numbering.js';
 import type { Truth } from './truth.js';
 
 export interface Meaning extends AboutLabels {
@@ -81,13 +82,24 @@ function asClasses(origin: string, { classes, indexOf, how }: Numbering, textOf:
   return { kind: 'class', origin: described, classes, warnings: [], truthOf } satisfies Meaning;
 }
 
-/** Indices into the classes that the file itself names. --classes puts those in another order. */
+/** Indices into the classes that the file itself names. --classes puts those in another order, or names them anew. */
 function asNamedIndices(origin: string, hints: Hints, indexIn: (label: WrittenLabel) => number): Meaning {
-  const { names } = hints;
-  const textOf = (label: WrittenLabel) => names?.[indexIn(label)] ?? String(indexIn(label));
-  if (names && !hints.classes) return asClasses(origin, inOrderOf([...names], 'in its own order'), textOf);
-  const counts = new Map((names ?? ['0']).map((name) => [name, 1]));
-  return asClasses(origin, numbering(counts, origin, hints), textOf);
+  const { names = [] } = hints;
+  const listed = hints.classes ? readClassNames(hints.classes) : undefined;
+  const keys = listed?.map(folded) ?? [];
+  // Names may repeat, as "crane" does in ImageNet, so they are looked up only where the order differs.
+  const places = names.map((name, index) => (listed?.[index] === name ? index : keys.indexOf(folded(name))));
+  const reordered = places.some((place) => place >= 0);
+  const classes = listed ?? (hints.names && [...hints.names]);
+  const indexOf = (label: string) => {
+    const index = reordered ? (places[Number(label)] ?? -1) : Number(label);
+    if (index >= 0 && index < (classes?.length ?? Infinity)) return index;
+    throw new DataError(
+      `it has the label "${names[Number(label)] ?? label}", which is not among the ${classes?.length} classes of ${hints.classes ?? origin}.`,
+    );
+  };
+  const how = listed ? `in the order of ${hints.classes}` : 'in its own order';
+  return asClasses(origin, { classes, indexOf, how }, (label) => String(indexIn(label)));
 }
 
 function hotIndex(label: WrittenLabel): number {

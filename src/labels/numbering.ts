@@ -72,7 +72,7 @@ function byClassList(path: string, labels: readonly string[]): Numbering {
 }
 
 /** Numbers the classes by a list that is known to hold every label. */
-export function inOrderOf(classes: string[], how: string, keys = classes, key = (label: string) => label): Numbering {
+function inOrderOf(classes: string[], how: string, keys = classes, key = (label: string) => label): Numbering {
   const indices = new Map(keys.map((label, index) => [key(label), index]));
   const indexOf = (label: string) => {
     const index = indices.get(key(label));
@@ -94,7 +94,7 @@ function byWordNetId(labels: readonly string[], origin: string): Numbering | und
   );
 }
 
-export function inSortedOrder(labels: readonly string[], caseMatters = false): Numbering {
+function inSortedOrder(labels: readonly string[], caseMatters = false): Numbering {
   const key = caseMatters ? (label: string) => label : folded;
   const spellings = new Map(labels.toReversed().map((label) => [key(label), label]));
   const classes = [...spellings].sort(([a], [b]) => compareBytewise(a, b)).map(([, label]) => label);

@@ -7,16 +7,30 @@ import { DataError, located } from '../errors.js';
 import { extensionOf } from '../formats/file-name.js';
 import { type Spool, spoolAt } from '../formats/spool.js';
 import { LABEL_KEYWORDS } from '../labels/read.js';
+import { itemAt } from '../lists.js';
 import type { Choosing } from '../sources/choose.js';
 import { peek, type Source, withOpenFiles } from '../sources/source.js';
+import { builtInStages } from '../stages/index.js';
 import { Notes } from '../stages/notes.js';
-import type { ReadContext, Reader } from '../stages/read/reader.js';
+import { isReader, type ReadContext, type Reader } from '../stages/read/reader.js';
 
 /** A reader with its options, and what later stages ask of it. */
 export interface Reading {
   reader: Reader;
   readerOptions: object;
   wantedChannels?: readonly string[];
+}
+
+/** The reader of a plan's output, or of one that a dataset records. */
+export function readingOf(steps: readonly { stage: string; options: object }[]): Reading {
+  const { stage, options } = itemAt(steps, 0);
+  const reader = builtInStages.get(stage);
+  if (!reader || !isReader(reader)) throw new DataError(`the dataset was read by ${stage}, which is not known here.`);
+  const wanted = steps.map(({ stage, options }) => {
+    const known = builtInStages.get(stage);
+    return known && 'wantsChannels' in known ? known.wantsChannels?.(options) : undefined;
+  });
+  return { reader, readerOptions: options, wantedChannels: wanted.find(Boolean) };
 }
 
 /** `key:y` and `column:2`, or a bare word that is no file, name a place inside each source. */

@@ -9,13 +9,11 @@ import type { Truth } from '../labels/truth.js';
 import { itemAt, zip } from '../lists.js';
 import { findSources } from '../sources/find.js';
 import type { Source } from '../sources/source.js';
-import { builtInStages } from '../stages/index.js';
 import { Notes } from '../stages/notes.js';
-import { isReader } from '../stages/read/reader.js';
 import { lengthOf, type TensorSpec } from '../tensor/tensor.js';
 import { some } from '../wording.js';
 import { isPass, measureAll, openSource } from './execute/opener.js';
-import { annotationsIn, isInsideSources, lookInto, type Reading, readAnnotations, searchOf } from './look.js';
+import { annotationsIn, isInsideSources, lookInto, readAnnotations, readingOf, searchOf } from './look.js';
 import type { Plan } from './plan/plan.js';
 import { sampleName, stackSizeOf } from './stack.js';
 
@@ -62,13 +60,6 @@ function subjectsOf({ samples, inputs, stages }: PreparedSubset) {
   return { listed, subjects: [...subjects.values()], hasClasses };
 }
 
-function readingOf({ stages }: PreparedSubset): Reading {
-  const { stage, options } = itemAt(stages, 0);
-  const reader = builtInStages.get(stage);
-  if (!reader || !isReader(reader)) throw new DataError(`the dataset was read by ${stage}, which is not known here.`);
-  return { reader, readerOptions: options };
-}
-
 /** The sources as they are now, with the subjects' truths. */
 async function findAgain(dataset: PreparedSubset, subjects: readonly Subject[], labels: string): Promise<Source[]> {
   const gone = (names: string[]) =>
@@ -77,7 +68,7 @@ async function findAgain(dataset: PreparedSubset, subjects: readonly Subject[], 
     );
   const absent = dataset.inputs.filter((path) => !existsSync(path));
   if (absent.length > 0) throw gone(absent);
-  const search = searchOf(readingOf(dataset));
+  const search = searchOf(readingOf(dataset.stages));
   const { sources: files } = await findSources(dataset.inputs, { ...search, avoid: [] });
   const byName = new Map(((await search.group?.(files)) ?? files).map((source) => [source.name, source]));
   return subjects.map(({ name, truth }) => {
@@ -109,7 +100,7 @@ async function writtenLabels(dataset: PreparedSubset, sources: readonly Source[]
 
 /** Labels without names are in the order of the whole stack, of which the dataset may hold only some samples. */
 async function placeInStack(dataset: PreparedSubset, subject: Subject, names: readonly string[]): Promise<void> {
-  const reading = readingOf(dataset);
+  const reading = readingOf(dataset.stages);
   if (!reading.reader.count || !dataset.inputs.every(existsSync)) return;
   subject.stackSize = await stackSizeOf(itemAt(await findAgain(dataset, [subject], ''), 0), reading);
   if (subject.stackSize) subject.samples = names.map((name) => Number(name.slice(subject.name.length + 1)));
@@ -122,7 +113,7 @@ export async function labelDataset(
 ): Promise<AboutLabels & { truths: Truth[] }> {
   const { labels = 'none' } = options;
   const { listed, subjects, hasClasses } = subjectsOf(dataset);
-  const { cut } = searchOf(readingOf(dataset));
+  const { cut } = searchOf(readingOf(dataset.stages));
   if (!cut && /^(key|column):/.test(labels))
     throw new UsageError(
       `--labels ${labels} names a place inside an array or a table, and the dataset is of pictures.`,
@@ -133,7 +124,7 @@ export async function labelDataset(
   let labelling = labelSources(subjects, inside || annotations ? { ...options, labels: 'none' } : options, context);
   if (annotations) {
     const sources = await findAgain(dataset, subjects, labels);
-    await readAnnotations(sources, readingOf(dataset), annotations);
+    await readAnnotations(sources, readingOf(dataset.stages), annotations);
     for (const [subject, { truth }] of zip(subjects, sources)) subject.truth = truth;
     labelling = withEvents(labelling, labels);
   }

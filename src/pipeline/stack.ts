@@ -34,7 +34,7 @@ export async function chooseSamples(
   const written = inside?.kind === 'samples' ? inside.labels : [];
   const whole = written.length > 0 ? knowingAll(labelling, written) : labelling;
   const truths = whole.forSamples(() => []);
-  const candidates = range(0, choice.sample ? count : Math.min(count, choice.limit ?? count)).map((index) => {
+  const candidates = range(0, (choice.sample ? count : Math.min(count, choice.limit ?? count)) - 1).map((index) => {
     const name = sampleName(source.name, index, count);
     return { index, name, truth: choice.sample ? truths.next({ name, written: written[index] }, source) : undefined };
   });

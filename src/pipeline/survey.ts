@@ -11,7 +11,7 @@ import { peek, type Source } from '../sources/source.js';
 import { builtInStages } from '../stages/index.js';
 import { claimedFormat } from '../stages/read/formats/index.js';
 import { isReader, type Reader } from '../stages/read/reader.js';
-import { annotationsIn, isInsideSources, lookInto, readAnnotations, searchOf } from './look.js';
+import { annotationsIn, isInsideSources, lookInto, readAnnotations, readingOf, searchOf } from './look.js';
 import { type Plan, planRecipe } from './plan/plan.js';
 import { loadPipeline, type PipelineGiven } from './recipe/load.js';
 import { optionNames, type Pipeline } from './recipe/pipeline.js';
@@ -91,8 +91,7 @@ export async function survey(
   }
   const plan = early ?? (await planFromFirst(recipe, sources, options.maxFailed ?? 0));
   if (whole) {
-    const readerOptions = itemAt(itemAt(plan.outputs, 0).steps, 0).options;
-    labelling = await chooseSamples(itemAt(sources, 0), { ...recipe, readerOptions }, labelling, options);
+    labelling = await chooseSamples(itemAt(sources, 0), readingOf(itemAt(plan.outputs, 0).steps), labelling, options);
   }
   return { ...chosen, labelling, demand: recipe.demand, plan };
 }

@@ -1,4 +1,4 @@
-"""Archives and Parquet files, as Python's own libraries write them."""
+"""Archives, Parquet files and masks, as Python's own libraries write them."""
 
 import base64
 import gzip
@@ -7,8 +7,10 @@ import json
 import tarfile
 import zipfile
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from PIL import Image
 
 
 def _tar(files):
@@ -63,3 +65,49 @@ def packed(pictures, labels, classes):
         "odd/bzip2.zip": _zip(files[:1], zipfile.ZIP_BZIP2),
     }
     return {name: base64.b64encode(gzip.compress(content, mtime=0)).decode() for name, content in made.items()}
+
+
+def masks():
+    """Masks in each of PNG's forms, with the values that Pillow reads from them."""
+    levels = np.array([[0, 1, 2], [3, 2, 255]], np.uint8)
+
+    def palette(indices):
+        picture = Image.frombytes("P", (3, 2), indices.tobytes())
+        # Some entries share a colour, so the colours cannot tell the indices.
+        picture.putpalette(
+            [channel for index in range(indices.max().item() + 1) for channel in (index // 2 * 99 % 256, 0, 9)]
+        )
+        return picture
+
+    pictures = {
+        "palette.png": (palette(levels), {"transparency": 0}),
+        "two.bits_mask.png": (palette(levels % 4), {"bits": 2}),
+        "grey.png": (Image.fromarray(levels), {}),
+        "wide.png": (Image.fromarray(levels.astype(np.uint16) * 3), {}),
+        "binary.png": (Image.fromarray(levels > 1), {}),
+        "colour.png": (palette(levels).convert("RGB"), {}),
+    }
+    files, values = {}, {}
+    for name, (picture, options) in pictures.items():
+        buffer = io.BytesIO()
+        picture.save(buffer, "PNG", **options)
+        files[name] = base64.b64encode(buffer.getvalue()).decode()
+        if picture.mode != "RGB":
+            values[name] = np.array(Image.open(buffer)).astype(int).ravel().tolist()
+    return {"files": files, "values": values}
+
+
+def stack():
+    """Twelve samples whose values are their index, with labels of every kind."""
+    kinds = np.array([0] * 8 + [2, 1, 2, 1])
+    buffer = io.BytesIO()
+    np.savez_compressed(
+        buffer,
+        data=np.arange(12, dtype=np.float32).repeat(3).reshape(12, 3),
+        words=np.array(["idle", "fault", "run"])[kinds],
+        signs=np.where(kinds > 0, 1, -1),
+        from_one=kinds + 1,
+        hot=np.eye(3)[kinds],
+        values=np.stack([kinds / 2, kinds / 4], 1),
+    )
+    return base64.b64encode(buffer.getvalue()).decode()
