@@ -1,10 +1,16 @@
 import type { Command } from 'commander';
 import type { VerifyOptions, VerifyResult } from '../index.js';
+import type { Assessed } from '../verify/assessment.js';
 import type { Comparison } from '../verify/verify.js';
-import { counted, grouped, percent } from '../wording.js';
-import { addOptions, example, withOneOutput } from './options.js';
+import { counted, percent } from '../wording.js';
+import { addOptions, example, type OptionName, withOneOutput } from './options.js';
 import { progressBar } from './progress.js';
 import { type Printing, printProblems, printResult, printWarnings, table } from './terminal.js';
+
+/** The options of scoring that `verify` and `score` share. */
+export const SCORING_OPTIONS: OptionName[] = ['labelOffset', 'min', 'max', 'minTop1', 'against', 'savePredictions'];
+/** What `run --verify` takes beyond the options of `run`. */
+export const VERIFY_OPTIONS: OptionName[] = [...SCORING_OPTIONS, 'device', 'saveResults'];
 
 export async function verifyInTerminal(
   folder: string,
@@ -17,46 +23,55 @@ export async function verifyInTerminal(
   return result;
 }
 
-function comparisonLines({ float, quantized, agreement, floatTop1, quantizedTop1, top1Lost }: Comparison) {
-  const kept = floatTop1 ? `, so ${percent(quantizedTop1! / floatTop1)} is kept` : '';
+const MOST_COMPARED = 6;
+
+/** Two sets of metrics side by side. */
+function sideBySide(titles: [string, string], ours: Record<string, number>, theirs: Record<string, number>): string[] {
+  const rows = Object.entries(ours).flatMap(([name, value]) => {
+    const other = theirs[name];
+    if (other === undefined) return [];
+    return [[name, value.toFixed(4), other.toFixed(4), `${value >= other ? '+' : ''}${(value - other).toFixed(4)}`]];
+  });
+  return rows.length > 0 ? table([['', ...titles, 'difference'], ...rows.slice(0, MOST_COMPARED)]) : [];
+}
+
+function comparisonLines(comparison: Comparison): string[] {
+  const { float, quantized, agreement, floatTop1, quantizedTop1 } = comparison;
+  if (floatTop1 === undefined || quantizedTop1 === undefined) {
+    const metrics = sideBySide([quantized, float], comparison.quantizedMetrics, comparison.floatMetrics);
+    return [`${quantized} agrees with ${float} on ${percent(agreement)} of the decisions.`, ...metrics];
+  }
+  const kept = floatTop1 ? `, so ${percent(quantizedTop1 / floatTop1)} is kept` : '';
   return [
     `${quantized} agrees with ${float} on ${percent(agreement)} of the samples.`,
-    top1Lost !== undefined &&
-      `Top-1 is ${percent(floatTop1!)} from ${float} and ${percent(quantizedTop1!)} from ${quantized}: ${(top1Lost * 100).toFixed(2)} points lost${kept}.`,
+    `Top-1 is ${percent(floatTop1)} from ${float} and ${percent(quantizedTop1)} from ${quantized}: ${((floatTop1 - quantizedTop1) * 100).toFixed(2)} points lost${kept}.`,
   ];
 }
 
-export function accuracyLines({ samples, top1, top5 }: { samples: number; top1?: number; top5?: number }) {
-  const line = (name: string, share: number | undefined) =>
-    share !== undefined &&
-    `  ${name}  ${percent(share)}  (${grouped(Math.round(share * samples))} of ${grouped(samples)})`;
-  return [line('top-1', top1), line('top-5', top5)];
+export function againstLines({ against, metrics }: Assessed): string[] {
+  if (!against) return [];
+  const { agreement, cosine } = against;
+  const findings = [
+    agreement !== undefined && `${percent(agreement)} of the decisions are the same`,
+    cosine !== undefined && `the outputs' cosine similarity is ${cosine.toFixed(6)}`,
+  ].filter(Boolean);
+  return [
+    `Beside --against, ${findings.join(', and ') || 'the outputs have other shapes, so they cannot be compared'}.`,
+    ...sideBySide(['this', 'against'], metrics, against.metrics),
+  ];
 }
 
-export function verifyLines({
-  samples,
-  output,
-  backend,
-  deviceWork,
-  top1,
-  top5,
-  classOffset,
-  comparison,
-  examples,
-}: VerifyResult) {
+export function verifyLines(result: VerifyResult): (string | false)[] {
+  const { samples, output, backend, deviceWork, classes, classOffset, summary, comparison } = result;
+  const prepared = deviceWork.length > 0 ? `, after ${deviceWork.join(' and ')} on the host` : '';
   return [
-    `Ran ${counted(samples, 'sample')} of ${output} with ${backend}${deviceWork.length > 0 ? `, after ${deviceWork.join(' and ')} on the host` : ''}.`,
-    ...accuracyLines({ samples, top1, top5 }),
-    classOffset === 1 && 'The model has 1001 classes; the first was taken as background.',
+    `Ran ${counted(samples, 'sample')} of ${output} with ${backend}${prepared}.`,
+    classOffset === 1 &&
+      classes !== undefined &&
+      `The model has ${classes} classes; the first was taken as background.`,
+    ...summary,
     ...(comparison ? comparisonLines(comparison) : []),
-    examples.length > 0 && (top1 !== undefined && top1 < 1 ? 'First mistakes:' : 'First predictions:'),
-    ...table(
-      examples.map(({ name, predicted, label }) => [
-        name,
-        predicted,
-        label && label !== predicted ? `but is ${label}` : '',
-      ]),
-    ),
+    ...againstLines(result),
   ];
 }
 
@@ -64,11 +79,12 @@ export const verifyCommand = (program: Command): Command =>
   addOptions(
     program
       .command('verify')
-      .description('run a prepared dataset through an ONNX model, and score it')
+      .description('run a prepared dataset through a model, and score it')
       .argument('<dir>', 'a prepared dataset'),
     ['model'],
     [
       'labels',
+      'labelColumn',
       'classes',
       'feed',
       'limit',
@@ -78,11 +94,17 @@ export const verifyCommand = (program: Command): Command =>
       'aipp',
       'emit',
       'subset',
-      'saveResults',
-      'minTop1',
+      'task',
+      'set',
+      ...VERIFY_OPTIONS,
     ],
   )
-    .addHelpText(...example('tensorprep verify ResNet50 --model resnet50.onnx --min-top1 0.757'))
+    .addHelpText(
+      ...example(
+        'tensorprep verify ResNet50 --model resnet50.onnx --min top1=0.757',
+        'tensorprep verify coco --model int8.tflite --against float.onnx --save-predictions detections.json',
+      ),
+    )
     .action(async (folder: string, options: Omit<VerifyOptions, 'emit'> & Printing) => {
       const result = await verifyInTerminal(folder, withOneOutput(options));
       printResult(options, result, () => verifyLines(result));

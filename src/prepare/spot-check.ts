@@ -1,14 +1,19 @@
 // After a run with a model: are the files of the planned size, and does the model take a few of them?
 import { join } from 'node:path';
-import { DataError } from '../errors.js';
-import type { Demand } from '../models/demand.js';
+import { DataError, messageOf, TensorprepError } from '../errors.js';
+import { type Demand, readDemands } from '../models/demand.js';
 import { whyNotRunnable } from '../runtimes/index.js';
 import type { Job } from '../store/job.js';
 import { sizeAt } from '../store/paths.js';
 import { fileBytes } from '../store/preflight.js';
 import { openTensors } from '../store/tensors.js';
+import { said } from '../tasks/figures.js';
+import { judgeTogether } from '../verify/contender.js';
 import { otherPorts } from '../verify/other-inputs.js';
-import { type VerifyOptions, type VerifyResult, verifyDataset } from '../verify/verify.js';
+import { Routes } from '../verify/routes.js';
+import type { Runner } from '../verify/runners.js';
+import { describeRun, Runners } from '../verify/runners.js';
+import type { VerifyOptions, VerifyResult } from '../verify/verify.js';
 import { grouped } from '../wording.js';
 import type { PrepareResult } from './call.js';
 
@@ -38,6 +43,23 @@ function checkFileSizes({ workspace, subset, outputs }: Job): number {
   return files + packs.size;
 }
 
+/** Runs the samples without scoring them. A constant output is only a warning, since there are so few. */
+async function runThrough(runner: Runner, subset: string): Promise<VerifyResult> {
+  let samples = 0;
+  for await (const _ of judgeTogether([runner])) samples++;
+  const { notFinite, constant } = runner.health;
+  return {
+    samples,
+    ...describeRun(runner, subset),
+    metrics: {},
+    atChance: false,
+    summary: [],
+    examples: [],
+    problems: said([notFinite]),
+    warnings: said([...runner.session.warnings, constant]),
+  };
+}
+
 export async function checkAgainstModel(
   job: Job,
   demand: Demand,
@@ -48,12 +70,32 @@ export async function checkAgainstModel(
   const inference: VerifyResult[] = [];
   const notRun = demand.model && whyNotRunnable(demand.model);
   if (notRun) return { files, inference, notRun };
-  const others = otherPorts(demand).map(({ name }) => name);
+  const demands = [
+    ...readDemands(
+      options,
+      outputs.map(({ name }) => name),
+    ),
+  ];
+  const fed = demands.flatMap(([, { input }]) => input?.name ?? []);
+  const others = otherPorts(demand, fed).map(({ name }) => name);
   if (others.length > 0 && !options.feed)
     return { files, inference, notRun: `the model also takes ${others.join(' and ')}, which --feed gives` };
-  for (const { name: emit } of outputs) {
-    const few = { ...options, subset, emit, limit: SPOT_CHECK_SAMPLES };
-    inference.push((await verifyDataset(workspace.folder, few, { spotCheck: true })).result);
+
+  const data = openTensors(workspace.folder, subset);
+  // The outputs that feed the model's further inputs run along with these.
+  for (const [emit] of demands.filter(([, { input }]) => input && input.name === fed[0])) {
+    const route = new Routes(data, { ...options, emit }).main();
+    const runners = new Runners(data, () => data.samples(SPOT_CHECK_SAMPLES));
+    try {
+      const runner = await runners
+        .start(route, undefined)
+        .catch((error) => (error instanceof TensorprepError ? error : Promise.reject(error)));
+      if (runner instanceof Error)
+        return { files, inference, notRun: messageOf(runner).replace(/\s+/g, ' ').replace(/\.$/, '') };
+      inference.push(await runThrough(runner, subset));
+    } finally {
+      await runners.close();
+    }
   }
   for (const warning of inference.flatMap(({ warnings }) => warnings)) warn(warning);
   return { files, inference };

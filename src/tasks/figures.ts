@@ -1,9 +1,8 @@
 // Arithmetic and wording that several tasks share.
+import { sum } from '../lists.js';
 
 /** A share that is 0, and not NaN, where there is nothing to count. */
 export const share = (part: number, whole: number): number => (whole > 0 ? part / whole : 0);
-
-export const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
 
 export const mean = (values: readonly number[]): number => sum(values) / values.length;
 

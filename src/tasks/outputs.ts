@@ -1,6 +1,8 @@
 import type { Port } from '../models/model.js';
-import { type DType, isFloat, type NumberArray, type TensorData, toNumbers } from '../tensor/dtype.js';
-import { forChannel, formatShape } from '../tensor/tensor.js';
+import { dequantizeOutputs } from '../runtimes/dequantize.js';
+import type { Batch } from '../runtimes/runtime.js';
+import { isFloat, type NumberArray, toNumbers } from '../tensor/dtype.js';
+import { formatShape } from '../tensor/tensor.js';
 
 /** One output of a model for one sample. */
 export interface Output {
@@ -16,21 +18,13 @@ export interface Output {
 export type Outputs = readonly Output[];
 
 /** Outputs as a runtime or a device gives them, by name. */
-export type RawOutputs = ReadonlyMap<string, { dtype: DType; shape: readonly number[]; data: TensorData }>;
+export type RawOutputs = ReadonlyMap<string, Batch>;
 
 /** Converts one sample's outputs to real values, with the scales that the model's `ports` state. */
 export function realOutputs(raw: RawOutputs, ports: readonly Port[] = []): Outputs {
-  return [...raw].map(([name, { dtype, shape, data }]): Output => {
-    const values = toNumbers(data, dtype);
-    if (isFloat(dtype)) return { name, shape, values, kind: 'real' };
-    const quantization = ports.find((port) => port.name === name)?.quantization;
-    if (!quantization) return { name, shape, values, kind: dtype.endsWith('int8') ? 'byte' : 'index' };
-    const { scale, zeroPoint } = quantization;
-    const real = new Float32Array(values).map((value, i) => {
-      const channel = i % scale.length;
-      return (value - forChannel(zeroPoint, channel)) * forChannel(scale, channel);
-    });
-    return { name, shape, values: real, kind: 'real' };
+  return [...dequantizeOutputs(raw, ports)].map(([name, { dtype, shape, data }]) => {
+    const integer = dtype.endsWith('int8') ? 'byte' : 'index';
+    return { name, shape, values: toNumbers(data, dtype), kind: isFloat(dtype) ? 'real' : integer };
   });
 }
 
@@ -42,3 +36,6 @@ export const describeOutputs = (outputs: Outputs): string =>
 
 /** Reads an element that must exist. A missing one is NaN, so that it cannot pass for a value. */
 export const valueAt = (values: ArrayLike<number>, index: number): number => values[index] ?? Number.NaN;
+
+/** Allows for the rounding of a quantised output. */
+export const isProbability = (value: number): boolean => !(value < -0.02 || value > 1.02);

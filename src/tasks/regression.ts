@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { DataError } from '../errors.js';
+import { sum } from '../lists.js';
 import { counted, figure } from '../wording.js';
-import { columns, csvRow, mean, said, short, sum } from './figures.js';
+import { columns, csvRow, mean, said, short } from './figures.js';
 import { describeOutputs, longAxes, type Outputs, valueAt } from './outputs.js';
 import type { Sample, Task } from './task.js';
 

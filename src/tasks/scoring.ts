@@ -43,8 +43,11 @@ function chooseTask(sample: Sample, outputs: Outputs, options: ScoringOptions): 
     return task;
   }
   const readers = tasks.filter((task) => takesTruth(task) && reads(task));
+  // A hint does not outweigh the labels: a pipeline for picks can also feed a classifier.
+  const isFirstFor = (name: string) => !truth || taskNamed(name, '').truths[0] === truth.kind;
   const task =
-    readers.find(({ name }) => options.settings?.[name]) ??
+    readers.find(({ name }) => options.settings?.[name] && isFirstFor(name)) ??
+    readers.find(({ name }) => name === options.model?.task && isFirstFor(name)) ??
     readers.find((each) => each.likely?.(outputs, sample, options) ?? true);
   // Classes often come along unasked, as from a folder's name, while the model is a feature extractor.
   if (task || !truth || truth.kind === 'class') return task;

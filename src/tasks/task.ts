@@ -1,6 +1,7 @@
 // What a task is. verify, score, the recipe search and the report reach every task through `Scoring`.
 import type * as z from 'zod';
 import type { Truth } from '../labels/truth.js';
+import type { Model } from '../models/model.js';
 import type { Outputs } from './outputs.js';
 
 export interface Sample {
@@ -34,7 +35,7 @@ export interface Context {
   /** Turns the error for labels that seem to count from 1 into a warning. */
   lenient?: boolean;
   /** What the model's file says of itself. */
-  model?: { task?: string; classes?: readonly string[]; endToEnd?: boolean };
+  model?: Pick<Model, 'task' | 'head' | 'classes'>;
 }
 
 export interface DrawnBox {

@@ -1,24 +1,28 @@
-import type { Batch } from '../runtimes/onnx.js';
-import { bytesOf, isFloat, toNumbers } from '../tensor/dtype.js';
+import type { RawOutputs } from '../tasks/outputs.js';
+import { bytesOf, hasNonFinite, isFloat } from '../tensor/dtype.js';
 import { counted, some } from '../wording.js';
 
 /** Watches a model's outputs for the signs that it was fed wrongly. */
 export class Health {
   readonly #notFinite: string[] = [];
-  #first?: { input: string; outputs: Uint8Array[] };
+  #first?: { input: string; bytes: Buffer };
   #inputsVary = false;
   #outputsVary = false;
 
   /** `input` is any string that differs where the inputs do. */
-  observe(name: string, input: string, outputs: readonly Batch[]): void {
-    const floats = outputs.filter(({ dtype }) => isFloat(dtype));
-    if (floats.some(({ data, dtype }) => !toNumbers(data, dtype).every(Number.isFinite))) this.#notFinite.push(name);
-    const bytes = outputs.map(({ data }) => bytesOf(data));
-    this.#first ??= { input, outputs: bytes };
+  observe(name: string, input: string, raw: RawOutputs): void {
+    const outputs = [...raw.values()];
+    if (outputs.some(({ data, dtype }) => isFloat(dtype) && hasNonFinite(bytesOf(data), dtype)))
+      this.#notFinite.push(name);
+    if (this.#outputsVary) return;
+    const bytes = Buffer.concat(outputs.map(({ data }) => bytesOf(data)));
+    this.#first ??= { input, bytes };
     this.#inputsVary ||= input !== this.#first.input;
-    // A model that gives only its choice may well choose the same class for all.
-    this.#outputsVary ||= outputs.every(({ dtype, data }) => !isFloat(dtype) && data.length === 1);
-    this.#outputsVary ||= bytes.some((output, i) => Buffer.compare(output, this.#first!.outputs[i]!) !== 0);
+    // A model that gives only its choices, or only what it finds, may well say the same of every sample.
+    const onlyChoices = outputs.every(
+      ({ dtype, data }) => data.length === 0 || (!isFloat(dtype) && (data.length === 1 || !dtype.endsWith('int8'))),
+    );
+    this.#outputsVary = onlyChoices || !bytes.equals(this.#first.bytes);
   }
 
   get notFinite(): string | undefined {

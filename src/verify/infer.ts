@@ -1,6 +1,7 @@
 import { DataError } from '../errors.js';
+import { itemAt } from '../lists.js';
 import type { Feed } from '../pipeline/plan/feed.js';
-import type { Batch, Session } from '../runtimes/onnx.js';
+import type { Batch, Session } from '../runtimes/index.js';
 import { allocate, bytesOf } from '../tensor/dtype.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { OtherInputs } from './other-inputs.js';
@@ -8,24 +9,29 @@ import type { OtherInputs } from './other-inputs.js';
 /** The size of a dynamic batch, in elements and in samples. */
 const [BATCH_ELEMENTS, BATCH_SAMPLES] = [1 << 21, 32];
 
-interface Named {
+export interface Named {
   name: string;
   tensor: Tensor;
+  /** The tensors for the inputs in `Inference.further`, in that order. */
+  further?: readonly Tensor[];
 }
 
 export interface Inference {
-  session: Session;
+  session: Pick<Session, 'run'>;
   input: string;
   feed: Feed;
+  /** The model's other inputs that come with each sample. */
+  further?: readonly { input: string; feed: Feed }[];
+  /** The inputs that --feed gives. */
   others?: OtherInputs;
 }
 
 function stack(samples: readonly Tensor[], count: number, batched: boolean): Batch {
-  const { dtype, shape, data: first } = samples[0]!;
+  const { dtype, shape, data: first } = itemAt(samples, 0);
   const data = allocate(dtype, first.length * count);
   // A fixed batch is filled up with its last sample, whose extra results are dropped.
   for (let i = 0; i < count; i++)
-    bytesOf(data).set(bytesOf((samples[i] ?? samples.at(-1)!).data), i * first.byteLength);
+    bytesOf(data).set(bytesOf((samples[i] ?? itemAt(samples, -1)).data), i * first.byteLength);
   return { dtype, shape: batched ? [count, ...shape] : shape, data };
 }
 
@@ -40,21 +46,32 @@ function sliceOf(name: string, { dtype, shape, data }: Batch, index: number, cou
   return { dtype, shape: shape.slice(1), data: data.subarray(index * length, (index + 1) * length) };
 }
 
+/** One sample's tensors as the model takes them, the main input's first. */
+interface Ready {
+  name: string;
+  tensors: Tensor[];
+}
+
+const shapesOf = ({ tensors }: Ready) => tensors.map(({ shape }) => shape.join()).join(';');
+
 /** Runs samples through a model in the batches that it takes, and yields each sample's outputs in order. */
 export async function* infer(
-  { session, input, feed, others }: Inference,
+  { session, input, feed, further = [], others }: Inference,
   samples: Iterable<Named> | AsyncIterable<Named>,
 ): AsyncGenerator<Map<string, Batch>> {
+  const ports = [{ input, feed }, ...further];
   // Some exports declare a dynamic batch and work only with one sample, or have outputs with no batch axis.
   let batchable = !others;
-  let otherInputs: Record<string, Batch> | undefined;
-  async function* run(batch: Tensor[]): AsyncGenerator<Map<string, Batch>> {
+  async function* run(batch: Ready[]): AsyncGenerator<Map<string, Batch>> {
     const count = feed.batch ?? batch.length;
+    const inputs = { ...others?.(itemAt(batch, 0).name) };
+    for (const [i, port] of ports.entries()) {
+      const tensors = batch.map((sample) => itemAt(sample.tensors, i));
+      inputs[port.input] = stack(tensors, count, port.feed.batch !== undefined);
+    }
     let split: Map<string, Batch>[];
     try {
-      const outputs = [
-        ...(await session.run({ ...otherInputs, [input]: stack(batch, count, feed.batch !== undefined) })),
-      ];
+      const outputs = [...(await session.run(inputs))];
       split = batch.map((_, i) => new Map(outputs.map(([name, output]) => [name, sliceOf(name, output, i, count)])));
     } catch (error) {
       if (feed.batch !== null || count === 1) throw error;
@@ -65,17 +82,14 @@ export async function* infer(
     yield* split;
   }
 
-  let batch: Tensor[] = [];
-  for await (const { name, tensor } of samples) {
-    const sample = feed.toModel(tensor);
-    if (batch[0] && batch[0].shape.join() !== sample.shape.join()) yield* run(batch.splice(0));
-    batch.push(sample);
-    otherInputs = others?.(name);
-    const dynamic = feed.batch === null && batchable ? Math.min(BATCH_SAMPLES, BATCH_ELEMENTS / sample.data.length) : 1;
-    if (others || batch.length >= (feed.batch ?? dynamic)) {
-      yield* run(batch);
-      batch = [];
-    }
+  const batch: Ready[] = [];
+  for await (const { name, tensor, further: rest = [] } of samples) {
+    const ready = { name, tensors: ports.map((port, i) => port.feed.toModel(itemAt([tensor, ...rest], i))) };
+    if (batch[0] && shapesOf(batch[0]) !== shapesOf(ready)) yield* run(batch.splice(0));
+    batch.push(ready);
+    const fitting = Math.min(BATCH_SAMPLES, Math.floor(BATCH_ELEMENTS / itemAt(ready.tensors, 0).data.length));
+    const dynamic = feed.batch === null && batchable ? fitting : 1;
+    if (others || batch.length >= (feed.batch ?? dynamic)) yield* run(batch.splice(0));
   }
   if (batch.length > 0) yield* run(batch);
 }

@@ -1,34 +1,29 @@
-import { DataError, suggest, UsageError } from '../errors.js';
-import { readClasses } from '../labels/classes.js';
-import { IMAGENET_CLASSES, imagenetNames } from '../labels/imagenet.js';
-import { applyLabels, type LabelOptions } from '../labels/labels.js';
-import { type Demand, type ModelOptions, readDemand } from '../models/demand.js';
-import { type Feed, planFeed } from '../pipeline/plan/feed.js';
-import { type Backend, openSession, SLOW_BACKEND_NOTE } from '../runtimes/onnx.js';
-import { castTo } from '../stages/value/cast.js';
-import { type Manifest, readSamples, requireManifest, type SampleRecord, subsetOf } from '../store/records.js';
-import { type Accuracy, accuracyOf, type Prediction } from '../tasks/accuracy.js';
-import { checkClassCount } from '../tasks/classes.js';
-import { isFloat } from '../tensor/dtype.js';
-import { percent, shellWord } from '../wording.js';
-import { type Dataset, type Evaluation, evaluate } from './evaluate.js';
-import { otherInputsOf } from './other-inputs.js';
-import { checkResultsFolder } from './results.js';
+import { resolve } from 'node:path';
+import { itemAt } from '../lists.js';
+import type { Backend } from '../runtimes/index.js';
+import type { SampleRecord } from '../store/records.js';
+import { openTensors } from '../store/tensors.js';
+import { said } from '../tasks/figures.js';
+import type { Example, Judgement } from '../tasks/task.js';
+import { Agreement } from './agreement.js';
+import { withAnswers } from './answers.js';
+import { type Assessed, Assessment, type AssessOptions, checkAssessOptions } from './assessment.js';
+import { judgeTogether } from './contender.js';
+import { type Labelled, type LabelledOptions, openLabelled, sampleOf } from './labelled.js';
+import { type Route, type RouteOptions, Routes } from './routes.js';
+import { describeRun, isFolder, Runners } from './runners.js';
+import { savedContender } from './saved/saved.js';
+import { PredictionsWriter, resultsWriter } from './saving.js';
 
-const EXAMPLES = 5;
-
-export interface VerifyOptions extends Omit<ModelOptions, 'dtype'>, LabelOptions {
-  /** An ONNX model. */
+export interface VerifyOptions extends RouteOptions, LabelledOptions, AssessOptions {
+  /** An ONNX model, a TFLite model or an OpenVINO IR. */
   model: string;
   /** The model's other inputs, each `name=file.npy`, `name=folder` or `name=number`. */
   feed?: readonly string[];
   /** Which of the dataset's outputs to run. By default the first that fits, compared with its float or quantised twin. */
   emit?: string;
-  subset?: string;
-  /** Runs only the first so many samples. */
-  limit?: number;
-  /** The least top-1 that passes, as a fraction. */
-  minTop1?: number;
+  /** OpenVINO's device. The default is CPU. */
+  device?: string;
   /** A folder for the model's outputs, under the names of the samples. */
   saveResults?: string;
   onProgress?(done: number, total: number): void;
@@ -38,235 +33,197 @@ export interface VerifyOptions extends Omit<ModelOptions, 'dtype'>, LabelOptions
 export interface Comparison {
   float: string;
   quantized: string;
-  /** The share of samples for which the model chooses the same class. */
+  /** The share of equal decisions. */
   agreement: number;
+  floatMetrics: Record<string, number>;
+  quantizedMetrics: Record<string, number>;
   floatTop1?: number;
   quantizedTop1?: number;
   top1Lost?: number;
 }
 
-/** A sample with the names of its classes. */
-export interface Example {
-  name: string;
-  predicted: string;
-  label?: string;
-}
-
-export interface VerifyResult extends Partial<Accuracy> {
-  samples: number;
+export interface VerifyResult extends Assessed {
   backend: Backend;
   output: string;
   subset: string;
   /** The device's work that was done on the host first. */
   deviceWork: string[];
   comparison?: Comparison;
-  /** The first few mistakes or, with none to show, the first few predictions. */
   examples: Example[];
-  /** Why the verification failed: NaN, a constant output, a missed threshold. Empty where it passed. */
-  problems: string[];
-  warnings: string[];
 }
 
-/** The output to verify, then its float or quantised twin if it has one. */
-function feedsFor(
-  folder: string,
-  { outputs: specs }: Manifest,
-  outputs: string[],
-  demand: Demand,
-  options: VerifyOptions,
-): [string, Feed][] {
-  const advice = `Prepare it with --model ${shellWord(options.model)}, which sizes the tensors to the model.`;
-  const attempt = (output: string, dtype = specs[output]!.dtype) => {
-    try {
-      return planFeed(`the output "${output}" of ${folder}`, { ...specs[output]!, dtype }, demand, advice);
-    } catch (error) {
-      if (error instanceof DataError) return error;
-      throw error;
-    }
-  };
-  const tried = (options.emit ? [options.emit] : outputs).map((output) => [output, attempt(output)] as const);
-  const fitting = tried.filter((pair): pair is [string, Feed] => !(pair[1] instanceof DataError));
-  const [first] = fitting;
-  if (!first) throw tried[0]![1];
-  if (!specs[first[0]]!.quantization)
-    return [first, ...fitting.filter(([output]) => specs[output]!.quantization).slice(0, 1)];
-
-  // The float twin is only a yardstick, so it may be of another float type than the model's.
-  const dtype = demand.dtype!;
-  for (const [output] of isFloat(dtype) ? tried.filter(([name]) => isFloat(specs[name]!.dtype)) : []) {
-    const feed = attempt(output, dtype);
-    if (!(feed instanceof DataError))
-      return [first, [output, { ...feed, toModel: (tensor) => feed.toModel(castTo(tensor, dtype)) }]];
-  }
-  return [first];
+export interface Scope {
+  /** Chooses the samples to run. It is asked more than once about each. */
+  only?(record: SampleRecord, position: number): boolean;
+  onSample?(record: SampleRecord, judgement: Judgement | undefined): void;
 }
 
-export function labelledSamples(folder: string, subset: string, options: LabelOptions & { limit?: number }) {
-  const samples: SampleRecord[] = [];
-  for (const sample of readSamples(folder)) {
-    if (sample.subset === subset && samples.push(sample) >= (options.limit ?? Number.POSITIVE_INFINITY)) break;
-  }
-  if (!options.labels)
-    return { samples, classes: options.classes ? readClasses(options.classes).map(({ name }) => name) : undefined };
-  const sources = samples.map(({ source, outputs }) => ({
-    name: source,
-    files: Object.values(outputs).map(({ file }) => ({ name: file })),
-    label: undefined,
-  }));
-  const { classes, sampleLabels } = applyLabels(sources, sources, options, true) ?? {};
-  for (const [i, sample] of samples.entries())
-    sample.label = sampleLabels?.labelOf(sample.name, i) ?? sources[i]!.label;
-  if (!options.limit) sampleLabels?.finish(samples.length);
-  return { samples, classes };
+const readsOf = ({ model, against, labels, classes, aipp, feed = [] }: VerifyOptions) => [
+  model,
+  against,
+  labels,
+  classes,
+  aipp,
+  ...feed.map((each) => each.slice(each.indexOf('=') + 1)),
+];
+
+/** Throws for whatever is wrong with the options that can be known before there is a dataset. It changes nothing. */
+export function checkVerifyOptions(options: VerifyOptions): void {
+  checkAssessOptions(options);
+  const destination = { reads: readsOf(options), names: () => [] };
+  if (options.against) isFolder(options.against);
+  if (options.saveResults) resultsWriter(options.saveResults, destination);
+  if (options.savePredictions) new PredictionsWriter(options.savePredictions, destination);
 }
 
-/** With no names of its own, a model of 1000 classes is taken for ImageNet's. */
-export function classNamer(
-  stated: readonly string[] | undefined,
-  count: number | undefined,
-): (label: number) => string {
-  const names = stated ?? (count === IMAGENET_CLASSES || count === IMAGENET_CLASSES + 1 ? imagenetNames() : []);
-  return (label) =>
-    Number.isNaN(label)
-      ? 'no class'
-      : names[label] === undefined
-        ? `class ${label}`
-        : `${names[label].split(',')[0]} (${label})`;
+interface Side {
+  output: string;
+  metrics: Record<string, number>;
 }
 
-function examplesOf(
-  { samples }: Dataset,
-  predictions: Prediction[],
-  offset: number,
-  nameOf: (label: number) => string,
-): Example[] {
-  const all = samples.map(({ name, label }, i) => ({
-    name,
-    label,
-    choice: (predictions[i]!.top[0] ?? Number.NaN) - offset,
-  }));
-  const mistakes = all.filter(({ label, choice }) => label !== undefined && label !== choice);
-  return (mistakes.length > 0 ? mistakes : all).slice(0, EXAMPLES).map(({ name, label, choice }) => ({
-    name,
-    predicted: nameOf(choice),
-    label: label === undefined ? undefined : nameOf(label),
-  }));
-}
-
-function compare(
-  runs: (Evaluation & { output: string; accuracy?: Accuracy })[],
-  { outputs }: Manifest,
-): Comparison | undefined {
-  const [quantized, float] = outputs[runs[0]!.output]!.quantization ? runs : runs.toReversed();
-  if (!float?.predictions || !quantized?.predictions || float === quantized) return undefined;
-  const agreeing = float.predictions.filter(({ top }, i) => top[0] === quantized.predictions![i]!.top[0]);
-  const [floatTop1, quantizedTop1] = [float.accuracy?.top1, quantized.accuracy?.top1];
-  const top1Lost = floatTop1 === undefined ? undefined : floatTop1 - quantizedTop1!;
+function compare(float: Side, quantized: Side, agreement: number): Comparison {
+  const [floatTop1, quantizedTop1] = [float.metrics.top1, quantized.metrics.top1];
   return {
     float: float.output,
     quantized: quantized.output,
-    agreement: agreeing.length / float.predictions.length,
+    agreement,
+    floatMetrics: float.metrics,
+    quantizedMetrics: quantized.metrics,
     floatTop1,
     quantizedTop1,
-    top1Lost,
+    top1Lost: floatTop1 === undefined || quantizedTop1 === undefined ? undefined : floatTop1 - quantizedTop1,
   };
 }
 
-const said = (lines: (string | false | undefined)[]) => [...new Set(lines.filter((line) => typeof line === 'string'))];
-
-export function missedThreshold(top1: number | undefined, minTop1: number | undefined): string | undefined {
-  if (minTop1 === undefined || (top1 !== undefined && top1 >= minTop1)) return undefined;
-  return `top-1 is ${top1 === undefined ? 'unknown' : percent(top1)}; --min-top1 asks for ${percent(minTop1)}.`;
+function* chosen({ samples }: Labelled, only: Scope['only']): Generator<SampleRecord> {
+  let position = 0;
+  for (const record of samples()) if (only?.(record, position++) ?? true) yield record;
 }
 
-interface Scope {
-  /** Of a few samples: it computes no accuracy, and only warns of a constant output. */
-  spotCheck?: boolean;
-  /** The names of the samples to run. */
-  only?: ReadonlySet<string>;
+export async function verifySamples(
+  folder: string,
+  options: VerifyOptions,
+  { only, onSample }: Scope = {},
+): Promise<VerifyResult> {
+  checkAssessOptions(options);
+  const { against, device, saveResults } = options;
+  const labelled = await openLabelled(folder, options);
+  const { data, context, count } = labelled;
+  const routes = new Routes(data, options);
+  const secondModel = against && !isFolder(against) ? against : undefined;
+  const route = routes.main(secondModel !== undefined);
+  const secondRoute = secondModel && new Routes(data, { model: secondModel, feed: options.feed }).besides(route);
+  const twinRoute = routes.twinOf(route);
+
+  const records = () => chosen(labelled, only);
+  function* names() {
+    for (const { name } of records()) yield name;
+  }
+  const destination = { reads: [...readsOf(options), ...data.record.inputs], names };
+  const note = { dataset: resolve(folder), subset: data.subset, output: route.output, model: resolve(options.model) };
+  const results = saveResults ? resultsWriter(saveResults, destination, note) : undefined;
+  const spec = data.specOf(route.output);
+  const stated = spec.pipeline.scoring;
+  const assessment = new Assessment(options, {
+    ...destination,
+    labelled: labelled.kind !== undefined,
+    context,
+    stated,
+  });
+  const scoring = assessment.scoring(route.model, true);
+  const runners = new Runners(data, records);
+
+  async function rivalOf(other: Route, on?: string) {
+    const theirs = assessment.scoring(other.model);
+    return { ...(await runners.start(other, theirs, on)), agreement: new Agreement(scoring, theirs) };
+  }
+  function savedRival(path: string) {
+    const theirs = assessment.scoring(route.model);
+    const samples = Array.from(records(), (record) => sampleOf(data, record, route.output));
+    const saved = savedContender(path, samples, theirs, { ...context, model: route.model, loosely: true });
+    return { ...saved, agreement: new Agreement(scoring, theirs) };
+  }
+
+  try {
+    const main = await runners.start(route, scoring, device);
+    const twin = twinRoute && (await rivalOf(twinRoute, device));
+    const second = secondRoute ? await rivalOf(secondRoute) : undefined;
+    const saved = against && !secondRoute ? savedRival(against) : undefined;
+    const rivals = [twin, second, saved].filter((rival) => rival !== undefined);
+    let done = 0;
+    await withAnswers(only || options.limit ? undefined : data, route, async (keep) => {
+      for await (const round of judgeTogether([main, ...rivals])) {
+        const own = itemAt(round, 0);
+        for (const [i, { agreement }] of rivals.entries()) agreement.add(own, itemAt(round, i + 1));
+        if (own.raw) results?.write(own.sample.name, own.raw);
+        if (own.record) onSample?.(own.record, own.judgement);
+        keep?.(own);
+        done++;
+        options.onProgress?.(done, count);
+      }
+    });
+
+    const score = scoring.finish();
+    const twinFigures = twin?.agreement.finish();
+    const assessed = assessment.conclude(done, score, twinFigures && { ...score, ...twinFigures });
+    let comparison: Comparison | undefined;
+    if (twin && twinFigures?.agreement !== undefined) {
+      const [ours, theirs] = [
+        { ...score, output: route.output },
+        { ...twinFigures, output: twin.route.output },
+      ];
+      comparison = spec.quantization
+        ? compare(theirs, ours, twinFigures.agreement)
+        : compare(ours, theirs, twinFigures.agreement);
+    }
+    const ailments = [main, twin].flatMap((each) => [each?.health.notFinite, each?.health.constant]);
+    return {
+      ...assessed,
+      ...describeRun(main, data.subset),
+      comparison,
+      against: (second ?? saved)?.agreement.finish(),
+      examples: assessed.examples ?? [],
+      problems: said([...ailments, ...assessed.problems]),
+      warnings: said([
+        ...runners.warnings,
+        ...labelled.warnings,
+        ...assessed.warnings,
+        ...(results?.warnings ?? []),
+        ...[second?.health.notFinite, second?.health.constant, ...(saved?.warnings ?? [])].map(
+          (line) => line && `--against: ${line}`,
+        ),
+      ]),
+    };
+  } finally {
+    assessment.close();
+    await runners.close();
+  }
 }
 
+/** Runs a prepared dataset through a model, and scores it where it has labels. */
+export const verify = (folder: string, options: VerifyOptions): Promise<VerifyResult> => verifySamples(folder, options);
+
+// @deprecated from here on
+export { classNamer } from '../tasks/classes.js';
+export function labelledSamples(folder: string, subset: string, _options: object) {
+  const data = openTensors(folder, subset);
+  return { samples: [...data.samples()], classes: data.record.classes };
+}
 export async function verifyDataset(
   folder: string,
   options: VerifyOptions,
-  { spotCheck = false, only }: Scope = {},
-): Promise<{ result: VerifyResult; predictions?: Prediction[] }> {
-  const manifest = requireManifest(folder);
-  const [subset, { outputs, classes: recorded }] = subsetOf(manifest, options.subset);
-  const { emit, minTop1, model, saveResults } = options;
-  if (emit && !outputs.includes(emit))
-    throw new UsageError(`the subset "${subset}" has no output "${emit}". ${suggest(emit, outputs)}`);
-  if (saveResults) checkResultsFolder(saveResults, folder, Object.keys(manifest.outputs));
-  const demand = readDemand(options);
-  if (demand.model!.format !== 'onnx') {
-    throw new UsageError(
-      `inference needs an ONNX model. Give the one that ${model} was made from, or hold the files against it with "tensorprep check".`,
-    );
-  }
-  const feeds = feedsFor(folder, manifest, outputs, demand, options);
-  const others = otherInputsOf(demand, options.feed);
-  const { samples: listed, classes = recorded } = labelledSamples(folder, subset, options);
-  const samples = only ? listed.filter(({ name }) => only.has(name)) : listed;
-  const labels = samples.map(({ label }) => label).filter((label) => label !== undefined);
-  const labelled = !spotCheck && labels.length === samples.length && labels.length > 0;
-  if (minTop1 !== undefined && !labelled)
-    throw new UsageError('--min-top1 needs labels, and the dataset has none. Give --labels.');
-
-  const dataset = { folder, manifest, samples };
-  const session = await openSession(model);
-  const runs = [];
-  let done = 0;
-  try {
-    for (const [i, [output, feed]] of feeds.entries()) {
-      const onSample = () => options.onProgress?.(++done, samples.length * feeds.length);
-      const run = await evaluate(
-        dataset,
-        output,
-        { session, input: demand.input!.name, feed, others },
-        onSample,
-        i === 0 ? saveResults : undefined,
-      );
-      if (labelled) checkClassCount(run.predictions?.[0]?.classes, { classes });
-      runs.push({
-        ...run,
-        output,
-        accuracy: labelled && run.predictions ? accuracyOf(run.predictions, labels) : undefined,
-      });
-    }
-  } finally {
-    await session.release();
-  }
-
-  const { output, predictions, accuracy } = runs[0]!;
-  const count = predictions?.[0]?.classes;
-  const least = accuracy && Math.min(...runs.map((run) => run.accuracy?.top1 ?? 0));
-  const result = {
-    ...{
-      samples: samples.length,
-      ...accuracy,
-      backend: session.backend,
-      output,
-      subset,
-      deviceWork: feeds[0]![1].deviceWork,
-    },
-    comparison: compare(runs, manifest),
-    examples:
-      predictions && !spotCheck
-        ? examplesOf(dataset, predictions, accuracy?.classOffset ?? Number(count === 1001), classNamer(classes, count))
-        : [],
-    problems: said([
-      ...runs.flatMap(({ health }) => [health.notFinite, !spotCheck && health.constant]),
-      missedThreshold(least, minTop1),
-    ]),
-    warnings: said([
-      session.backend === 'onnxruntime-web' && SLOW_BACKEND_NOTE,
-      spotCheck && runs[0]!.health.constant,
-      labelled && !predictions && 'the model gives no vector of class scores, so there is no accuracy.',
-    ]),
-  };
+  scope: { spotCheck?: boolean; only?: ReadonlySet<string> },
+) {
+  const judged: Judgement[] = [];
+  const result = await verifySamples(folder, options, {
+    only: ({ name }) => scope.only?.has(name) ?? true,
+    onSample: (_, judgement) => judgement && judged.push(judgement),
+  });
+  const { classes, classOffset = 0 } = result;
+  const predictions = judged.map(({ prediction, confidence }) => ({
+    top: [Number(prediction) + classOffset],
+    confidence,
+    classes,
+  }));
   return { result, predictions };
 }
-
-/** Runs a prepared dataset through an ONNX model, and scores it where it has labels. */
-export const verify = async (folder: string, options: VerifyOptions): Promise<VerifyResult> =>
-  (await verifyDataset(folder, options)).result;

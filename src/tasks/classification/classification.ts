@@ -119,12 +119,7 @@ export const classification: Task<z.output<typeof settings>, number> = {
       finish() {
         settle(form ?? 'probability');
         const outcome = tally.finish();
-        const notes = said([
-          single && `The one output was taken as the ${form} of ${nameOf(1)}.`,
-          offset === 1 &&
-            context.labelOffset === undefined &&
-            `The model has ${count} classes; the first was taken as background.`,
-        ]);
+        const notes = single ? [`The one output was taken as the ${form} of ${nameOf(1)}.`] : [];
         return { ...outcome, summary: [...notes, ...outcome.summary], warnings: said([doubt, ...outcome.warnings]) };
       },
     };

@@ -1,0 +1,127 @@
+// The samples that `score` expects results for: those of a dataset, or those that a label file lists.
+import { existsSync, statSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { DataError, TensorprepError, UsageError } from '../errors.js';
+import { type LabelOptions, listLabels } from '../labels/labels.js';
+import { classOf } from '../labels/truth.js';
+import { itemAt } from '../lists.js';
+import type { Model } from '../models/model.js';
+import { readManifest } from '../store/records.js';
+import { noteOf } from '../store/user-files.js';
+import type { Context, Sample } from '../tasks/task.js';
+import { isKnown } from '../tensor/tensor.js';
+import { type Labelled, openLabelled, sampleOf } from '../verify/labelled.js';
+import { attempt } from '../verify/routes.js';
+import type { Expected } from '../verify/saved/format.js';
+import type { ResultsNote } from '../verify/saving.js';
+
+export interface SampleOptions extends LabelOptions {
+  /** The prepared dataset that the device was given, where `labels` is not that dataset. */
+  dataset?: string;
+  subset?: string;
+  emit?: string;
+  /** Only the first so many samples were run. */
+  limit?: number;
+}
+
+export interface Expectation {
+  samples: Expected[];
+  context: Context;
+  warnings: string[];
+  dataset?: { labelled: Labelled; output: string };
+}
+
+const isFolder = (path: string) => statSync(path, { throwIfNoEntry: false })?.isDirectory();
+
+/** What `verify --save-results` remembered of a folder, if its dataset is still there. */
+export function originOf(results: string): Partial<ResultsNote> {
+  const note: Partial<ResultsNote> = (isFolder(results) && noteOf(results)) || {};
+  if (!note.dataset || !readManifest(note.dataset)) return {};
+  return { ...note, model: note.model && existsSync(note.model) ? note.model : undefined };
+}
+
+/** A dataset stands for its labels, and so does its map where that holds names only. */
+function datasetAt(labels: string): { folder: string; subset?: string } | undefined {
+  if (isFolder(labels)) return readManifest(labels) && { folder: labels };
+  const subsets = existsSync(labels) ? Object.entries(readManifest(dirname(labels))?.subsets ?? {}) : [];
+  const [subset, record] = subsets.find(([, { map }]) => map === basename(labels)) ?? [];
+  return record?.truth || record?.namesOnly ? { folder: dirname(labels), subset } : undefined;
+}
+
+async function fromDataset(folder: string, options: SampleOptions): Promise<Expectation> {
+  const labelled = await openLabelled(folder, options);
+  const { data, context, warnings } = labelled;
+  const output = options.emit ?? itemAt(data.record.outputs, 0);
+  const samples = Array.from(labelled.samples(), (record) => ({
+    ...sampleOf(data, record, output),
+    file: data.fileOf(record, output).file,
+  }));
+  return { samples, context, warnings, dataset: { labelled, output } };
+}
+
+/** A picture model's input, taking the channels to be its shortest axis. */
+function inputOf(model: Model | undefined): Sample['input'] {
+  const shape = model?.inputs[0]?.shape?.slice(1);
+  if (shape?.length !== 3 || !isKnown(shape)) return undefined;
+  return {
+    shape,
+    axes: shape[0] === Math.min(...shape) ? ['channel', 'height', 'width'] : ['height', 'width', 'channel'],
+  };
+}
+
+function fromList(options: SampleOptions & { labels: string }, model: Model | undefined): Expectation {
+  const { labels, labelColumn, task, limit } = options;
+  const {
+    kind,
+    samples: listed,
+    classes,
+    categoryIds,
+    warnings,
+  } = listLabels({ labels, classes: options.classes, labelColumn, task });
+  if (kind === 'events')
+    throw new UsageError(
+      'arrivals are scored against the windows that the model was given. Name their dataset with --dataset.',
+    );
+  const input = inputOf(model);
+  const samples = listed.slice(0, limit).map(({ name, truth }) => ({ name, source: name, truth, facts: {}, input }));
+  if (samples.length === 0) throw new DataError(`${labels} lists no sample.`);
+  const highestLabel =
+    kind === 'class' ? samples.reduce((most, { truth }) => Math.max(most, classOf(truth) ?? 0), 0) : undefined;
+  return { samples, context: { classes, categoryIds, highestLabel }, warnings };
+}
+
+/** A classifier's samples go by the names in the dataset's map, which is what the harness was given. */
+function underMapNames(found: Expectation): Expectation {
+  const { kind, data } = found.dataset?.labelled ?? {};
+  if (kind !== 'class' || !data || data.record.namesOnly) return found;
+  const listed = listLabels({ labels: join(data.folder, data.record.map) }).samples;
+  return {
+    ...found,
+    samples: found.samples.map((sample, i) => ({ ...sample, name: listed[i]?.name ?? sample.name, file: sample.name })),
+  };
+}
+
+export async function expectationOf(
+  options: SampleOptions,
+  origin: Partial<ResultsNote>,
+  model: Model | undefined,
+): Promise<Expectation> {
+  const { labels, dataset, subset, emit } = options;
+  const own = labels === undefined ? undefined : datasetAt(labels);
+  if (own)
+    return underMapNames(
+      await fromDataset(own.folder, { ...options, subset: subset ?? own.subset, labels: undefined }),
+    );
+  if (dataset) return fromDataset(dataset, options);
+  const isListed = labels !== undefined && (existsSync(labels) || !/^(key|column):|^annotations/.test(labels));
+  if (!origin.dataset) {
+    if (isListed) return fromList({ ...options, labels }, model);
+    if (labels)
+      throw new UsageError(`--labels ${labels} lies inside a dataset's sources. Name the dataset with --dataset.`);
+    throw new UsageError('give --labels, or the prepared dataset with --dataset.');
+  }
+  // A map of classes needs no dataset, and decides by itself which samples count.
+  const listed = isListed ? attempt(() => fromList({ ...options, labels }, model), TensorprepError) : undefined;
+  if (!(listed instanceof Error) && listed?.samples[0]?.truth?.kind === 'class') return listed;
+  return fromDataset(origin.dataset, { ...options, subset: subset ?? origin.subset, emit: emit ?? origin.output });
+}

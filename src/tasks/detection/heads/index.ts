@@ -1,0 +1,48 @@
+import { DataError, UsageError } from '../../../errors.js';
+import { describeOutputs, type Outputs } from '../../outputs.js';
+import { detr } from './detr.js';
+import { finished } from './finished.js';
+import type { Clues, Head } from './head.js';
+import { detectionOutput, endToEnd } from './listed.js';
+import { retinanet, ssd } from './split.js';
+import { yolov5, yolov8, yolox } from './yolo.js';
+
+export const heads: readonly Head[] = [yolov5, yolov8, yolox, endToEnd, ssd, detectionOutput, detr, retinanet];
+
+/** The heads whose shapes these outputs have. */
+export const headsReading = (outputs: Outputs, clues: Clues): Head[] =>
+  [finished, ...heads].filter((head) => head.read(outputs, clues));
+
+/** The heads that the shapes and the values point to. */
+export function likelyHeads(outputs: Outputs, clues: Clues): Head[] {
+  if (finished.read(outputs, clues)) return [finished];
+  const readings = heads.flatMap((head) => {
+    const reading = head.read(outputs, clues);
+    return reading?.plausible() ? [{ head, ...reading }] : [];
+  });
+  // A table of fractions can be read either way round. The right way has the known classes, or more boxes than classes.
+  const signs = [
+    ({ classes }: (typeof readings)[number]) => classes === undefined || classes === clues.classes,
+    ({ classes = 0, rows }: (typeof readings)[number]) => rows > classes,
+  ];
+  const narrowed = signs.reduce((left, sign) => (left.some(sign) ? left.filter(sign) : left), readings);
+  return narrowed.map(({ head }) => head);
+}
+
+/** `named` is the user's choice, and `stated` what the model's file says. */
+export function chooseHead(outputs: Outputs, clues: Clues, named?: string, stated?: string): Head {
+  const possible = headsReading(outputs, clues);
+  if (possible.includes(finished)) return finished;
+  const gives = `the model gives ${describeOutputs(outputs)}`;
+  const asked = heads.find(({ name }) => name === named);
+  if (asked && !possible.includes(asked))
+    throw new DataError(`the head ${asked.name} has ${asked.form}, and ${gives}.`);
+  const [likeliest, ...rivals] = likelyHeads(outputs, clues);
+  const head = asked ?? possible.find(({ name }) => name === stated) ?? (rivals.length === 0 ? likeliest : undefined);
+  if (head) return head;
+  const choices = (likeliest ? [likeliest, ...rivals] : possible).map(({ name }) => `--set detection.head=${name}`);
+  throw new UsageError([
+    `${gives}, ${likeliest ? 'which fits more than one detection head' : 'whose values do not look like those of any detection head'}.`,
+    `Say which it is: ${choices.join(' or ')}`,
+  ]);
+}

@@ -1,0 +1,45 @@
+import { valueAt } from '../outputs.js';
+import type { Finder, Peak } from './finders.js';
+
+/** Averages the overlapping windows of one phase of one recording, and passes on what no later window can change. */
+export class Joiner {
+  #sums = new Float64Array(0);
+  #counts = new Uint32Array(0);
+  /** The position of the first sum, and how many sums are in use. */
+  #start = 0;
+  #held = 0;
+
+  constructor(private readonly finder: Finder) {}
+
+  #release(count: number): void {
+    for (let i = 0; i < count; i++)
+      this.finder.push(this.#start + i, valueAt(this.#sums, i) / valueAt(this.#counts, i));
+    for (const list of [this.#sums, this.#counts])
+      list.copyWithin(0, count, this.#held).fill(0, this.#held - count, this.#held);
+    this.#held -= count;
+  }
+
+  /** Windows must come in the order of their starts. */
+  add(start: number, length: number, at: (time: number) => number): void {
+    const gap = start > this.#start + this.#held;
+    this.#release(Math.min(Math.max(start - this.#start, 0), this.#held));
+    if (gap) this.finder.cut();
+    this.#start = start;
+    if (length > this.#sums.length) {
+      const [sums, counts] = [new Float64Array(length), new Uint32Array(length)];
+      sums.set(this.#sums);
+      counts.set(this.#counts);
+      [this.#sums, this.#counts] = [sums, counts];
+    }
+    for (let time = 0; time < length; time++) {
+      this.#sums[time] = valueAt(this.#sums, time) + at(time);
+      this.#counts[time] = valueAt(this.#counts, time) + 1;
+    }
+    this.#held = Math.max(this.#held, length);
+  }
+
+  finish(): Peak[] {
+    this.#release(this.#held);
+    return this.finder.finish();
+  }
+}

@@ -1,0 +1,90 @@
+// From a segmenter's outputs to a class for each pixel.
+import { isProbability, longAxes, type Output, type Outputs, valueAt } from '../outputs.js';
+import { inputSizeOf, type Placement, type Size } from '../placement.js';
+import type { Sample } from '../task.js';
+
+/** Marks a pixel of the source picture that the model never saw. */
+export const UNSEEN = 0xffff;
+
+export interface ClassMap extends Size {
+  data: Uint16Array;
+}
+
+export interface Layout extends Size {
+  output: Output;
+  /** 1 for a map of classes or of one score. */
+  channels: number;
+  channelsFirst: boolean;
+  /** How far its proportions are from the input's: 0 where they are the same. */
+  distortion: number;
+}
+
+/** The first output that is a picture. Of the two places for its channels, the one that keeps the input's proportions wins. */
+export function layoutOf(outputs: Outputs, sample: Sample): Layout | undefined {
+  const input = inputSizeOf(sample) ?? { width: 1, height: 1 };
+  const inputFirst = sample.input?.axes.at(-1) !== 'channel';
+  for (const output of outputs) {
+    const [a, b, c, further] = longAxes(output);
+    if (!a || !b || further) continue;
+    const reading = (channels: number, height: number, width: number, channelsFirst: boolean) => {
+      const distortion = Math.abs(Math.log((width / height) * (input.height / input.width)));
+      return { output, channels, height, width, channelsFirst, distortion };
+    };
+    if (!c) return reading(1, a, b, true);
+    const [first, last] = [reading(a, b, c, true), reading(c, a, b, false)];
+    if (first.distortion === last.distortion) return inputFirst ? first : last;
+    return first.distortion < last.distortion ? first : last;
+  }
+  return undefined;
+}
+
+/** Whether a single channel holds scores for one class against the background, and not classes. */
+export const isScoreMap = ({ output, channels }: Layout): boolean =>
+  channels === 1 && output.kind === 'real' && !output.values.every((value) => Number.isInteger(value) && value >= 0);
+
+export function classMapOf(layout: Layout): ClassMap {
+  const { width, height, channels, channelsFirst } = layout;
+  const { values } = layout.output;
+  const data = new Uint16Array(width * height);
+  if (isScoreMap(layout)) {
+    const threshold = values.every(isProbability) && values.every((value) => value >= 0) ? 0.5 : 0;
+    for (let pixel = 0; pixel < data.length; pixel++) data[pixel] = Number(valueAt(values, pixel) > threshold);
+  } else if (channels === 1) {
+    data.set(values);
+  } else {
+    const [pixelStep, channelStep] = channelsFirst ? [1, data.length] : [channels, 1];
+    for (let pixel = 0; pixel < data.length; pixel++) {
+      let best = Number.NEGATIVE_INFINITY;
+      for (let channel = 0; channel < channels; channel++) {
+        const score = valueAt(values, pixel * pixelStep + channel * channelStep);
+        if (!(score > best)) continue;
+        best = score;
+        data[pixel] = channel;
+      }
+    }
+  }
+  return { width, height, data };
+}
+
+/** The map at the source picture's size. Each pixel takes the class at its top left corner, as OpenCV's INTER_NEAREST does. */
+export function onSource(
+  map: ClassMap,
+  { source, input, toSource: [scaleX, offsetX, scaleY, offsetY] }: Placement,
+): ClassMap {
+  const places = (side: keyof Size, scale: number, offset: number) =>
+    Array.from({ length: source[side] }, (_, at) => {
+      const inInput = (at - offset) / scale;
+      // A letterbox's one ratio can leave the last pixel up to one step outside the input.
+      if (inInput < -1 || inInput >= input[side] + 1) return -1;
+      return Math.min(Math.max(Math.floor((inInput * map[side]) / input[side] + 1e-9), 0), map[side] - 1);
+    });
+  const columns = places('width', scaleX, offsetX);
+  const data = new Uint16Array(source.width * source.height).fill(UNSEEN);
+  for (const [y, row] of places('height', scaleY, offsetY).entries()) {
+    for (let x = 0; row >= 0 && x < source.width; x++) {
+      const column = valueAt(columns, x);
+      if (column >= 0) data[y * source.width + x] = valueAt(map.data, row * map.width + column);
+    }
+  }
+  return { ...source, data };
+}

@@ -1,0 +1,63 @@
+// Class maps as pictures, in Pascal VOC's colours.
+import { deflateSync } from 'node:zlib';
+import { crc32 } from '@node-rs/crc32';
+import { DataError } from '../../errors.js';
+import { valueAt } from '../outputs.js';
+import type { Size } from '../placement.js';
+import { type ClassMap, UNSEEN } from './class-map.js';
+
+const THUMBNAIL_SIDE = 256;
+
+/** The bits of a class are dealt out to red, green and blue in turn, from each one's highest bit down. */
+const PALETTE = Buffer.from(
+  Array.from({ length: 256 * 3 }, (_, i) => {
+    const [index, channel] = [Math.floor(i / 3), i % 3];
+    return [0, 1, 2].reduce((level, round) => level | (((index >> (3 * round + channel)) & 1) << (7 - round)), 0);
+  }),
+);
+
+function chunk(type: string, content: Uint8Array): Buffer {
+  const bytes = Buffer.concat([Buffer.alloc(4), Buffer.from(type), content, Buffer.alloc(4)]);
+  bytes.writeUInt32BE(content.length);
+  bytes.writeUInt32BE(crc32(bytes.subarray(4, -4)), bytes.length - 4);
+  return bytes;
+}
+
+/** Written here because sharp chooses a palette of its own, which would renumber the classes. */
+export function palettePng({ width, height, data }: ClassMap): Buffer {
+  if (data.some((index) => index > 255 && index !== UNSEEN))
+    throw new DataError('a palette PNG holds 256 classes, and the model has more. Use --save-results.');
+  const header = Buffer.from([0, 0, 0, 0, 0, 0, 0, 0, 8, 3, 0, 0, 0]);
+  header.writeUInt32BE(width);
+  header.writeUInt32BE(height, 4);
+  // Each row starts with a zero, for "no filter".
+  const rows = new Uint8Array((width + 1) * height);
+  for (let y = 0; y < height; y++) rows.set(data.subarray(y * width, (y + 1) * width), y * (width + 1) + 1);
+  return Buffer.concat([
+    Buffer.from('\x89PNG\r\n\x1a\n', 'latin1'),
+    chunk('IHDR', header),
+    chunk('PLTE', PALETTE),
+    chunk('IDAT', deflateSync(rows)),
+    chunk('IEND', Buffer.alloc(0)),
+  ]);
+}
+
+export function thumbnailSize({ width, height }: Size): Size {
+  const scale = Math.min(THUMBNAIL_SIDE / Math.max(width, height), 1);
+  return { width: Math.ceil(width * scale), height: Math.ceil(height * scale) };
+}
+
+/** Three bytes per pixel. */
+export function thumbnail(map: Size & { data: ArrayLike<number> }): Uint8Array {
+  const { width, height } = thumbnailSize(map);
+  const pixels = new Uint8Array(width * height * 3);
+  for (let i = 0; i < width * height; i++) {
+    const [x, y] = [
+      Math.floor(((i % width) * map.width) / width),
+      Math.floor((Math.floor(i / width) * map.height) / height),
+    ];
+    const index = valueAt(map.data, y * map.width + x) & 255;
+    PALETTE.copy(pixels, i * 3, index * 3, index * 3 + 3);
+  }
+  return pixels;
+}

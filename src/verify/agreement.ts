@@ -1,0 +1,74 @@
+// How closely two models, or a device and the host, agree.
+import { DataError } from '../errors.js';
+import { longAxes, type Outputs, valueAt } from '../tasks/outputs.js';
+import type { Scoring } from '../tasks/scoring.js';
+import type { Judged } from './contender.js';
+
+export interface Against {
+  /** The share of equal decisions. Absent where no task reads the outputs. */
+  agreement?: number;
+  /** The mean cosine similarity of a sample's outputs. Absent where their shapes differ. */
+  cosine?: number;
+  /** The second model's. */
+  metrics: Record<string, number>;
+}
+
+/** Pairs the outputs by name or else by order, among those of one shape. */
+function cosineOf(ours: Outputs, theirs: Outputs): number | undefined {
+  const free = new Set(theirs);
+  let [product, ourSquares, theirSquares] = [0, 0, 0];
+  for (const output of ours) {
+    const alike = [...free].filter((other) => longAxes(other).join() === longAxes(output).join());
+    const partner = alike.find(({ name }) => name === output.name) ?? alike[0];
+    if (!partner || !free.delete(partner)) continue;
+    for (let i = 0; i < output.values.length; i++) {
+      const [a, b] = [valueAt(output.values, i), valueAt(partner.values, i)];
+      product += a * b;
+      ourSquares += a * a;
+      theirSquares += b * b;
+    }
+  }
+  if (free.size === theirs.length) return undefined;
+  if (ourSquares === 0 || theirSquares === 0) return Number(ourSquares === theirSquares);
+  return Math.min(product / Math.sqrt(ourSquares * theirSquares), 1);
+}
+
+export class Agreement {
+  readonly #decisions = { same: 0, all: 0 };
+  readonly #cosines = { total: 0, count: 0 };
+
+  constructor(
+    private readonly ours: Scoring,
+    private readonly theirs: Scoring,
+  ) {}
+
+  /** Returns whether the two differ in any decision about this sample. */
+  add(first: Judged, second: Judged): boolean {
+    if (!first.outputs || !second.outputs) return false;
+    if (this.ours.task !== this.theirs.task)
+      throw new DataError(
+        `the outputs are for ${this.ours.task ?? 'no known task'}, and those of --against for ${this.theirs.task ?? 'no known task'}.`,
+      );
+    const cosine = cosineOf(first.outputs, second.outputs);
+    if (cosine !== undefined && !Number.isNaN(cosine)) {
+      this.#cosines.total += cosine;
+      this.#cosines.count++;
+    }
+    if (!first.judgement || !second.judgement) return false;
+    const { same, all } = this.ours.agreement(first.judgement, second.judgement);
+    this.#decisions.same += same;
+    this.#decisions.all += all;
+    return same < all;
+  }
+
+  finish(): Against {
+    const [{ same, all }, { total, count }] = [this.#decisions, this.#cosines];
+    // Two detectors that both find nothing agree.
+    const agreement = all > 0 ? same / all : 1;
+    return {
+      agreement: this.ours.task === undefined ? undefined : agreement,
+      cosine: count > 0 ? total / count : undefined,
+      metrics: this.theirs.finish().metrics,
+    };
+  }
+}

@@ -1,0 +1,63 @@
+// Gives a model a dataset's samples in its own input's type and layout, so that two models can be compared.
+import { DataError } from '../errors.js';
+import type { Demand } from '../models/demand.js';
+import type { Port } from '../models/model.js';
+import { type Feed, planFeed } from '../pipeline/plan/feed.js';
+import { matchAxes } from '../pipeline/plan/match-axes.js';
+import { castTo } from '../stages/value/cast.js';
+import { type DType, fromNumbers, integerRange, isFloat, toNumbers } from '../tensor/dtype.js';
+import { clamp, roundHalfEven } from '../tensor/rounding.js';
+import {
+  dequantized,
+  forChannel,
+  mapByChannel,
+  type Quantization,
+  type Tensor,
+  type TensorSpec,
+} from '../tensor/tensor.js';
+import { transpose } from '../tensor/transpose.js';
+
+const UNSCALED: Quantization = { scale: [1], zeroPoint: [0] };
+
+const keyOf = (quantization: Quantization | undefined) =>
+  quantization && `${quantization.scale.map(Math.fround)};${quantization.zeroPoint}`;
+
+export const isQuantizedAs = (spec: Pick<TensorSpec, 'quantization'>, port: Port): boolean =>
+  keyOf(spec.quantization) === keyOf(port.quantization);
+
+/** As ONNX's QuantizeLinear does it. */
+function quantized(tensor: Tensor, dtype: DType, { scale, zeroPoint }: Quantization): Tensor {
+  const [values, [min, max]] = [toNumbers(tensor.data, tensor.dtype), integerRange(dtype)];
+  const levels = mapByChannel(tensor, values, new Float64Array(values.length), (channel) => {
+    const [step, zero] = [Math.fround(forChannel(scale, channel)), forChannel(zeroPoint, channel)];
+    return (value) => clamp(roundHalfEven(Math.fround(value / step)) + zero, min, max);
+  });
+  return { ...tensor, dtype, data: fromNumbers(levels, dtype) };
+}
+
+/** `meaning` is the input that the samples were made for. Its scale says what raw integers stand for. */
+export function convertingFeed(what: string, spec: TensorSpec, demand: Demand, meaning?: Port): Feed {
+  const advice = 'Two models can be compared only where their inputs have the same size.';
+  const { dtype = spec.dtype, input } = demand;
+  const match = spec.aipp ? undefined : matchAxes(spec, demand, { resizable: [], keepOrder: true });
+  if (!match) return planFeed(what, spec, demand, advice);
+
+  const from = isFloat(spec.dtype)
+    ? undefined
+    : (spec.quantization ?? (meaning?.dtype === spec.dtype ? meaning.quantization : undefined));
+  const to = isFloat(dtype) ? undefined : input?.quantization;
+  if (!isFloat(dtype) && !to && isFloat(spec.dtype))
+    throw new DataError(`${what} is ${spec.dtype}, and ${demand.origin} is ${dtype} with no scale to convert it by.`);
+  const asItIs = dtype === spec.dtype && (!from || !to || keyOf(from) === keyOf(to));
+  function converted(stored: Tensor): Tensor {
+    if (asItIs) return stored;
+    const real = from ? dequantized(stored, from) : stored;
+    return isFloat(dtype) ? castTo(real, dtype) : quantized(real, dtype, to ?? UNSCALED);
+  }
+  return {
+    ...match,
+    dtype,
+    deviceWork: asItIs || (isFloat(dtype) && isFloat(spec.dtype)) ? [] : [`converting ${spec.dtype} to ${dtype}`],
+    toModel: (stored) => transpose(converted(stored), match.axes),
+  };
+}

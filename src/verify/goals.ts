@@ -1,0 +1,59 @@
+// --min, --max and --min-top1.
+import { suggest, UsageError } from '../errors.js';
+import { tasks } from '../tasks/index.js';
+import { figure, percent } from '../wording.js';
+
+export interface GoalOptions {
+  /** Each is `metric=value`: the least that passes. */
+  min?: readonly string[];
+  /** Each is `metric=value`: the most that passes. */
+  max?: readonly string[];
+  /** The least top-1 that passes, as a fraction. */
+  minTop1?: number;
+}
+
+export interface Goal {
+  flag: '--min' | '--max' | '--min-top1';
+  metric: string;
+  value: number;
+}
+
+const knownMetrics = () => tasks.flatMap(({ metrics }) => metrics);
+
+function parseGoal(flag: Goal['flag'], text: string): Goal {
+  const [, metric, number, share] = /^\s*([^=]+?)\s*=\s*([^%]*[^%\s])\s*(%?)\s*$/.exec(text) ?? [];
+  if (!metric || !Number.isFinite(Number(number)))
+    throw new UsageError(`${flag} ${text}: expected metric=value, such as ${flag} map=0.3.`);
+  // What stands before a dot is a phase or a target, which only the model can tell.
+  const known = knownMetrics();
+  if (!known.some((name) => name.split('.').at(-1) === metric.split('.').at(-1)))
+    throw new UsageError(`${flag} ${text}: there is no metric "${metric}". ${suggest(metric, known)}`);
+  return { flag, metric, value: Number(share ? `${number}e-2` : number) };
+}
+
+export const readGoals = ({ min = [], max = [], minTop1 }: GoalOptions): Goal[] => [
+  ...min.map((text) => parseGoal('--min', text)),
+  ...max.map((text) => parseGoal('--max', text)),
+  ...(minTop1 === undefined ? [] : [{ flag: '--min-top1', metric: 'top1', value: minTop1 } as const]),
+];
+
+export function requireLabels([goal]: readonly Goal[], labelled: boolean): void {
+  if (goal && !labelled) throw new UsageError(`${goal.flag} needs labels, and the dataset has none. Give --labels.`);
+}
+
+/** A line for each goal that is missed. A metric that belongs to another task is a wrong call. */
+export function missedGoals(
+  goals: readonly Goal[],
+  { task, metrics }: { task?: string; metrics: Record<string, number> },
+): string[] {
+  return goals.flatMap(({ flag, metric, value }) => {
+    const actual = metrics[metric];
+    if (actual !== undefined && (flag === '--max' ? actual <= value : actual >= value)) return [];
+    if (flag === '--min-top1')
+      return `top-1 is ${actual === undefined ? 'unknown' : percent(actual)}; --min-top1 asks for ${percent(value)}.`;
+    const own = tasks.find(({ name }) => name === task);
+    if (actual === undefined && own && !own.metrics.includes(metric))
+      throw new UsageError(`${flag}: ${task} has no metric "${metric}". ${suggest(metric, Object.keys(metrics))}`);
+    return `${metric} is ${actual === undefined ? 'unknown' : figure(actual)}; ${flag} asks for ${flag === '--max' ? 'at most' : 'at least'} ${value}.`;
+  });
+}

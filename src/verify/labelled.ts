@@ -1,0 +1,107 @@
+// A prepared dataset with its labels, as the tasks see it.
+import { aippOf, outputOf } from '../formats/aipp/settings.js';
+import { type LabelOptions, readClassNames } from '../labels/labels.js';
+import { classOf, type Truth } from '../labels/truth.js';
+import { labelDataset } from '../pipeline/relabel.js';
+import type { SampleRecord } from '../store/records.js';
+import { factsOf, openTensors, type Tensors, truthOf } from '../store/tensors.js';
+import type { Context, Sample } from '../tasks/task.js';
+import { isKnown } from '../tensor/tensor.js';
+import { derivedToSource } from './geometry.js';
+
+export interface LabelledOptions extends LabelOptions {
+  subset?: string;
+  /** Takes only the first so many samples. */
+  limit?: number;
+}
+
+export interface Labelled {
+  data: Tensors;
+  /** What the labels are. Absent unless every sample has one. */
+  kind?: Truth['kind'];
+  context: Pick<Context, 'classes' | 'categoryIds' | 'highestLabel'>;
+  count: number;
+  warnings: string[];
+  /** Each record has its `truth`, and `label` for a class. Every window of a recording has all of its events. */
+  samples(): Generator<SampleRecord>;
+}
+
+/** Reads the records once, in flat memory. `--labels` replaces the dataset's own. */
+export async function openLabelled(folder: string, options: LabelledOptions): Promise<Labelled> {
+  const data = openTensors(folder, options.subset);
+  const { record } = data;
+  const { labels, classes, labelColumn, task, limit } = options;
+  const stages = data.manifest.outputs[record.outputs[0] ?? '']?.pipeline.stages ?? [];
+  const subset = { samples: () => data.samples(), inputs: record.inputs, stages, classes: record.classes };
+  // A map may list only the samples within --limit, or all of them in order.
+  const relabel = (samples = subset.samples) =>
+    labelDataset({ labels, classes, labelColumn, task }, { ...subset, samples });
+  const given = labels
+    ? await relabel().catch((error) => (limit ? relabel(() => data.samples(limit)) : Promise.reject(error)))
+    : undefined;
+
+  function* withTruths(): Generator<SampleRecord> {
+    let position = 0;
+    let recording: { source: string; truth: Truth } | undefined;
+    for (const sample of data.samples(limit)) {
+      let truth = given ? given.truths[position++] : truthOf(sample);
+      if (truth?.kind === 'events') {
+        if (recording?.source !== sample.source || truth.events.length > 0)
+          recording = { source: sample.source, truth };
+        truth = recording.truth;
+      }
+      yield Object.assign(sample, { truth, label: classOf(truth) });
+    }
+  }
+
+  let [count, labelled] = [0, 0];
+  let [kind, highestLabel]: [Truth['kind'] | undefined, number | undefined] = [undefined, undefined];
+  for (const { truth, label } of withTruths()) {
+    count++;
+    if (truth) labelled++;
+    kind ??= truth?.kind;
+    if (label !== undefined) highestLabel = Math.max(highestLabel ?? 0, label);
+  }
+  const partly = labelled > 0 && labelled < count;
+  const own = {
+    classes: classes ? readClassNames(classes) : record.classes,
+    categoryIds: classes ? undefined : record.categoryIds,
+  };
+  const about = given?.kind ? given : own;
+  return {
+    data,
+    kind: partly ? undefined : kind,
+    context: {
+      classes: about.classes,
+      categoryIds: about.categoryIds,
+      highestLabel: partly ? undefined : highestLabel,
+    },
+    count,
+    warnings: [
+      ...(given?.warnings ?? []),
+      ...(partly ? [`only ${labelled} of ${count} samples have a label, so nothing is scored.`] : []),
+    ],
+    *samples() {
+      for (const sample of withTruths())
+        yield partly ? Object.assign(sample, { truth: undefined, label: undefined }) : sample;
+    },
+  };
+}
+
+/** The tensor that a model gets from one of the dataset's outputs. AIPP crops and pads it on the device first. */
+function inputOf(data: Tensors, record: SampleRecord, output: string): Sample['input'] {
+  const { shape: stated, axes, aipp } = data.specOf(output);
+  if (aipp) {
+    const { channels, height, width } = outputOf(aippOf(aipp));
+    return { shape: [channels, height, width], axes: ['channel', 'height', 'width'] };
+  }
+  const shape = data.fileOf(record, output).shape ?? stated;
+  return isKnown(shape) ? { shape, axes } : undefined;
+}
+
+export function sampleOf(data: Tensors, record: SampleRecord, output: string): Sample {
+  const recorded = factsOf(record, output);
+  const lacksPlace = 'width' in recorded && !recorded.toSource;
+  const facts = lacksPlace ? { ...recorded, toSource: derivedToSource(recorded, data.specOf(output)) } : recorded;
+  return { name: record.name, source: record.source, truth: record.truth, facts, input: inputOf(data, record, output) };
+}

@@ -1,0 +1,89 @@
+// Folders of results: verify's, ais_bench's and QNN's.
+import { readFileSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import { DataError, UsageError, within } from '../../errors.js';
+import { memoryBytes } from '../../formats/bytes.js';
+import { compareBytewise, filesBelow, isHidden } from '../../formats/folder.js';
+import { npyArray } from '../../formats/stored-array.js';
+import { flatten } from '../../targets/ais-bench.js';
+import type { Expected, Matched, Saved, SavedOutput } from './format.js';
+
+function readResult(path: string): Saved {
+  const bytes = readFileSync(path);
+  if (/\.(bin|raw)$/i.test(path)) return bytes;
+  if (/\.npy$/i.test(path)) {
+    const { dtype, shape, slab } = within(path, () => npyArray(memoryBytes(bytes)));
+    return { dtype, shape, data: slab(0, 0, shape[0] ?? 1) };
+  }
+  const words = new TextDecoder()
+    .decode(bytes)
+    .split(/[\s,;]+/)
+    .filter(Boolean);
+  const bad = words.find((word) => Number.isNaN(Number(word)) && !/^-?nan$/i.test(word));
+  if (bad !== undefined || words.length === 0)
+    throw new DataError(`${path} ${bad ? `holds "${bad.slice(0, 40)}", which is not a number` : 'is empty'}.`);
+  return { dtype: 'float64', shape: [words.length], data: Float64Array.from(words, Number) };
+}
+
+/** Harnesses cut a name at its first dot, and flatten its folders. A key that two samples share finds neither. */
+function shortNames(samples: readonly Expected[]): Map<string, number | undefined> {
+  const keys = new Map<string, number | undefined>();
+  const cut = (name: string) => posix.basename(name).replace(/\..*/, '');
+  for (const [position, { name, file = name }] of samples.entries())
+    for (const key of new Set([cut(name), cut(file), flatten(name)]))
+      keys.set(key, keys.has(key) ? undefined : position);
+  return keys;
+}
+
+function refuseSeveralRuns(folder: string, files: readonly string[]): void {
+  const runs = [...new Set(files.flatMap((file) => /(^|\/)\d{4}(_\d\d){2}-(\d\d_?){3}(?=\/)/.exec(file)?.[0] ?? []))];
+  if (runs.length > 1)
+    throw new UsageError(
+      `${folder} holds ${runs.length} runs of ais_bench, such as ${runs.at(-1)}. Give the folder of one.`,
+    );
+}
+
+export function matchFolder(folder: string, samples: readonly Expected[]): Matched {
+  const exact = new Map(
+    samples.flatMap(({ name, file = name }, position) => [file, name].map((each) => [each, position])),
+  );
+  const short = shortNames(samples);
+  const files = [...filesBelow(folder)]
+    .filter((file) => /\.(bin|raw|npy|txt)$/i.test(file) && !isHidden(file))
+    .sort(compareBytewise);
+  refuseSeveralRuns(folder, files);
+
+  function place(file: string): { position?: number; name: string; index?: number } | undefined {
+    const bare = file.replace(/\.\w+$/, '');
+    // QNN: Result_<line of the list>/<output>.raw
+    const [, line, tensor] = /(?:^|\/)Result_(\d+)\/(.*?)(?:_native)?$/.exec(bare) ?? [];
+    if (tensor !== undefined)
+      return Number(line) < samples.length ? { position: Number(line), name: tensor } : undefined;
+    const [, key = '', index] = /^(.*)_(\d+)$/.exec(posix.basename(bare)) ?? [];
+    const [top = '', ...rest] = bare.split('/');
+    const readings = [
+      // verify: <sample>.npy, or <output>/<sample>.npy
+      { position: exact.get(bare), name: '' },
+      { position: exact.get(rest.join('/')), name: top },
+      // ais_bench: <input>_<number of the output>.bin
+      { position: short.get(key), name: `output ${index}`, index: Number(index) },
+      { position: short.get(posix.basename(bare).replace(/\..*/, '')), name: '' },
+    ];
+    return readings.find(({ position }) => position !== undefined);
+  }
+
+  const outputs = new Map<string, SavedOutput>();
+  const unmatched: string[] = [];
+  for (const file of files) {
+    const { position, name = '', index } = place(file) ?? {};
+    if (position === undefined) {
+      unmatched.push(file);
+      continue;
+    }
+    const output = outputs.get(name) ?? { name, index, results: new Map() };
+    outputs.set(name, output);
+    // Without --divide_input, every device runs every sample.
+    if (!output.results.has(position)) output.results.set(position, () => readResult(join(folder, file)));
+  }
+  return { outputs: [...outputs.values()], unmatched };
+}

@@ -1,0 +1,30 @@
+// Outputs that were saved by a harness or by verify, matched to their samples.
+import type { Batch } from '../../runtimes/index.js';
+import type { Sample } from '../../tasks/task.js';
+
+/** Bare bytes, or values whose type is known. */
+export type Saved = Uint8Array | Batch;
+
+/** A sample. Its results may also go by `file`: the name of its tensor, or its name in the dataset. */
+export interface Expected extends Sample {
+  file?: string;
+}
+
+export interface SavedOutput {
+  /** As the files name it. It is empty where they do not. */
+  name: string;
+  /** Its place among the model's outputs, where the files give that instead of a name. */
+  index?: number;
+  /** By the sample's position. */
+  results: Map<number, () => Saved>;
+  /** It may hold the class alone, whatever the model's output is. */
+  mayBeChoice?: boolean;
+  /** It holds finished detections, and not the model's own output. */
+  decoded?: boolean;
+}
+
+export interface Matched {
+  outputs: SavedOutput[];
+  /** Results that belong to no sample. */
+  unmatched: string[];
+}

@@ -1,0 +1,163 @@
+// Gives saved outputs the names, types and shapes that the model gave them.
+import { DataError, UsageError } from '../../errors.js';
+import type { Truth } from '../../labels/truth.js';
+import { itemAt } from '../../lists.js';
+import type { Model, Port } from '../../models/model.js';
+import type { Batch } from '../../runtimes/index.js';
+import { type DType, isDType, isFloat, sizeOf, toNumbers, viewAs } from '../../tensor/dtype.js';
+import { elementCount } from '../../tensor/tensor.js';
+import { counted, grouped } from '../../wording.js';
+import { folderNameOf } from '../saving.js';
+import type { Saved, SavedOutput } from './format.js';
+import { choiceType, guessType } from './guess-type.js';
+
+const EXAMPLES = 32;
+
+export interface Hints {
+  model?: Model;
+  /** The results may be another model's, so `model` is used only where it fits. */
+  loosely?: boolean;
+  /** The type of bare results. */
+  dtype?: DType;
+  truth?: Truth;
+  task?: string;
+  highestLabel?: number;
+}
+
+export interface Reading {
+  name: string;
+  output: SavedOutput;
+  read(saved: Saved, sample: string): Batch;
+  assumption?: string;
+}
+
+const isBare = (saved: Saved): saved is Uint8Array => saved instanceof Uint8Array;
+const bytesIn = (saved: Saved) => (isBare(saved) ? saved.length : saved.data.byteLength);
+const firstOf = ({ results }: SavedOutput) => itemAt([...results.values()], 0)();
+
+/** One sample's shape for so many values, with the first dynamic axis taking up the rest. Undefined where they do not fit. */
+function shapeOn({ shape }: Port, count: number): number[] | undefined {
+  if (!shape) return [count];
+  // A dynamic first axis is the batch, except in a list of detections.
+  for (const lengths of [shape.slice(1), shape]) {
+    const fixed = elementCount(lengths.filter((length) => length !== null));
+    const dynamic = lengths.filter((length) => length === null).length;
+    if (dynamic === 0 ? fixed === count : dynamic === 1 && count % fixed === 0)
+      return lengths.map((length) => length ?? count / fixed);
+  }
+  return undefined;
+}
+
+/** Harnesses such as QNN's write float32, whatever the model's own type is. */
+function typeOn(port: Port, saved: Saved, stated?: DType): DType | undefined {
+  if (!isBare(saved)) return shapeOn(port, saved.data.length) || saved.shape.length > 1 ? saved.dtype : undefined;
+  const types = stated ? [stated] : [port.dtype, 'float32', 'float16'].filter(isDType);
+  return types.find((dtype) => saved.length % sizeOf(dtype) === 0 && shapeOn(port, saved.length / sizeOf(dtype)));
+}
+
+function portOf(
+  output: SavedOutput,
+  first: Saved,
+  { model, dtype }: Hints,
+  taken: ReadonlySet<Port>,
+): Port | undefined {
+  const free = model?.outputs.filter((port) => !taken.has(port)) ?? [];
+  const plain = (name: string) => folderNameOf(name).replace(/^_+/, '').replace(/_0$/, '');
+  const named = free.filter(({ name, aliases = [] }) => [name, ...aliases].map(plain).includes(plain(output.name)));
+  const numbered = free.filter((port) => port === model?.outputs[output.index ?? -1]);
+  const sameSize = free.filter(({ sampleBytes }) => sampleBytes === bytesIn(first));
+  return [...named, ...numbered, ...sameSize, ...free].find((port) => typeOn(port, first, dtype));
+}
+
+function typeOfBare(
+  examples: Uint8Array[],
+  output: SavedOutput,
+  { model, loosely, dtype, truth, task, highestLabel = 0 }: Hints,
+): DType {
+  const { length } = itemAt(examples, 0);
+  const choice = output.mayBeChoice ? choiceType(examples) : undefined;
+  if (model && !loosely && !dtype && !choice)
+    throw new DataError(
+      `the results hold ${grouped(length)} bytes each, which no output of ${model.path} does. Give --dtype.`,
+    );
+  const isVector = truth
+    ? truth.kind === 'class' || truth.kind === 'values'
+    : (task ?? 'classification') === 'classification' || task === 'regression';
+  if (!isVector)
+    throw new UsageError('these results state neither their type nor their shape. Give the --model that made them.');
+  if (truth?.kind !== 'values') return dtype ?? choice ?? guessType(examples, highestLabel);
+  const fitting = (['float32', 'float16', 'float64'] as const).find(
+    (each) => sizeOf(each) * truth.values.length === length,
+  );
+  return dtype ?? fitting ?? 'float32';
+}
+
+function readingOf(output: SavedOutput, port: Port | undefined, hints: Hints): Reading {
+  const examples = [...output.results.values()].slice(0, port ? 1 : EXAMPLES).map((read) => read());
+  const first = itemAt(examples, 0);
+  const alike = examples.filter(isBare).filter(({ length }) => length === bytesIn(first));
+  const dtype =
+    (port && typeOn(port, first, hints.dtype)) ?? (isBare(first) ? typeOfBare(alike, output, hints) : first.dtype);
+  const valuesOf = (saved: Saved) =>
+    isBare(saved) ? toNumbers(viewAs(dtype, saved), dtype) : toNumbers(saved.data, saved.dtype);
+  // MLPerf's reference logs a class as one float32, and a text file does not say what its one number is.
+  const isChoice =
+    !port &&
+    isFloat(dtype) &&
+    hints.truth?.kind !== 'values' &&
+    hints.task !== 'regression' &&
+    (isBare(first) || dtype === 'float64') &&
+    examples.map(valuesOf).every((values) => values.length === 1 && values.every(Number.isInteger));
+
+  function read(saved: Saved, sample: string): Batch {
+    const count = isBare(saved) ? saved.length / sizeOf(dtype) : saved.data.length;
+    const shape = port ? shapeOn(port, count) : [count];
+    if (isBare(saved) && (!shape || !Number.isInteger(count) || (!port && saved.length !== bytesIn(first)))) {
+      if (saved.length === bytesIn(first))
+        throw new DataError(`a result of ${grouped(saved.length)} bytes cannot be ${dtype}.`);
+      throw new DataError(
+        `the result for ${sample} holds ${grouped(saved.length)} bytes, and the first ${grouped(bytesIn(first))}. One is truncated.`,
+      );
+    }
+    if (isChoice) return { dtype: 'int32', shape: [1], data: Int32Array.from(valuesOf(saved)) };
+    if (isBare(saved)) return { dtype, shape: shape ?? [count], data: viewAs(dtype, saved) };
+    return saved.shape.length > 1 ? saved : { ...saved, shape: shape ?? saved.shape };
+  }
+
+  const count = valuesOf(first).length;
+  const content =
+    count === 1 && (isChoice || !isFloat(dtype))
+      ? 'a class'
+      : counted(count, (hints.truth?.kind ?? 'class') === 'class' ? 'score' : 'value');
+  const sure = (port ?? hints.dtype) ? 'Each result is' : 'From size and content, each result is assumed to be';
+  const assumption = isBare(first) ? `${sure} ${content}, as ${dtype}.` : undefined;
+  return { name: port?.name ?? output.name, output, read, assumption };
+}
+
+/** In the model's order where it is known. Otherwise the largest comes first, and is all that a classifier needs. */
+export function readingsOf(
+  outputs: readonly SavedOutput[],
+  hints: Hints,
+): { readings: Reading[]; assumptions: string[] } {
+  const bySize = outputs
+    .map((output) => ({ output, first: firstOf(output) }))
+    .sort((a, b) => bytesIn(b.first) - bytesIn(a.first));
+  const taken = new Set<Port>();
+  const placed = bySize.map(({ output, first }) => {
+    const port = output.decoded ? undefined : portOf(output, first, hints, taken);
+    if (port) taken.add(port);
+    return { output, port, place: port && hints.model ? hints.model.outputs.indexOf(port) : outputs.length };
+  });
+  const largestOnly = taken.size === 0 && outputs.length > 1 && hints.truth?.kind === 'class';
+  const used = largestOnly
+    ? placed.slice(0, 1)
+    : placed.filter(({ port }) => port || taken.size === 0).sort((a, b) => a.place - b.place);
+  const readings = used.map(({ output, port }) => readingOf(output, port, hints));
+  const choice = largestOnly
+    ? [`Of ${outputs.length} outputs, ${readings[0]?.name} is taken for the scores, being the largest.`]
+    : [];
+  return {
+    readings,
+    assumptions: [...choice, ...(readings.length === 1 ? readings.flatMap(({ assumption }) => assumption ?? []) : [])],
+  };
+}

@@ -1,0 +1,70 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { DataError } from '../../errors.js';
+import { statGiven } from '../../formats/text.js';
+import { said } from '../../tasks/figures.js';
+import { type RawOutputs, realOutputs } from '../../tasks/outputs.js';
+import type { Scoring } from '../../tasks/scoring.js';
+import { counted, some } from '../../wording.js';
+import type { Contender } from '../contender.js';
+import { matchFolder } from './folder.js';
+import type { Expected, Matched } from './format.js';
+import { LOADGEN_LOG, matchJson } from './json.js';
+import { type Hints, readingsOf } from './reading.js';
+
+export interface SavedContender extends Contender {
+  /** The names of the samples that have no result. */
+  missing: string[];
+  assumptions: string[];
+  warnings: string[];
+}
+
+function match(path: string, samples: readonly Expected[]): Matched {
+  if (!statGiven(path, 'the results').isDirectory()) return matchJson(path, samples);
+  const log = join(path, LOADGEN_LOG);
+  return existsSync(log) ? matchJson(log, samples) : matchFolder(path, samples);
+}
+
+/** Answers for the samples from a folder or a file of results. */
+export function savedContender(
+  path: string,
+  samples: readonly Expected[],
+  scoring: Scoring,
+  hints: Omit<Hints, 'truth'>,
+): SavedContender {
+  const { outputs, unmatched } = match(path, samples);
+  const { readings, assumptions } = readingsOf(outputs, { ...hints, truth: samples[0]?.truth });
+  const isWhole = (position: number) =>
+    readings.length > 0 && readings.every(({ output }) => output.results.has(position));
+  function rawOf(position: number, sample: Expected): RawOutputs | undefined {
+    const entries = readings.flatMap(({ name, output, read }) => {
+      const saved = output.results.get(position)?.();
+      return saved ? [[name, read(saved, sample.name)] as const] : [];
+    });
+    return isWhole(position) ? new Map(entries) : undefined;
+  }
+
+  const position = samples.findIndex((_, each) => isWhole(each));
+  const first = samples[position];
+  const raw = first && rawOf(position, first);
+  if (!first || !raw)
+    throw new DataError(
+      `${path} holds no result for a sample such as ${samples[0]?.name}${unmatched[0] ? `; it has ${some(unmatched)}` : ''}.`,
+    );
+  const ports = hints.model?.outputs;
+  scoring.start(first, realOutputs(raw, ports));
+
+  function* answers() {
+    for (const [each, sample] of samples.entries()) yield { sample, raw: rawOf(each, sample) };
+  }
+  const missing = samples.filter((_, each) => !isWhole(each)).map(({ name }) => name);
+  const fate =
+    first.truth?.kind === 'values' || !first.truth ? 'the missing are left out' : 'the missing count as wrong';
+  const warnings = said([
+    missing.length > 0 &&
+      `${counted(missing.length, 'sample has', 'samples have')} no result, and ${fate}: ${some(missing)}.`,
+    unmatched.length > 0 &&
+      `${counted(unmatched.length, 'result belongs', 'results belong')} to no sample of the map: ${some(unmatched)}.`,
+  ]);
+  return { answers: answers(), ports, scoring, missing, assumptions, warnings };
+}

@@ -1,0 +1,92 @@
+// --save-results and --save-predictions. Both are checked before the first sample is run.
+import { statSync } from 'node:fs';
+import { extname } from 'node:path';
+import { UsageError } from '../errors.js';
+import { stemOf } from '../formats/file-name.js';
+import { npyHeader } from '../formats/npy.js';
+import type { Draft } from '../store/draft.js';
+import { reserveFile, reserveFolder } from '../store/user-files.js';
+import type { RawOutputs } from '../tasks/outputs.js';
+import type { PredictionSink, Task } from '../tasks/task.js';
+import { bytesOf } from '../tensor/dtype.js';
+
+export interface Destination {
+  /** What the call reads, which must not be replaced. */
+  reads: readonly (string | undefined)[];
+  names(): Iterable<string>;
+}
+
+/** What a results folder remembers, so that `score` needs no --dataset. */
+export interface ResultsNote {
+  dataset: string;
+  subset: string;
+  output: string;
+  model: string;
+}
+
+/** An output's name as that of a folder. */
+export const folderNameOf = (output: string): string => output.replace(/[^\w-]/g, '_');
+
+/** Writes `<name>.npy`, without the batch axis. Where the model has several outputs, each has its own folder. */
+export function resultsWriter(path: string, { reads, names }: Destination, note?: ResultsNote) {
+  const folder = reserveFolder(path, { flag: '--save-results', reads, extension: '.npy', names: names(), note });
+  return {
+    warnings: folder.warnings,
+    write(sample: string, outputs: RawOutputs): void {
+      for (const [name, { dtype, shape, data }] of outputs) {
+        const file = `${outputs.size > 1 ? `${folderNameOf(name)}/` : ''}${sample}.npy`;
+        folder.write(file, Buffer.concat([npyHeader(dtype, shape), bytesOf(data)]));
+      }
+    },
+  };
+}
+
+/** How the tasks' files of predictions start, which tells an earlier one from a file of the user's. */
+const OUR_PREDICTIONS =
+  /^(name,prediction[\w,]*\n|source,station,phase,sample,time,probability\n|\[\n(\{"image_id":[^\n]*\},?\n|\]\n))/;
+
+export class PredictionsWriter {
+  readonly warnings: string[] = [];
+  #draft?: Draft;
+
+  constructor(
+    private readonly path: string,
+    private readonly destination: Destination,
+  ) {
+    // The task is not known yet, so what is there is checked as what it is.
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (stats?.isDirectory()) this.#reserveFolder();
+    else this.#reserveFile();
+  }
+
+  #reserveFile() {
+    const isOurs = (start: string) => OUR_PREDICTIONS.test(start);
+    return reserveFile(this.path, { flag: '--save-predictions', reads: this.destination.reads, isOurs });
+  }
+
+  #reserveFolder() {
+    const { reads, names } = this.destination;
+    function* stems() {
+      for (const name of names()) yield stemOf(name);
+    }
+    return reserveFolder(this.path, { flag: '--save-predictions', reads, extension: '.png', names: stems() });
+  }
+
+  readonly open = (form: Task['saves']): PredictionSink => {
+    if (form === 'folder' && /^\.(csv|json|png)$/i.test(extname(this.path)))
+      throw new UsageError(`--save-predictions ${this.path}: masks are saved as a folder of PNG files. Name a folder.`);
+    const folder = form === 'folder' ? this.#reserveFolder() : undefined;
+    this.#draft = folder ? undefined : this.#reserveFile().open();
+    this.warnings.push(...(folder?.warnings ?? []));
+    return { write: (text) => void this.#draft?.write(text), add: (name, bytes) => folder?.write(name, bytes) };
+  };
+
+  commit(): void {
+    this.#draft?.commit();
+  }
+
+  /** After `commit` it does nothing. */
+  discard(): void {
+    this.#draft?.discard();
+  }
+}

@@ -1,0 +1,91 @@
+// What every task must do. A new task needs an entry in `examples`.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { tasks } from '#dist/tasks/index.js';
+import { palettePng } from '#dist/tasks/segmentation/palette.js';
+import { isTaskSetting, readSettings } from '#dist/tasks/settings.js';
+import { dataError, usageError } from '#test/cli.js';
+import { file } from '#test/scratch.js';
+import { output, picture, plain, scored, window } from '#test/tasks.js';
+
+const spike = (at) => Array.from({ length: 200 }, (_, time) => (time === at ? 0.9 : 0));
+const halves = Array.from({ length: 64 }, (_, i) => Number(i % 8 >= 4));
+const mask = file('a.png', palettePng({ width: 8, height: 8, data: Uint16Array.from(halves) }));
+const box = (x) => output([2, 6], [[x, 5, x + 10, 15, 0.9, 0], new Array(6).fill(0)]);
+const pickAt = (at) => output([3, 200], [spike(-1), spike(at), spike(-1)]);
+
+/** For each task: a sample with its truth, outputs that are right, and outputs that are wrong. */
+const examples = {
+  classification: [plain({ kind: 'class', label: 2 }), output([3], [0, 1, 5]), output([3], [5, 1, 0])],
+  regression: [plain({ kind: 'values', values: [1.5] }), output([1], [1.5]), output([1], [40])],
+  detection: [picture({ kind: 'boxes', boxes: [{ label: 0, box: [10, 10, 20, 20] }] }), box(5), box(40)],
+  segmentation: [
+    picture({ kind: 'mask', path: mask }, [8, 8], [8, 8]),
+    output([8, 8], halves, { kind: 'index' }),
+    output([8, 8], halves.toReversed(), { kind: 'index' }),
+  ],
+  picks: [window({ kind: 'events', events: [{ name: 'P', sample: 50 }] }, 0, 200), pickAt(50), pickAt(150)],
+};
+
+for (const task of tasks) {
+  const [sample, right, wrong] = examples[task.name];
+
+  test(`${task.name} is chosen unasked, and tells a right answer from a wrong one`, async () => {
+    const before = right.values.slice();
+    const [good, bad] = [await scored([[sample, right]]), await scored([[sample, wrong]])];
+    assert.deepEqual([good.task, good.headline, good.warnings], [task.name, task.metrics[0], []]);
+    assert.ok(Math.abs(good.metrics[good.headline] - 1) < 1e-9 && bad.metrics[bad.headline] < 0.1);
+    assert.ok(
+      Object.entries(good.metrics).every(([key, value]) => task.metrics.includes(key) && Number.isFinite(value)),
+    );
+    const [[a], [b]] = [good.judgements, bad.judgements];
+    assert.ok(a.quality > 0.999 && a.quality <= 1 && b.quality >= 0 && b.quality < 0.1);
+    assert.deepEqual(structuredClone(a.draw()), a.draw());
+    assert.notDeepEqual(a.draw(), b.draw());
+    const [same, different] = [good.scoring.agreement(a, a), good.scoring.agreement(a, b)];
+    assert.ok(same.all > 0 && same.same === same.all && different.all > 0 && different.same === 0);
+    assert.deepEqual(right.values, before);
+  });
+
+  test(`${task.name} is told from the outputs alone, and saves predictions without labels`, async () => {
+    const {
+      task: chosen,
+      metrics,
+      saved,
+      files,
+      judgements,
+      summary,
+    } = await scored([[{ ...sample, truth: undefined }, right]]);
+    assert.deepEqual([chosen, metrics, judgements[0].quality], [task.name, {}, undefined]);
+    assert.ok(summary.length > 0 && judgements[0].describe().length > 0);
+    assert.ok(task.saves === 'file' ? saved.trim().split('\n').length > 1 : files['a.png']);
+  });
+
+  test(`${task.name} refuses labels of another kind, and settings that it lacks`, async () => {
+    const [other] = Object.values(examples).find(([{ truth }]) => !task.truths.includes(truth.kind));
+    await assert.rejects(
+      scored([[other, right]], { task: task.name }),
+      dataError(/the labels are \w+, which do not suit/),
+    );
+    assert.throws(() => readSettings([`${task.name}.nothing=1`]), usageError(/has no setting "nothing"/));
+    assert.ok(isTaskSetting(`${task.name}.x=1`) && !isTaskSetting(`${task.name}.x=1`, [task.name]));
+  });
+}
+
+test('labels that no output suits are an error that names both', async () => {
+  for (const name of ['detection', 'segmentation', 'picks'])
+    await assert.rejects(
+      scored([[examples[name][0], output([1000], new Array(1000).fill(0))]]),
+      dataError(/labels are .*gives y \[1000\]/),
+    );
+});
+
+test("--set outweighs a pipeline's settings, and its values are checked", () => {
+  const stated = { picks: { classes: ['P', 'S', 'noise'], threshold: 0.5 } };
+  assert.deepEqual(readSettings(['picks.classes=noise,P,S', 'detection.every-class=true'], stated), {
+    picks: { classes: ['noise', 'P', 'S'], threshold: 0.5 },
+    detection: { everyClass: true },
+  });
+  assert.throws(() => readSettings(['detection.iou=45']), usageError(/detection.iou=45: .*<=1/));
+  assert.throws(() => readSettings(['detecton.iou=0.4']), usageError(/Did you mean "detection"/));
+});
