@@ -108,11 +108,12 @@ export async function createTransform(pipeline: string, given: TransformOptions 
     });
   const one = async (sample: Sample) => {
     const results = await all(sample);
-    if (results.length !== 1)
+    const [only] = results;
+    if (!only || results.length > 1)
       throw new DataError(
         `the sample gives ${results.length} tensors, not one. The transform's all() returns every one.`,
       );
-    return results[0]!;
+    return only;
   };
   return Object.assign(one, { all, spec: structuredClone(planned?.spec) });
 }

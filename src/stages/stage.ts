@@ -45,6 +45,10 @@ export type Resizing = Readonly<Record<string, { from: number | null; to: number
 export interface Wanted {
   axes?: readonly string[];
   dtype?: DType;
+  /** Integer levels: the options of a `quantize` stage. */
+  levels?: Readonly<Record<string, unknown>>;
+  /** One grey channel. These are the reader's options, which say whose arithmetic to match. */
+  grey?: Readonly<Record<string, unknown>>;
   /** The config of a device that preprocesses. It comes with the `dtype` of the model's input, where that may be followed. */
   aipp?: TensorSpec['aipp'];
 }

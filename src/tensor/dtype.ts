@@ -59,6 +59,7 @@ export function toNumbers(data: TensorData, dtype: DType): NumberArray {
     float16Values = Float32Array.from({ length: 65536 }, (_, bits) => getFloat16(patterns, bits * 2, true));
   }
   const values = new Float32Array(data.length);
+  // biome-ignore lint/style/noNonNullAssertion: a hot loop
   for (let i = 0; i < data.length; i++) values[i] = float16Values[data[i]!]!;
   return values;
 }
@@ -67,9 +68,11 @@ export function toNumbers(data: TensorData, dtype: DType): NumberArray {
 export function fromNumbers(values: ArrayLike<number>, dtype: DType): TensorData {
   const data = allocate(dtype, values.length);
   if (data instanceof BigInt64Array || data instanceof BigUint64Array) {
+    // biome-ignore lint/style/noNonNullAssertion: a hot loop
     for (let i = 0; i < values.length; i++) data[i] = BigInt(values[i]!);
   } else if (dtype === 'float16') {
     const view = new DataView(data.buffer);
+    // biome-ignore lint/style/noNonNullAssertion: a hot loop
     for (let i = 0; i < values.length; i++) setFloat16(view, i * 2, values[i]!, true);
   } else {
     data.set(values);
@@ -77,11 +80,15 @@ export function fromNumbers(values: ArrayLike<number>, dtype: DType): TensorData
   return data;
 }
 
+/** In the top 16 bits of a value. */
+const EXPONENT_BITS: Partial<Record<DType, number>> = { float16: 0x7c00, float32: 0x7f80 };
+
 /** NaN and the infinities have every bit of the exponent set. */
 export function hasNonFinite(bytes: Uint8Array, dtype: DType): boolean {
   const words = viewAs('uint16', bytes) as Uint16Array;
   const step = sizeOf(dtype) / 2;
-  const exponent = dtype === 'float16' ? 0x7c00 : dtype === 'float32' ? 0x7f80 : 0x7ff0;
+  const exponent = EXPONENT_BITS[dtype] ?? 0x7ff0;
+  // biome-ignore lint/style/noNonNullAssertion: a hot loop
   for (let i = step - 1; i < words.length; i += step) if ((words[i]! & exponent) === exponent) return true;
   return false;
 }

@@ -19,6 +19,7 @@ export class Statistics {
     let { min, max, sum } = this;
     let finite = 0;
     for (let i = 0; i < values.length; i++) {
+      // biome-ignore lint/style/noNonNullAssertion: a hot loop
       const value = values[i]!;
       if (!Number.isFinite(value)) continue;
       if (value < min) min = value;

@@ -1,4 +1,5 @@
-import { allocate, bytesOf, type DType, sizeOf, type TensorData, toNumbers } from './dtype.js';
+import { itemAt } from '../lists.js';
+import { allocate, bytesOf, type DType, fromNumbers, sizeOf, type TensorData, toNumbers } from './dtype.js';
 
 /** One sample's values, in C order. */
 export interface Tensor {
@@ -30,6 +31,8 @@ export interface TensorSpec {
   rateFromClock?: true;
   /** How a spectrogram was made. The stages after it follow the same conventions. */
   spectrum?: { like: string; nFft: number; hopLength: number; power: number };
+  /** The values say where the picture is, so they are never normalised or quantised. */
+  mask?: true;
   /** A whole recording, not yet cut into windows. */
   continuous?: boolean;
   /** The fields of the Ascend AIPP config that these bytes are the source for. */
@@ -50,11 +53,12 @@ export const byteCount = ({ shape, dtype }: Pick<TensorSpec, 'shape' | 'dtype'>)
 
 /** An axis that the tensor lacks has length 1. */
 export function lengthOf<Length>({ shape, axes }: Shaped<Length>, axis: string): Length | 1 {
-  return axes.includes(axis) ? shape[axes.indexOf(axis)]! : 1;
+  const length = shape[axes.indexOf(axis)];
+  return length === undefined ? 1 : length;
 }
 
 export function withLengths(spec: TensorSpec, lengths: Readonly<Record<string, number | null>>): TensorSpec {
-  return { ...spec, shape: spec.axes.map((axis, i) => (axis in lengths ? lengths[axis]! : spec.shape[i]!)) };
+  return { ...spec, shape: spec.axes.map((axis, i) => (axis in lengths ? lengths[axis] : spec.shape[i]) ?? null) };
 }
 
 export const formatShape = (shape: readonly (number | null)[]): string =>
@@ -81,6 +85,7 @@ export function mapByChannel<Output extends { [index: number]: number }>(
   for (let channel = 0; channel < channels; channel++) {
     const map = mapperOf(channel);
     for (let start = channel * run; start < values.length; start += channels * run) {
+      // biome-ignore lint/style/noNonNullAssertion: a hot loop
       for (let i = start; i < start + run; i++) output[i] = map(values[i]!);
     }
   }
@@ -88,7 +93,7 @@ export function mapByChannel<Output extends { [index: number]: number }>(
 }
 
 /** The entry for a channel, in a list that has one for all channels or one for each. */
-export const forChannel = (values: readonly number[], channel: number): number => values[channel] ?? values[0]!;
+export const forChannel = (values: readonly number[], channel: number): number => values[channel] ?? itemAt(values, 0);
 
 /** Builds a tensor from channels of another, by index; -1 gives zeros. */
 export function pickChannels(tensor: Tensor, picked: readonly number[]): Tensor {
@@ -98,6 +103,7 @@ export function pickChannels(tensor: Tensor, picked: readonly number[]): Tensor 
     for (let block = 0; source >= 0 && block < blocks; block++) {
       const from = (block * channels + source) * run;
       const to = (block * picked.length + channel) * run;
+      // biome-ignore lint/style/noNonNullAssertion: a hot loop
       for (let i = 0; i < run; i++) data[to + i] = tensor.data[from + i]!;
     }
   });
@@ -119,3 +125,9 @@ export function copyOf({ dtype, shape, axes, data }: Tensor): Tensor {
   bytesOf(copy).set(bytesOf(data));
   return { dtype, shape: [...shape], axes: [...axes], data: copy };
 }
+
+/** The same values in another type, which must be able to hold them. */
+export const converted = (tensor: Tensor, dtype: DType): Tensor =>
+  tensor.dtype === dtype
+    ? tensor
+    : { ...tensor, dtype, data: fromNumbers(toNumbers(tensor.data, tensor.dtype), dtype) };

@@ -1,18 +1,21 @@
 import { UsageError, within } from '../../errors.js';
+import { itemAt, zip } from '../../lists.js';
+import type { Demand } from '../../models/demand.js';
 import type { Probe } from '../../stages/read/reader.js';
 import type { Role } from '../../stages/stage.js';
 import type { TensorSpec } from '../../tensor/tensor.js';
-import { describeChain, optionsOf, type Scoring, specOf, withOptions } from '../recipe/pipeline.js';
+import { type Chain, describeChain, optionsOf, type Scoring, specOf, withOptions } from '../recipe/pipeline.js';
 import { type Recipe, withReader } from '../recipe/recipe.js';
 import { planFeed } from './feed.js';
 import { fingerprintOf } from './fingerprint.js';
-import { fitAipp, fitChain, PINNED_ADVICE } from './fit.js';
+import { type Fitting, fitChain, PINNED_ADVICE } from './fit.js';
+import { fitAipp, isForDevice } from './fit-aipp.js';
 import { fitQuantization } from './quantization.js';
 
 export interface PlannedStep {
   stage: string;
   module?: string;
-  /** Only for a user's stage: a built-in one can be asked. */
+  /** Only for a user's stage. A built-in one can be asked. */
   role?: Role;
   options: Record<string, unknown>;
   /** What comes out of it. */
@@ -21,6 +24,8 @@ export interface PlannedStep {
 
 export interface PlannedOutput {
   name: string;
+  /** The model's input that it feeds, where the model has several. */
+  input?: string;
   steps: PlannedStep[];
   spec: TensorSpec;
   /** A digest of all that decides the output's values. */
@@ -42,7 +47,7 @@ export interface Plan {
 export const openingLength = (steps: readonly PlannedStep[]): number =>
   steps.findIndex(({ spec }) => !spec.continuous) + 1;
 
-function checkOpenings({ outputs }: Plan): void {
+function checkOpenings(outputs: readonly PlannedOutput[]): void {
   const openings = outputs.map(({ steps }) => JSON.stringify(steps.slice(0, openingLength(steps))));
   if (new Set(openings).size > 1)
     throw new UsageError(
@@ -50,50 +55,65 @@ function checkOpenings({ outputs }: Plan): void {
     );
 }
 
+const isDemanding = ({ shape, dtype, layout }: Demand) => Boolean(shape || dtype || layout);
+
+function fitted(given: Chain, fitting: Fitting, quantize: string | undefined): Chain {
+  const configured = fitAipp(given, fitting);
+  if (isForDevice(specOf(configured), fitting.what, quantize)) return configured;
+  const chain = fitQuantization(configured, fitting, quantize);
+  if (specOf(chain).continuous)
+    throw new UsageError(`${fitting.what} needs a window stage, to cut the recording into samples.`);
+  return isDemanding(fitting.demand) ? fitChain(chain, fitting) : chain;
+}
+
+async function planOutput(
+  name: string,
+  chain: Chain,
+  { what, demand }: Fitting,
+  assume: (text?: string) => void,
+): Promise<PlannedOutput> {
+  const specs = describeChain(chain);
+  const spec = itemAt(specs, -1);
+  for (const step of chain) {
+    within(`${step.place}: ${step.stage.name}`, () => step.stage.complete?.(optionsOf(step)));
+    assume(step.stage.assumption?.(optionsOf(step)));
+  }
+  const feed = isDemanding(demand) ? planFeed(what, spec, demand, PINNED_ADVICE) : undefined;
+  if (feed && feed.batch === undefined && !demand.layout)
+    assume(`Assuming that ${demand.origin} has no batch axis, and so is ${feed.axes.join(', ')}.`);
+  const inputs = demand.model?.inputs.filter(({ auxiliary }) => !auxiliary) ?? [];
+  return {
+    name,
+    input: inputs.length > 1 ? demand.input?.name : undefined,
+    steps: zip(chain, specs).map(([step, made]) => ({
+      stage: step.stage.name,
+      module: step.module,
+      ...(step.module && { role: step.stage.role }),
+      options: optionsOf(step),
+      spec: made,
+    })),
+    spec,
+    fingerprint: await fingerprintOf(chain, spec),
+    deviceWork: feed?.deviceWork ?? [],
+  };
+}
+
 /** Makes every choice and reports every mismatch that can be known before the samples are read. */
 export async function planRecipe(
   recipe: Recipe,
   { options, spec: probed, assumption }: Probe<unknown> = {},
 ): Promise<Plan> {
-  const { pipeline, demand, quantize } = recipe;
+  const { name: pipeline, description, adjustable, rounding, scoring } = recipe.pipeline;
   const chains = withReader(recipe.chains, (step) => ({ ...withOptions(step, options ?? {}), probed }));
-  const demanding = demand.shape || demand.dtype || demand.layout;
+  const assumptions = new Set<string>();
+  const assume = (text?: string) => void (text && assumptions.add(text));
+  assume(assumption);
   const outputs: PlannedOutput[] = [];
-  const assumptions = [assumption];
   for (const [name, given] of chains) {
-    const what = `the output "${name}" of ${pipeline.name}`;
-    const fitting = { what, demand, adjustable: pipeline.adjustable, rounding: pipeline.rounding };
-    const configured = fitQuantization(fitAipp(given, fitting), fitting, quantize);
-    if (specOf(configured).continuous)
-      throw new UsageError(`${what} needs a window stage, to cut the recording into samples.`);
-    const chain = demanding ? fitChain(configured, fitting) : configured;
-    const specs = describeChain(chain);
-    const spec = specs.at(-1)!;
-    for (const step of chain) {
-      within(`${step.place}: ${step.stage.name}`, () => step.stage.complete?.(optionsOf(step)));
-      assumptions.push(step.stage.assumption?.(optionsOf(step)));
-    }
-    outputs.push({
-      name,
-      steps: chain.map((step, i) => ({
-        stage: step.stage.name,
-        module: step.module,
-        role: step.module ? step.stage.role : undefined,
-        options: optionsOf(step),
-        spec: specs[i]!,
-      })),
-      spec,
-      fingerprint: await fingerprintOf(chain, spec),
-      deviceWork: demanding ? planFeed(what, spec, demand, PINNED_ADVICE).deviceWork : [],
-    });
+    const demand = recipe.demands.get(name) ?? recipe.demand;
+    const fitting = { what: `the output "${name}" of ${pipeline}`, demand, adjustable, rounding };
+    outputs.push(await planOutput(name, fitted(given, fitting, recipe.quantize), fitting, assume));
   }
-  const plan = {
-    name: pipeline.name,
-    description: pipeline.description,
-    outputs,
-    scoring: pipeline.scoring,
-    assumptions: [...new Set(assumptions)].filter((each) => each !== undefined),
-  };
-  checkOpenings(plan);
-  return plan;
+  checkOpenings(outputs);
+  return { name: pipeline, description, outputs, assumptions: [...assumptions], scoring };
 }

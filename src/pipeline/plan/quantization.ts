@@ -1,10 +1,12 @@
 // Gives a chain the quantisation that --quantize or the model asks for.
 import { DataError, UsageError } from '../../errors.js';
 import type { Demand } from '../../models/demand.js';
+import type { Role } from '../../stages/stage.js';
 import { isFloat } from '../../tensor/dtype.js';
-import { formatSpec, type Quantization, type TensorSpec } from '../../tensor/tensor.js';
-import { addedStep, type Chain, isStage, type Step, specOf } from '../recipe/pipeline.js';
-import type { Fitting } from './fit.js';
+import { forChannel, formatSpec, type Quantization, type TensorSpec } from '../../tensor/tensor.js';
+import { type Chain, type Step, specOf } from '../recipe/pipeline.js';
+import { planFeed } from './feed.js';
+import { type Fitting, fitChain, stepProviding } from './fit.js';
 
 const SYNTAX =
   'Give --quantize model, --quantize raw, or --quantize scale=S,zero-point=Z (and perhaps dtype=uint8, rounding=toward-zero).';
@@ -29,22 +31,22 @@ function parseStated(text: string): Step['options'] {
   return options;
 }
 
+const hasRole = ({ stage }: Step, ...roles: Role[]) => roles.some((role) => role === stage.role);
+
 /** In place of the chain's own quantisation; otherwise after its arithmetic, where a cast to a float would come. */
-export function withQuantize(chain: Chain, options: Step['options'], place: string): Chain {
-  const step = addedStep('quantize', options, place);
-  const own = chain.findIndex((each) => isStage(each, 'quantize'));
+function withQuantize(chain: Chain, levels: Step['options'], place: string): Chain {
+  const step = stepProviding({ levels }, place);
+  const own = chain.findIndex((each) => hasRole(each, 'quantize'));
   if (own >= 0) return chain.with(own, step);
-  const end = chain.findLastIndex((each) => !isStage(each, 'cast') && !isStage(each, 'layout')) + 1;
-  return [...chain.slice(0, end), step, ...chain.slice(end).filter((each) => !isStage(each, 'cast'))];
+  const end = chain.findLastIndex((each) => !hasRole(each, 'cast', 'layout')) + 1;
+  return [...chain.slice(0, end), step, ...chain.slice(end).filter((each) => !hasRole(each, 'cast'))];
 }
 
 /** The model normalises for itself, so it gets the values as they were read: for pictures, the pixels. */
 function raw(chain: Chain, { what, demand }: Fitting): Chain {
-  const bare = chain.filter(
-    (step) => !['normalize', 'standardize', 'quantize', 'cast'].some((name) => isStage(step, name)),
-  );
+  const bare = chain.filter((step) => !hasRole(step, 'normalize', 'quantize', 'cast'));
   const read = specOf(bare).dtype;
-  const dtype = demand.dtype && !isFloat(demand.dtype) ? demand.dtype : isFloat(read) ? 'int8' : read;
+  const dtype = [demand.dtype, read].find((each) => each && !isFloat(each)) ?? 'int8';
   if (dtype === read) return bare;
   if (dtype !== 'int8' && dtype !== 'uint8')
     throw new UsageError(`--quantize raw makes int8 or uint8, and ${what} would be ${dtype}.`);
@@ -55,7 +57,7 @@ function raw(chain: Chain, { what, demand }: Fitting): Chain {
 const isSame = (a: Quantization, b: Quantization) =>
   (['scale', 'zeroPoint'] as const).every((key) => {
     const [long, short] = a[key].length > b[key].length ? [a[key], b[key]] : [b[key], a[key]];
-    return long.every((value, i) => Math.fround(value) === Math.fround(short[i] ?? short[0]!));
+    return long.every((value, i) => Math.fround(value) === Math.fround(forChannel(short, i)));
   });
 
 /** Where a model's integer input will read the values with another scale than they were made with. */
@@ -70,16 +72,27 @@ export function contradiction(
   return `${what} has ${terms(quantization)}, and ${origin} has ${terms(own)}. Give --quantize model to use the model's.`;
 }
 
+/** A model may have a scale for each position along any axis. A quantize stage has one for each channel. */
+function checkAxis(chain: Chain, fitting: Fitting): void {
+  const own = fitting.demand.input?.quantization;
+  if (own?.axis === undefined || isSame(own, { scale: own.scale.slice(0, 1), zeroPoint: own.zeroPoint.slice(0, 1) }))
+    return;
+  const demand = { ...fitting.demand, dtype: undefined };
+  const { axes, batch } = planFeed(fitting.what, specOf(fitChain(chain, { ...fitting, demand })), demand, '');
+  const name = (batch === undefined ? axes : ['batch', ...axes])[own.axis];
+  if (name === 'channel') return;
+  throw new DataError([
+    `${demand.origin} has ${own.scale.length} scales along its axis ${own.axis}, which is the ${name} axis of ${fitting.what}.`,
+    'Only a scale for each channel is applied. If that axis holds the channels, name it so with --input-axes or --layout.',
+  ]);
+}
+
 export function fitQuantization(chain: Chain, fitting: Fitting, stated: string | undefined): Chain {
   const { what, demand, rounding } = fitting;
   const spec = specOf(chain);
   const integerInput = demand.dtype === 'int8' || demand.dtype === 'uint8' ? demand.dtype : undefined;
   const own = demand.input?.quantization;
-  if (spec.aipp) {
-    if (stated && stated !== 'raw')
-      throw new UsageError(`--quantize does not apply to ${what}, which AIPP converts on the device. Add --emit host.`);
-    return chain;
-  }
+  if (spec.mask) return chain;
   if (stated === 'raw') return raw(chain, fitting);
   if (stated && stated !== 'model')
     return withQuantize(chain, { dtype: integerInput, rounding, ...parseStated(stated) }, `--quantize ${stated}`);
@@ -89,14 +102,13 @@ export function fitQuantization(chain: Chain, fitting: Fitting, stated: string |
       'To state them, give --quantize scale=S,zero-point=Z ("tensorprep calibrate" finds them).',
     ]);
   }
+  if (own && spec.quantization && integerInput) checkAxis(chain, fitting);
   const conflict = !stated && contradiction(what, spec, demand);
   if (conflict) throw new DataError(conflict);
   if (own && (stated || (integerInput && isFloat(spec.dtype)))) {
-    return withQuantize(
-      chain,
-      { dtype: own.dtype, scale: own.scale, zeroPoint: own.zeroPoint, rounding },
-      demand.origin,
-    );
+    checkAxis(chain, fitting);
+    const { dtype, scale, zeroPoint } = own;
+    return withQuantize(chain, { dtype, scale, zeroPoint, rounding }, demand.origin);
   }
   if (integerInput && isFloat(spec.dtype)) {
     throw new DataError([

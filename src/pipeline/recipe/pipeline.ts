@@ -1,8 +1,9 @@
 import type * as z from 'zod';
 import { located, suggest, UsageError } from '../../errors.js';
 import type { Rounding } from '../../kernels/quantize.js';
+import { itemAt } from '../../lists.js';
 import { type AnyStage, builtInStages } from '../../stages/index.js';
-import { isReader } from '../../stages/read/reader.js';
+import { isReader, type Reader } from '../../stages/read/reader.js';
 import { loadUserStage } from '../../stages/user-stage.js';
 import type { TensorSpec } from '../../tensor/tensor.js';
 
@@ -55,14 +56,6 @@ export async function resolveStage(name: string, module?: string): Promise<AnySt
   return stage;
 }
 
-/** A step that the planner adds. */
-export const addedStep = (name: string, options: Step['options'], place: string): Step => ({
-  stage: builtInStages.get(name)!,
-  options,
-  pinned: [],
-  place,
-});
-
 export const withOptions = (step: Step, options: Step['options']): Step => ({
   ...step,
   options: { ...step.options, ...options },
@@ -73,10 +66,10 @@ export const optionNames = (schema: z.ZodType): string[] => Object.keys((schema 
 /** The most telling of a schema's complaints in plain words, and the path to what it is about. */
 export function explainIssues(issues: z.core.$ZodIssue[], schema: z.ZodType, noun: string): [PropertyKey[], string] {
   // A misspelt key also leaves the right one missing; the misspelling is the cause.
-  const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? issues[0]!;
+  const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? itemAt(issues, 0);
   const name = issue.path.join('.');
   if (issue.code === 'unrecognized_keys') {
-    const key = issue.keys[0]!;
+    const key = itemAt(issue.keys, 0);
     return [[...issue.path, key], `unknown ${noun} "${key}". ${suggest(key, optionNames(schema))}`];
   }
   const valid = issue.code === 'invalid_value' ? issue.values.map(String) : undefined;
@@ -99,30 +92,30 @@ export function parseOptions(stage: AnyStage, options: unknown, placeOf: (path: 
 export const optionsOf = ({ stage, options, place }: Step): Record<string, unknown> =>
   parseOptions(stage, options, () => place) as Record<string, unknown>;
 
+function describeStep(step: Step, input: TensorSpec | undefined): TensorSpec {
+  const { stage } = step;
+  const options = optionsOf(step);
+  try {
+    if (isReader(stage)) return step.probed ?? stage.describe(options);
+    if (!input) throw new UsageError('must come after a reader.');
+    const onSamples = 'apply' in stage && !stage.wholeRecording?.(options);
+    if (input.continuous && onSamples) throw new UsageError('works on samples, so it must come after window.');
+    if (!input.continuous && !onSamples)
+      throw new UsageError('works on a whole recording, so it must come between read-signal and window.');
+    return stage.describe(input, options);
+  } catch (error) {
+    throw new UsageError(located(`${step.place}: ${stage.name}`, error).message, { cause: error });
+  }
+}
+
 /** Carries a description through a chain, and returns it after each step. */
 export function describeChain(chain: Chain): TensorSpec[] {
   const specs: TensorSpec[] = [];
-  for (const step of chain) {
-    const { stage } = step;
-    const options = optionsOf(step);
-    try {
-      const input = specs.at(-1);
-      const onSamples = 'apply' in stage && !stage.wholeRecording?.(options);
-      if (input && Boolean(input.continuous) === onSamples) {
-        throw new UsageError(
-          input.continuous
-            ? 'works on samples, so it must come after window.'
-            : 'works on a whole recording, so it must come between read-signal and window.',
-        );
-      }
-      specs.push(isReader(stage) ? (step.probed ?? stage.describe(options)) : stage.describe(input!, options));
-    } catch (error) {
-      throw new UsageError(located(`${step.place}: ${stage.name}`, error).message, { cause: error });
-    }
-  }
+  for (const step of chain) specs.push(describeStep(step, specs.at(-1)));
   return specs;
 }
 
-export const specOf = (chain: Chain): TensorSpec => describeChain(chain).at(-1)!;
+export const specOf = (chain: Chain): TensorSpec => itemAt(describeChain(chain), -1);
 
-export const isStage = ({ stage, module }: Step, name: string): boolean => !module && stage.name === name;
+/** Loading a pipeline has checked that each chain starts with one. */
+export const readerOf = (chain: Chain): Reader => itemAt(chain, 0).stage as Reader;

@@ -1,8 +1,9 @@
 // A pipeline with the options of one call applied: all that is known before the sources are.
 import { suggest, UsageError } from '../../errors.js';
-import { type Demand, type ModelOptions, readDemand } from '../../models/demand.js';
+import { itemAt } from '../../lists.js';
+import { type Demand, type ModelOptions, readDemands } from '../../models/demand.js';
 import type { Reader } from '../../stages/read/reader.js';
-import { type Chain, optionNames, optionsOf, type Pipeline, type Step, withOptions } from './pipeline.js';
+import { type Chain, optionNames, optionsOf, type Pipeline, readerOf, type Step, withOptions } from './pipeline.js';
 import { applySettings } from './set.js';
 
 export interface RecipeOptions extends ModelOptions {
@@ -23,6 +24,9 @@ export interface RecipeOptions extends ModelOptions {
 export interface Recipe {
   pipeline: Pipeline;
   chains: ReadonlyMap<string, Chain>;
+  /** What is asked of each output. */
+  demands: ReadonlyMap<string, Demand>;
+  /** That of the first output, which a reader may go by. */
   demand: Demand;
   quantize?: string;
   reader: Reader;
@@ -43,7 +47,7 @@ function emittedChains({ chains, emit: byDefault, name: pipeline }: Pipeline, em
 }
 
 export function withReader(chains: ReadonlyMap<string, Chain>, change: (step: Step) => Step): Map<string, Chain> {
-  return new Map([...chains].map(([name, chain]) => [name, chain.with(0, change(chain[0]!))]));
+  return new Map([...chains].map(([name, chain]) => [name, chain.with(0, change(itemAt(chain, 0)))]));
 }
 
 /** Leaves out the optional stages that were not set, and moves a stage that needs the whole recording before the window. */
@@ -81,15 +85,16 @@ export function readRecipe(pipeline: Pipeline, options: RecipeOptions, ownLabels
         throw new UsageError(`${flag} does not apply to ${pipeline.name}, which starts with ${step.stage.name}.`);
       }, first),
   );
-  const chain = [...chains.values()][0]!;
-  const first = chain[0]!;
+  const chain = itemAt([...chains.values()], 0);
+  const demands = readDemands(options, [...chains.keys()]);
   return {
     pipeline,
     chains,
-    demand: readDemand(options),
+    demands,
+    demand: itemAt([...demands.values()], 0),
     quantize: options.quantize,
-    reader: first.stage as Reader,
-    readerOptions: optionsOf(first),
+    reader: readerOf(chain),
+    readerOptions: optionsOf(itemAt(chain, 0)),
     wantedChannels: channelsWantedBy(chain),
   };
 }

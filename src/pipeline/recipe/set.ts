@@ -14,7 +14,8 @@ function parseValue(text: string, place: string): unknown {
 function findStep(chains: ReadonlyMap<string, Chain>, stageName: string, place: string): Step {
   const steps = [...new Set([...chains.values()].flat())];
   const matches = steps.filter(({ stage }) => stage.name === stageName);
-  if (matches.length === 0) {
+  const [match] = matches;
+  if (!match) {
     const names = [...new Set(steps.map(({ stage }) => stage.name))];
     throw new UsageError(`${place}: the pipeline has no stage "${stageName}". ${suggest(stageName, names)}`);
   }
@@ -27,7 +28,7 @@ function findStep(chains: ReadonlyMap<string, Chain>, stageName: string, place: 
         : 'Write the pipeline with --save-pipeline, and change the one that you mean there.',
     ]);
   }
-  return matches[0]!;
+  return match;
 }
 
 /** Applies `[output.]stage.option=value` settings in order. The value `null` removes an option. */

@@ -33,6 +33,7 @@ export const grayscale = defineBuiltIn({
     const output = withLengths(withImageSize(input, input.shape), { channel: channels });
     return channels === 1 ? { ...output, channels: ['L'] } : output;
   },
+  provide: ({ grey }) => grey && { like: grey.like === 'opencv' ? ('opencv' as const) : ('pillow' as const) },
   raster: (input, { like }) => greyed(input, like),
   apply: (input, { like, channels }) => tensorFromRaster(greyed(rasterFromTensor(input), like), channels),
 });

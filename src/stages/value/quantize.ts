@@ -94,6 +94,7 @@ export const quantize = defineBuiltIn({
     countLevels(context, { values: bytes.length, clipped, lowest, highest });
     return { dtype, shape: input.shape, axes: input.axes, data: viewAs(dtype, bytes) };
   },
+  provide: ({ levels }) => levels,
   invert: (output, options) => dequantized(output, options),
   pointwise: () => true,
   tally,
