@@ -1,137 +1,215 @@
+// Resizes 8-bit pictures to the byte of OpenCV, Pillow and torchvision, computing only the region that is read.
 import { DataError } from '../errors.js';
-import { clamp } from '../tensor/rounding.js';
 import { grouped } from '../wording.js';
-import { copyIn, kernel, reserve } from './memory.js';
-import { MAX_PIXELS, newFrame, type Raster, type Size } from './raster.js';
+import { bytesAt, copyIn, kernel, reserve } from './memory.js';
+import { MAX_PIXELS, newFrame, type Raster, type Region, type Size, subframe } from './raster.js';
+import { asFloats, asIntegers, asOnePair, asSplitPairs, type Tables, tablesOf } from './tap-table.js';
 import * as taps from './taps.js';
 
-/** As numbered in `assembly/resample.ts`. */
-const Arithmetic = { opencvFloat: 0, opencvFixed: 1, opencvBlock: 2, pillow: 3 } as const;
-
-/** The taps of a run of outputs, packed for the kernel, and the span of the source that they read. */
-interface TapTable {
-  entries: Int32Array;
-  taps: number;
-  start: number;
-  length: number;
-}
+/** As numbered in `assembly/picture/resample.ts`. */
+const Arithmetic = { area: 0, linear: 1, block: 2, cubic: 3, wholeCubic: 4 } as const;
 
 /** Only the part that is cropped is computed, so a thin strip may be this long. */
 const MAX_RESIZED_SIDE = 2 ** 24;
-const MAX_CACHED_TABLES = 2048;
-const cachedTables = new Map<taps.TapRule, Map<string, TapTable>>();
 
-function packTaps(all: taps.Taps[], from: number, asFloats: boolean): TapTable {
-  let [start, last, count] = [from, 0, 1];
-  for (const { first, weights } of all) {
-    start = Math.min(start, clamp(first, 0, from - 1));
-    last = Math.max(last, clamp(first + weights.length - 1, 0, from - 1));
-    count = Math.max(count, weights.length);
-  }
-  const entries = new Int32Array(all.length * (count + 2));
-  const weightView = asFloats ? new Float32Array(entries.buffer) : entries;
-  all.forEach(({ first, weights }, i) => {
-    const at = i * (count + 2);
-    entries[at] = first - start;
-    entries[at + 1] = weights.length;
-    for (let tap = 0; tap < weights.length; tap++) weightView[at + 2 + tap] = weights[tap]!;
-  });
-  return { entries, taps: count, start, length: last - start + 1 };
+/** What else decides the bytes of some methods. */
+export interface Variant {
+  /** Pillow's version. */
+  pillow?: number;
+  channels?: number;
 }
 
-function tapTable(rule: taps.TapRule, from: number, to: number, offset: number, count: number, vertical: boolean) {
-  const cache = cachedTables.get(rule) ?? new Map<string, TapTable>();
-  cachedTables.set(rule, cache);
-  const key = `${from} ${to} ${offset} ${count} ${vertical}`;
-  let table = cache.get(key);
-  if (!table) {
-    const all = Array.from({ length: count }, (_, i) => rule(offset + i, from, to, vertical));
-    table = packTaps(all, from, rule === taps.openCvAreaShrinking);
-    if (cache.size >= MAX_CACHED_TABLES) cache.clear();
-    cache.set(key, table);
-  }
-  return table;
+type Resampler = (source: Raster, size: Size, variant: Variant) => Raster;
+
+export function checkResizedPixels({ width, height }: Size): void {
+  if (width * height > MAX_PIXELS)
+    throw new DataError(`would be resized to ${width}x${height}; the limit is ${grouped(MAX_PIXELS)} pixels`);
 }
 
-function resampled(source: Raster, size: Size, rule: taps.TapRule, arithmetic: number): Raster {
-  return {
+const across = (source: Size, size: Size, { left, width }: Region) => ({
+  from: source.width,
+  to: size.width,
+  offset: left,
+  count: width,
+  vertical: false,
+});
+
+const down = (source: Size, size: Size, { top, height }: Region) => ({
+  from: source.height,
+  to: size.height,
+  offset: top,
+  count: height,
+  vertical: true,
+});
+
+/** The kernels write four pixels at a time. */
+const inFours = (length: number) => Math.ceil(length / 4) * 4;
+
+/** OpenCV's two passes are one kernel, because it does not round to 8 bits between them. */
+const openCv =
+  (tables: Tables, arithmetic: number) =>
+  (source: Raster, size: Size): Raster => ({
     width: size.width,
     height: size.height,
     async read(region) {
-      if (region.width * region.height > MAX_PIXELS) {
-        throw new DataError(
-          `would be resized to ${region.width}x${region.height}; the limit is ${grouped(MAX_PIXELS)} pixels`,
-        );
-      }
-      const x = tapTable(rule, source.width, size.width, region.left, region.width, false);
-      const y = tapTable(rule, source.height, size.height, region.top, region.height, true);
+      checkResizedPixels(region);
+      const [x, y] = [tables(across(source, size, region)), tables(down(source, size, region))];
       const input = await source.read({ left: x.start, top: y.start, width: x.length, height: y.length });
-      const padded = Math.ceil(region.width / 4) * 4;
-      const frame = newFrame(region, padded * 4);
-      const scratch = reserve((y.taps + 6) * (padded * 16 + 4) + y.length * 8);
+      const frame = newFrame(region, inFours(region.width) * 4);
       const job = Int32Array.of(
-        ...[input.address, input.stride, input.width, input.height],
-        ...[copyIn(x.entries), x.taps, copyIn(y.entries), y.taps],
-        ...[frame.address, frame.width, frame.height, scratch],
+        input.address,
+        input.stride,
+        input.height,
+        copyIn(x.entries),
+        x.words,
+        copyIn(y.entries),
+        y.words,
+        y.taps,
+        frame.address,
+        frame.width,
+        frame.height,
+        reserve((y.taps + 6) * (frame.stride * 4 + 4) + y.length * 8),
         (source.width * source.height) / (size.width * size.height),
       );
       kernel('resample')(arithmetic, copyIn(job));
       return frame;
     },
+  });
+
+const linear = openCv(tablesOf(taps.inOpenCvUnits(taps.openCvLinear), asOnePair), Arithmetic.linear);
+const areaGrowing = openCv(tablesOf(taps.inOpenCvUnits(taps.openCvAreaGrowing), asOnePair), Arithmetic.linear);
+const areaShrinking = openCv(tablesOf(taps.openCvAreaShrinking, asFloats), Arithmetic.area);
+const blocks = openCv(tablesOf(taps.openCvBlock, asIntegers), Arithmetic.block);
+
+/** Which of its four ways INTER_AREA takes. Halving rounds ties up, unlike other whole factors. */
+export function areaCase(from: Size, to: Size): 'growing' | 'halving' | 'blocks' | 'shrinking' {
+  if (to.width > from.width || to.height > from.height) return 'growing';
+  if (from.width === 2 * to.width && from.height === 2 * to.height) return 'halving';
+  return taps.isWholeFactor(from.width, to.width) && taps.isWholeFactor(from.height, to.height)
+    ? 'blocks'
+    : 'shrinking';
+}
+
+const area: Resampler = (source, size) =>
+  ({ growing: areaGrowing, halving: linear, blocks, shrinking: areaShrinking })[areaCase(source, size)](source, size);
+
+const cubicTables = tablesOf(taps.inOpenCvUnits(taps.openCvCubic), asIntegers);
+
+/** OpenCV computes a row in floats, eight values at a time, and what is left over in integers, which round differently. */
+const cubic: Resampler = (source, size, { channels = 3 }) => ({
+  width: size.width,
+  height: size.height,
+  async read(region) {
+    const [x, y] = [cubicTables(across(source, size, region)), cubicTables(down(source, size, region))];
+    const input = await source.read({ left: x.start, top: y.start, width: x.length, height: y.length });
+    const once = {
+      ...source,
+      read: (part: Region) => subframe(input, { ...part, left: part.left - x.start, top: part.top - y.start }),
+    };
+    const frame = await openCv(cubicTables, Arithmetic.cubic)(once, size).read(region);
+    const firstValue = Math.max((size.width * channels) & ~7, region.left * channels);
+    const [left, right] = [Math.floor(firstValue / channels), region.left + region.width];
+    if (left >= right) return frame;
+    const rest = await openCv(cubicTables, Arithmetic.wholeCubic)(once, size).read({
+      ...region,
+      left,
+      width: right - left,
+    });
+    const skipped = firstValue % channels;
+    const length = rest.width * 4 - skipped;
+    for (let row = 0; row < frame.height; row++) {
+      const to = frame.address + row * frame.stride + (left - region.left) * 4 + skipped;
+      bytesAt(to, length).set(bytesAt(rest.address + row * rest.stride + skipped, length));
+    }
+    return frame;
+  },
+});
+
+/** One of Pillow's or torch's two passes, each of which rounds to 8 bits. */
+function pass(source: Raster, size: Size, tables: Tables, vertical: boolean): Raster {
+  if (source.width === size.width && source.height === size.height) return source;
+  return {
+    width: size.width,
+    height: size.height,
+    async read(region) {
+      const { entries, words, start, length } = tables((vertical ? down : across)(source, size, region));
+      const input = await source.read(
+        vertical ? { ...region, top: start, height: length } : { ...region, left: start, width: length },
+      );
+      const { address, stride } = newFrame(
+        { ...region, height: vertical ? region.height : inFours(region.height) },
+        inFours(region.width) * 4,
+      );
+      const { width, height } = region;
+      kernel(vertical ? 'filterDown' : 'filterAcross')(
+        input.address,
+        input.stride,
+        input.height,
+        copyIn(entries),
+        words,
+        address,
+        stride,
+        width,
+        height,
+      );
+      return { address, stride, width, height };
+    },
   };
 }
 
-const openCvLinear = (source: Raster, size: Size) => resampled(source, size, taps.openCvLinear, Arithmetic.opencvFixed);
-
-function openCvArea(source: Raster, size: Size): Raster {
-  if (size.width > source.width || size.height > source.height) {
-    return resampled(source, size, taps.openCvAreaGrowing, Arithmetic.opencvFixed);
-  }
-  // Halving rounds ties up, unlike other whole factors, and is exactly what the linear kernel computes.
-  if (source.width === 2 * size.width && source.height === 2 * size.height) return openCvLinear(source, size);
-  return taps.isWholeFactor(source.width, size.width) && taps.isWholeFactor(source.height, size.height)
-    ? resampled(source, size, taps.openCvBlock, Arithmetic.opencvBlock)
-    : resampled(source, size, taps.openCvAreaShrinking, Arithmetic.opencvFloat);
+function inTwoPasses(
+  rule: taps.TapRule,
+  verticalFirst: (from: Size, to: Size, version?: number) => boolean,
+): Resampler {
+  const tables = tablesOf(rule, asSplitPairs);
+  return (source, size, { pillow }) => {
+    const first = verticalFirst(source, size, pillow);
+    const between = first ? { width: source.width, height: size.height } : { width: size.width, height: source.height };
+    const { read } = pass(pass(source, between, tables, first), size, tables, !first);
+    return {
+      width: size.width,
+      height: size.height,
+      read(region) {
+        checkResizedPixels(region);
+        return read(region);
+      },
+    };
+  };
 }
 
 /** Pillow rounds between its two passes, so their order changes bytes. */
-function isVerticalFirst(from: Size, to: Size, version: number): boolean {
+export function isPillowVerticalFirst(from: Size, to: Size, version = 12): boolean {
   const shrinking = from.height - to.height;
   return shrinking > 0 && (version < 13 ? from.height > 100 * from.width : shrinking > 2 * (from.width - to.width));
 }
 
-function pillow(rule: taps.TapRule) {
-  return (source: Raster, size: Size, version: number): Raster => {
-    const input = isVerticalFirst(source, size, version)
-      ? resampled(source, { width: source.width, height: size.height }, rule, Arithmetic.pillow)
-      : source;
-    return resampled(input, size, rule, Arithmetic.pillow);
-  };
-}
-
-const nearest = (rule: taps.TapRule) => (source: Raster, size: Size) =>
-  resampled(source, size, rule, Arithmetic.pillow);
+const pillow = (rule: taps.TapRule) => inTwoPasses(taps.inPillowUnits(rule), isPillowVerticalFirst);
+const torch = (rule: taps.TapRule) => inTwoPasses(taps.inTorchUnits(rule), () => false);
+/** Either order gives the same, so the one with less work is taken. */
+const nearest = (rule: taps.TapRule) => inTwoPasses(taps.inPillowUnits(rule), (from, to) => to.height < from.height);
 
 const resamplers = {
-  'opencv-linear': openCvLinear,
-  'opencv-area': openCvArea,
+  'opencv-linear': linear,
+  'opencv-area': area,
   'opencv-nearest': nearest(taps.openCvNearest),
+  'opencv-cubic': cubic,
   'pillow-nearest': nearest(taps.pillowNearest),
-  'pillow-bilinear': pillow(taps.pillowBilinear),
-  'pillow-bicubic': pillow(taps.pillowBicubic),
-  'pillow-lanczos': pillow(taps.pillowLanczos),
-};
+  'pillow-bilinear': pillow(taps.bilinear),
+  'pillow-bicubic': pillow(taps.bicubic),
+  'pillow-lanczos': pillow(taps.lanczos),
+  'torch-bilinear': torch(taps.bilinear),
+  'torch-bicubic': torch(taps.bicubic),
+} satisfies Record<string, Resampler>;
 
 export type ResizeMethod = keyof typeof resamplers;
 export const resizeMethods = Object.keys(resamplers) as [ResizeMethod, ...ResizeMethod[]];
 
-export function resized(source: Raster, size: Size, method: ResizeMethod, pillowVersion = 12): Raster {
+export function resized(source: Raster, size: Size, method: ResizeMethod, variant: Variant = {}): Raster {
   if (Math.max(size.width, size.height) > MAX_RESIZED_SIDE) {
     throw new DataError(
       `would be resized to ${size.width}x${size.height}; the limit for a side is ${grouped(MAX_RESIZED_SIDE)}`,
     );
   }
-  return source.width === size.width && source.height === size.height
-    ? source
-    : resamplers[method](source, size, pillowVersion);
+  const resampler: Resampler = resamplers[method];
+  return source.width === size.width && source.height === size.height ? source : resampler(source, size, variant);
 }

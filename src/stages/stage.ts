@@ -93,7 +93,7 @@ export interface Plannable<Options> extends Named<Options> {
   /** Throws where an option that a model could have filled in is still missing. */
   complete?(options: Options): void;
   /** What the stage had to assume, for the summary. */
-  assumption?(options: Options): string | undefined;
+  assumption?(options: Options, input: TensorSpec): string | undefined;
   /**
    * For each option added after the stage was released: the value that keeps the earlier behaviour. Fingerprints leave
    * that value out, so existing datasets stay valid. Never change an entry. An option with no default needs none.

@@ -28,16 +28,16 @@ const special = [
   [600, 600, 1, 1],
 ].map((sizes) => [sizes]);
 
-function resizedNoise(method, [height, width, toHeight, toWidth]) {
+function resizedNoise(method, [height, width, toHeight, toWidth], variant) {
   releaseAll();
-  return resized(packedRaster(noise, { width, height }, 3), { width: toWidth, height: toHeight }, method);
+  return resized(packedRaster(noise, { width, height }, 3), { width: toWidth, height: toHeight }, method, variant);
 }
 const pixelsOf = async (raster) => (await tensorFromRaster(raster, 3)).data.slice();
 
-async function assertSame(method, groups, expected) {
+async function assertSame(method, groups, expected, variant) {
   for (const [i, group] of groups.entries()) {
     const results = [];
-    for (const sizes of group) results.push(await pixelsOf(resizedNoise(method, sizes)));
+    for (const sizes of group) results.push(await pixelsOf(resizedNoise(method, sizes, variant)));
     assert.equal(digest(...results), expected[i], `the group that starts with ${group[0]}`);
   }
 }
@@ -45,15 +45,15 @@ async function assertSame(method, groups, expected) {
 for (const method of resizeMethods) {
   test(`${method} equals its library on all sizes to 7, special ones and random ones`, () => {
     const groups = [...allSizes(7), ...special, ...randomSizes(2, 30)];
-    return assertSame(method, groups, recorded(`resize-${method}`, 'pictures.resized', noise, method, groups));
+    return assertSame(method, groups, recorded(`resize-${method}`, 'resizing.resized', noise, method, groups));
   });
 
   test(
     `${method} equals the installed library on all sizes to 13 and 400 random ones`,
-    needsPython('cv2', 'PIL'),
+    needsPython('cv2', 'PIL', ...(method.startsWith('torch') ? ['torchvision'] : [])),
     () => {
       const groups = [...allSizes(13), ...randomSizes(3, 400)];
-      return assertSame(method, groups, ask('pictures.resized', noise, method, groups));
+      return assertSame(method, groups, ask('resizing.resized', noise, method, groups));
     },
   );
 
@@ -77,5 +77,13 @@ for (const method of resizeMethods) {
         String(sizes),
       );
     }
+  });
+}
+
+for (const method of ['pillow-bilinear', 'pillow-bicubic', 'pillow-lanczos']) {
+  test(`${method} equals Pillow 13, which often resizes vertically first`, () => {
+    const groups = [...allSizes(7), ...special, ...randomSizes(6, 60)];
+    const expected = recorded(`resize-${method}-13`, 'resizing.resized', noise, method, groups, 13);
+    return assertSame(method, groups, expected, { pillow: 13 });
   });
 }

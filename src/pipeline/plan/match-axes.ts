@@ -80,7 +80,9 @@ function likeliest(spec: TensorSpec, found: string[][], lengths: AxisMatch['leng
   if (present) return [present];
   const right = (axes: string[]) => axes.filter((axis, i) => lengths[i] && lengths[i] === lengthOf(spec, axis)).length;
   const most = Math.max(...found.map(right));
-  return found.filter((axes) => right(axes) === most);
+  const best = found.filter((axes) => right(axes) === most);
+  // A spectrogram can take any number of bands and of frames, so lengths seldom tell. Its pipeline's order then stands.
+  return spec.spectrum && !keepOrder ? likeliest(spec, best, lengths, true) : best;
 }
 
 function axesFor(

@@ -74,9 +74,9 @@ async function planOutput(
 ): Promise<PlannedOutput> {
   const specs = describeChain(chain);
   const spec = itemAt(specs, -1);
-  for (const step of chain) {
+  for (const [i, step] of chain.entries()) {
     within(`${step.place}: ${step.stage.name}`, () => step.stage.complete?.(optionsOf(step)));
-    assume(step.stage.assumption?.(optionsOf(step)));
+    assume(step.stage.assumption?.(optionsOf(step), itemAt(specs, Math.max(i - 1, 0))));
   }
   const feed = isDemanding(demand) ? planFeed(what, spec, demand, PINNED_ADVICE) : undefined;
   if (feed && feed.batch === undefined && !demand.layout)

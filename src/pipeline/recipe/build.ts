@@ -17,7 +17,7 @@ import {
   resolveStage,
   type Step,
 } from './pipeline.js';
-import { stagesOfProcessor } from './processor.js';
+import { type ProcessorRecipe, stagesOfProcessor } from './processor.js';
 
 /** The keys of a pipeline file, around a given schema for a list of stages. */
 export const pipelineFile = <List extends z.ZodType>(stages: List) =>
@@ -102,11 +102,10 @@ function checkNames(given: readonly string[], valid: readonly string[], noun: st
 async function withProcessor(
   trunk: Step[],
   path: string,
-): Promise<{ trunk: Step[]; outputs?: PipelineContent['outputs'] }> {
-  const given = stagesOfProcessor(path) as unknown[] | Pick<PipelineContent, 'stages' | 'outputs'>;
-  const { stages, outputs } = Array.isArray(given) ? { stages: given, outputs: undefined } : given;
+): Promise<Omit<ProcessorRecipe, 'stages'> & { trunk: Step[] }> {
+  const { stages, ...rest } = stagesOfProcessor(path);
   const steps = await readSteps(stages, '.', () => path);
-  return { trunk: steps.some(({ stage }) => isReader(stage)) ? steps : trunk.toSpliced(1, 0, ...steps), outputs };
+  return { trunk: steps.some(({ stage }) => isReader(stage)) ? steps : trunk.toSpliced(1, 0, ...steps), ...rest };
 }
 
 export async function buildPipeline(content: unknown, { name, folder, placeOf, processor }: Origin): Promise<Pipeline> {
@@ -120,7 +119,11 @@ export async function buildPipeline(content: unknown, { name, folder, placeOf, p
     throw new UsageError(`--processor is for the pipeline huggingface, not ${name}.`);
 
   const own = await readSteps(stages, folder, (keys) => placeOf(['stages', ...keys]));
-  const { trunk, outputs = parsed.data.outputs } = processor ? await withProcessor(own, processor) : { trunk: own };
+  const {
+    trunk,
+    presets,
+    outputs = parsed.data.outputs,
+  } = processor ? await withProcessor(own, processor) : { trunk: own };
   checkOrder(trunk, placeOf(['stages']));
   const chains = new Map<string, Chain>();
   for (const [output, entries] of Object.entries(outputs ?? {})) {
@@ -147,6 +150,7 @@ export async function buildPipeline(content: unknown, { name, folder, placeOf, p
     optional,
     chains,
     lacksProcessor,
+    presets,
     emit: emit ?? [...chains.keys()],
     rounding,
     scoring,

@@ -46,6 +46,8 @@ export interface Pipeline {
   /** For a quantize stage that the planner adds. */
   rounding?: Rounding;
   scoring?: Scoring;
+  /** Settings of the processor as a whole, such as `processor.backend=torchvision`, and the settings that each stands for. */
+  presets?: Readonly<Record<string, readonly string[]>>;
   /** It can be listed, but not run. */
   lacksProcessor?: boolean;
 }

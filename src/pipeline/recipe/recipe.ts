@@ -4,7 +4,7 @@ import { itemAt } from '../../lists.js';
 import { type Demand, type ModelOptions, readDemands } from '../../models/demand.js';
 import type { Reader } from '../../stages/read/reader.js';
 import { type Chain, optionNames, optionsOf, type Pipeline, readerOf, type Step, withOptions } from './pipeline.js';
-import { applySettings } from './set.js';
+import { applySettings, withPresets } from './set.js';
 
 export interface RecipeOptions extends ModelOptions {
   /** Which of the pipeline's outputs to make. */
@@ -75,7 +75,10 @@ export function readRecipe(pipeline: Pipeline, options: RecipeOptions, ownLabels
     ['--input-axes', 'axes', options.inputAxes],
     ['--labels', 'labels', ownLabels],
   ] as const;
-  const configured = applySettings(emittedChains(pipeline, options.emit), options.set ?? []);
+  const configured = applySettings(
+    emittedChains(pipeline, options.emit),
+    withPresets(options.set ?? [], pipeline.presets),
+  );
   const chains = withReader(
     new Map([...configured].map(([name, chain]) => [name, arranged(chain, pipeline.optional)])),
     (first) =>

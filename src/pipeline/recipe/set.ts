@@ -1,6 +1,6 @@
 import { parse } from 'yaml';
 import { suggest, UsageError } from '../../errors.js';
-import { type Chain, optionsOf, type Step } from './pipeline.js';
+import { type Chain, optionsOf, type Pipeline, type Step } from './pipeline.js';
 
 /** YAML, except that a list needs no brackets: `mean=1,2,3`. */
 function parseValue(text: string, place: string): unknown {
@@ -63,4 +63,14 @@ export function applySettings(given: ReadonlyMap<string, Chain>, settings: reado
   // Checked last, because two settings may be valid only together.
   for (const step of [...chains.values()].flat()) optionsOf(step);
   return chains;
+}
+
+/** Replaces each setting of the processor as a whole with the settings of stages that it stands for. */
+export function withPresets(settings: readonly string[], presets: Pipeline['presets']): string[] {
+  return settings.flatMap((setting) => {
+    if (!presets || !setting.startsWith('processor.')) return setting;
+    const preset = presets[setting];
+    if (!preset) throw new UsageError(`--set ${setting} is not known. ${suggest(setting, Object.keys(presets))}`);
+    return preset;
+  });
 }

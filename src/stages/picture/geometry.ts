@@ -123,7 +123,7 @@ export function resizeTo(
 ): Raster {
   context.facts.resize = size;
   context.moved(toInput);
-  return resized(input, size, method, pillow);
+  return resized(input, size, method, { pillow, channels: lengthOf(context.input, 'channel') ?? undefined });
 }
 
 export function padWith(

@@ -21,11 +21,19 @@ export function normalizer(terms: Terms, precision: 'float32' | 'float64'): (val
   return (value) => fround(fround(fround(fround(fround(value) / divisor) - mean) / std) * scale);
 }
 
+const withoutDivisor = ({ divisor, mean, std, scale }: Terms): Terms => ({
+  divisor: 1,
+  mean: fround(fround(mean) * fround(divisor)),
+  std: fround(fround(std) * fround(divisor)),
+  scale,
+});
+
 export const normalize = defineBuiltIn({
   name: 'normalize',
   summary: 'Computes (value / divisor - mean) / std * scale, rounding each step to float32 as numpy and torch do.',
   role: 'normalize',
   example: { options: { divisor: 255, mean: 0.5 } },
+  neutral: { fused: false },
   options: z.strictObject({
     divisor: divisors.prefault(1).describe('255 brings pixels to the range 0 to 1.'),
     mean: perChannel(z.number()).prefault(0).describe('In the units that the divisor leaves.'),
@@ -35,17 +43,22 @@ export const normalize = defineBuiltIn({
       .enum(['float32', 'float64'])
       .default('float32')
       .describe("Of each step. numpy takes float64 where a script's means are a plain list."),
+    fused: z
+      .boolean()
+      .optional()
+      .describe("Multiplies mean and std by the divisor first, as transformers' torchvision backend does."),
   }),
-  describe(input, { precision, ...terms }) {
+  describe(input, { precision, fused: _, ...terms }) {
     if (input.quantization) throw new UsageError('must come before quantize.');
     checkPerChannel(input, terms);
     return { ...input, dtype: precision };
   },
-  apply(input, { precision, divisor, mean, std, scale }) {
+  apply(input, { precision, fused, divisor, mean, std, scale }) {
     const values = toNumbers(input.data, input.dtype);
     const data = mapByChannel(input, values, allocate(precision, values.length) as NumberArray, (channel) => {
       const of = (list: number[]) => forChannel(list, channel);
-      return normalizer({ divisor: of(divisor), mean: of(mean), std: of(std), scale: of(scale) }, precision);
+      const terms = { divisor: of(divisor), mean: of(mean), std: of(std), scale: of(scale) };
+      return normalizer(fused ? withoutDivisor(terms) : terms, precision);
     });
     return { ...input, dtype: precision, data };
   },

@@ -75,7 +75,9 @@ export const quantize = defineBuiltIn({
     rounding: z
       .enum(ROUNDINGS)
       .default('half-even')
-      .describe("ONNX's QuantizeLinear rounds half to even; NVIDIA's MLPerf script truncates toward zero."),
+      .describe(
+        "ONNX's QuantizeLinear rounds half to even; NVIDIA's MLPerf script truncates toward zero; MLPerf Tiny adds the zero point and then truncates (truncate-sum).",
+      ),
   }),
   describe(input, { dtype, scale, zeroPoint }) {
     if (input.channels?.includes(ZERO_CHANNEL))

@@ -1,4 +1,5 @@
 export { mixBlocks, mixPlane } from './mix';
+export { filterAcross, filterDown } from './passes';
 export { copyStepping, countOutside, grey, lookUp, spread } from './pixels';
 export { resample } from './resample';
 export { stretchPlane } from './stretch';
