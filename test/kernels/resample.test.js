@@ -48,14 +48,17 @@ for (const method of resizeMethods) {
     return assertSame(method, groups, recorded(`resize-${method}`, 'resizing.resized', noise, method, groups));
   });
 
-  test(
-    `${method} equals the installed library on all sizes to 13 and 400 random ones`,
-    needsPython('cv2', 'PIL', ...(method.startsWith('torch') ? ['torchvision'] : [])),
-    () => {
-      const groups = [...allSizes(13), ...randomSizes(3, 400)];
-      return assertSame(method, groups, ask('resizing.resized', noise, method, groups));
-    },
-  );
+  // torch is too large to install for tests, so only its recorded answers are used.
+  if (!method.startsWith('torch')) {
+    test(
+      `${method} equals the installed library on all sizes to 13 and 400 random ones`,
+      needsPython('cv2', 'PIL'),
+      () => {
+        const groups = [...allSizes(13), ...randomSizes(3, 400)];
+        return assertSame(method, groups, ask('resizing.resized', noise, method, groups));
+      },
+    );
+  }
 
   test(`a window of ${method} equals that part of the whole`, async () => {
     const random = seeded(4);

@@ -17,7 +17,8 @@ import {
   resolveStage,
   type Step,
 } from './pipeline.js';
-import { type ProcessorRecipe, stagesOfProcessor } from './processor.js';
+import { stagesOfProcessor } from './processor.js';
+import type { ProcessorRecipe } from './processor-options.js';
 
 /** The keys of a pipeline file, around a given schema for a list of stages. */
 export const pipelineFile = <List extends z.ZodType>(stages: List) =>
@@ -95,14 +96,13 @@ function checkNames(given: readonly string[], valid: readonly string[], noun: st
   if (unknown) throw new UsageError(`${place}: no ${noun} "${unknown}". ${suggest(unknown, valid)}`);
 }
 
+type Processed = Omit<ProcessorRecipe, 'stages'> & { trunk: Step[] };
+
 /**
  * A processor's stages follow the pipeline's reader. A processor that brings its own reader, as one for audio does,
  * gives all the stages, and may give outputs.
  */
-async function withProcessor(
-  trunk: Step[],
-  path: string,
-): Promise<Omit<ProcessorRecipe, 'stages'> & { trunk: Step[] }> {
+async function withProcessor(trunk: Step[], path: string): Promise<Processed> {
   const { stages, ...rest } = stagesOfProcessor(path);
   const steps = await readSteps(stages, '.', () => path);
   return { trunk: steps.some(({ stage }) => isReader(stage)) ? steps : trunk.toSpliced(1, 0, ...steps), ...rest };
