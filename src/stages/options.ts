@@ -28,8 +28,6 @@ export function checkPerChannel(input: TensorSpec, lists: Record<string, readonl
   }
 }
 
-export const fillColour = perChannel(z.int().min(0).max(255)).prefault(0);
-
 /** The arguments of a `refine` which demands exactly one of these options. */
 export const oneOf = (names: readonly string[]): [(options: Record<string, unknown>) => boolean, string] => [
   (options) => names.filter((name) => options[name] !== undefined).length === 1,

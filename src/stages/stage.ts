@@ -38,6 +38,11 @@ export interface StageContext extends Noting {
   readonly unpadded: Edges;
 }
 
+export interface RasterContext extends StageContext {
+  /** Where values are wider than 8 bits, a raster holds one channel, a value to a pixel. This says which. */
+  readonly plane?: number;
+}
+
 /** For each axis: its present length, and the length that is wanted. `seen` is the length that a device crops it to. */
 export type Resizing = Readonly<Record<string, { from: number | null; to: number; seen?: number }>>;
 
@@ -45,6 +50,8 @@ export type Resizing = Readonly<Record<string, { from: number | null; to: number
 export interface Wanted {
   axes?: readonly string[];
   dtype?: DType;
+  /** Pixels are deeper than 8 bits, and this value is white. */
+  white?: number;
   /** Integer levels: the options of a `quantize` stage. */
   levels?: Readonly<Record<string, unknown>>;
   /** One grey channel. These are the reader's options, which say whose arithmetic to match. */
@@ -111,7 +118,7 @@ export interface BuiltInStage<Options = unknown> extends Stage<Options>, Plannab
   /** Gives back the input as nearly as can be, for display. A stage that leaves the values' meaning alone needs none. */
   invert?(output: Tensor, options: Options): Tensor;
   /** The same work on 8-bit pictures, done lazily so that it fuses with its neighbours. */
-  raster?(input: Raster, options: Options, context: StageContext): Raster;
+  raster?(input: Raster, options: Options, context: RasterContext): Raster;
   /** The same work, straight from pixels in kernel memory. */
   frame?(input: Frame, options: Options, context: StageContext): Tensor;
   /** Each value out depends on one value in and on its channel, and pixels keep their places. */

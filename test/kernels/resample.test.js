@@ -45,7 +45,7 @@ async function assertSame(method, groups, expected, variant) {
 for (const method of resizeMethods) {
   test(`${method} equals its library on all sizes to 7, special ones and random ones`, () => {
     const groups = [...allSizes(7), ...special, ...randomSizes(2, 30)];
-    return assertSame(method, groups, recorded(`resize-${method}`, 'resizing.resized', noise, method, groups));
+    return assertSame(method, groups, recorded(`resized-${method}`, 'resizing.resized', noise, method, groups));
   });
 
   // torch is too large to install for tests, so only its recorded answers are used.
@@ -86,7 +86,7 @@ for (const method of resizeMethods) {
 for (const method of ['pillow-bilinear', 'pillow-bicubic', 'pillow-lanczos']) {
   test(`${method} equals Pillow 13, which often resizes vertically first`, () => {
     const groups = [...allSizes(7), ...special, ...randomSizes(6, 60)];
-    const expected = recorded(`resize-${method}-13`, 'resizing.resized', noise, method, groups, 13);
+    const expected = recorded(`resized-${method}-13`, 'resizing.resized', noise, method, groups, 13);
     return assertSame(method, groups, expected, { pillow: 13 });
   });
 }

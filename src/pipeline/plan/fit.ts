@@ -42,6 +42,9 @@ const ADVICE_BY_DATA: Record<Reader['reads'], string> = {
   signal: '--set channels.order=... chooses channels, and --set channels.mix=mono averages them.',
 };
 
+const withUnpinned = (step: Step, changes: object = {}): Step =>
+  withOptions(step, Object.fromEntries(Object.entries(changes).filter(([option]) => !step.pinned.includes(option))));
+
 /** Folds the wanted lengths backwards: each stage changes its options, and says what it then needs of its input. */
 export function resized(chain: Chain, wanted: Resizing): Chain {
   if (Object.values(wanted).every(({ from, to }) => from === to)) return chain;
@@ -49,8 +52,7 @@ export function resized(chain: Chain, wanted: Resizing): Chain {
   const fitted: Step[] = [];
   let resizing = wanted;
   for (const [i, given] of [...chain.entries()].reverse()) {
-    const changes = Object.entries(given.stage.fit?.(optionsOf(given), resizing) ?? {});
-    const step = withOptions(given, Object.fromEntries(changes.filter(([option]) => !given.pinned.includes(option))));
+    const step = withUnpinned(given, given.stage.fit?.(optionsOf(given), resizing));
     const input = specs[i - 1];
     if (input && step.stage.needs) resizing = step.stage.needs(optionsOf(step), resizing, input);
     fitted.unshift(step);
@@ -90,6 +92,14 @@ function fitType(chain: Chain, spec: TensorSpec, { what, demand, adjustable }: F
     throw misfit(what, spec, demand, remedy);
   }
   return providing(chain, { dtype }, adjustable.includes('dtype'), demand.origin);
+}
+
+/** Where the pipeline allows it, the divisor that brings pixels to the range 0 to 1 follows their depth. */
+export function fitDepth(chain: Chain, { adjustable }: Fitting): Chain {
+  if (!adjustable.includes('depth') || specOf(chain.slice(0, 1)).dtype !== 'uint16') return chain;
+  const wanted = { white: 0xffff };
+  const step = chain.find(({ stage }) => stage.provide?.(wanted));
+  return step ? chain.with(chain.indexOf(step), withUnpinned(step, step.stage.provide?.(wanted))) : chain;
 }
 
 /** The chain for grey pictures; undefined where a later stage has a value for each colour. */

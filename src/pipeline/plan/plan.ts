@@ -8,7 +8,7 @@ import { type Chain, describeChain, optionsOf, type Scoring, specOf, withOptions
 import { type Recipe, withReader } from '../recipe/recipe.js';
 import { planFeed } from './feed.js';
 import { fingerprintOf } from './fingerprint.js';
-import { type Fitting, fitChain, PINNED_ADVICE } from './fit.js';
+import { type Fitting, fitChain, fitDepth, PINNED_ADVICE } from './fit.js';
 import { fitAipp, isForDevice } from './fit-aipp.js';
 import { fitQuantization } from './quantization.js';
 
@@ -58,7 +58,7 @@ function checkOpenings(outputs: readonly PlannedOutput[]): void {
 const isDemanding = ({ shape, dtype, layout }: Demand) => Boolean(shape || dtype || layout);
 
 function fitted(given: Chain, fitting: Fitting, quantize: string | undefined): Chain {
-  const configured = fitAipp(given, fitting);
+  const configured = fitAipp(fitDepth(given, fitting), fitting);
   if (isForDevice(specOf(configured), fitting.what, quantize)) return configured;
   const chain = fitQuantization(configured, fitting, quantize);
   if (specOf(chain).continuous)

@@ -123,7 +123,7 @@ export async function buildPipeline(content: unknown, { name, folder, placeOf, p
     trunk,
     presets,
     outputs = parsed.data.outputs,
-  } = processor ? await withProcessor(own, processor) : { trunk: own };
+  }: Processed = processor ? await withProcessor(own, processor) : { trunk: own };
   checkOrder(trunk, placeOf(['stages']));
   const chains = new Map<string, Chain>();
   for (const [output, entries] of Object.entries(outputs ?? {})) {

@@ -9,7 +9,7 @@ import type { TensorSpec } from '../../tensor/tensor.js';
 
 export const DEFAULT_OUTPUT = 'tensors';
 
-export const adjustables = ['size', 'layout', 'dtype'] as const;
+export const adjustables = ['size', 'layout', 'dtype', 'depth'] as const;
 /** A setting that a pipeline may allow a model to change. */
 export type Adjustable = (typeof adjustables)[number];
 
@@ -100,7 +100,7 @@ function describeStep(step: Step, input: TensorSpec | undefined): TensorSpec {
   try {
     if (isReader(stage)) return step.probed ?? stage.describe(options);
     if (!input) throw new UsageError('must come after a reader.');
-    const onSamples = 'apply' in stage && !stage.wholeRecording?.(options);
+    const onSamples = 'apply' in stage && !(input.continuous && stage.wholeRecording?.(options));
     if (input.continuous && onSamples) throw new UsageError('works on samples, so it must come after window.');
     if (!input.continuous && !onSamples)
       throw new UsageError('works on a whole recording, so it must come between read-signal and window.');

@@ -2,7 +2,8 @@ import * as z from 'zod';
 import { DataError } from '../../errors.js';
 import type { Size } from '../../kernels/raster.js';
 import { imageSize, oneOf } from '../options.js';
-import { centred, cropTo, defineGeometry, marginRounding, sizeInProportion, withImageSize } from './geometry.js';
+import { defineGeometry, sizeInProportion, withImageSize } from './geometry.js';
+import { centred, cropTo, marginRounding } from './moves.js';
 
 const share = z.number().positive().max(1).optional();
 const alternatives = ['size', 'square', 'fraction'] as const;

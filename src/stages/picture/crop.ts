@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { DataError } from '../../errors.js';
 import { imageSize } from '../options.js';
-import { cropTo, defineGeometry, withImageSize } from './geometry.js';
+import { defineGeometry, withImageSize } from './geometry.js';
+import { cropTo } from './moves.js';
 
 export const crop = defineGeometry({
   name: 'crop',

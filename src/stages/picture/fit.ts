@@ -2,21 +2,22 @@ import * as z from 'zod';
 import { UsageError } from '../../errors.js';
 import { type Raster, type Size, whole } from '../../kernels/raster.js';
 import { roundHalfEven } from '../../tensor/rounding.js';
-import { fillColour, imageSize } from '../options.js';
-import type { StageContext } from '../stage.js';
+import { imageSize } from '../options.js';
+import type { RasterContext } from '../stage.js';
+import { defineGeometry, withImageSize } from './geometry.js';
 import {
   alignment,
   centred,
   checkFill,
+  checkResizable,
   cropTo,
-  defineGeometry,
+  fillColour,
   marginRounding,
   marginsAround,
   padWith,
   resampling,
   resizeTo,
-  withImageSize,
-} from './geometry.js';
+} from './moves.js';
 
 const options = z.strictObject({
   size: imageSize.optional().describe("[height, width]. By default the model's."),
@@ -47,7 +48,7 @@ function covering({ width, height }: Size, least: Size): Size {
     : { width: Math.trunc((least.height * width) / height), height: least.height };
 }
 
-function letterbox(input: Raster, box: Size, given: Options, context: StageContext): Raster {
+function letterbox(input: Raster, box: Size, given: Options, context: RasterContext): Raster {
   const { align, fill, sizing = align === 'center' ? 'nearest' : 'truncate' } = given;
   const scale = Math.min(box.height / input.height, box.width / input.width);
   const round = sizing === 'nearest' ? roundHalfEven : Math.trunc;
@@ -65,6 +66,7 @@ export const fit = defineGeometry({
   neutral: { align: 'center', pillow: 12 },
   example: { options: { size: [16, 24], method: 'opencv-linear' } },
   describe(input, { size, fill }) {
+    checkResizable(input);
     checkFill(input, fill);
     return withImageSize(input, size ?? []);
   },

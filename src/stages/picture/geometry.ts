@@ -1,49 +1,64 @@
 // What the stages that move pixels share.
-
-import * as z from 'zod';
 import { UsageError } from '../../errors.js';
-import {
-  cropped,
-  IMAGE_AXES,
-  type Margins,
-  padded,
-  type Raster,
-  type Region,
-  rasterFromTensor,
-  type Size,
-  tensorFromRaster,
-  whole,
-} from '../../kernels/raster.js';
-import { resized, resizeMethods } from '../../kernels/resample.js';
-import { roundHalfEven } from '../../tensor/rounding.js';
-import { formatSpec, lengthOf, type TensorSpec, withLengths } from '../../tensor/tensor.js';
-import { checkPerChannel } from '../options.js';
-import { scaledFrom, shiftedTo } from '../placement.js';
+import { IMAGE_AXES, packedRaster, rasterFromTensor, tensorFromRaster, whole } from '../../kernels/raster.js';
+import { itemAt } from '../../lists.js';
+import { allocate, bytesOf, sizeOf } from '../../tensor/dtype.js';
+import { formatSpec, lengthOf, pickChannels, type Tensor, type TensorSpec, withLengths } from '../../tensor/tensor.js';
+import { transpose } from '../../tensor/transpose.js';
+import { Notes } from '../notes.js';
 import type { BuiltInStage, Resizing, StageContext } from '../stage.js';
 
-export function isPixels(spec: TensorSpec): boolean {
-  return spec.dtype === 'uint8' && spec.axes.join() === IMAGE_AXES.join() && (lengthOf(spec, 'channel') ?? 5) <= 4;
-}
+const isPicture = (spec: TensorSpec) => spec.axes.join() === IMAGE_AXES.join() && (lengthOf(spec, 'channel') ?? 5) <= 4;
+
+export const isPixels = (spec: TensorSpec): boolean => spec.dtype === 'uint8' && isPicture(spec);
 
 export function withImageSize(input: TensorSpec, [height, width]: readonly (number | null)[]): TensorSpec {
-  if (!isPixels(input)) {
+  if (!isPicture(input) || !['uint8', 'uint16', 'float32'].includes(input.dtype)) {
     throw new UsageError([
-      `takes 8-bit pixels as height, width, channel, and gets ${formatSpec(input)} as ${input.axes.join(', ')}.`,
+      `takes pixels as height, width, channel, and gets ${formatSpec(input)} as ${input.axes.join(', ')}.`,
       'Put it before normalize, quantize, cast and layout.',
     ]);
   }
   return withLengths(input, { height: height ?? null, width: width ?? null });
 }
 
-/** A stage that is written once, on rasters, and so runs the same whether fused or not. */
-export function defineGeometry<Options>(
-  stage: Omit<BuiltInStage<Options>, 'apply'> & Required<Pick<BuiltInStage<Options>, 'raster'>>,
-): BuiltInStage<Options> {
+type Geometry<Options> = Omit<BuiltInStage<Options>, 'apply'> & Required<Pick<BuiltInStage<Options>, 'raster'>>;
+
+/** A raster's pixel has four bytes, so wider values than 8 bits go through the stage one channel at a time. */
+async function byPlanes<Options>(
+  { raster }: Geometry<Options>,
+  input: Tensor,
+  options: Options,
+  context: StageContext,
+): Promise<Tensor> {
+  const { dtype } = input;
+  const size = { width: lengthOf(input, 'width'), height: lengthOf(input, 'height') };
+  const planes: Tensor[] = [];
+  for (let plane = 0; plane < lengthOf(input, 'channel'); plane++) {
+    const values = packedRaster(bytesOf(pickChannels(input, [plane]).data), size, sizeOf(dtype));
+    // What the stage records is the same for every plane, and must be recorded once.
+    const recording = plane === 0 ? context : new Notes().contextFor(context.input);
+    planes.push(await tensorFromRaster(raster(values, options, { ...recording, plane }), sizeOf(dtype)));
+  }
+  const first = itemAt(planes, 0);
+  const [height, width] = [lengthOf(first, 'height'), lengthOf(first, 'width')];
+  const data = allocate(dtype, planes.length * height * width);
+  for (const [i, made] of planes.entries()) bytesOf(data).set(bytesOf(made.data), i * made.data.length);
+  return transpose(
+    { dtype, shape: [planes.length, height, width], axes: ['channel', 'height', 'width'], data },
+    IMAGE_AXES,
+  );
+}
+
+/** A stage that is written once, on rasters, and so runs the same whether fused or not, and on 8 bits, 16 bits and floats. */
+export function defineGeometry<Options>(stage: Geometry<Options>): BuiltInStage<Options> {
   return {
     role: 'geometry',
     ...stage,
     apply: (input, options, context) =>
-      tensorFromRaster(stage.raster(rasterFromTensor(input), options, context), lengthOf(input, 'channel')),
+      input.dtype === 'uint8'
+        ? tensorFromRaster(stage.raster(rasterFromTensor(input), options, context), lengthOf(input, 'channel'))
+        : byPlanes(stage, input, options, context),
   };
 }
 
@@ -68,72 +83,4 @@ export function defineOnFrame<Options>(
       return stage.frame(await raster.read(whole(raster)), options, context);
     },
   };
-}
-
-const marginRoundings = { floor: Math.floor, 'half-even': roundHalfEven, ceil: Math.ceil };
-
-export const marginRounding = z
-  .enum(['floor', 'half-even', 'ceil'])
-  .default('floor')
-  .describe('Of half an odd margin. MLPerf floors it, torchvision rounds it to even, and EfficientNet rounds it up.');
-
-export function centred(outer: Size, { width, height }: Size, rounding: z.output<typeof marginRounding>): Region {
-  const round = marginRoundings[rounding];
-  return { left: round((outer.width - width) / 2), top: round((outer.height - height) / 2), width, height };
-}
-
-export const alignment = z.enum(['center', 'top-left']).default('center');
-
-/** An odd pixel goes right or below. */
-export function marginsAround(inner: Size, box: Size, align: z.output<typeof alignment>): Margins {
-  const [across, down] = [box.width - inner.width, box.height - inner.height];
-  const [left, top] = align === 'center' ? [across >> 1, down >> 1] : [0, 0];
-  return { left, top, right: across - left, bottom: down - top };
-}
-
-export const resampling = {
-  method: z.enum(resizeMethods).describe('The library and filter to match.'),
-  pillow: z
-    .literal([12, 13])
-    .optional()
-    .describe(
-      'The version that a pillow method matches. By default 12, which equals earlier ones; 13 resizes some pictures vertically first.',
-    ),
-};
-type Resampling = z.output<z.ZodObject<typeof resampling>>;
-
-export function checkFill(input: TensorSpec, fill: readonly number[]): void {
-  checkPerChannel(input, { fill });
-}
-
-// Each of these three also records what it did, for samples.jsonl.
-
-export function cropTo(input: Raster, region: Region, { facts, moved }: StageContext): Raster {
-  facts.crop = region;
-  moved(shiftedTo(region.left, region.top));
-  return cropped(input, region);
-}
-
-export function resizeTo(
-  input: Raster,
-  size: Size,
-  { method, pillow }: Resampling,
-  context: StageContext,
-  toInput = scaledFrom(input, size),
-): Raster {
-  context.facts.resize = size;
-  context.moved(toInput);
-  return resized(input, size, method, { pillow, channels: lengthOf(context.input, 'channel') ?? undefined });
-}
-
-export function padWith(
-  input: Raster,
-  padding: Margins,
-  fill: readonly number[],
-  { facts, moved }: StageContext,
-): Raster {
-  const { left, top } = padding;
-  facts.padding = padding;
-  moved(shiftedTo(-left, -top), { left, top, width: input.width, height: input.height });
-  return padded(input, padding, fill);
 }

@@ -2,12 +2,13 @@ import * as z from 'zod';
 import { UsageError } from '../../errors.js';
 import { kernel } from '../../kernels/memory.js';
 import { newFrame, type Raster, rasterFromTensor, tensorFromRaster } from '../../kernels/raster.js';
-import { withLengths } from '../../tensor/tensor.js';
+import { isFloat } from '../../tensor/dtype.js';
+import { type Tensor, withLengths } from '../../tensor/tensor.js';
 import { defineBuiltIn } from '../stage.js';
 import { withImageSize } from './geometry.js';
 
 /** BT.601 in 65536ths, as each library rounds it. */
-const weights = { opencv: [19596, 38470, 7470], pillow: [19595, 38470, 7471] };
+const weights = { opencv: [19596, 38470, 7470], pillow: [19595, 38470, 7471] } as const;
 
 const greyed = (input: Raster, like: keyof typeof weights): Raster => ({
   width: input.width,
@@ -20,6 +21,17 @@ const greyed = (input: Raster, like: keyof typeof weights): Raster => ({
   },
 });
 
+function greyedDeep(input: Tensor, rgb: Uint16Array, like: keyof typeof weights, channels: number): Tensor {
+  const [red, green, blue] = weights[like];
+  const data = new Uint16Array((rgb.length / 3) * channels);
+  for (let from = 0, to = 0; from < rgb.length; from += 3) {
+    // biome-ignore lint/style/noNonNullAssertion: a hot loop
+    const grey = (red * rgb[from]! + green * rgb[from + 1]! + blue * rgb[from + 2]! + 0x8000) >>> 16;
+    for (let i = 0; i < channels; i++) data[to++] = grey;
+  }
+  return { ...input, shape: input.shape.with(2, channels), data };
+}
+
 export const grayscale = defineBuiltIn({
   name: 'grayscale',
   summary: "Turns RGB to grey, as cv2.cvtColor or Pillow's convert('L') does.",
@@ -30,10 +42,14 @@ export const grayscale = defineBuiltIn({
   }),
   describe(input, { channels }) {
     if (input.channels?.join('') !== 'RGB') throw new UsageError('takes RGB, so it must come before color.');
+    if (isFloat(input.dtype)) throw new UsageError('takes pixels, so it must come before normalize.');
     const output = withLengths(withImageSize(input, input.shape), { channel: channels });
     return channels === 1 ? { ...output, channels: ['L'] } : output;
   },
   provide: ({ grey }) => grey && { like: grey.like === 'opencv' ? ('opencv' as const) : ('pillow' as const) },
   raster: (input, { like }) => greyed(input, like),
-  apply: (input, { like, channels }) => tensorFromRaster(greyed(rasterFromTensor(input), like), channels),
+  apply: (input, { like, channels }) =>
+    input.data instanceof Uint16Array
+      ? greyedDeep(input, input.data, like, channels)
+      : tensorFromRaster(greyed(rasterFromTensor(input), like), channels),
 });

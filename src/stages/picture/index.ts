@@ -7,6 +7,19 @@ import { fit } from './fit.js';
 import { grayscale } from './grayscale.js';
 import { interpolate } from './interpolate.js';
 import { pad } from './pad.js';
+import { pixelMask } from './pixel-mask.js';
 import { resize } from './resize.js';
 
-export const pictureStages = [resize, interpolate, centerCrop, crop, pad, fit, color, grayscale, aippInput, aipp];
+export const pictureStages = [
+  resize,
+  interpolate,
+  centerCrop,
+  crop,
+  pad,
+  fit,
+  color,
+  grayscale,
+  pixelMask,
+  aippInput,
+  aipp,
+];

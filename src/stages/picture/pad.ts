@@ -1,16 +1,9 @@
 import * as z from 'zod';
 import { DataError } from '../../errors.js';
 import type { Margins, Size } from '../../kernels/raster.js';
-import { fillColour, imageSize, oneOf, side } from '../options.js';
-import {
-  alignment,
-  checkFill,
-  defineGeometry,
-  marginsAround,
-  padWith,
-  sizeInProportion,
-  withImageSize,
-} from './geometry.js';
+import { imageSize, oneOf, side } from '../options.js';
+import { defineGeometry, sizeInProportion, withImageSize } from './geometry.js';
+import { alignment, checkFill, fillColour, marginsAround, padWith } from './moves.js';
 
 const margin = z.int().min(0).max(16384);
 const alternatives = ['size', 'multiple', 'margins'] as const;

@@ -2,7 +2,8 @@ import * as z from 'zod';
 import type { Size } from '../../kernels/raster.js';
 import { roundHalfEven } from '../../tensor/rounding.js';
 import { imageSize, oneOf, side } from '../options.js';
-import { defineGeometry, inProportion, resampling, resizeTo, sizeInProportion, withImageSize } from './geometry.js';
+import { defineGeometry, inProportion, sizeInProportion, withImageSize } from './geometry.js';
+import { checkResizable, resampling, resizeTo } from './moves.js';
 
 const alternatives = ['shortSide', 'longSide', 'size'] as const;
 
@@ -55,7 +56,10 @@ export const resize = defineGeometry({
   alternatives,
   neutral: { sizing: 'truncate', pillow: 12 },
   example: { options: { shortSide: 16, method: 'pillow-bilinear' } },
-  describe: (input, { size }) => withImageSize(input, size ?? []),
+  describe(input, { size }) {
+    checkResizable(input);
+    return withImageSize(input, size ?? []);
+  },
   raster: (input, given, context) => resizeTo(input, targetOf(input, given), given, context),
   fit({ shortSide, longSide, maxSide, size }, resizing) {
     const both = (length: number) => [inProportion(length, resizing.height), inProportion(length, resizing.width)];

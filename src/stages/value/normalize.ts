@@ -62,6 +62,11 @@ export const normalize = defineBuiltIn({
     });
     return { ...input, dtype: precision, data };
   },
+  provide: ({ white }) => (white ? { divisor: [white] } : undefined),
+  assumption: ({ divisor }, { dtype, axes }) =>
+    dtype === 'uint16' && axes.includes('height') && divisor.includes(255)
+      ? 'normalize divides 16-bit pixels by 255. For values from 0 to 1, give --set normalize.divisor=65535.'
+      : undefined,
   invert(output, { divisor, mean, std, scale }) {
     const values = toNumbers(output.data, output.dtype);
     const data = mapByChannel(output, values, new Float32Array(values.length), (channel) => {
