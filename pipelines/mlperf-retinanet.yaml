@@ -12,3 +12,4 @@ outputs:
   fp32:
     - cast: { dtype: float32 }
 emit: [int8_linear]
+scoring: { detection: { head: retinanet } }

@@ -5,7 +5,7 @@ import { dataError } from '#test/cli.js';
 import { digest, recorded } from '#test/oracle.js';
 import { seeded } from '#test/random.js';
 import { assertNear, doubles } from '#test/signals.js';
-import { pixels, through } from '#test/tensors.js';
+import { decode, pipelineFile, pixels, through } from '#test/tensors.js';
 
 const noise = seeded(1).bytes(3 * 90_000);
 const picture = (height, width) => pixels(height, width, noise.slice(0, height * width * 3));
@@ -64,4 +64,106 @@ test('crop and pad put pixels where they are told', async () => {
   assert.deepEqual(await reds({ pad: { size: [1, 5], align: 'top-left' } }), [1, 2, 3, 0, 0]);
   await assert.rejects(reds({ crop: { size: 1, left: 3 } }), dataError(/does not fit/));
   await assert.rejects(reds({ pad: { size: 2 } }), dataError(/cannot be padded/));
+});
+
+test("yolox equals YOLOX's own steps in OpenCV", async () => {
+  const random = seeded(3);
+  const cases = Array.from({ length: 20 }, () => [random.integer(20, 300), random.integer(20, 300), 64, 96]);
+  const expected = recorded('yolox', 'resizing.yolox', noise, cases);
+  const transform = await createTransform('yolox', { shape: [1, 3, 64, 96] });
+  for (const [i, [height, width]] of cases.entries())
+    assert.equal(digest((await transform(picture(height, width))).data), expected[i], String(cases[i]));
+});
+
+test("resize's sizes are torchvision's, or with sizing: detr, transformers'", async () => {
+  const random = seeded(4);
+  const sizes = Array.from({ length: 60 }, () => [random.integer(10, 150), random.integer(10, 150)]);
+  const rules = {
+    limited: [{ shortSide: 40, maxSide: 67 }, 'torchvision_sizes', 40],
+    'long-side': [{ longSide: 67 }, 'torchvision_sizes', null],
+    detr: [{ shortSide: 40, maxSide: 67, sizing: 'detr' }, 'detr_sizes', 40],
+  };
+  for (const [name, [options, question, shortest]] of Object.entries(rules)) {
+    const transform = await createTransform(
+      pipelineFile([decode(), { resize: { ...options, method: 'opencv-nearest' } }]),
+    );
+    const made = await Promise.all(sizes.map((size) => transform(picture(...size))));
+    const expected = recorded(`sizes-${name}`, `resizing.${question}`, sizes, shortest, 67);
+    assert.deepEqual(
+      made.map(({ shape }) => shape.slice(0, 2)),
+      expected,
+      name,
+    );
+  }
+});
+
+test('a centre crop can be a share of the picture, and padding a multiple', async () => {
+  const factsOf = async (stage) => (await through([stage], picture(41, 100))).facts;
+  assert.deepEqual((await factsOf({ 'center-crop': { square: 0.875, rounding: 'ceil' } })).crop, {
+    left: 33,
+    top: 3,
+    width: 35,
+    height: 35,
+  });
+  assert.deepEqual((await factsOf({ 'center-crop': { fraction: 0.875 } })).crop, {
+    left: 6,
+    top: 2,
+    width: 88,
+    height: 37,
+  });
+  assert.deepEqual((await factsOf({ pad: { multiple: 25, align: 'top-left' } })).padding, {
+    left: 0,
+    top: 0,
+    right: 0,
+    bottom: 9,
+  });
+});
+
+test('interpolate with antialias equals torch', async () => {
+  for (const size of [
+    [7, 12],
+    [30, 9],
+  ]) {
+    const expected = recorded(
+      `antialiased-${size.join('x')}`,
+      'resizing.antialiased',
+      picture(23, 31).data,
+      23,
+      31,
+      size,
+    );
+    const stages = [
+      { normalize: { divisor: 255 } },
+      { layout: { axes: 'chw' } },
+      { interpolate: { size, antialias: true } },
+    ];
+    assertNear((await through(stages, picture(23, 31))).data, doubles(expected), 0);
+  }
+});
+
+test("opencv-cubic on one channel equals OpenCV's on a grey picture", async () => {
+  const cases = [
+    [30, 20, 60, 13],
+    [17, 19, 34, 38],
+    [50, 50, 100, 7],
+  ];
+  const expected = recorded(
+    'cubic-grey',
+    'resizing.resized_grey',
+    noise.slice(0, 2500),
+    'uint8',
+    'opencv-cubic',
+    cases,
+  );
+  for (const [i, [height, width, ...size]] of cases.entries()) {
+    const grey = pixels(
+      height,
+      width,
+      Uint8Array.from({ length: height * width * 3 }, (_, at) => noise[Math.floor(at / 3)]),
+    );
+    assert.equal(
+      digest((await through(['grayscale', { resize: { size, method: 'opencv-cubic' } }], grey)).data),
+      expected[i],
+    );
+  }
 });

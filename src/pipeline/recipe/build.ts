@@ -96,7 +96,7 @@ function checkNames(given: readonly string[], valid: readonly string[], noun: st
   if (unknown) throw new UsageError(`${place}: no ${noun} "${unknown}". ${suggest(unknown, valid)}`);
 }
 
-type Processed = Omit<ProcessorRecipe, 'stages'> & { trunk: Step[] };
+type Processed = Pick<ProcessorRecipe, 'presets'> & Pick<PipelineContent, 'outputs'> & { trunk: Step[] };
 
 /**
  * A processor's stages follow the pipeline's reader. A processor that brings its own reader, as one for audio does,

@@ -27,7 +27,7 @@ function countLevels({ count }: Noting, figures: Record<keyof typeof QUANTIZE_CO
   for (const [key, name] of Object.entries(QUANTIZE_COUNTS)) count(name, figures[key as keyof typeof figures]);
 }
 
-interface QuantizeOptions extends Quantization {
+export interface QuantizeOptions extends Quantization {
   dtype: 'int8' | 'uint8';
   rounding: Rounding;
 }
@@ -39,6 +39,18 @@ function unclipped(input: Tensor, { scale, zeroPoint, rounding }: QuantizeOption
     zeroPoint: forChannel(zeroPoint, channel),
   }));
   return toLevels(toNumbers(input.data, input.dtype), channels, channelRuns(input).run, rounding);
+}
+
+/** Clips levels to the type, and counts how many it had to. */
+export function clipped(
+  levels: Int16Array,
+  { shape, axes }: Pick<Tensor, 'shape' | 'axes'>,
+  { dtype }: QuantizeOptions,
+  notes: Noting,
+): Tensor {
+  const { bytes, ...figures } = clipLevels(levels, ...integerRange(dtype));
+  countLevels(notes, { values: bytes.length, ...figures });
+  return { dtype, shape, axes, data: viewAs(dtype, bytes) };
 }
 
 /** Quantising is monotonic, so the pixel levels that it does not clip are one run in each channel. */
@@ -90,12 +102,7 @@ export const quantize = defineBuiltIn({
     }
     return { ...input, dtype, quantization: { scale, zeroPoint } };
   },
-  apply(input, options, context) {
-    const { dtype } = options;
-    const { bytes, clipped, lowest, highest } = clipLevels(unclipped(input, options), ...integerRange(dtype));
-    countLevels(context, { values: bytes.length, clipped, lowest, highest });
-    return { dtype, shape: input.shape, axes: input.axes, data: viewAs(dtype, bytes) };
-  },
+  apply: (input, options, context) => clipped(unclipped(input, options), input, options, context),
   provide: ({ levels }) => levels,
   invert: (output, options) => dequantized(output, options),
   pointwise: () => true,

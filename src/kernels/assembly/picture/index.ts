@@ -2,4 +2,4 @@ export { mixBlocks, mixPlane } from './mix';
 export { filterAcross, filterDown } from './passes';
 export { copyStepping, countOutside, grey, lookUp, spread } from './pixels';
 export { resample } from './resample';
-export { stretchPlane } from './stretch';
+export { greatestMagnitude, stretchPlane, stretchToLevels } from './stretch';

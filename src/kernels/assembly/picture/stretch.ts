@@ -1,14 +1,52 @@
 // Bilinear stretching of a plane of 32-bit floats, in torch's order of operations. A table has an entry for each output
 // position: two source indices and their two weights.
 
+/** The products of a position's two neighbouring values, then those of the next position. */
+function products(row: usize, table: usize): v128 {
+  const values = v128.load64_lane(row + load<usize>(table, 16) * 4, v128.load64_zero(row + load<usize>(table) * 4), 1);
+  return f32x4.mul(values, v128.load64_lane(table, v128.load64_zero(table, 8), 1, 24));
+}
+
 function stretchRow(row: usize, table: usize, width: usize, to: usize): void {
-  for (const end = to + width * 4; to < end; to += 4, table += 16) {
+  const end = to + width * 4;
+  // Only the last positions read one value twice, where the rest read two neighbours.
+  for (; to + 16 <= end && load<usize>(table, 48) !== load<usize>(table, 52); to += 16, table += 64) {
+    const first = products(row, table);
+    const second = products(row, table + 32);
+    v128.store(to, f32x4.add(f32x4.shuffle(first, second, 0, 2, 4, 6), f32x4.shuffle(first, second, 1, 3, 5, 7)));
+  }
+  for (; to < end; to += 4, table += 16) {
     const first = load<f32>(row + load<usize>(table) * 4) * load<f32>(table, 8);
     store<f32>(to, first + load<f32>(row + load<usize>(table, 4) * 4) * load<f32>(table, 12));
   }
 }
 
-/** `scratch` holds two rows of `width + 3` floats. Writes up to three floats past the end. */
+/** The bytes of a row in the scratch, which holds two. Neighbouring source rows take its halves in turn. */
+function rowBytes(width: usize): usize {
+  return (width + 16) * 4;
+}
+
+/** Stretches the source rows that an entry of the vertical table reads, from `next` on. Returns the next to do. */
+function stretchRows(
+  source: usize,
+  sourceWidth: usize,
+  xTable: usize,
+  width: usize,
+  entry: usize,
+  next: usize,
+  scratch: usize,
+): usize {
+  for (next = max(next, load<usize>(entry)); next <= load<usize>(entry, 4); next++) {
+    stretchRow(source + next * sourceWidth * 4, xTable, width, scratch + (next & 1) * rowBytes(width));
+  }
+  return next;
+}
+
+function blended(above: usize, below: usize, aboveWeight: v128, belowWeight: v128): v128 {
+  return f32x4.add(f32x4.mul(v128.load(above), aboveWeight), f32x4.mul(v128.load(below), belowWeight));
+}
+
+/** Writes up to three floats past the end. */
 export function stretchPlane(
   source: usize,
   sourceWidth: usize,
@@ -19,21 +57,68 @@ export function stretchPlane(
   scratch: usize,
   target: usize,
 ): void {
-  // Neighbouring source rows take the two halves of the scratch in turn.
-  const half = (width + 3) * 4;
   for (let y: usize = 0, next: usize = 0; y < height; y++, yTable += 16, target += width * 4) {
-    const upper = load<usize>(yTable);
-    const lower = load<usize>(yTable, 4);
-    for (next = max(next, upper); next <= lower; next++) {
-      stretchRow(source + next * sourceWidth * 4, xTable, width, scratch + (next & 1) * half);
-    }
-    const above = scratch + (upper & 1) * half;
-    const below = scratch + (lower & 1) * half;
+    next = stretchRows(source, sourceWidth, xTable, width, yTable, next, scratch);
+    const above = scratch + (load<usize>(yTable) & 1) * rowBytes(width);
+    const below = scratch + (load<usize>(yTable, 4) & 1) * rowBytes(width);
     const aboveWeight = v128.load32_splat(yTable, 8);
     const belowWeight = v128.load32_splat(yTable, 12);
     for (let x: usize = 0; x < width * 4; x += 16) {
-      const first = f32x4.mul(v128.load(above + x), aboveWeight);
-      v128.store(target + x, f32x4.add(first, f32x4.mul(v128.load(below + x), belowWeight)));
+      v128.store(target + x, blended(above + x, below + x, aboveWeight, belowWeight));
+    }
+  }
+}
+
+/** The greatest magnitude among the values, or NaN. The bits of magnitudes are ordered as integers are. */
+export function greatestMagnitude(values: usize, count: usize): f32 {
+  const end = values + count * 4;
+  let most = i32x4.splat(0);
+  for (; values + 32 <= end; values += 32) {
+    most = i32x4.max_s(most, i32x4.max_s(f32x4.abs(v128.load(values)), f32x4.abs(v128.load(values, 16))));
+  }
+  for (; values < end; values += 4) most = i32x4.max_s(most, f32x4.abs(v128.load32_splat(values)));
+  const low = max(i32x4.extract_lane(most, 0), i32x4.extract_lane(most, 1));
+  return reinterpret<f32>(max(low, max(i32x4.extract_lane(most, 2), i32x4.extract_lane(most, 3))));
+}
+
+/** Adding 1.5 * 2^23 leaves the nearest integer, ties to even, in the low bits of the float. */
+function whole(steps: v128, truncates: bool, magic: v128): v128 {
+  return i32x4.sub(f32x4.add(truncates ? f32x4.trunc(steps) : steps, magic), magic);
+}
+
+/**
+ * Stretches a plane and quantises it, to levels of 16 bits that are not yet clipped. Every value over `scale` must fit
+ * in them. Writes up to seven levels past the end.
+ */
+export function stretchToLevels(
+  source: usize,
+  sourceWidth: usize,
+  xTable: usize,
+  width: usize,
+  yTable: usize,
+  height: usize,
+  scratch: usize,
+  target: usize,
+  scale: f32,
+  zeroPoint: i16,
+  truncates: bool,
+): void {
+  const step = f32x4.splat(scale);
+  const zero = i16x8.splat(zeroPoint);
+  const magic = f32x4.splat(12582912);
+  for (let y: usize = 0, next: usize = 0; y < height; y++, yTable += 16, target += width * 2) {
+    next = stretchRows(source, sourceWidth, xTable, width, yTable, next, scratch);
+    let above = scratch + (load<usize>(yTable) & 1) * rowBytes(width);
+    let below = scratch + (load<usize>(yTable, 4) & 1) * rowBytes(width);
+    const aboveWeight = v128.load32_splat(yTable, 8);
+    const belowWeight = v128.load32_splat(yTable, 12);
+    for (let to = target, end = target + width * 2; to < end; to += 16, above += 32, below += 32) {
+      const first = f32x4.div(blended(above, below, aboveWeight, belowWeight), step);
+      const second = f32x4.div(blended(above + 16, below + 16, aboveWeight, belowWeight), step);
+      v128.store(
+        to,
+        i16x8.add(i16x8.narrow_i32x4_s(whole(first, truncates, magic), whole(second, truncates, magic)), zero),
+      );
     }
   }
 }
