@@ -1,6 +1,8 @@
-// Joins the compiled modules into a few files. Node takes about a millisecond to load a module, in every thread, and a
-// run needs some three hundred.
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+// Joins the compiled modules into one script, and saves its bytecode; bin/load.js loads both. Node takes about a
+// millisecond to load a module, in every thread, and a run needs several hundred.
+import { spawnSync } from 'node:child_process';
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import { build } from 'esbuild';
 
@@ -17,31 +19,50 @@ const JOINED = [
   'fastest-levenshtein',
 ];
 
-/** The library exports all of zod, of which the stages use a fifth. */
+/** Each part starts only when it is asked for. They are one script, so a user's stage shares its classes with a run. */
+const PARTS = `module.exports = {
+  library: () => require('./dist/index.js'),
+  command: () => require('./dist/cli/main.js'),
+  worker: () => require('./dist/run/worker.js'),
+};`;
+
+/** The library exports all of zod, of which the stages use a fifth, so bundle/index.js takes it from the package. */
 const wholeZodApart = {
   name: 'whole-zod-apart',
-  setup: ({ onResolve }) =>
+  setup({ onResolve, onLoad }) {
     onResolve({ filter: /^zod$/ }, ({ importer }) =>
-      importer === resolve('dist/index.js') ? { external: true } : undefined,
-    ),
+      importer === resolve('dist/index.js') ? { path: 'zod', namespace: 'apart' } : undefined,
+    );
+    onLoad({ filter: /^zod$/, namespace: 'apart' }, () => ({ contents: 'export let z;' }));
+  },
 };
 
 const { dependencies, optionalDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
-rmSync('bundle', { recursive: true, force: true });
-const { metafile } = await build({
-  // The library is an entry too, so that a user's stage shares its classes with the command.
-  entryPoints: { index: 'dist/index.js', main: 'dist/cli/main.js', worker: 'dist/run/worker.js' },
-  outdir: 'bundle',
+const { metafile, outputFiles } = await build({
+  stdin: { contents: PARTS, resolveDir: '.' },
   external: Object.keys({ ...dependencies, ...optionalDependencies }).filter((name) => !JOINED.includes(name)),
   plugins: [wholeZodApart],
   bundle: true,
-  splitting: true,
-  format: 'esm',
+  format: 'cjs',
   platform: 'node',
+  define: { 'import.meta.url': 'bundleUrl' },
   metafile: true,
-  // CommonJS packages require Node's own modules.
-  banner: { js: 'const require = process.getBuiltinModule;' },
+  write: false,
 });
+const body = outputFiles[0].text.replace(/(?<![\w.])import\(/g, 'importModule(');
+rmSync('bundle', { recursive: true, force: true });
+mkdirSync('bundle');
+writeFileSync(
+  'bundle/tensorprep.js',
+  `(function (require, importModule, bundleUrl) { 'use strict'; const module = {};\n${body}\nreturn module.exports; })`,
+);
+
+const names = Object.keys(createRequire(import.meta.url)('../bin/load.js').library()).filter((name) => name !== 'z');
+writeFileSync(
+  'bundle/index.js',
+  `import parts from '../bin/load.js';\nexport { z } from 'zod';\nexport const { ${names.join(', ')} } = parts.library();\n`,
+);
+spawnSync(process.execPath, ['scripts/save-bytecode.js']);
 
 const packages = new Set(
   Object.keys(metafile.inputs).flatMap((path) => /.*node_modules\/(@.+?\/)?[^/]+/.exec(path)?.[0] ?? []),

@@ -3,10 +3,9 @@ import { statGiven } from '../formats/text.js';
 import { mapFileName } from '../formats/val-map.js';
 import { restoreLabelling } from '../labels/labels.js';
 import { itemAt, range, sum } from '../lists.js';
+import { readingOf, searchOf } from '../pipeline/look.js';
 import { chooseSources } from '../sources/choose.js';
-import { peek, type Source } from '../sources/source.js';
-import { builtInStages } from '../stages/index.js';
-import type { Reader } from '../stages/read/reader.js';
+import type { Source } from '../sources/source.js';
 import { claimsIn, conflictOf } from '../store/claims.js';
 import { warnOfOrphans } from '../store/finish.js';
 import { jobOf } from '../store/job.js';
@@ -60,17 +59,8 @@ function finishedRecords(workspace: Workspace, subset: string) {
 async function addedSources({ plan, selection }: ShardRecord, sources: readonly Source[], output: string) {
   const { input, select, sample, limit, labels, classes } = selection;
   if (select || sample || input.length === 0) return [];
-  const { stage, options } = itemAt(itemAt(plan.outputs, 0).steps, 0);
-  const reader = builtInStages.get(stage) as Reader;
-  const now = await chooseSources(
-    { input, limit, labels: 'none' },
-    {
-      accepts: (file) => reader.accepts(file.name, options, (look) => peek(file, look)),
-      group: reader.group && ((files) => reader.group?.(files, options, peek) ?? files),
-      avoid: [output, labels, classes],
-      cut: false,
-    },
-  );
+  const search = searchOf(readingOf(itemAt(plan.outputs, 0).steps));
+  const now = await chooseSources({ input, limit, labels: 'none' }, { ...search, avoid: [output, labels, classes] });
   const namesOf = (source: Source) => [source, ...(source.files ?? [])].map(({ name }) => name);
   const known = new Set(sources.flatMap(namesOf));
   return now.sources.flatMap((source) => namesOf(source).find((name) => !known.has(name)) ?? []);

@@ -39,6 +39,8 @@ export interface PrepareOptions extends SampleOptions, RecipeOptions {
   savePipeline?: string;
   /** The model's other inputs, as for `verify`. */
   feed?: readonly string[];
+  /** OpenVINO's device. The default is CPU. */
+  device?: string;
   /** Stops the run. The same call later goes on from there. */
   signal?: AbortSignal;
   onProgress?(progress: Progress): void;

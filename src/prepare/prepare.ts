@@ -55,8 +55,13 @@ export async function prepareWith(pipeline: string, options: PrepareOptions, cho
   const planned = await planJob(pipeline, options, choice);
   const { job, policy, demand } = planned;
   const { plan, sources, target, workspace, labelling } = job;
-  const { dryRun, shard, signal, model, modelInput, shape, layout, feed } = options;
-  if (demand.model && feed) (await import('../verify/other-inputs.js')).otherInputsOf(demand, feed);
+  const { dryRun, shard, signal, model, modelInput, shape, layout, feed, device } = options;
+  if (demand.model && feed)
+    (await import('../verify/other-inputs.js')).otherInputsOf(
+      demand,
+      feed,
+      plan.outputs.map(({ name }) => name),
+    );
   if (dryRun) planChange(job, policy);
   else checkFolder(job, policy.overwrite);
   const done = dryRun ? undefined : await workspace.exclusively(() => write(planned, shard !== undefined), signal);
@@ -65,7 +70,8 @@ export async function prepareWith(pipeline: string, options: PrepareOptions, cho
   let checked: PrepareResult['checked'];
   if (done && model && !shard) {
     const { checkAgainstModel } = await import('./spot-check.js');
-    checked = await checkAgainstModel(job, demand, { model, modelInput, shape, layout, feed });
+    const inference = { model, modelInput, shape, layout, feed, device };
+    checked = await checkAgainstModel(job, demand, inference);
   }
   const samples = done?.samples ?? 0;
   if (samples >= MANY_SAMPLES && samples > sources.length && !isPackSink(job.outputs[0].sink))

@@ -1,13 +1,15 @@
 // Converts a run's backlog on worker threads.
-import { rmSync } from 'node:fs';
+import { existsSync, rmSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { sum } from '../lists.js';
-import { inReadingOrder, type Source } from '../sources/source.js';
+import { inReadingOrder, pathOf, type Source } from '../sources/source.js';
 import type { Change } from '../store/change.js';
 import type { Job } from '../store/job.js';
 import { canFillInPlace } from '../store/packing.js';
 import { checkFreeSpace, diskBytes } from '../store/preflight.js';
 import { changedSince, isIndexed, stampOf } from '../store/stamp.js';
+import { OwnThread } from './own-thread.js';
+import { FEW_BYTES, FEW_SOURCES, Pool } from './pool.js';
 import type { Task, WorkerSetup } from './protocol.js';
 import { type Converted, type ScheduleOptions, Scheduler } from './scheduler.js';
 
@@ -24,6 +26,13 @@ function stampsOfIndexed(sources: Iterable<Source>, surveyed: number): Map<Sourc
     if (stamp) stamps.set(source, changedSince(stamp, surveyed) ? 'changed' : stamp);
   }
   return stamps;
+}
+
+/** Whether the work is likely to take less time than starting a worker. A user's stage is kept apart all the same. */
+function isSlight({ outputs }: Job, sources: readonly Source[]): boolean {
+  if (sources.length > FEW_SOURCES || outputs.some(({ steps }) => steps.some(({ module }) => module))) return false;
+  const files = sources.flatMap((source) => source.files ?? source);
+  return sum(files.map((file) => (existsSync(pathOf(file)) ? statSync(pathOf(file)).size : 0))) <= FEW_BYTES;
 }
 
 export async function convert(job: Job, change: Change, options: ConvertOptions): Promise<Converted> {
@@ -63,5 +72,6 @@ export async function convert(job: Job, change: Change, options: ConvertOptions)
     decoder,
     profile,
   };
-  return new Scheduler(work, setup, options).run();
+  const threads = isSlight(job, order) && !profile ? new OwnThread(setup) : new Pool(options.jobs, setup);
+  return new Scheduler(work, threads, setup, options).run();
 }

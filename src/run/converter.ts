@@ -52,8 +52,13 @@ export class Converter {
     this.#writers = unitWritersFor(setup);
   }
 
-  static async create(setup: WorkerSetup): Promise<Converter> {
-    return new Converter(setup, await Executor.create(setup.plan));
+  /** One that cannot start fails every task with the reason. */
+  static async create(setup: WorkerSetup): Promise<Pick<Converter, 'perform' | 'close'>> {
+    try {
+      return new Converter(setup, await Executor.create(setup.plan));
+    } catch (error) {
+      return { perform: async () => ({ fatal: messageOf(error), usage: error instanceof UsageError }), close() {} };
+    }
   }
 
   async #open(source: Source, expected: string | undefined): Promise<Current> {
@@ -114,6 +119,11 @@ export class Converter {
       return { units: unitCount(next), samples: count, passes, stamp };
     // What is said of the whole source is recorded once, with its first unit.
     return { written: await this.#write(task, current, next, task.unit ? new Notes() : notes.add(current.notes)) };
+  }
+
+  close(): void {
+    this.#current?.files.close();
+    for (const writer of this.#writers.values()) writer.close();
   }
 
   async perform(task: Task): Promise<Outcome> {

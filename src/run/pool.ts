@@ -1,6 +1,11 @@
+import { existsSync, opendirSync, statSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { messageOf } from '../errors.js';
-import type { Outcome, Task, WorkerSetup } from './protocol.js';
+import { range } from '../lists.js';
+import { packagePath } from '../package.js';
+import type { Outcome, Task, Threads, WorkerSetup } from './protocol.js';
 
 interface Batch {
   tasks: Task[];
@@ -14,16 +19,60 @@ interface Thread {
 }
 
 const newWorker = () =>
-  new Worker(new URL('worker.js', import.meta.url), {
+  new Worker(packagePath('bin/worker.js'), {
     // Flags such as --input-type apply to the host program, and would stop a worker from starting.
     execArgv: [],
     // A source's bytes are freed only by a collection, which a small young generation brings on sooner.
     resourceLimits: { maxYoungGenerationSizeMb: 12 },
   });
 
+/** Started before it is known how much there is to do. */
+const WARM_WORKERS = 2;
 const spares: Worker[] = [];
 
-/** Starts a worker ahead of the next run, so that it loads its code while the main thread plans. */
+/** Up to this much is converted on the calling thread. */
+export const FEW_SOURCES = 8;
+export const FEW_BYTES = 1e6;
+
+function looksLarge(input: string): boolean {
+  try {
+    const stats = statSync(input);
+    if (!stats.isDirectory()) return stats.size > FEW_BYTES;
+    const folder = opendirSync(input, { bufferSize: FEW_SOURCES + 1 });
+    const names = range(0, FEW_SOURCES).flatMap(() => folder.readSync()?.name ?? []);
+    folder.closeSync();
+    return (
+      names.length > FEW_SOURCES ||
+      names.some((name) => statSync(join(input, name)).size > (FEW_BYTES / FEW_SOURCES) * 2)
+    );
+  } catch {
+    // The run itself says what is wrong with its input.
+    return false;
+  }
+}
+
+/** Starts workers ahead of a run that is likely to need them, so that they load their code while the main thread plans. */
+export function warmUpFor({
+  input,
+  output,
+  jobs = availableParallelism(),
+  limit,
+}: {
+  input: string | readonly string[];
+  output: string;
+  jobs?: number;
+  limit?: number;
+}): void {
+  const isRepeat = existsSync(join(output, 'manifest.json'));
+  if (isRepeat || (limit ?? Number.POSITIVE_INFINITY) <= FEW_SOURCES || ![input].flat().some(looksLarge)) return;
+  while (spares.length < Math.min(jobs, WARM_WORKERS)) {
+    const worker = newWorker();
+    worker.unref();
+    spares.push(worker);
+  }
+}
+
+/** @deprecated */
 export function warmUp(): void {
   const worker = newWorker();
   worker.unref();
@@ -31,7 +80,7 @@ export function warmUp(): void {
 }
 
 /** Worker threads, started as they are needed and replaced when they crash. */
-export class Pool {
+export class Pool implements Threads {
   readonly #threads = new Set<Thread>();
   #closed = false;
 
@@ -40,7 +89,6 @@ export class Pool {
     private readonly setup: WorkerSetup,
   ) {}
 
-  /** `among` keeps the tasks to the first so many threads. */
   run(tasks: Task[], among = this.size): Promise<Outcome[]> {
     if (this.#closed) return Promise.resolve([]);
     const allowed = [...this.#threads].slice(0, among);
@@ -76,7 +124,6 @@ export class Pool {
     }
   }
 
-  /** Stops the threads at once. Batches that were not finished resolve with no outcomes. */
   async close(): Promise<void> {
     this.#closed = true;
     await Promise.all([...this.#threads].map(({ worker }) => worker.terminate()));

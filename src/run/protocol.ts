@@ -45,3 +45,11 @@ type Result =
   | { failure: string }
   /** No source can succeed: the disk is full, or a stage is wrong. */
   | { fatal: string; usage: boolean };
+
+/** Where tasks are done. */
+export interface Threads {
+  /** `among` keeps the tasks to the first so many threads. */
+  run(tasks: Task[], among?: number): Promise<Outcome[]>;
+  /** Stops the work. Batches that were not finished resolve with no outcomes. */
+  close(): Promise<void>;
+}

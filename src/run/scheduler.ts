@@ -7,9 +7,8 @@ import type { Source } from '../sources/source.js';
 import type { Failure } from '../store/records.js';
 import { clamp } from '../tensor/rounding.js';
 import { counted } from '../wording.js';
-import { Pool } from './pool.js';
 import { Positions } from './positions.js';
-import type { Outcome, Task, WorkerSetup } from './protocol.js';
+import type { Outcome, Task, Threads, WorkerSetup } from './protocol.js';
 
 const MAX_BATCH = 32;
 const FAILURES_SHOWN = 5;
@@ -78,7 +77,6 @@ const writtenBy = (outcome: Outcome | undefined) => (outcome && 'written' in out
 
 /** The main thread's side of a run: hands sources to the workers in batches, and shares out those that are large. */
 export class Scheduler {
-  readonly #pool: Pool;
   /** Two messages a thread are in flight, so that none waits for its next. */
   readonly #messages: PQueue;
   readonly #progress: Progress = { done: 0, total: 0, written: 0 };
@@ -89,10 +87,10 @@ export class Scheduler {
 
   constructor(
     private readonly work: Work,
+    private readonly threads: Threads,
     private readonly setup: WorkerSetup,
     private readonly options: ScheduleOptions,
   ) {
-    this.#pool = new Pool(options.jobs, setup);
     this.#messages = new PQueue({ concurrency: options.jobs * 2 });
   }
 
@@ -105,7 +103,7 @@ export class Scheduler {
     return this.#messages.add(async () => {
       const { source, large } = itemAt(tasks, 0);
       if (this.#stopped || this.#failures.has(source.name)) return [];
-      const outcomes = await this.#pool.run(tasks, large && Math.max(Math.floor(LARGE_BUDGET_BYTES / large), 1));
+      const outcomes = await this.threads.run(tasks, large && Math.max(Math.floor(LARGE_BUDGET_BYTES / large), 1));
       for (const [outcome, task] of zip(outcomes, tasks)) this.#note(task.source, outcome);
       return outcomes;
     });
@@ -188,7 +186,7 @@ export class Scheduler {
     const { jobs, maxFailed, signal } = this.options;
     const { count, tasks } = this.work;
     const batches = new PQueue({ concurrency: jobs * 2 });
-    const abort = () => void this.#pool.close();
+    const abort = () => void this.threads.close();
     this.#progress.total = count;
     signal?.addEventListener('abort', abort);
     try {
@@ -206,7 +204,7 @@ export class Scheduler {
       await batches.onIdle();
     } finally {
       signal?.removeEventListener('abort', abort);
-      await this.#pool.close();
+      await this.threads.close();
     }
     signal?.throwIfAborted();
     if (this.#fatal) throw this.#fatal;

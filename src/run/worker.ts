@@ -1,14 +1,11 @@
 import { parentPort } from 'node:worker_threads';
-import { messageOf, UsageError } from '../errors.js';
 import { takeTimes } from '../pipeline/execute/stopwatch.js';
 import { Converter } from './converter.js';
 import type { Outcome, Task, WorkerSetup } from './protocol.js';
 
 // The first message is the setup, and each later one a batch. They are answered in order.
 parentPort?.once('message', (setup: WorkerSetup) => {
-  const started = Converter.create(setup).catch((error) => ({
-    perform: async (): Promise<Outcome> => ({ fatal: messageOf(error), usage: error instanceof UsageError }),
-  }));
+  const started = Converter.create(setup);
   if (setup.profile) takeTimes();
   let previous: Promise<unknown> = started;
   parentPort?.on('message', (tasks: Task[]) => {

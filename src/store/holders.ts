@@ -14,6 +14,7 @@ export interface Holder {
   /** Ends the unit. `record` must be called before any file of it can be seen. */
   commit(record: (place?: Pick<UnitRecord, 'part' | 'at' | 'bytes'>) => void): void;
   discard(): void;
+  close?(): void;
 }
 
 export class FileHolder implements Holder {
@@ -108,5 +109,10 @@ export class PackHolder implements Holder {
   discard(): void {
     this.#current?.part.moveTo(this.#current.at);
     this.#current = undefined;
+  }
+
+  close(): void {
+    this.#own?.close();
+    this.#pile?.close();
   }
 }

@@ -3,6 +3,7 @@ import { mapFileName } from '../formats/val-map.js';
 import type { Labelling } from '../labels/labels.js';
 import type { Plan, PlannedOutput } from '../pipeline/plan/plan.js';
 import type { Source } from '../sources/source.js';
+import { builtInStages } from '../stages/index.js';
 import { targetNamed } from '../targets/index.js';
 import type { Destination, Sink } from '../targets/sink.js';
 import type { Dataset, DatasetOutput, ModelInput, Target } from '../targets/target.js';
@@ -64,15 +65,18 @@ export function jobOf(parts: JobParts): Job {
   };
 }
 
-export function datasetOf({ workspace, subset, consumer, plan, outputs: [first, ...others] }: Job): Dataset {
-  const placed = ({ name, destination }: JobOutput): DatasetOutput => ({
+export function datasetOf({ workspace, subset, consumer, plan, sources, outputs: [first, ...others] }: Job): Dataset {
+  const placed = ({ name, destination, deviceWork, steps }: JobOutput): DatasetOutput => ({
     ...destination,
     folder: workspace.tensorsOf(name),
+    deviceWork,
+    normalized: steps.some(({ stage, role }) => (role ?? builtInStages.get(stage)?.role) === 'normalize'),
   });
   return {
     folder: workspace.folder,
     subset,
     map: join(workspace.folder, mapFileName(subset)),
+    sources: sources.length,
     outputs: [placed(first), ...others.map(placed)],
     model: consumer.model,
     aipp: consumer.aipp,

@@ -82,25 +82,29 @@ export class Tensors {
     return file;
   }
 
-  /** One sample's tensor, without a batch axis, whichever target wrote it. */
-  read(sample: SampleRecord, output: string): Tensor {
-    return this.#parse(sample, output);
-  }
-
-  #parse(sample: SampleRecord, output: string, content?: Uint8Array): Tensor {
+  /**
+   * One sample's tensor, without a batch axis, whichever target wrote it. `stored` are the sample's own bytes, where
+   * the caller has read them already.
+   */
+  read(sample: SampleRecord, output: string, stored?: Uint8Array): Tensor {
     const { dtype, axes, shape: planned } = this.specOf(output);
     const { file, offset, bytes, shape = planned.filter((length) => length !== null) } = this.fileOf(sample, output);
     const path = join(this.folder, output, file);
-    if (!content && !existsSync(path))
+    if (!stored && !existsSync(path))
       throw new DataError(`${path} is missing. Repeat the run command to make it again.`);
     const parse = (held: Bytes): Tensor => {
       if (offset === undefined && held.size !== bytes)
         throw new DataError(
           `holds ${grouped(held.size)} bytes, not ${grouped(bytes)}. Repeat the run command to make it again.`,
         );
-      return { dtype, shape, axes, data: this.#target.read(held.read(offset ?? 0, bytes), { dtype, shape }) };
+      return {
+        dtype,
+        shape,
+        axes,
+        data: this.#target.read(held.read(stored ? 0 : (offset ?? 0), bytes), { dtype, shape }),
+      };
     };
-    return within(path, () => (content ? parse(memoryBytes(content)) : withFile(path, parse)));
+    return within(path, () => (stored ? parse(memoryBytes(stored)) : withFile(path, parse)));
   }
 
   /** The sample's line in the subset's map. */
@@ -140,7 +144,7 @@ export class Tensors {
     };
     const finish = async ({ sample, contents }: ReturnType<typeof start>) => {
       const read = await contents;
-      return { sample, tensors: new Map(outputs.map((output, i) => [output, this.#parse(sample, output, read[i])])) };
+      return { sample, tensors: new Map(outputs.map((output, i) => [output, this.read(sample, output, read[i])])) };
     };
     const waiting: ReturnType<typeof start>[] = [];
     for (const sample of samples) {

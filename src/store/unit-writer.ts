@@ -91,6 +91,11 @@ export class UnitWriter {
   discard(): void {
     this.#holder.discard();
   }
+
+  close(): void {
+    this.#holder.close?.();
+    this.#journal.close();
+  }
 }
 
 export function unitWritersFor(setup: WriterSetup): Map<string, UnitWriter> {

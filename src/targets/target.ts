@@ -16,6 +16,8 @@ export interface Dataset {
   folder: string;
   subset: string;
   map: string;
+  /** How many sources the subset has. */
+  sources: number;
   /** The outputs of this run, each with its folder. */
   outputs: readonly [DatasetOutput, ...DatasetOutput[]];
   model?: { path: string; inputs: readonly ModelInput[] };
@@ -24,7 +26,13 @@ export interface Dataset {
   tasks: readonly string[];
 }
 
-export type DatasetOutput = Destination & { folder: string };
+export interface DatasetOutput extends Destination {
+  folder: string;
+  /** What a device must do before the model can take the files. */
+  deviceWork: readonly string[];
+  /** Whether a stage with the role `normalize` is among its stages. */
+  normalized: boolean;
+}
 
 /** A finished sample. For each output, `files` has the absolute path of the file that holds it. */
 export interface ListedSample {
