@@ -26,7 +26,7 @@ function consumerOf(
 ): Consumer {
   if (!path || !demand.model) return { target, batch, aipp };
   const inputs = demand.model.inputs.filter(({ auxiliary }) => !auxiliary).map(({ name, shape }) => ({ name, shape }));
-  const feeds = Object.fromEntries(plan.outputs.map(({ name }) => [name, demand.input?.name]));
+  const feeds = Object.fromEntries(plan.outputs.map(({ name, input }) => [name, input ?? demand.input?.name]));
   return { target, batch, aipp, model: { path, inputs, feeds } };
 }
 

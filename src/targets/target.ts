@@ -88,7 +88,7 @@ export interface Target {
    */
   answers?(file: string, results: readonly Answer[]): { path: string; content: Uint8Array }[];
   /** How to give the dataset to the consumer. */
-  usage?(dataset: Dataset): string;
+  usage?(dataset: Dataset): string | undefined;
   /** What may go wrong when the consumer reads it. */
   warnings?(dataset: Dataset): Iterable<string>;
 
