@@ -1,9 +1,10 @@
 // How time and memory grow with samples, threads and a record's length. docs/performance.md has the method.
-import { mkdtempSync } from 'node:fs';
+import { mkdirSync, mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { findPython } from '../scripts/python.js';
+import { speech } from './cases/audio.js';
 import { generated, here, repeat, SHARED_PICTURES } from './inputs.js';
 import { cost, heading, measure, remove, row, tensorprep } from './measure.js';
 
@@ -59,6 +60,13 @@ try {
     remove(input);
     generated('stations', 24).make(input, { python, scale: days });
     await alternate({ [`\`phasenet\`, ${6 * days} station-days`]: run('phasenet') }, 1);
+  }
+  for (const hours of python ? [1, 10] : []) {
+    remove(input);
+    mkdirSync(input);
+    speech.make(input, { python, scale: hours });
+    const whisper = run('huggingface', '--processor', here('cases/whisper.json'));
+    await alternate({ [`Whisper features, ${hours} h of audio`]: whisper }, 1);
   }
 } finally {
   remove(scratch);

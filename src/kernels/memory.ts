@@ -14,6 +14,8 @@ let memory: WebAssembly.Memory | undefined;
 let buffer: ArrayBufferLike = new ArrayBuffer(0);
 /** Growing makes a new buffer object for the same memory. */
 const buffers = new WeakSet<object>();
+let heap: Uint8Array = new Uint8Array(0);
+let words: Int32Array = new Int32Array(0);
 let instance: Kernels | undefined;
 let top = PAGE;
 
@@ -22,6 +24,13 @@ let top = PAGE;
  * is never reserved, and the kernels' tables lie at its start.
  */
 export let results: Float64Array = new Float64Array(0);
+
+function adopt(grown: ArrayBufferLike): void {
+  buffer = grown;
+  buffers.add(grown);
+  heap = new Uint8Array(grown);
+  words = new Int32Array(grown);
+}
 
 /** Made on first use, because Node sets 10 GB of addresses aside for it. */
 function kernelMemory(): WebAssembly.Memory {
@@ -38,8 +47,7 @@ function kernelMemory(): WebAssembly.Memory {
       { cause },
     );
   }
-  buffer = memory.buffer;
-  buffers.add(buffer);
+  adopt(memory.buffer);
   results = new Float64Array(buffer, PAGE - 64, 8);
   return memory;
 }
@@ -60,11 +68,10 @@ export function reserve(bytes: number): number {
   const address = top;
   const end = address + Math.ceil(bytes / OVERRUN + 1) * OVERRUN;
   if (end > MAX_PAGES * PAGE) throw new DataError('needs more than the 2 GB of working memory that one sample may use');
-  if (end > buffer.byteLength) {
+  if (end > heap.length) {
     const growing = kernelMemory();
     growing.grow(Math.max(Math.ceil((end - buffer.byteLength) / PAGE), 0));
-    buffer = growing.buffer;
-    buffers.add(buffer);
+    adopt(growing.buffer);
   }
   top = end;
   return address;
@@ -104,6 +111,13 @@ export const bytesAt = (address: number, length: number): Uint8Array => new Uint
 export function copyIn(data: ArrayBufferView): number {
   // V8 copies into shared memory a byte at a time unless both ends are aligned alike.
   const address = reserve(data.byteLength + 8) + (data.byteOffset & 7);
-  bytesAt(address, data.byteLength).set(new Uint8Array(data.buffer, data.byteOffset, data.byteLength));
+  heap.set(data instanceof Uint8Array ? data : new Uint8Array(data.buffer, data.byteOffset, data.byteLength), address);
+  return address;
+}
+
+/** The address of these numbers as 32-bit integers, for a kernel that takes many. */
+export function copyWords(values: readonly number[]): number {
+  const address = reserve(values.length * 4);
+  words.set(values, address / 4);
   return address;
 }

@@ -113,6 +113,11 @@ export async function tensorFromRaster(raster: Raster, channels: number): Promis
   return { dtype: 'uint8', shape: [raster.height, raster.width, channels], axes: IMAGE_AXES, data };
 }
 
+/** Fills a frame with pixels that lie `stepX` and `stepY` bytes apart. */
+function copyPixels(source: number, stepX: number, stepY: number, { address, stride, width, height }: Frame): void {
+  kernel('copyStepping')(source, stepX, stepY, address, stride, width, height);
+}
+
 /** What an EXIF orientation asks for. The flips are along the stored picture's axes. */
 export const turnOf = (orientation: number): Record<'transposed' | 'flipX' | 'flipY', boolean> => ({
   transposed: [5, 6, 7, 8].includes(orientation),
@@ -138,10 +143,9 @@ export function oriented(stored: Raster, orientation: number): Raster {
         height,
       });
       const corner = source.address + (flipX ? (width - 1) * 4 : 0) + (flipY ? (height - 1) * source.stride : 0);
-      const steps = [flipX ? -4 : 4, flipY ? -source.stride : source.stride];
-      if (transposed) steps.reverse();
+      const [across, down] = [flipX ? -4 : 4, flipY ? -source.stride : source.stride];
       const frame = newFrame(region);
-      kernel('copyStepping')(corner, ...steps, frame.address, frame.stride, frame.width, frame.height);
+      copyPixels(corner, transposed ? down : across, transposed ? across : down, frame);
       return frame;
     },
   };
@@ -157,14 +161,14 @@ export function padded(inner: Raster, { left, top, right, bottom }: Margins, fil
     height: top + inner.height + bottom,
     async read(region) {
       const frame = newFrame(region);
-      kernel('copyStepping')(copyIn(colour), 0, 0, frame.address, frame.stride, frame.width, frame.height);
       const [x, y] = [Math.max(region.left, left), Math.max(region.top, top)];
       const width = Math.min(region.left + region.width, left + inner.width) - x;
       const height = Math.min(region.top + region.height, top + inner.height) - y;
+      copyPixels(copyIn(colour), 0, 0, frame);
       if (width > 0 && height > 0) {
         const source = await inner.read({ left: x - left, top: y - top, width, height });
         const target = subframe(frame, { left: x - region.left, top: y - region.top, width, height });
-        kernel('copyStepping')(source.address, 4, source.stride, target.address, target.stride, width, height);
+        copyPixels(source.address, 4, source.stride, target);
       }
       return frame;
     },

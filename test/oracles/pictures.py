@@ -17,12 +17,6 @@ def resize(picture, height, width, method):
     return np.asarray(Image.fromarray(picture).resize((width, height), Image.Resampling[name.upper()]))
 
 
-def resized(noise, method, groups):
-    """A digest for each group of cases. A case's picture is the start of the noise."""
-    noise = unpack(noise)
-    return [digest(*(resize(noise[: h * w * 3].reshape(h, w, 3), *to, method) for h, w, *to in g)) for g in groups]
-
-
 def decode(data, like):
     if like == "pillow":
         return np.asarray(Image.open(io.BytesIO(data)).convert("RGB"))

@@ -3,7 +3,7 @@
 // sharp, so that both decoders accept the same files and give the same messages.
 import type { JpegHeader } from '../../formats/picture/jpeg.js';
 import type { JpegComponent, JpegLayout, JpegScan } from '../../formats/picture/jpeg-layout.js';
-import { copyIn, kernel, releaseTo, reserve, temporarily, watermark } from '../memory.js';
+import { copyIn, copyWords, kernel, releaseTo, reserve, temporarily, watermark } from '../memory.js';
 import { type Frame, newFrame, type Region } from '../raster.js';
 
 const BLOCK_BYTES = 128;
@@ -27,10 +27,6 @@ function zeroed(bytes: number): number {
   return address;
 }
 
-function words(values: number[]): number {
-  return copyIn(new Int32Array(values));
-}
-
 /** A `Member` for each block of an MCU, and each component's ring of samples. */
 function layOutMembers(source: number, components: JpegComponent[], stride: number) {
   const members: number[] = [];
@@ -43,7 +39,7 @@ function layOutMembers(source: number, components: JpegComponent[], stride: numb
     }
     return plane;
   });
-  return { members: words(members), planes };
+  return { members: copyWords(members), planes };
 }
 
 /** Each component's DC and AC table, or 0 where the scan needs none. Undefined where one is missing or invalid. */
@@ -73,7 +69,7 @@ function decodeScan(decode: string, job: number, source: number, length: number,
   const room = length - start + OVERREAD;
   const data = [source + start, source + length, reserve(room) + room];
   const component = members.length === 1 && members[0] ? members[0].component : -1;
-  return kernel(decode)(job, words([...data, restartInterval, component, first, last, high, low, ...tables])) !== 0;
+  return kernel(decode)(job, copyWords([...data, restartInterval, component, first, last, high, low, ...tables])) !== 0;
 }
 
 /** Undefined where the file is left to sharp. */
@@ -102,7 +98,7 @@ export function decodeJpegRegion(
     const { members, planes } = layOutMembers(source, components, planeStride);
     const [lumaPlane = 0, bluePlane = 0, redPlane = 0] = planes;
     // biome-ignore format: the lines follow the fields of `Job`
-    const job = words([
+    const job = copyWords([
       width, height, across, down, columns,
       firstColumn, endColumn, firstRow, endRow, region.top, region.top + region.height,
       frame.address, frame.stride, lumaPlane, bluePlane, redPlane, planeStride, reserve(2 * planeStride),

@@ -21,9 +21,14 @@ export function copyStepping(
   width: usize,
   height: usize,
 ): void {
+  const vectorBytes = stepX === 0 || stepX === 4 ? (width & ~3) * 4 : 0;
   for (let y: usize = 0; y < height; y++, source += stepY, target += stride) {
     let from = source;
-    for (let to = target, end = target + width * 4; to < end; to += 4, from += stepX) store<u32>(to, load<u32>(from));
+    let to = target;
+    for (const end = target + vectorBytes; to < end; to += 16, from += stepX * 4) {
+      v128.store(to, stepX === 0 ? v128.load32_splat(from) : v128.load(from));
+    }
+    for (const end = target + width * 4; to < end; to += 4, from += stepX) store<u32>(to, load<u32>(from));
   }
 }
 
