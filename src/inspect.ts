@@ -8,7 +8,7 @@ import { readModel } from './models/index.js';
 import type { Model } from './models/model.js';
 import { withOpenFiles } from './sources/source.js';
 import { Notes } from './stages/notes.js';
-import { openFile } from './stages/read/data-files.js';
+import { checkIsNoPart, openFile } from './stages/read/data-files.js';
 import { claimedFormat, type DataDescription, signedFormat } from './stages/read/formats/index.js';
 import { type Manifest, requireManifest } from './store/records.js';
 
@@ -22,7 +22,10 @@ export type Description =
 function describeData(path: string): Promise<Description | undefined> {
   const source = { name: basename(path), root: dirname(resolve(path)) };
   return withOpenFiles(async (files) => {
-    if (!claimedFormat(path) && !signedFormat(files.bytes(source))) return undefined;
+    if (!claimedFormat(path) && !signedFormat(files.bytes(source))) {
+      checkIsNoPart(source);
+      return undefined;
+    }
     const notes = new Notes();
     const context = { files, spool: spoolInMemory, decoder: 'auto', count: notes.count, warn: notes.warn } as const;
     const { format, file } = openFile(source, context);

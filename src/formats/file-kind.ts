@@ -9,6 +9,7 @@ const signatures: [pattern: string, kind: string][] = [
   ['MATLAB 7\\.3', 'a MATLAB 7.3 file'],
   ['MATLAB 5\\.0', 'a MATLAB 5 file'],
   ['[\\0\\x0a\\x14\\x1e\\x28\\x32]\\0{3}.{8}[\\0\\x01]\\0{3}[\\x02-\\x40]\\0{3}[A-Za-z]', 'a MATLAB 4 file'],
+  ['\\0\\0[\\x03\\x04].{9}\\0{3}[\\0\\x01]\\0{3}[\\x02-\\x40][A-Za-z]', 'a MATLAB 4 file'],
   ['(.{512})?\\x89HDF\\r\\n', 'an HDF5 file'],
   ['\\x0e\\x03\\x13\\x01', 'an HDF4 file'],
   ['CDF[\\x01\\x02\\x05]', 'a NetCDF file'],

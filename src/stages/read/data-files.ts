@@ -1,12 +1,22 @@
 // What the readers of arrays and of signals share: finding a source's format, and making sources of files.
+import { UsageError } from '../../errors.js';
 import type { Source } from '../../sources/source.js';
 import type { DataFile, DataFormat } from './formats/format.js';
-import { claimedFormat, formatOf } from './formats/index.js';
+import { claimedFormat, dataFormats, formatOf, signedFormat } from './formats/index.js';
 import type { Peek, ReadContext } from './reader.js';
+
+/** A file that has no format of its own may be part of a record that has one. */
+export function checkIsNoPart(file: Source): void {
+  for (const { title, mainFileOf } of dataFormats) {
+    const main = mainFileOf?.(file);
+    if (main) throw new UsageError(`is one of a ${title} record's files. Give ${main.name} in its place.`);
+  }
+}
 
 export function openFile(source: Source, { files }: ReadContext): { format: DataFormat; file: DataFile } {
   const first = source.files?.[0] ?? source;
   const bytes = files.bytes(first);
+  if (!claimedFormat(first.name) && !signedFormat(bytes)) checkIsNoPart(first);
   return { format: formatOf(first.name, bytes), file: { source, bytes } };
 }
 

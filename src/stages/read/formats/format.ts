@@ -68,6 +68,8 @@ export interface DataFormat<Description extends { kind: string } = { kind: strin
   oftenUnnamed?: boolean;
   /** Whether its files more often hold the labels of other files than samples. */
   oftenLabels?: boolean;
+  /** For a format of several files: the one to give in place of `part`, where that is one of the others. */
+  mainFileOf?(part: Source): Source | undefined;
   /** Gives the sources that stand in the place of some of `files`, where a source is not simply a file. */
   group?(
     files: readonly Source[],

@@ -27,7 +27,7 @@ interface SignalFile {
 const fileBeside = (header: Source, name: string) =>
   /[\\/]/.test(name) ? undefined : beside(header.files?.[0] ?? header, name);
 
-const annotationFile = (header: Source, annotator = 'atr') => `${stemOf(posix.basename(header.name))}.${annotator}`;
+const withExtension = ({ name }: Source, extension: string) => `${stemOf(posix.basename(name))}.${extension}`;
 
 function openFiles(source: Source, { signals, length }: WfdbHeader, { files }: ReadContext): SignalFile[] {
   return [...groupBy(signals, ({ file }) => file)].map(([name, own]) => {
@@ -63,6 +63,7 @@ export const wfdb: DataFormat<{ kind: 'wfdb'; signals: SignalDescription[]; anno
   name: 'wfdb',
   title: 'WFDB',
   extensions: ['.hea'],
+  mainFileOf: (part) => (/\.(dat|atr)$/i.test(part.name) ? fileBeside(part, withExtension(part, 'hea')) : undefined),
   // With its files listed, a source is made again when its samples change.
   group(files, _, peek) {
     const headers = files.filter(({ name }) => /\.hea$/i.test(name));
@@ -108,7 +109,7 @@ export const wfdb: DataFormat<{ kind: 'wfdb'; signals: SignalDescription[]; anno
     return { recording: { length, sampleRate: rate, skipped: 0, channels, named: true, finite: false, traces } };
   },
   async annotations({ source }, annotator, _, { files }) {
-    const name = annotationFile(source, annotator);
+    const name = withExtension(source, annotator ?? 'atr');
     const file = fileBeside(source, name);
     if (!file)
       throw new DataError(
@@ -124,7 +125,7 @@ export const wfdb: DataFormat<{ kind: 'wfdb'; signals: SignalDescription[]; anno
     const signals = files.flatMap(({ signals, array }) =>
       signals.map(({ name, unit }) => ({ name, unit, sampleRate: header.sampleRate, samples: itemAt(array.shape, 0) })),
     );
-    const file = fileBeside(source, annotationFile(source));
+    const file = fileBeside(source, withExtension(source, 'atr'));
     if (!file) return { kind: 'wfdb', signals };
     const marks = context.files.bytes(file);
     return {
