@@ -11,8 +11,9 @@ export interface Plane extends Size {
   values: Float64Array;
 }
 
-/** How a weighted value is added to a sum. torch's x86 builds multiply and add with one rounding. */
-type Arithmetic = 'float64' | 'float32' | 'fused';
+/** How a weighted value is added to a sum. After the first tap, torch's x86 builds take four taps at a time
+ * and round each product; those left over they multiply and add with one rounding. */
+type Arithmetic = 'float64' | 'float32' | 'torch';
 
 /** Resamples along one axis. `backwards` says of a column whether its taps are added from the last. */
 function along(
@@ -32,14 +33,16 @@ function along(
     const given = rule(index, from, to, vertical);
     const weights = Float64Array.from(given.weights, (weight) => (arithmetic === 'float64' ? weight : fround(weight)));
     const places = Int32Array.from(weights, (_, tap) => clamp(given.first + tap, 0, from - 1) * step);
+    const lastRounded = arithmetic === 'torch' ? (weights.length - 1) & ~3 : weights.length;
     for (let line = 0; line < lines; line++) {
       const reversed = backwards(line);
       let sum = 0;
       for (let i = 0; i < weights.length; i++) {
         const tap = reversed ? weights.length - 1 - i : i;
+        // biome-ignore lint/style/noNonNullAssertion: a hot loop
         const term = values[line * lineStep + places[tap]!]! * weights[tap]!;
         if (arithmetic === 'float64') sum += term;
-        else sum = fround(sum + (arithmetic === 'fused' ? term : fround(term)));
+        else sum = fround(sum + (i > lastRounded ? term : fround(term)));
       }
       made[vertical ? index * width + line : line * to + index] = sum;
     }
@@ -54,7 +57,7 @@ const mapped = (plane: Plane, map: (value: number) => number): Plane => ({ ...pl
 
 /** torch's `interpolate` with `antialias=True`, on float32. */
 export const antialiased = (plane: Plane, size: Size, rule = taps.bilinearInFloat32): Plane =>
-  inBothAxes(plane, size, rule, 'fused');
+  inBothAxes(plane, size, rule, 'torch');
 
 type DeepResampler = (plane: Plane, size: Size, pillowVersion?: number) => Plane;
 
@@ -72,11 +75,7 @@ const area: DeepResampler = (plane, size) => {
   return mapped(sums, (sum) => (way === 'halving' ? (sum + 2) >> 2 : fround(fround(sum) * factor)));
 };
 
-/** Pillow clips the two bytes of a value apart, so an overshoot past 65,535 keeps its low byte. */
-function pillowLevel(value: number): number {
-  const level = roundHalfAway(value);
-  return level > 0xffff ? 0xff00 | (level & 0xff) : Math.max(level, 0);
-}
+const pillowLevel = (value: number) => clamp(roundHalfAway(value), 0, 0xffff);
 
 const pillow =
   (rule: taps.TapRule): DeepResampler =>

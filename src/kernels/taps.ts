@@ -140,13 +140,20 @@ const cubic: Filter = (offset) => {
   return x < 2 ? (((x - 5) * x + 8) * x - 4) * -0.5 : 0;
 };
 
+/** The same, with the fused multiply-adds of torch's x86 builds. */
+const cubicInFloat32: Filter = (offset) => {
+  const x = abs(offset);
+  if (x < 1) return fround(fround(1.5 * x - 2.5) * x) * x + 1;
+  return x < 2 ? fround(fround(-0.5 * x + 2.5) * x - 4) * x + 2 : 0;
+};
+
 const sinc = (x: number) => (x === 0 ? 1 : Math.sin(x * Math.PI) / (x * Math.PI));
 
 export const bilinear = antialiased(1, triangle);
 export const bicubic = antialiased(2, cubic);
 export const lanczos = antialiased(3, (offset) => (offset >= -3 && offset < 3 ? sinc(offset) * sinc(offset / 3) : 0));
 export const bilinearInFloat32 = antialiased(1, triangle, fround);
-export const bicubicInFloat32 = antialiased(2, cubic, fround);
+export const bicubicInFloat32 = antialiased(2, cubicInFloat32, fround);
 
 export const openCvNearest: TapRule = (index, from, to) => ({
   first: min(floor(index * openCvScale(from, to)), from - 1),

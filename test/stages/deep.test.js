@@ -11,7 +11,7 @@ import { pipelineFile } from '#test/tensors.js';
 const random = seeded(1);
 const noise = random.bytes(2 * 60 * 60);
 const depths = new Uint16Array(noise.buffer);
-const deep = (height, width, value = (pixel) => depths[pixel]) => ({
+const deep = (height, width, value) => ({
   dtype: 'uint16',
   shape: [height, width, 3],
   axes: ['height', 'width', 'channel'],
@@ -30,9 +30,11 @@ while (cases.length < 16) cases.push([0, 1, 2, 3].map(() => random.integer(2, 60
 
 for (const method of resizeMethods) {
   test(`${method} on 16 bits equals its library`, async () => {
-    const expected = recorded(`deep-${method}`, 'resizing.resized_grey', noise, 'uint16', method, cases);
+    // torchvision lets a cubic's overshoot wrap around, where we clip it. Values in the middle of the range have none.
+    const values = method === 'torch-bicubic' ? depths.map((value) => 16384 + (value >> 1)) : depths;
+    const expected = recorded(`deep-${method}`, 'resizing.resized_grey', values, 'uint16', method, cases);
     for (const [i, [height, width, ...size]] of cases.entries()) {
-      const { data } = await through(['grayscale', { resize: { size, method } }], deep(height, width));
+      const { data } = await through(['grayscale', { resize: { size, method } }], deep(height, width, (pixel) => values[pixel]));
       assert.equal(digest(data), expected[i], String(cases[i]));
     }
   });
