@@ -9,7 +9,7 @@ import { Executor } from '../pipeline/execute/executor.js';
 import { streamSource } from '../pipeline/execute/stream.js';
 import type { Plan, PlannedOutput, PlannedStep } from '../pipeline/plan/plan.js';
 import type { Survey } from '../pipeline/survey.js';
-import type { OpenFiles } from '../sources/source.js';
+import { inReadingOrder, type OpenFiles } from '../sources/source.js';
 import { cast } from '../stages/value/cast.js';
 import { type NumberArray, toNumbers } from '../tensor/dtype.js';
 import type { Tensor } from '../tensor/tensor.js';
@@ -56,7 +56,7 @@ export async function visitBefore(
   const spoolFor = (files: OpenFiles) => spoolAt(join(scratch, 'spool'), files);
   let samples = 0;
   try {
-    for (const [done, source] of sources.entries()) {
+    for (const [done, source] of inReadingOrder(sources).entries()) {
       await streamSource(shortened, executor, source, spoolFor, (_, tensor) => {
         visit(tensor);
         samples++;
