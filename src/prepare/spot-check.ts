@@ -63,7 +63,7 @@ async function runThrough(runner: Runner, subset: string): Promise<VerifyResult>
 export async function checkAgainstModel(
   job: Job,
   demand: Demand,
-  options: Pick<VerifyOptions, 'model' | 'modelInput' | 'shape' | 'layout' | 'feed'>,
+  options: Pick<VerifyOptions, 'model' | 'modelInput' | 'shape' | 'layout' | 'feed' | 'device'>,
 ): Promise<PrepareResult['checked']> {
   const { outputs, subset, workspace, warn } = job;
   const files = checkFileSizes(job);
@@ -88,7 +88,7 @@ export async function checkAgainstModel(
     const runners = new Runners(data, () => data.samples(SPOT_CHECK_SAMPLES));
     try {
       const runner = await runners
-        .start(route, undefined)
+        .start(route, undefined, options.device)
         .catch((error) => (error instanceof TensorprepError ? error : Promise.reject(error)));
       if (runner instanceof Error)
         return { files, inference, notRun: messageOf(runner).replace(/\s+/g, ' ').replace(/\.$/, '') };
