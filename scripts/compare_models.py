@@ -1,10 +1,11 @@
-"""Holds tensorprep against transformers, timm, torch, OpenCV and ONNX Runtime, on real pictures and a real ResNet-50.
+"""Holds tensorprep against transformers, timm, torch, OpenCV and ONNX Runtime, on real pictures and real models.
 
     python scripts/compare_models.py [folder with images/ and val_map.txt]
 
 It downloads models from Hugging Face, prints a table, and exits with 1 where a comparison fails.
 """
 
+import contextlib
 import json
 import subprocess
 import sys
@@ -17,10 +18,12 @@ import onnxruntime
 import timm
 import torch
 import transformers
-from export_model import export, quantize
+from export_model import export, export_detr, quantize
 from huggingface_hub import hf_hub_download
 from onnx import TensorProto, helper
 from PIL import Image
+from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
 from torchvision.transforms import functional
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -28,6 +31,7 @@ sys.path.append(str(ROOT / "test" / "oracles"))
 from pictures import letterbox  # noqa: E402
 
 DATA = Path(sys.argv[1]) if len(sys.argv) > 1 else ROOT.parent / "shared" / "data" / "imagenet"
+COCO_DATA = ROOT.parent / "shared" / "data" / "coco"
 PICTURES = sorted((DATA / "images").iterdir())
 SAMPLES = ["--input", DATA / "images", "--labels", DATA / "val_map.txt"]
 passed = []
@@ -71,6 +75,9 @@ def compare_tensors(scratch):
         processor = transformers.AutoImageProcessor.from_pretrained(name, backend="pil")
         config = hf_hub_download(name, "preprocessor_config.json")
         compare(f"transformers, {name}", ["huggingface", "--processor", config], with_processor(processor))
+        processor = transformers.AutoImageProcessor.from_pretrained(name, backend="torchvision")
+        words = ["huggingface", "--processor", config, "--set", "processor.backend=torchvision"]
+        compare(f"transformers with torchvision, {name}", words, with_processor(processor))
     for kind in ("CLIP", "DeiT"):
         processor = getattr(transformers, f"{kind}ImageProcessorPil")()
         (config,) = processor.save_pretrained(scratch / kind)
@@ -130,8 +137,41 @@ def compare_resnet(scratch):
     print(f"| ResNet-50 quantised whole, `--quantize model`: top-1 | {top1:.2%} |")
 
 
+def detr_map(name, annotations):
+    """transformers' own result, one picture at a time and with its Pillow backend."""
+    processor = transformers.AutoImageProcessor.from_pretrained(name, backend="pil")
+    network = transformers.AutoModelForObjectDetection.from_pretrained(name)
+    truth, detections = COCO(annotations), []
+    for picture in truth.imgs.values():
+        image = rgb(COCO_DATA / "images" / picture["file_name"])
+        with torch.no_grad():
+            outputs = network(**processor(image, return_tensors="pt"))
+        (found,) = processor.post_process_object_detection(outputs, threshold=0, target_sizes=[image.size[::-1]])
+        for score, label, (x, y, right, bottom) in zip(*(found[key].tolist() for key in ("scores", "labels", "boxes"))):
+            box = [x, y, right - x, bottom - y]
+            detections.append({"image_id": picture["id"], "category_id": label, "score": score, "bbox": box})
+    evaluation = COCOeval(truth, truth.loadRes(detections), "bbox")
+    evaluation.evaluate()
+    evaluation.accumulate()
+    evaluation.summarize()
+    return evaluation.stats[0]
+
+
+def compare_detr(scratch):
+    name, folder, annotations = "facebook/detr-resnet-50", scratch / "detr", COCO_DATA / "instances_val2017.json"
+    export_detr(name, folder)
+    with contextlib.redirect_stdout(sys.stderr):
+        theirs = detr_map(name, annotations)
+    samples = ["--input", COCO_DATA / "images", "--labels", annotations]
+    result = tensorprep("run", "--model", folder / "model.onnx", *samples, "--output", scratch / "coco", "--verify")
+    ours = result["verification"]["metrics"]["map"]
+    report("DETR: mAP against transformers' own", f"{ours:.4f} against {theirs:.4f}", abs(ours - theirs) <= 0.005)
+
+
 with tempfile.TemporaryDirectory() as scratch:
     print("| Comparison | Result |\n|---|---|")
     compare_tensors(Path(scratch))
     compare_resnet(Path(scratch))
+    if COCO_DATA.exists():
+        compare_detr(Path(scratch))
 sys.exit(0 if all(passed) else 1)

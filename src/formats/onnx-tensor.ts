@@ -1,5 +1,7 @@
 // ONNX's TensorProto. Field numbers and type codes are those of onnx.proto.
-import type { DType } from '../tensor/dtype.js';
+import { PbfWriter } from 'pbf';
+import { type DType, sizeOf } from '../tensor/dtype.js';
+import { elementCount } from '../tensor/tensor.js';
 
 export const TENSOR = {
   shape: 1,
@@ -27,3 +29,16 @@ export const elementTypes: Record<number, DType> = {
   12: 'uint32',
   13: 'uint64',
 };
+
+const DELIMITED = 2;
+
+/** All of a TensorProto but its values, whose little-endian bytes must follow. */
+export function tensorProtoHead(name: string | undefined, dtype: DType, shape: readonly number[]): Uint8Array {
+  const writer = new PbfWriter();
+  for (const length of shape) writer.writeVarintField(TENSOR.shape, length);
+  writer.writeVarintField(TENSOR.type, Number(Object.entries(elementTypes).find(([, each]) => each === dtype)?.[0]));
+  if (name) writer.writeStringField(TENSOR.name, name);
+  writer.writeTag(TENSOR.raw, DELIMITED);
+  writer.writeVarint(elementCount(shape) * sizeOf(dtype));
+  return writer.finish();
+}

@@ -1,5 +1,9 @@
 import { suggest, UsageError } from '../errors.js';
 import { aisBench } from './ais-bench.js';
+import { cArray } from './c-array.js';
+import { onnxTestData } from './onnx-test-data.js';
+import { qnn } from './qnn.js';
+import { rknn } from './rknn.js';
 import { mlperf } from './mlperf.js';
 import { npy } from './npy.js';
 import { openvino } from './openvino.js';
@@ -7,16 +11,11 @@ import { raw } from './raw.js';
 import { stacked } from './stacked.js';
 import type { Target } from './target.js';
 
-export const targets: readonly Target[] = [npy, mlperf, aisBench, openvino, raw, stacked];
+export const targets: readonly Target[] = [npy, mlperf, aisBench, openvino, raw, stacked, qnn, rknn, onnxTestData, cArray];
 
 export function targetNamed(name: string): Target {
   const target = targets.find((each) => each.name === name);
-  if (!target)
-    throw new UsageError(
-      `unknown target "${name}". ${suggest(
-        name,
-        targets.map((each) => each.name),
-      )}`,
-    );
-  return target;
+  if (target) return target;
+  const names = targets.map((each) => each.name);
+  throw new UsageError(`unknown target "${name}". ${suggest(name, names)}`);
 }

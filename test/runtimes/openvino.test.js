@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { createTransform } from '#dist/index.js';
+import { createTransform, prepare, verify } from '#dist/index.js';
 import { readModel } from '#dist/models/index.js';
 import { open, whyNotRunnable } from '#dist/runtimes/index.js';
 import { findOpenVino } from '#dist/runtimes/openvino-library.js';
@@ -10,7 +10,7 @@ import { fromNumbers } from '#dist/tensor/dtype.js';
 import { needsSharedData, shared, usageError } from '#test/cli.js';
 import { irFile, needsOpenVino } from '#test/openvino.js';
 import { ask, digest, needsPython } from '#test/oracle.js';
-import { folder } from '#test/scratch.js';
+import { folder, newPath, text } from '#test/scratch.js';
 import { decode, pipelineFile } from '#test/tensors.js';
 import { twins } from '#test/twins.js';
 
@@ -67,4 +67,19 @@ test("a real detector gives Python OpenVINO's outputs", needsAll, async () => {
   const [output] = (await session.run({ image: { dtype, shape: [1, 3, 256, 256], data } })).values();
   await session.close();
   assert.equal(digest(output.data), ask('runtimes.openvino_digest', model.path, data));
+});
+
+test('PhaseNet as an IR gives the picks of its ONNX file', needsAll, async () => {
+  const [onnx, ir, output] = [shared('models/phasenet.onnx'), newPath('phasenet.xml'), newPath()];
+  ask('runtimes.convert_to_ir', onnx, ir);
+  await prepare('phasenet', { input: shared('phasenet/waveforms'), limit: 8, output });
+  const picksOf = async (model) => {
+    const savePredictions = newPath('picks.csv');
+    await verify(output, { model, savePredictions });
+    // The last column is the probability, whose seventh digit may differ.
+    return text(savePredictions).replace(/,[^,]*$/gm, '').split('\n');
+  };
+  const picks = await picksOf(onnx);
+  assert.ok(picks.length > 10);
+  assert.deepEqual(await picksOf(ir), picks);
 });

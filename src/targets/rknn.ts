@@ -1,0 +1,41 @@
+import { stemOf } from '../formats/file-name.js';
+import { npyEncoder, readNpy } from './encodings.js';
+import { listedOutputs, listPath, listsOf, refuseSpaceInFolder, refuseSpaceInName } from './input-list.js';
+import { refuseAipp, refuseUneven, unfedInputs } from './objections.js';
+import { hasBatchAxis } from './shapes.js';
+import type { Dataset, Target } from './target.js';
+
+const [CONSUMER, LIST] = ['RKNN Toolkit', 'dataset.txt'];
+
+function* warnings(dataset: Dataset): Generator<string> {
+  yield* unfedInputs(dataset);
+  for (const { name, spec, input, normalized } of listedOutputs(dataset)) {
+    if (spec.quantization) {
+      yield `"${name}" is quantised, and ${CONSUMER} takes the levels for real values, which it quantises itself. Prepare float tensors or raw pixels.`;
+    } else if (normalized) {
+      yield `"${name}" is normalised already, and ${CONSUMER} applies the mean_values and std_values of rknn.config to it again. Leave those at 0 and 1, or give --quantize raw for plain pixels.`;
+    }
+    if (!input && spec.axes.join() === 'height,width,channel') {
+      yield `"${name}" is NHWC, which ${CONSUMER} refuses for an NCHW model. For such a model, give --model or --layout nchw.`;
+    }
+  }
+}
+
+export const rknn: Target = {
+  name: 'rknn',
+  summary: "<stem>.npy with a batch axis of 1, and the dataset.txt that Rockchip's RKNN Toolkit calibrates on.",
+  convention: 'rknn',
+  sink: (output) => ({
+    encode: npyEncoder(hasBatchAxis(output) ? [1] : []),
+    variant: hasBatchAxis(output) ? undefined : 'a model with no batch axis',
+    stem: stemOf,
+    extension: '.npy',
+  }),
+  read: readNpy,
+  companions: (dataset, samples) => listsOf(dataset, samples, LIST),
+  refuseTensors: (spec) => refuseAipp(spec) ?? refuseUneven(`${CONSUMER} calibrates at one size`, spec),
+  refuseName: (name) => refuseSpaceInName(CONSUMER, name),
+  refuseDataset: (dataset) => refuseSpaceInFolder(CONSUMER, dataset),
+  warnings,
+  usage: (dataset) => `rknn.build(do_quantization=True, dataset=${JSON.stringify(listPath(dataset, LIST))})`,
+};
