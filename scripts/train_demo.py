@@ -91,6 +91,7 @@ def main():
             (DEMO / "pictures" / f"{shape}_{index}.jpg").write_bytes(draw(shape, random))
             lines.append(f"{shape}_{index}.jpg\t{label}\n")
     (DEMO / "val_map.txt").write_text("".join(lines))
+    (DEMO / "classes.txt").write_text("".join(f"{shape}\n" for shape in SHAPES))
     torch.onnx.export(
         train(),
         (torch.zeros(1, 3, SIZE, SIZE),),

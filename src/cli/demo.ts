@@ -5,9 +5,8 @@ import type { Command } from 'commander';
 import { packagePath } from '../package.js';
 import { shellWord } from '../wording.js';
 import { addOptions } from './options.js';
-import { prepareInTerminal } from './run.js';
+import { prepareInTerminal, problemsOf, summaryLines } from './run.js';
 import { type Printing, printProblems, printResult } from './terminal.js';
-import { verifyInTerminal, verifyLines } from './verify.js';
 
 export const demoCommand = (program: Command): Command =>
   addOptions(
@@ -16,33 +15,27 @@ export const demoCommand = (program: Command): Command =>
     ['output', 'decoder'],
   ).action(async (options: Printing & { output?: string }) => {
     const output = options.output ?? mkdtempSync(join(tmpdir(), 'tensorprep-demo-'));
-    const [pipeline, input, labels, model] = ['pipeline.yaml', 'pictures', 'val_map.txt', 'shapes.onnx'].map((name) =>
-      packagePath(`demo/${name}`),
-    ) as [string, string, string, string];
-    const run = await prepareInTerminal(pipeline, { ...options, input, labels, model, output, target: 'mlperf' });
+    const model = packagePath('demo/shapes.onnx');
+    const call = {
+      model,
+      input: packagePath('demo/pictures'),
+      labels: packagePath('demo/val_map.txt'),
+      classes: packagePath('demo/classes.txt'),
+      quantize: 'scale=1/127',
+      target: 'mlperf',
+      output,
+    };
+    const run = await prepareInTerminal(undefined, { ...options, ...call, verify: true });
     if (!run) return;
-    const verified = await verifyInTerminal(output, { model }, run.warnings);
-    const { runLines } = await import('./run-summary.js');
-    const command = (...words: string[]) => `$ tensorprep ${words.map(shellWord).join(' ')}`;
-    printResult(options, { ...run, ...verified, dataset: output, model }, () => [
-      command(
-        'run',
-        pipeline,
-        '--input',
-        input,
-        '--labels',
-        labels,
-        '--model',
-        model,
-        '--target',
-        'mlperf',
-        '--output',
-        output,
-      ),
-      ...runLines(run),
+    const { report } = await import('../diagnose/report/report.js');
+    const { output: page } = await report(output, { model, output: join(output, 'report.html') });
+    const words = Object.entries(call).flatMap(([flag, value]) => [`--${flag}`, shellWord(value)]);
+    const lines = await summaryLines(run);
+    printResult(options, { ...run, ...run.verification, dataset: output, model, report: page }, () => [
+      `$ tensorprep run ${words.join(' ')} --verify`,
+      ...lines,
       '',
-      command('verify', output, '--model', model),
-      ...verifyLines(verified),
+      `Open the report in a browser: ${page}`,
     ]);
-    printProblems(verified.problems);
+    printProblems(problemsOf(run));
   });

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Ranked } from '../diagnose/identify/from-model.js';
+import type { Ranked } from '../diagnose/search/race.js';
 import type { IdentifyOptions, IdentifyResult } from '../index.js';
 import { counted, figure, percent } from '../wording.js';
 import { addOptions, example, SAMPLE_OPTIONS } from './options.js';
@@ -7,14 +7,15 @@ import { progressBar } from './progress.js';
 import { type Printing, printResult, table } from './terminal.js';
 
 function rankingLines(title: string, ranking: Ranked[], total: number) {
+  const most = Math.max(...ranking.map(({ samples }) => samples));
   const level = ranking.slice(1).filter(({ distinct }) => !distinct);
   return [
-    `${title}, by top-1:`,
+    `${title}, by ${ranking[0]?.metric?.replace('top1', 'top-1')}:`,
     ...table(
-      ranking.map(({ recipe, top1, samples }) => [
-        percent(top1, 1),
+      ranking.map(({ recipe, top1, score = top1, samples }) => [
+        percent(score, 1),
         recipe,
-        samples < total ? `dropped after ${samples}` : '',
+        samples < most ? `dropped after ${samples}` : '',
       ]),
     ),
     level.length > 0 &&
@@ -25,8 +26,8 @@ function rankingLines(title: string, ranking: Ranked[], total: number) {
 function verdictLines(result: IdentifyResult) {
   if (result.from === 'model') {
     const weak =
-      result.values[0]!.top1 < 0.1 &&
-      'No recipe does well. Check that the labels are numbered as the model numbers its classes.';
+      result.atChance &&
+      'No recipe does better than chance. Check that the labels are numbered as the model numbers its classes.';
     return [
       ...rankingLines('Channel order and values', result.values, result.samples),
       ...rankingLines('Resizing, with those values', result.geometry, result.samples),
@@ -49,7 +50,7 @@ export const identifyCommand = (program: Command): Command =>
   addOptions(
     program.command('identify').description('find the recipe that made some tensors, or that suits a model'),
     ['input'],
-    [...SAMPLE_OPTIONS, 'tensor', 'model', 'modelInput', 'shape', 'dtype', 'layout', 'savePipeline'],
+    [...SAMPLE_OPTIONS, 'tensor', 'model', 'modelInput', 'shape', 'dtype', 'layout', 'device', 'savePipeline'],
   )
     .addHelpText(
       ...example(

@@ -194,6 +194,8 @@ export const RUN_OPTIONS: OptionName[] = [
   ...SAMPLE_OPTIONS,
   ...RECIPE_OPTIONS,
   'feed',
+  'batch',
+  'device',
   'quantize',
   'target',
   'subset',

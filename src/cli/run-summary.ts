@@ -1,6 +1,7 @@
 import { aippOf, describeSource } from '../formats/aipp/settings.js';
 import type { PrepareResult } from '../index.js';
 import type { PlannedStep } from '../pipeline/plan/plan.js';
+import type { ChosenRecipe, Standing } from '../prepare/choose/choice.js';
 import { formatSpec } from '../tensor/tensor.js';
 import { counted, figure, grouped, percent } from '../wording.js';
 import { table } from './terminal.js';
@@ -44,8 +45,24 @@ export function stageTable(stages: readonly PlannedStep[]): string[] {
   return table(stages.map((step) => [step.stage, formatSpec(step.spec), options(step.options)]));
 }
 
+const EVIDENCE = { metadata: 'From metadata', search: 'By search', assumed: 'Assumed' };
+
+const standingText = ({ metric, score = 0, samples }: Standing) =>
+  `${metric === 'top1' ? 'top-1' : metric} ${percent(score, 1)} on ${counted(samples, 'sample')}`;
+
+export function recipeLines(recipe: ChosenRecipe | undefined): Line[] {
+  if (!recipe) return [];
+  const { name, description, evidence, reason, winner, runnerUp } = recipe;
+  return [
+    `Recipe: ${name} (${description}).`,
+    `  ${EVIDENCE[evidence]}: ${winner && evidence === 'search' ? standingText(winner) : reason}.`,
+    runnerUp && `  Runner-up: ${runnerUp.recipe}, with ${standingText(runnerUp)}.`,
+  ];
+}
+
 export function planLines(result: PrepareResult): Line[] {
   return [
+    ...recipeLines(result.recipe),
     ...result.outputs.flatMap(({ name, stages }) => [`${name}:`, ...stageTable(stages)]),
     `Dry run: ${counted(result.sources, 'source')} would go to`,
     ...outputLines(result),
@@ -71,15 +88,17 @@ export function runLines(result: PrepareResult): Line[] {
     Object.entries(counts).map(([what, count]) => `${outputs.length > 1 ? `${name}: ` : ''}${what}: ${grouped(count)}`),
   );
   return [
+    ...recipeLines(result.recipe),
     `${counted(written, 'sample')} written, ${grouped(reused)} reused, ${grouped(failed)} failed, in ${seconds.toFixed(1)} s.`,
     ...outputLines(result),
     ...counts,
     ...profileLines(result),
     ...outputs.map(
-      ({ name, clipped, levels }) =>
-        levels && `${name}: ${percent(clipped!)} of values clipped; levels from ${levels[0]} to ${levels[1]}.`,
+      ({ name, clipped = 0, levels }) =>
+        levels && `${name}: ${percent(clipped)} of values clipped; levels from ${levels[0]} to ${levels[1]}.`,
     ),
     checked &&
+      !result.verification &&
       `Checked the size of ${counted(checked.files, 'file')}.${inference ? ` Ran ${counted(inference.samples, 'sample')} through the model with ${inference.backend}.` : ` No sample was run: ${checked.notRun}.`}`,
     ...closingLines(result),
   ];

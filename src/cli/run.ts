@@ -1,23 +1,18 @@
-import { availableParallelism } from 'node:os';
 import type { Command } from 'commander';
 import type { PrepareOptions, PrepareResult } from '../index.js';
 import { addOptions, example, RUN_OPTIONS } from './options.js';
 import { progressBar } from './progress.js';
 import { type Printing, printFailure, printProblems, printResult, printWarnings } from './terminal.js';
-
-/** Started before it is known how much there is to do. */
-const WARM_WORKERS = 2;
+import { VERIFY_OPTIONS, verifyLines } from './verify.js';
 
 /** Runs `prepare` with a progress bar. Undefined where the run ended early and has said why. */
 export async function prepareInTerminal(
-  pipeline: string,
+  pipeline: string | undefined,
   options: PrepareOptions & Printing,
 ): Promise<PrepareResult | undefined> {
-  const { warmUp } = await import('../run/pool.js');
-  if (!options.dryRun)
-    for (let i = Math.min(options.jobs ?? availableParallelism(), WARM_WORKERS); i > 0; i--) warmUp();
+  if (!options.dryRun) (await import('../run/pool.js')).warmUpFor(options);
   const [{ prepare }, { FailedSamplesError }, bar] = await Promise.all([
-    import('../prepare/prepare.js'),
+    import('../prepare/index.js'),
     import('../run/scheduler.js'),
     progressBar(),
   ]);
@@ -29,10 +24,11 @@ export async function prepareInTerminal(
       ...options,
       signal: interruption.signal,
       onProgress: ({ done, total, written }) => bar.update(done, total, written),
+      onInference: (done, total, phase) => bar.update(done, total, done, phase),
     }).finally(bar.stop);
     printWarnings([
       ...result.failures.map(({ source, reason }) => `left out ${source}: ${reason}`),
-      ...result.warnings,
+      ...new Set([...result.warnings, ...(result.verification?.warnings ?? [])]),
     ]);
     return result;
   } catch (error) {
@@ -51,22 +47,30 @@ export async function prepareInTerminal(
   }
 }
 
+export async function summaryLines(result: PrepareResult, dryRun = false): Promise<(string | false | undefined)[]> {
+  const { planLines, runLines } = await import('./run-summary.js');
+  return dryRun ? planLines(result) : [...runLines(result), ...(result.verification ? verifyLines(result.verification) : [])];
+}
+
+export const problemsOf = ({ verification, checked }: PrepareResult): string[] =>
+  verification?.problems ?? checked?.inference.flatMap(({ problems }) => problems) ?? [];
+
 export const runCommand = (program: Command): Command =>
   addOptions(
     program
       .command('run')
-      .description('prepare a dataset')
-      .argument('<pipeline>', 'a built-in name (see "tensorprep list") or a YAML file'),
+      .description('prepare a dataset, and with --verify score a model on it')
+      .argument('[pipeline]', 'a built-in name (see "tensorprep list") or a YAML file (default: one is chosen for --model)'),
     ['input', 'output'],
-    [...RUN_OPTIONS, 'overwrite', 'shard'],
+    [...RUN_OPTIONS, ...VERIFY_OPTIONS, 'verify', 'overwrite', 'shard'],
   )
     .addHelpText(
-      ...example('tensorprep run mlperf-resnet50 --input val --labels val_map.txt --target mlperf --output ResNet50'),
+      ...example('tensorprep run --model m.onnx --input val --labels val_map.txt --output out --verify', 'tensorprep run mlperf-resnet50 --input val --labels val_map.txt --target mlperf --output ResNet50'),
     )
-    .action(async (pipeline: string, options: PrepareOptions & Printing) => {
+    .action(async (pipeline: string | undefined, options: PrepareOptions & Printing) => {
       const result = await prepareInTerminal(pipeline, options);
       if (!result) return;
-      const { planLines, runLines } = await import('./run-summary.js');
-      printResult(options, result, () => (options.dryRun ? planLines(result) : runLines(result)));
-      printProblems(result.checked?.inference.flatMap(({ problems }) => problems) ?? []);
+      const lines = await summaryLines(result, options.dryRun);
+      printResult(options, result, () => lines);
+      printProblems(problemsOf(result));
     });

@@ -7,11 +7,11 @@ import { type Printing, printResult, printWarnings } from './terminal.js';
 
 const OWN_OPTIONS = ['shards', 'print', 'dryRun', 'json'];
 
-/** The options that were given, as words again. */
-function wordsOf(command: Command): string[] {
+/** The run's options as words again, with those of a recipe that was chosen for it. */
+function wordsOf(command: Command, options: object): string[] {
   return command.options.flatMap((option) => {
     const [name, flag] = [option.attributeName(), `--${option.name()}`];
-    const value = OWN_OPTIONS.includes(name) ? undefined : command.getOptionValue(name);
+    const value = OWN_OPTIONS.includes(name) ? undefined : Reflect.get(options, name);
     if (value === undefined || value === true) return value ? [flag] : [];
     const each = name === 'shape' ? [value.map((length: number | null) => length ?? '?').join()] : [value].flat();
     return each.map((one) => `${flag}=${one}`);
@@ -33,7 +33,7 @@ export const slurmCommand = (program: Command): Command =>
     program
       .command('slurm')
       .description('run in shards as a Slurm job array, with a merge that follows')
-      .argument('<pipeline>', 'a built-in name or a YAML file')
+      .argument('[pipeline]', 'a built-in name or a YAML file (default: one is chosen for --model)')
       .argument('[sbatch-options...]', 'after --, passed on to sbatch for both jobs'),
     ['input', 'output', 'shards'],
     [...RUN_OPTIONS.filter((name) => name !== 'savePipeline'), 'print'],
@@ -43,22 +43,27 @@ export const slurmCommand = (program: Command): Command =>
     )
     .action(
       async (
-        pipeline: string,
-        sbatchOptions: string[],
+        first: string | undefined,
+        rest: string[],
         given: PrepareOptions & Printing & { shards: number; print?: boolean },
         command: Command,
       ) => {
-        const [{ submit }, { planShards }] = await Promise.all([
+        const [{ submit }, { planShards }, { settleRecipe }, { recipeLines }] = await Promise.all([
           import('../cluster/slurm.js'),
           import('../prepare/shard-plan.js'),
+          import('../prepare/recipe.js'),
+          import('./run-summary.js'),
         ]);
         const { output: folder, shards: count, jobs } = given;
         const print = given.print || given.dryRun;
-        const { subset, unfinished, warnings } = await planShards(pipeline, given, count);
-        const words = [pipeline, ...wordsOf(command)];
+        const [named, sbatchOptions] = first?.startsWith('-') ? [undefined, [first, ...rest]] : [first, rest];
+        const { pipeline, options, choice } = await settleRecipe(named, given);
+        const { subset, unfinished, warnings } = await planShards(pipeline, options, count);
+        const words = [pipeline, ...wordsOf(command, options)];
         const result = submit({ folder, subset, words, count, unfinished, jobs, sbatchOptions, print });
-        result.warnings.unshift(...warnings);
+        result.warnings.unshift(...(choice?.warnings ?? []), ...warnings);
         printWarnings(result.warnings);
-        printResult(given, result, () => (print ? [result.script.trimEnd()] : submittedLines(result, count)));
+        printResult(given, { ...result, recipe: choice }, () =>
+ print ? [result.script.trimEnd()] : [...recipeLines(choice), ...submittedLines(result, count)]);
       },
     );

@@ -38,6 +38,16 @@ const recipes = {
     { quantize: { scale: 0.9, rounding: 'toward-zero' } },
     { layout: { axes: 'chw' } },
   ],
+  'a crop before the resize': [
+    { 'center-crop': { square: 0.875 } },
+    { resize: { size: 40, method: 'pillow-bicubic' } },
+    { normalize: { divisor: 255 } },
+  ],
+  "TensorFlow's central crop, resized in float": [
+    { 'center-crop': { fraction: 0.8 } },
+    { normalize: { divisor: 255, mean: [0.485, 0.456, 0.406], std: [0.229, 0.224, 0.225] } },
+    { interpolate: { size: [36, 44] } },
+  ],
   'a grey letterbox in float16': [
     'grayscale',
     { fit: { size: 48, mode: 'letterbox', method: 'opencv-linear', fill: 114 } },

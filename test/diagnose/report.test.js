@@ -104,7 +104,8 @@ test(
     const shown = await page.innerText('body');
     for (const words of [
       hostile,
-      '<i>circle</i> (0); taken for f (5)',
+      '<i>circle</i> (0)',
+      'f (5)',
       '<b>broken.jpg',
       'Top-1 50.00%',
       'int8 [3,48,48]',

@@ -1,18 +1,19 @@
 // Finds the arithmetic that turns each channel's 256 levels into the values that a tensor holds for them.
 import { f16round } from '@petamoriken/float16';
-import { cheapest, range } from '../../lists.js';
+import { cheapest, itemAt, range, zip } from '../../lists.js';
 import { normalizer } from '../../stages/value/normalize.js';
 import { type DType, integerRange } from '../../tensor/dtype.js';
 import { clamp, roundings } from '../../tensor/rounding.js';
 import { fitLine } from '../regression.js';
+import type { Entry } from './candidates.js';
 
 /** The levels that were seen, and the value of each. */
 export interface Table {
   levels: number[];
   values: number[];
+  /** Errors up to this size count as equal, since the values are known no better. */
+  noise?: number;
 }
-
-export type Entry = Record<string, object>;
 
 interface Affine {
   slope: number;
@@ -25,10 +26,13 @@ function lineThrough(
   bounds: readonly (readonly [number, number])[],
   guess: number,
 ): Affine & { margin: number } {
+  const intervals = zip(levels, bounds);
   const at = (slope: number) => {
     let [low, high] = [Number.NEGATIVE_INFINITY, Number.POSITIVE_INFINITY];
-    for (const [i, [from, to]] of bounds.entries())
-      [low, high] = [Math.max(low, from - slope * levels[i]!), Math.min(high, to - slope * levels[i]!)];
+    for (const [level, [from, to]] of intervals) {
+      low = Math.max(low, from - slope * level);
+      high = Math.min(high, to - slope * level);
+    }
     return { slope, offset: (low + high) / 2, margin: high - low };
   };
   let [low, high] = [guess - Math.abs(guess) / 2, guess + Math.abs(guess) / 2];
@@ -49,7 +53,7 @@ interface Way {
 
 /** People write round numbers, so the fewest digits that give the least error are taken. */
 function roundest(
-  { levels, values }: Table,
+  { levels, values, noise = 0 }: Table,
   { slope, offset }: Affine,
   { divisor, last, precision }: Way,
   store: (value: number) => number,
@@ -65,7 +69,7 @@ function roundest(
   }));
   const { item, cost } = cheapest(trials, (trial) => {
     const normalized = normalizer({ divisor, mean: trial.mean, std: 1, scale: 1, [last]: trial.factor }, precision);
-    return levels.reduce((worst, level, i) => Math.max(worst, Math.abs(store(normalized(level)) - values[i]!)), 0);
+    return levels.reduce((worst, level, i) => Math.max(worst, Math.abs(store(normalized(level)) - itemAt(values, i))), noise);
   });
   return { ...item, error: cost };
 }
@@ -77,7 +81,7 @@ function normalizing(
   store: (value: number) => number,
 ) {
   const tried = ways.map((way) => {
-    const channels = tables.map((table, channel) => roundest(table, lines[channel]!, way, store));
+    const channels = zip(tables, lines).map(([table, line]) => roundest(table, line, way, store));
     return {
       way,
       channels,
@@ -85,9 +89,11 @@ function normalizing(
       digits: channels.reduce((sum, { digits }) => sum + digits, 0),
     };
   });
-  const { way, channels, error } = tried.sort((a, b) => a.error - b.error || a.digits - b.digits)[0]!;
-  const listed = (key: 'mean' | 'factor') =>
-    channels.every((each) => each[key] === channels[0]![key]) ? channels[0]![key] : channels.map((each) => each[key]);
+  const { way, channels, error } = itemAt(tried.sort((a, b) => a.error - b.error || a.digits - b.digits), 0);
+  const listed = (key: 'mean' | 'factor') => {
+    const values = channels.map((each) => each[key]);
+    return new Set(values).size === 1 ? values[0] : values;
+  };
   const options = {
     divisor: way.divisor,
     mean: listed('mean'),
@@ -105,6 +111,9 @@ const waysOf = (divisors: number[], precisions: Way['precision'][]): Way[] =>
     divisors.flatMap((divisor) => (['std', 'scale'] as const).map((last) => ({ divisor, last, precision }))),
   );
 
+const DIVISORS = [1, 255, 127.5, 128, 256];
+const floatRoundings: Partial<Record<DType, (value: number) => number>> = { float16: f16round, float32: Math.fround };
+
 function floatStages(tables: readonly Table[], dtype: DType) {
   const lines = tables.map(({ levels, values }) => {
     const line = fitLine(levels, values);
@@ -117,11 +126,11 @@ function floatStages(tables: readonly Table[], dtype: DType) {
         )
       : line;
   });
-  const store = dtype === 'float16' ? f16round : dtype === 'float32' ? Math.fround : (value: number) => value;
+  const store = floatRoundings[dtype] ?? Number;
   const { stages, error } = normalizing(
     tables,
     lines,
-    waysOf([1, 255, 127.5, 128, 256], ['float32', 'float64']),
+    waysOf(DIVISORS, ['float32', 'float64']),
     store,
   );
   return { error, stages: [...stages, { cast: { dtype } }] };
@@ -131,7 +140,7 @@ function floatStages(tables: readonly Table[], dtype: DType) {
 function integerStages(tables: readonly Table[], dtype: DType) {
   const [min, max] = integerRange(dtype);
   const guesses = tables.map(({ levels, values }) => {
-    const inside = (_: number, i: number) => values[i]! > min && values[i]! < max;
+    const inside = (_: number, i: number) => itemAt(values, i) > min && itemAt(values, i) < max;
     return fitLine(levels.filter(inside), values.filter(inside)).slope || 1;
   });
   const attempt = (rounding: keyof typeof roundings, zeroPoint: number) => {
@@ -145,8 +154,9 @@ function integerStages(tables: readonly Table[], dtype: DType) {
     };
     const lines: Affine[] = [];
     for (const [channel, { levels, values }] of tables.entries()) {
-      const line = lineThrough(levels, values.map(boundsOf), guesses[channel]!);
-      if (!(line.margin > -1e-3) && (rounding !== 'half-even' || zeroPoint !== 0)) return undefined;
+      const line = lineThrough(levels, values.map(boundsOf), itemAt(guesses, channel));
+      const usual = rounding === 'half-even' && zeroPoint === 0;
+      if (!(line.margin > -1e-3) && !usual) return { error: Number.POSITIVE_INFINITY, stages: [] };
       lines.push(line);
     }
     const store = (value: number) => clamp(roundings[rounding](Math.fround(value)) + zeroPoint, min, max);
@@ -155,22 +165,29 @@ function integerStages(tables: readonly Table[], dtype: DType) {
     return { error, stages: plain ? [] : [...stages, { quantize: { dtype, scale: 1, zeroPoint, rounding } }] };
   };
   const trials: [keyof typeof roundings, number][] = [
-    ['half-even', 0],
     ['toward-zero', 0],
     ['half-even', 1],
     ...range(min, max).flatMap((zero): typeof trials => [['toward-zero', zero]]),
     ['half-away', 0],
     ['half-away', min + 128],
   ];
-  let best = attempt(...trials[0]!)!;
-  for (const trial of trials.slice(1)) {
+  let best = attempt('half-even', 0);
+  for (const trial of trials) {
     if (best.error === 0) break;
     const next = attempt(...trial);
-    if (next && next.error < best.error) best = next;
+    if (next.error < best.error) best = next;
   }
   return best;
 }
 
 export function valueStages(tables: readonly Table[], dtype: DType): Entry[] {
   return (dtype === 'int8' || dtype === 'uint8' ? integerStages : floatStages)(tables, dtype).stages;
+}
+
+/** For values that were resized in float, and so are known only by the line on which they lie. */
+export function lineStages(lines: readonly Affine[], dtype: DType): Entry[] {
+  const levels = [0, 255];
+  const noise = Math.max(...lines.map(({ slope }) => Math.abs(255 * slope))) * (dtype === 'float16' ? 1e-4 : 4e-7);
+  const tables = lines.map(({ slope, offset }) => ({ levels, values: [offset, offset + 255 * slope], noise }));
+  return normalizing(tables, lines, waysOf(DIVISORS, ['float32']), Number).stages;
 }

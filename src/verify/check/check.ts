@@ -9,7 +9,10 @@ import { mapFileName } from '../../formats/val-map.js';
 import { type Demand, type ModelOptions, readDemand } from '../../models/demand.js';
 import { planFeed } from '../../pipeline/plan/feed.js';
 import { type Manifest, readManifest, requireManifest } from '../../store/records.js';
+import { companionsOf } from '../../store/companions.js';
+import { Workspace } from '../../store/workspace.js';
 import { targetNamed } from '../../targets/index.js';
+import { isPackSink } from '../../targets/sink.js';
 import type { Target } from '../../targets/target.js';
 import { byteCount } from '../../tensor/tensor.js';
 import { describeExpected, type Expectation, expectationOf, expectTensor, type SizeOptions } from './expectation.js';
@@ -152,13 +155,15 @@ function checkDataset(
   if (stale)
     throw new DataError(`the output "${stale}" is out of date, and in no map. Repeat the run with --emit ${stale}.`);
   const recorded = checkRecords(folder, manifest, outputs, findings);
+  const companions = companionsOf(new Workspace(folder));
   const target = targetNamed(options.target ?? manifest.target);
 
-  for (const output of outputs) {
-    const [spec, path] = [manifest.outputs[output]!, join(folder, output)];
+  for (const [output, spec] of Object.entries(manifest.outputs).filter(([name]) => outputs.includes(name))) {
+    const path = join(folder, output);
+    const isPacked = isPackSink(targetNamed(manifest.target).sink({ name: output, spec, batch: spec.batch }));
     const files = existsSync(path) ? [...filesBelow(path)].sort(compareBytewise) : [];
     for (const file of files) {
-      if (!recorded.has(`${output}/${file}`))
+      if (!recorded.has(`${output}/${file}`) && !companions.has(`${output}/${file}`))
         findings.add(
           'unlisted',
           `${output}/${file}`,
@@ -184,7 +189,7 @@ function checkDataset(
     // The files' own explanation has the command that mends it.
     const expected =
       fits || (demand.shape && !demand.dtype && !demand.aipp) ? undefined : expectationOf(demand, options);
-    if (expected && manifest.target === 'stacked')
+    if (expected && isPacked)
       findings.add(
         'misfit',
         output,

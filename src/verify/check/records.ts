@@ -4,68 +4,57 @@ import { join } from 'node:path';
 import { crc32 } from '@node-rs/crc32';
 import { withFile } from '../../formats/bytes.js';
 import { readText } from '../../formats/text.js';
-import { formatMapLine } from '../../formats/val-map.js';
-import { checksumText, type Manifest, readSamples } from '../../store/records.js';
-import { targetNamed } from '../../targets/index.js';
-import { hasNonFinite, isFloat, sizeOf } from '../../tensor/dtype.js';
-import { elementCount } from '../../tensor/tensor.js';
+import { checksumText, type FileRecord, type Manifest, type SampleRecord } from '../../store/records.js';
+import { openTensors, type Tensors } from '../../store/tensors.js';
+import { bytesOf, hasNonFinite, isFloat } from '../../tensor/dtype.js';
 import { isAllZero } from './content.js';
 import type { Findings } from './findings.js';
 
 const REDO = 'Repeat the run command, which makes it again.';
 
+/** Undefined where the file is too short, or too long for the one sample that it should hold. */
+const storedBytes = (path: string, { offset, bytes }: FileRecord) =>
+  withFile(path, (file) => {
+    const isWhole = offset === undefined ? file.size === bytes : file.size >= offset + bytes;
+    return isWhole ? file.read(offset ?? 0, bytes) : undefined;
+  });
+
+function checkSample(data: Tensors, sample: SampleRecord, output: string, findings: Findings): void {
+  const record = data.fileOf(sample, output);
+  const name = `${output}/${record.file}`;
+  const shown = record.offset === undefined ? name : `${name}, sample ${sample.name},`;
+  const stored = storedBytes(join(data.folder, name), record);
+  if (!stored) {
+    findings.add('truncated', shown, `is truncated, or has otherwise changed its size. ${REDO}`);
+  } else if (checksumText(crc32(stored)) !== record.crc32) {
+    findings.add('checksum', shown, 'has changed: its checksum is not the recorded one. Delete the file and repeat the run command.');
+  } else {
+    const { dtype, data: values } = data.read(sample, output, stored);
+    if (isAllZero(bytesOf(values))) findings.add('zeros', shown, 'is all zeros.', '', 'warning');
+    else if (isFloat(dtype) && hasNonFinite(bytesOf(values), dtype)) findings.add('nan', shown, 'holds NaN or infinity.');
+  }
+}
+
 /** Returns the files that the records name, by their paths from the dataset's folder. */
-export function checkRecords(
-  folder: string,
-  manifest: Manifest,
-  outputs: readonly string[],
-  findings: Findings,
-): Set<string> {
-  const [seen, absent] = [new Set<string>(), new Set<string>()];
-  const maps = new Map<string, string[]>(Object.keys(manifest.subsets).map((subset) => [subset, []]));
-  const target = targetNamed(manifest.target);
-  for (const sample of readSamples(folder)) {
-    const records = Object.entries(sample.outputs).filter(([output]) =>
-      manifest.subsets[sample.subset]?.outputs.includes(output),
-    );
-    if (records[0])
-      maps.get(sample.subset)!.push(formatMapLine(target.mapsFiles ? records[0][1].file : sample.name, sample.label));
-    for (const [output, record] of records) {
-      const name = `${output}/${record.file}`;
-      const { offset } = record;
-      if (!outputs.includes(output) || (seen.has(name) && (offset === undefined || absent.has(name)))) continue;
-      seen.add(name);
-      const path = join(folder, name);
-      if (!existsSync(path)) {
-        absent.add(name);
-        findings.add('missing', name, `is missing. ${REDO}`);
-        continue;
+export function checkRecords(folder: string, { subsets }: Manifest, outputs: readonly string[], findings: Findings): Set<string> {
+  const present = new Map<string, boolean>();
+  for (const [subset, record] of Object.entries(subsets)) {
+    const data = openTensors(folder, subset);
+    let map = '';
+    for (const sample of data.samples()) {
+      map += data.mapLineOf(sample);
+      for (const output of record.outputs.filter((each) => outputs.includes(each))) {
+        const { file, offset } = data.fileOf(sample, output);
+        const name = `${output}/${file}`;
+        const isNew = !present.has(name);
+        if (isNew) present.set(name, existsSync(join(folder, name)));
+        if (isNew && !present.get(name)) findings.add('missing', name, `is missing. ${REDO}`);
+        if (present.get(name) && (isNew || offset !== undefined)) checkSample(data, sample, output, findings);
       }
-      withFile(path, (bytes) => {
-        const shown = offset === undefined ? name : `${name}, sample ${sample.name},`;
-        if (offset === undefined ? bytes.size !== record.bytes : bytes.size < offset + record.bytes) {
-          return findings.add('truncated', shown, `is truncated, or has otherwise changed its size. ${REDO}`);
-        }
-        const stored = bytes.read(offset ?? 0, record.bytes);
-        if (checksumText(crc32(stored)) !== record.crc32) {
-          return findings.add(
-            'checksum',
-            shown,
-            'has changed: its checksum is not the recorded one. Delete the file and repeat the run command.',
-          );
-        }
-        const { dtype, shape } = manifest.outputs[output]!;
-        const values = stored.subarray(-elementCount(record.shape ?? (shape as number[])) * sizeOf(dtype));
-        if (isAllZero(values)) findings.add('zeros', shown, 'is all zeros.', '', 'warning');
-        else if (isFloat(dtype) && hasNonFinite(values, dtype)) findings.add('nan', shown, 'holds NaN or infinity.');
-      });
     }
+    const path = join(folder, record.map);
+    if (!existsSync(path)) findings.add('map', record.map, `is missing. ${REDO}`);
+    else if (readText(path, 'the map') !== map) findings.add('map', record.map, `has changed since the run. ${REDO}`);
   }
-  for (const [subset, lines] of maps) {
-    const { map } = manifest.subsets[subset]!;
-    const text = existsSync(join(folder, map)) ? readText(join(folder, map), 'the map') : undefined;
-    if (text !== lines.join(''))
-      findings.add('map', map, `${text === undefined ? 'is missing' : 'has changed since the run'}. ${REDO}`);
-  }
-  return seen;
+  return new Set(present.keys());
 }

@@ -1,0 +1,160 @@
+import assert from 'node:assert/strict';
+import { existsSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { test } from 'node:test';
+import { merge, prepare } from '#dist/index.js';
+import { aippFile, sized } from '#test/ascend.js';
+import { demo, fails, succeeds, usageError } from '#test/cli.js';
+import { echoModel, onnxFile } from '#test/onnx.js';
+import { seeded } from '#test/random.js';
+import { contents, file, folder, newPath, text } from '#test/scratch.js';
+import { noise, npyBytes } from '#test/tensors.js';
+
+const { input, labels, model } = demo;
+const chosen = (options) => prepare({ input, output: newPath(), dryRun: true, ...options });
+const optionsOf = ({ outputs }, name) => outputs[0].stages.find(({ stage }) => stage === name)?.options;
+
+/** A classifier of two classes, behind the given first nodes. Class 1 wins where the last channel's mean is above 0. */
+const lastChannelModel = ({ dtype = 'float32', first = [['Identity', ['x'], 'f']], weights, properties } = {}) =>
+  onnxFile({
+    inputs: { x: [dtype, [1, 3, 8, 8]] },
+    outputs: { y: ['float32', [1, 2]] },
+    nodes: [...first, ['ReduceMean', ['f'], 'm', { axes: [2, 3], keepdims: 0 }], ['MatMul', ['m', 'w'], 'y']],
+    weights: { w: ['float32', [3, 2], [0, 0, 0, 0, 0, 1]], ...weights },
+    properties,
+  });
+
+const random = seeded(3);
+const reds = folder(
+  Object.fromEntries(
+    await Promise.all(
+      Array.from({ length: 60 }, async (_, i) => {
+        const red = random.integer(0, 255);
+        return [`${Number(red > 124)}/${i}.png`, await noise(8, 8).linear([0, 0, 0], [red, 128, 0]).png().toBuffer()];
+      }),
+    ),
+  ),
+);
+
+test('one command finds the recipe, says why, and scores the dataset', () => {
+  const { stdout } = succeeds('run', { model, input, labels, output: newPath(), verify: true, min: 'top1=0.9' });
+  assert.match(stdout, /^Recipe: image \(RGB, .*\n {2}By search: top-1 .*\n {2}Runner-up: .*64 samples written.*top-1/s);
+});
+
+test('the dataset keeps the choice for a repeated run, another subset and shards, until the model changes', async () => {
+  let searches = 0;
+  const onInference = (done) => {
+    searches += Number(done === 1);
+  };
+  const options = { model: lastChannelModel(), input: reds, labels: 'folders', output: newPath(), onInference };
+  const first = await prepare({ ...options, shard: { index: 0, count: 2 } });
+  assert.match(first.recipe.description, /^BGR, 0 to 255 with the means removed; OpenCV's linear, the middle 87.5%/);
+  await prepare({ ...options, shard: { index: 1, count: 2 } });
+  await merge(options.output);
+  const again = await prepare(options);
+  const calibration = await prepare({ ...options, labels: undefined, subset: 'cal', limit: 2 });
+  assert.deepEqual([searches, again.written, again.recipe, calibration.recipe], [1, 0, first.recipe, first.recipe]);
+  assert.equal(JSON.parse(text(options.output, 'manifest.json')).recipe.evidence, 'search');
+  utimesSync(options.model, 1, 1);
+  assert.deepEqual([(await prepare(options)).written, searches], [0, 2]);
+});
+
+test('the chosen recipe is a built-in pipeline with settings that give the same bytes by hand', async () => {
+  const options = { model, input, labels, limit: 3 };
+  const [automatic, byHand] = [newPath(), newPath()];
+  const { name, set } = (await prepare({ ...options, output: automatic })).recipe;
+  await prepare(name, { ...options, set, output: byHand });
+  assert.deepEqual(contents(join(automatic, 'tensors')), contents(join(byHand, 'tensors')));
+});
+
+test('without labels or metadata the recipe is assumed, with a warning that says how to settle it', async () => {
+  const { recipe, warnings } = await chosen({ model });
+  assert.equal(recipe.evidence, 'assumed');
+  assert.match(warnings[0], /assumed.*RGB, torchvision's mean and deviation.*give --labels/);
+});
+
+test('labels that no recipe fits give a warning, not a winner', async () => {
+  const wrong = readFileSync(labels, 'utf8').replace(/_(\d).jpg\t\d/g, '_$1.jpg\t$1');
+  const { recipe, warnings } = await chosen({ model, labels: file('map.txt', wrong) });
+  assert.equal(recipe.evidence, 'assumed');
+  assert.match(warnings[0], /no recipe did better than chance/);
+});
+
+test("a model's file gives the recipe away: by properties, by its graph, by its scale and by its type", async () => {
+  const scalar = (value, dtype = 'float32') => [dtype, [], [value]];
+  const quantised = (dtype, scale, zero) => ({
+    dtype,
+    first: [['DequantizeLinear', ['x', 's', 'z'], 'f']],
+    weights: { s: scalar(scale), z: scalar(zero, dtype) },
+  });
+  for (const [form, description] of [
+    [{ properties: { 'Image.BitmapPixelFormat': 'Bgr8', 'Image.NominalPixelRange': 'Normalized_1_1' } }, 'BGR, -1 to 1'],
+    [{ first: [['Div', ['x', 'k'], 'f']], weights: { k: scalar(255) } }, 'RGB, 0 to 255'],
+    [{ first: [['Sub', ['x', 'a'], 'c'], ['Div', ['c', 'k'], 'f']], weights: { a: scalar(0.45), k: scalar(0.226) } }, 'RGB, 0 to 1'],
+    [quantised('uint8', 1 / 128, 128), 'RGB, raw pixels'],
+    [quantised('int8', 1 / 255, -128), 'RGB, 0 to 1'],
+    [quantised('int8', 0.01866, -14), "RGB, torchvision's mean and deviation"],
+    [quantised('int8', 2.64 / 127, 0), "RGB, torchvision's mean and deviation"],
+    [{ dtype: 'uint8', first: [['Cast', ['x'], 'f', { to: 1 }]] }, 'RGB, raw pixels'],
+  ]) {
+    const { recipe } = await chosen({ model: lastChannelModel(form) });
+    assert.deepEqual([recipe.evidence, recipe.description.split(';')[0]], ['metadata', description]);
+  }
+  const aipp = aippFile({ input_format: 'RGB888_U8', ...sized(16) });
+  assert.equal((await chosen({ aipp })).recipe.name, 'ascend-aipp');
+});
+
+test('a config beside the model is followed, unless the model is at chance with it', async () => {
+  const beside = lastChannelModel();
+  const config = { image_processor_type: 'ViTImageProcessor', size: { height: 8, width: 8 } };
+  writeFileSync(join(dirname(beside), 'preprocessor_config.json'), JSON.stringify(config));
+  const { recipe } = await chosen({ model: beside, input: reds });
+  assert.deepEqual([recipe.name, recipe.evidence], ['huggingface', 'metadata']);
+  const searched = await chosen({ model: beside, input: reds, labels: 'folders' });
+  assert.match(searched.recipe.description, /^BGR/);
+  assert.match(searched.warnings[0], /preprocessor_config.json beside the model was not used.*at chance/);
+});
+
+test("the user's settings win over the choice", async () => {
+  const result = await chosen({ model, set: ['fit.mode=stretch', 'normalize.std=2'] });
+  assert.deepEqual([optionsOf(result, 'fit').mode, optionsOf(result, 'normalize').std], ['stretch', [2]]);
+});
+
+test('arrays that fit get array, longer ones get signal, and labels decide the scaling', async () => {
+  const values = (length) => Array.from({ length }, () => random.next());
+  const echo = echoModel('float32', [1, 2, 10]);
+  for (const [shape, name] of [
+    [[5, 2, 10], 'array'],
+    [[500, 2], 'signal'],
+  ]) {
+    const array = file('a.npy', npyBytes('float32', shape, values(shape.reduce((a, b) => a * b))));
+    const { recipe } = await chosen({ model: echo, input: array });
+    assert.deepEqual([recipe.name, recipe.evidence], [name, 'assumed']);
+  }
+  // The class is whether the first value lies above the rest, which the model can see only once the offset is gone.
+  const recordings = Array.from({ length: 40 }, (_, i) => [
+    `${i % 2}/${i}.npy`,
+    npyBytes('float32', [4], [i % 2 ? 102 : 98, 100, 100.1, 99.9]),
+  ]);
+  const firstValue = onnxFile({
+    inputs: { x: ['float32', [1, 4]] },
+    outputs: { y: ['float32', [1, 2]] },
+    nodes: [['MatMul', ['x', 'w'], 'y']],
+    weights: { w: ['float32', [4, 2], [0, 1, 0, 0, 0, 0, 0, 0]] },
+  });
+  const { recipe } = await chosen({ model: firstValue, input: folder(Object.fromEntries(recordings)), labels: 'folders' });
+  assert.deepEqual([recipe.name, recipe.evidence, recipe.set], ['array', 'search', ['standardize.method=deviation']]);
+});
+
+test('a wrong call is refused before anything is written', async () => {
+  const output = newPath();
+  fails(2, /give --model.*or name a pipeline/, 'run', { input, output });
+  for (const [options, message] of [
+    [{ verify: true }, /--verify needs --model/],
+    [{ model, minTop1: 0.5 }, /--min-top1 needs --verify/],
+    [{ model, verify: true, min: ['top1'] }, /--min/],
+    [{ model, verify: true, shard: { index: 0, count: 2 } }, /after "tensorprep merge"/],
+  ])
+    await assert.rejects(prepare('image', { input, output, ...options }), usageError(message));
+  assert.ok(!existsSync(output));
+});
