@@ -1,6 +1,12 @@
 // Whatever is exported here is promised for good.
 export { z } from 'zod';
-export { type CalibrateOptions, type CalibrateResult, type StatisticsOptions, type StatisticsResult, calibrate } from './calibrate/calibrate.js';
+export {
+  type CalibrateOptions,
+  type CalibrateResult,
+  calibrate,
+  type StatisticsOptions,
+  type StatisticsResult,
+} from './calibrate/calibrate.js';
 export { type MergeResult, merge } from './cluster/shards.js';
 export { type DiffOptions, type DiffResult, diff } from './diagnose/diff.js';
 export { type IdentifyOptions, type IdentifyResult, identify } from './diagnose/identify/identify.js';

@@ -31,7 +31,11 @@ test("one command turns MIT-BIH record 100 into wfdb's beats, as int8 with their
   const { values, labels } = ask('signals.beats', record, 256);
   const { dtype, shape, data } = loadNpy(output, 'tensors/val.npy');
   assert.deepEqual([dtype, shape, labelNames(output)], ['int8', [2271, 1, 256], labels]);
-  assertNear(data, doubles(values).map((value) => value / 0.06), 0.5001);
+  assertNear(
+    data,
+    doubles(values).map((value) => value / 0.06),
+    0.5001,
+  );
 });
 
 test("a table's column labels its windows, and a window without a label can be given one", async () => {
@@ -44,7 +48,12 @@ test("a table's column labels its windows, and a window without a label can be g
 
 test("mlperf-kws gives the reference's classes, its mistake on no included", needsSharedData, async () => {
   const expected = { 'yes_1000ms.wav': 9, 'silence_1000ms.wav': 10, 'marvin_617de221_0.wav': 11, 'no_1000ms.wav': 1 };
-  const labels = file('map.txt', Object.entries(expected).map((pair) => `${pair.join(' ')}\n`).join(''));
+  const labels = file(
+    'map.txt',
+    Object.entries(expected)
+      .map((pair) => `${pair.join(' ')}\n`)
+      .join(''),
+  );
   const [model, output] = [shared('models/kws_ref_model.tflite'), newPath()];
   const input = Object.keys(expected).map((name) => shared(`signals/${name}`));
   const { outputs } = await prepare('mlperf-kws', { input, labels, model, output });

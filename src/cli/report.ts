@@ -12,7 +12,23 @@ export const reportCommand = (program: Command): Command =>
       .description('write one page of pictures and figures about a prepared dataset')
       .argument('<dir>', 'a prepared dataset'),
     ['output'],
-    ['labels', 'labelColumn', 'classes', 'task', 'set', 'device', 'limit', 'model', 'modelInput', 'feed', 'shape', 'layout', 'emit', 'subset', 'overwrite'],
+    [
+      'labels',
+      'labelColumn',
+      'classes',
+      'task',
+      'set',
+      'device',
+      'limit',
+      'model',
+      'modelInput',
+      'feed',
+      'shape',
+      'layout',
+      'emit',
+      'subset',
+      'overwrite',
+    ],
   )
     .addHelpText(...example('tensorprep report out --model model.onnx --output report.html'))
     .action(async (folder: string, options: Omit<ReportOptions, 'emit'> & Printing) => {

@@ -49,7 +49,9 @@ export async function prepareInTerminal(
 
 export async function summaryLines(result: PrepareResult, dryRun = false): Promise<(string | false | undefined)[]> {
   const { planLines, runLines } = await import('./run-summary.js');
-  return dryRun ? planLines(result) : [...runLines(result), ...(result.verification ? verifyLines(result.verification) : [])];
+  return dryRun
+    ? planLines(result)
+    : [...runLines(result), ...(result.verification ? verifyLines(result.verification) : [])];
 }
 
 export const problemsOf = ({ verification, checked }: PrepareResult): string[] =>
@@ -60,12 +62,18 @@ export const runCommand = (program: Command): Command =>
     program
       .command('run')
       .description('prepare a dataset, and with --verify score a model on it')
-      .argument('[pipeline]', 'a built-in name (see "tensorprep list") or a YAML file (default: one is chosen for --model)'),
+      .argument(
+        '[pipeline]',
+        'a built-in name (see "tensorprep list") or a YAML file (default: one is chosen for --model)',
+      ),
     ['input', 'output'],
     [...RUN_OPTIONS, ...VERIFY_OPTIONS, 'verify', 'overwrite', 'shard'],
   )
     .addHelpText(
-      ...example('tensorprep run --model m.onnx --input val --labels val_map.txt --output out --verify', 'tensorprep run mlperf-resnet50 --input val --labels val_map.txt --target mlperf --output ResNet50'),
+      ...example(
+        'tensorprep run --model m.onnx --input val --labels val_map.txt --output out --verify',
+        'tensorprep run mlperf-resnet50 --input val --labels val_map.txt --target mlperf --output ResNet50',
+      ),
     )
     .action(async (pipeline: string | undefined, options: PrepareOptions & Printing) => {
       const result = await prepareInTerminal(pipeline, options);

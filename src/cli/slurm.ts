@@ -64,6 +64,7 @@ export const slurmCommand = (program: Command): Command =>
         result.warnings.unshift(...(choice?.warnings ?? []), ...warnings);
         printWarnings(result.warnings);
         printResult(given, { ...result, recipe: choice }, () =>
- print ? [result.script.trimEnd()] : [...recipeLines(choice), ...submittedLines(result, count)]);
+          print ? [result.script.trimEnd()] : [...recipeLines(choice), ...submittedLines(result, count)],
+        );
       },
     );

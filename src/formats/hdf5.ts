@@ -140,7 +140,9 @@ export function hdf5Array(within: WithHdf5, key: string, matlab: boolean): Keyed
       if (dtype === 'text') return listedLabels(itemsOf(dataset).map(String));
       if (dtype === 'char') return listedLabels(textRows(characters(dataset), rows));
       if (dtype !== 'cell') throw new DataError(`holds ${dtype} in "${key}", where labels are needed`);
-      const cells = (itemsOf(dataset) as Reference[]).map((reference) => file.dereference(reference) as unknown as Dataset);
+      const cells = (itemsOf(dataset) as Reference[]).map(
+        (reference) => file.dereference(reference) as unknown as Dataset,
+      );
       const isText = (cell: Dataset) => cell.get_attribute('MATLAB_class', true) === 'char';
       return listedLabels(cells.map((cell) => (isText(cell) ? characters(cell).join('') : Number(itemsOf(cell)[0]))));
     });

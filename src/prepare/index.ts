@@ -22,19 +22,37 @@ export interface PrepareResult extends Written {
 }
 
 /** Makes verify's checks before the work, so that a wrong call changes nothing. */
-async function verifierFor(options: PrepareOptions): Promise<((taskSettings: string[]) => Promise<VerifyResult>) | undefined> {
+async function verifierFor(
+  options: PrepareOptions,
+): Promise<((taskSettings: string[]) => Promise<VerifyResult>) | undefined> {
   const { output, model, shard, modelInput, shape, layout, feed, subset = 'val', device, task, signal } = options;
   if (!options.verify) {
     const stray = SCORING.find((name) => options[name] !== undefined);
-    if (stray) throw new UsageError(`--${stray.replace(/[A-Z]/, (letter) => `-${letter.toLowerCase()}`)} needs --verify.`);
+    if (stray)
+      throw new UsageError(`--${stray.replace(/[A-Z]/, (letter) => `-${letter.toLowerCase()}`)} needs --verify.`);
     return undefined;
   }
   if (!model) throw new UsageError('--verify needs --model.');
-  if (shard) throw new UsageError('a shard is only part of a dataset. Run "tensorprep verify" after "tensorprep merge".');
+  if (shard)
+    throw new UsageError('a shard is only part of a dataset. Run "tensorprep verify" after "tensorprep merge".');
   const { checkVerifyOptions, verify } = await import('../verify/verify.js');
   const { min, max, minTop1, against, saveResults, savePredictions, labelOffset } = options;
   const asked: VerifyOptions = {
-    model, modelInput, shape, layout, feed, subset, device, task, min, max, minTop1, against, saveResults, savePredictions, labelOffset,
+    model,
+    modelInput,
+    shape,
+    layout,
+    feed,
+    subset,
+    device,
+    task,
+    min,
+    max,
+    minTop1,
+    against,
+    saveResults,
+    savePredictions,
+    labelOffset,
     emit: options.emit?.length === 1 ? options.emit[0] : undefined,
     onProgress(done, total) {
       signal?.throwIfAborted();
@@ -48,7 +66,10 @@ async function verifierFor(options: PrepareOptions): Promise<((taskSettings: str
 /** Prepares a dataset with a built-in pipeline or a pipeline file. Given none, it chooses one that suits the model. */
 export function prepare(options: PrepareOptions): Promise<PrepareResult>;
 export function prepare(pipeline: string | undefined, options: PrepareOptions): Promise<PrepareResult>;
-export async function prepare(first: string | undefined | PrepareOptions, second?: PrepareOptions): Promise<PrepareResult> {
+export async function prepare(
+  first: string | undefined | PrepareOptions,
+  second?: PrepareOptions,
+): Promise<PrepareResult> {
   const [named, given] = typeof first === 'object' ? [undefined, first] : [first, second];
   if (!given) throw new UsageError('prepare needs options, with an input and an output.');
   checkOptions(given);

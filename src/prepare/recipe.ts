@@ -23,7 +23,10 @@ export interface Settled {
 }
 
 /** In `run`, a stage or an output wins over a task of the same name. */
-async function taskSettingsAmong(pipeline: string | undefined, { set = [], processor }: PrepareOptions): Promise<string[]> {
+async function taskSettingsAmong(
+  pipeline: string | undefined,
+  { set = [], processor }: PrepareOptions,
+): Promise<string[]> {
   const strangers = set.filter((setting) => !builtInStages.has(setting.replace(/\..*/s, '')));
   if (strangers.length === 0) return [];
   const chains = pipeline ? [...(await loadPipeline(pipeline, processor)).chains] : [];

@@ -86,4 +86,3 @@ export function bindOpenVino(path: string) {
     freeCore: free('core'),
   };
 }
-

@@ -12,7 +12,12 @@ const LARGE_BYTES = 500e3;
 const NO_LABEL = -1;
 
 /** C has no portable half-precision type, so float16 is given as its bits. */
-const C_TYPES: Partial<Record<DType, string>> = { float32: 'float', float64: 'double', float16: 'uint16_t', bool: 'uint8_t' };
+const C_TYPES: Partial<Record<DType, string>> = {
+  float32: 'float',
+  float64: 'double',
+  float16: 'uint16_t',
+  bool: 'uint8_t',
+};
 const NAMED_VALUES = new Map<string, number | bigint>([
   ['NAN', Number.NaN],
   ['INFINITY', Number.POSITIVE_INFINITY],
@@ -51,7 +56,8 @@ function read(stored: Uint8Array, layout: Layout): TensorData {
     throw new DataError(`no longer holds a row of ${formatSpec(layout)} where it did. Repeat the run command.`);
   }
   const parse = layout.dtype.endsWith('int64') ? BigInt : Number;
-  for (const [i, literal] of literals.entries()) data[i] = NAMED_VALUES.get(literal) ?? parse(literal.replace(/[fu]$/, ''));
+  for (const [i, literal] of literals.entries())
+    data[i] = NAMED_VALUES.get(literal) ?? parse(literal.replace(/[fu]$/, ''));
   return data;
 }
 

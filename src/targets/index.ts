@@ -1,17 +1,28 @@
 import { suggest, UsageError } from '../errors.js';
 import { aisBench } from './ais-bench.js';
 import { cArray } from './c-array.js';
-import { onnxTestData } from './onnx-test-data.js';
-import { qnn } from './qnn.js';
-import { rknn } from './rknn.js';
 import { mlperf } from './mlperf.js';
 import { npy } from './npy.js';
+import { onnxTestData } from './onnx-test-data.js';
 import { openvino } from './openvino.js';
+import { qnn } from './qnn.js';
 import { raw } from './raw.js';
+import { rknn } from './rknn.js';
 import { stacked } from './stacked.js';
 import type { Target } from './target.js';
 
-export const targets: readonly Target[] = [npy, mlperf, aisBench, openvino, raw, stacked, qnn, rknn, onnxTestData, cArray];
+export const targets: readonly Target[] = [
+  npy,
+  mlperf,
+  aisBench,
+  openvino,
+  raw,
+  stacked,
+  qnn,
+  rknn,
+  onnxTestData,
+  cArray,
+];
 
 export function targetNamed(name: string): Target {
   const target = targets.find((each) => each.name === name);

@@ -23,7 +23,8 @@ export function listsOf(
 ): Companion[] {
   const outputs = listedOutputs(dataset);
   function* lines() {
-    for (const { files } of samples) yield outputs.map((output) => entryOf(String(files[output.name]), output)).join(' ');
+    for (const { files } of samples)
+      yield outputs.map((output) => entryOf(String(files[output.name]), output)).join(' ');
   }
   const paths = new Set([nameFor(dataset.subset, name)]);
   if (!existsSync(join(dataset.folder, mapFileName(MAIN_SUBSET)))) paths.add(name);

@@ -43,7 +43,8 @@ function refuseOutput(output: Dataset['outputs'][number]): string | undefined {
 
 export const onnxTestData: Target = {
   name: 'onnx-test-data',
-  summary: "test_data_set_N/input_0.pb beside model.onnx, for onnx_test_runner. With --verify it adds the model's outputs.",
+  summary:
+    "test_data_set_N/input_0.pb beside model.onnx, for onnx_test_runner. With --verify it adds the model's outputs.",
   convention: 'onnx-test-data',
   sink(output) {
     const [name, leading] = [output.input?.name, hasBatchAxis(output) ? [1] : []];
@@ -55,7 +56,8 @@ export const onnxTestData: Target = {
     };
   },
   // The values are the message's last field.
-  read: (stored, { dtype, shape }) => viewAs(dtype, stored.subarray(stored.length - elementCount(shape) * sizeOf(dtype))),
+  read: (stored, { dtype, shape }) =>
+    viewAs(dtype, stored.subarray(stored.length - elementCount(shape) * sizeOf(dtype))),
   companions,
   answers: (file, results) =>
     results.map(({ name, dtype, shape, data }, index) => ({

@@ -37,7 +37,9 @@ export const qnn: Target = {
     return refuseAipp(spec) ?? refuseUneven(`${CONSUMER} reads every file at the size of the model's input`, spec);
   },
   refuseName: (name) =>
-    name.includes(':=') ? `${CONSUMER} takes ":=" for the end of an input's name. Rename it.` : refuseSpaceInName(CONSUMER, name),
+    name.includes(':=')
+      ? `${CONSUMER} takes ":=" for the end of an input's name. Rename it.`
+      : refuseSpaceInName(CONSUMER, name),
   refuseDataset: (dataset) => refuseSpaceInFolder(CONSUMER, dataset),
   warnings,
   usage(dataset) {

@@ -49,7 +49,9 @@ function usage(dataset: Dataset): string | undefined {
     fed.map((output) => `${quoted(output.input?.name)}:${text(output)}`).join(',');
   const words = [`--onnx=${model?.path.endsWith('.onnx') ? model.path : 'model.onnx'}`];
   if (fed.some(({ input }) => input?.shape?.includes(null))) {
-    words.push(`--shapes=${byInput((output) => [hasBatchAxis(output) ? [output.batch] : [], output.spec.shape].flat().join('x'))}`);
+    words.push(
+      `--shapes=${byInput((output) => [hasBatchAxis(output) ? [output.batch] : [], output.spec.shape].flat().join('x'))}`,
+    );
   }
   words.push(`--loadInputs=${byInput(({ folder }) => join(folder, batchFile(subset, 0)))}`);
   return `trtexec ${words.map(shellWord).join(' ')}`;

@@ -67,7 +67,10 @@ test('a signal is shown beside its source, and the page stays small for many sam
   assert.ok(bytes < 50_000);
   rmSync(input);
   succeeds('report', dataset, { output: newPath('report.html') });
-  await assert.rejects(report(dataset, { output: file('notes.html', 'mine') }), usageError(/not a report/));
+  await assert.rejects(
+    report(dataset, { output: file('notes.html', 'mine') }),
+    usageError(/is not a file that this command wrote/),
+  );
 });
 
 const chromium = process.env.PATH.split(delimiter)
@@ -102,14 +105,7 @@ test(
     page.on('request', (request) => loaded.push(request.url()));
     await page.goto(pathToFileURL(output).href);
     const shown = await page.innerText('body');
-    for (const words of [
-      hostile,
-      '<i>circle</i> (0)',
-      'f (5)',
-      '<b>broken.jpg',
-      'Top-1 50.00%',
-      'int8 [3,48,48]',
-    ])
+    for (const words of [hostile, '<i>circle</i> (0)', 'f (5)', '<b>broken.jpg', 'Top-1 50.00%', 'int8 [3,48,48]'])
       assert.ok(shown.includes(words), words);
     const state = await page.evaluate(() => [
       [...document.images].map(({ naturalWidth }) => naturalWidth > 0),

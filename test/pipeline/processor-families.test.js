@@ -10,7 +10,9 @@ import { pixels } from '#test/tensors.js';
 
 const pictures = [pixels(37, 50), pixels(71, 30)];
 const files = await Promise.all(
-  pictures.map(({ shape: [height, width, channels], data }) => sharp(data, { raw: { width, height, channels } }).png().toBuffer()),
+  pictures.map(({ shape: [height, width, channels], data }) =>
+    sharp(data, { raw: { width, height, channels } }).png().toBuffer(),
+  ),
 );
 
 const config = (name, options) => ({ image_processor_type: `${name}ImageProcessor`, ...options });
@@ -29,7 +31,13 @@ const configs = [
 const processorOf = (each) => file('preprocessor_config.json', JSON.stringify(each));
 
 async function assertEqualTo(name, suffix, set) {
-  const expected = recorded(name, 'processors.outputs', suffix, configs, pictures.map(({ shape, data }) => [shape, data]));
+  const expected = recorded(
+    name,
+    'processors.outputs',
+    suffix,
+    configs,
+    pictures.map(({ shape, data }) => [shape, data]),
+  );
   for (const [i, each] of configs.entries()) {
     const outputs = Object.keys(expected[i][0]);
     for (const output of outputs) {

@@ -38,7 +38,10 @@ const reds = folder(
 
 test('one command finds the recipe, says why, and scores the dataset', () => {
   const { stdout } = succeeds('run', { model, input, labels, output: newPath(), verify: true, min: 'top1=0.9' });
-  assert.match(stdout, /^Recipe: image \(RGB, .*\n {2}By search: top-1 .*\n {2}Runner-up: .*64 samples written.*top-1/s);
+  assert.match(
+    stdout,
+    /^Recipe: image \(RGB, .*\n {2}By search: top-1 .*\n {2}Runner-up: .*64 samples written.*top-1/s,
+  );
 });
 
 test('the dataset keeps the choice for a repeated run, another subset and shards, until the model changes', async () => {
@@ -88,9 +91,21 @@ test("a model's file gives the recipe away: by properties, by its graph, by its 
     weights: { s: scalar(scale), z: scalar(zero, dtype) },
   });
   for (const [form, description] of [
-    [{ properties: { 'Image.BitmapPixelFormat': 'Bgr8', 'Image.NominalPixelRange': 'Normalized_1_1' } }, 'BGR, -1 to 1'],
+    [
+      { properties: { 'Image.BitmapPixelFormat': 'Bgr8', 'Image.NominalPixelRange': 'Normalized_1_1' } },
+      'BGR, -1 to 1',
+    ],
     [{ first: [['Div', ['x', 'k'], 'f']], weights: { k: scalar(255) } }, 'RGB, 0 to 255'],
-    [{ first: [['Sub', ['x', 'a'], 'c'], ['Div', ['c', 'k'], 'f']], weights: { a: scalar(0.45), k: scalar(0.226) } }, 'RGB, 0 to 1'],
+    [
+      {
+        first: [
+          ['Sub', ['x', 'a'], 'c'],
+          ['Div', ['c', 'k'], 'f'],
+        ],
+        weights: { a: scalar(0.45), k: scalar(0.226) },
+      },
+      'RGB, 0 to 1',
+    ],
     [quantised('uint8', 1 / 128, 128), 'RGB, raw pixels'],
     [quantised('int8', 1 / 255, -128), 'RGB, 0 to 1'],
     [quantised('int8', 0.01866, -14), "RGB, torchvision's mean and deviation"],
@@ -142,7 +157,11 @@ test('arrays that fit get array, longer ones get signal, and labels decide the s
     nodes: [['MatMul', ['x', 'w'], 'y']],
     weights: { w: ['float32', [4, 2], [0, 1, 0, 0, 0, 0, 0, 0]] },
   });
-  const { recipe } = await chosen({ model: firstValue, input: folder(Object.fromEntries(recordings)), labels: 'folders' });
+  const { recipe } = await chosen({
+    model: firstValue,
+    input: folder(Object.fromEntries(recordings)),
+    labels: 'folders',
+  });
   assert.deepEqual([recipe.name, recipe.evidence, recipe.set], ['array', 'search', ['standardize.method=deviation']]);
 });
 

@@ -77,7 +77,9 @@ test('PhaseNet as an IR gives the picks of its ONNX file', needsAll, async () =>
     const savePredictions = newPath('picks.csv');
     await verify(output, { model, savePredictions });
     // The last column is the probability, whose seventh digit may differ.
-    return text(savePredictions).replace(/,[^,]*$/gm, '').split('\n');
+    return text(savePredictions)
+      .replace(/,[^,]*$/gm, '')
+      .split('\n');
   };
   const picks = await picksOf(onnx);
   assert.ok(picks.length > 10);

@@ -11,13 +11,15 @@ import { twins } from '#test/twins.js';
 /** The command of an installation that lacks these packages. */
 function installedWithout(...absent) {
   const root = folder();
-  for (const name of ['bin', 'bundle', 'package.json']) cpSync(inRepository(name), join(root, name), { recursive: true });
+  for (const name of ['bin', 'bundle', 'package.json'])
+    cpSync(inRepository(name), join(root, name), { recursive: true });
   for (const name of ['dist', 'pipelines']) symlinkSync(inRepository(name), join(root, name));
   mkdirSync(join(root, 'node_modules'));
   for (const name of readdirSync(inRepository('node_modules')).filter((each) => !absent.includes(each))) {
     symlinkSync(inRepository(`node_modules/${name}`), join(root, 'node_modules', name));
   }
-  return (...parts) => spawnSync(process.execPath, [join(root, 'bin/tensorprep.js'), ...words(...parts)], { encoding: 'utf8' });
+  return (...parts) =>
+    spawnSync(process.execPath, [join(root, 'bin/tensorprep.js'), ...words(...parts)], { encoding: 'utf8' });
 }
 
 test('without LiteRT and koffi, run still prepares for their models, and verify says what to install', () => {

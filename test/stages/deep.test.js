@@ -34,7 +34,10 @@ for (const method of resizeMethods) {
     const values = method === 'torch-bicubic' ? depths.map((value) => 16384 + (value >> 1)) : depths;
     const expected = recorded(`deep-${method}`, 'resizing.resized_grey', values, 'uint16', method, cases);
     for (const [i, [height, width, ...size]] of cases.entries()) {
-      const { data } = await through(['grayscale', { resize: { size, method } }], deep(height, width, (pixel) => values[pixel]));
+      const { data } = await through(
+        ['grayscale', { resize: { size, method } }],
+        deep(height, width, (pixel) => values[pixel]),
+      );
       assert.equal(digest(data), expected[i], String(cases[i]));
     }
   });

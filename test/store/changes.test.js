@@ -80,7 +80,8 @@ for (const target of ['npy', 'stacked']) {
 
 test('tensors whose recipe is on no record any more are not reused', async () => {
   const options = await prepared({ a: 1 });
-  for (const name of ['manifest.json', '.tensorprep/outputs/tensors/claim.json']) writeFileSync(join(options.output, name), '');
+  for (const name of ['manifest.json', '.tensorprep/outputs/tensors/claim.json'])
+    writeFileSync(join(options.output, name), '');
   await assert.rejects(prepare('array', options), usageError(/recipe of .* is not known.*claim.json/));
   assert.equal((await prepare('array', { ...options, overwrite: true })).written, 1);
 });

@@ -115,17 +115,24 @@ test('a named file replaces only an earlier one of its kind, and never an input 
   symlinkSync(path, link);
   linkSync(path, hard);
   for (const other of [path, link, hard])
-    assert.throws(() => reserveFile(other, { ...rules, reads: [path], overwrite: true }), usageError(/which this command reads/));
+    assert.throws(
+      () => reserveFile(other, { ...rules, reads: [path], overwrite: true }),
+      usageError(/which this command reads/),
+    );
   assert.throws(() => reserveFile(file('notes', 'mine'), rules), usageError(/not a file that this command wrote/));
   assert.throws(() => reserveFile(join(path, 'below'), rules), usageError(/is a file/));
   const { output } = await prepared({ a: 1 });
   for (const name of ['val_map.txt', 'manifest.json', 'tensors/new.txt'])
-    assert.throws(() => reserveFile(join(output, name), { ...rules, overwrite: true }), usageError(/or the records of/));
+    assert.throws(
+      () => reserveFile(join(output, name), { ...rules, overwrite: true }),
+      usageError(/or the records of/),
+    );
 });
 
 test("a results folder loses our earlier results, and keeps everyone else's files", () => {
   const path = folder({ 'mine.npy': 'mine' });
-  const reserve = (names, reads = []) => reserveFolder(path, { flag: '--out', reads, extension: '.npy', names, note: { names } });
+  const reserve = (names, reads = []) =>
+    reserveFolder(path, { flag: '--out', reads, extension: '.npy', names, note: { names } });
   const first = reserve(['a', 'b', 'c']);
   for (const name of ['a', 'b', 'c']) first.write(`${name}.npy`, '1');
   assert.match(first.warnings.join(), /mine.npy/);

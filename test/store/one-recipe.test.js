@@ -27,7 +27,9 @@ test('a live shard keeps out plain runs, merges and its own double, and lets oth
     await assert.rejects(merge(options.output), busy);
     await prepare('array', { ...options, shard: shard(1) });
   });
-  await new Workspace(options.output).exclusively(() => assert.rejects(prepare('array', { ...options, shard: shard(1) }), busy));
+  await new Workspace(options.output).exclusively(() =>
+    assert.rejects(prepare('array', { ...options, shard: shard(1) }), busy),
+  );
 });
 
 test('of two shards that start together with different recipes, one is refused', async () => {

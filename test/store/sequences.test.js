@@ -13,10 +13,22 @@ import { pipelineFile } from '#test/tensors.js';
 
 const SEEDS = Number(process.env.TENSORPREP_TEST_SEEDS ?? 9);
 const STEPS = 30;
-const WRITES = ['renameSync', 'rmSync', 'rmdirSync', 'mkdirSync', 'writeFileSync', 'appendFileSync', 'writevSync', 'ftruncateSync'];
+const WRITES = [
+  'renameSync',
+  'rmSync',
+  'rmdirSync',
+  'mkdirSync',
+  'writeFileSync',
+  'appendFileSync',
+  'writevSync',
+  'ftruncateSync',
+];
 
 /** A recipe adds its own number to every value. */
-const RECIPES = [0, 1000].map((adds) => ({ adds, pipeline: pipelineFile(['read-array', { normalize: { mean: -adds } }]) }));
+const RECIPES = [0, 1000].map((adds) => ({
+  adds,
+  pipeline: pipelineFile(['read-array', { normalize: { mean: -adds } }]),
+}));
 
 /** Like kill -9 at a chosen moment: after so many writes, nothing more reaches the disk, and no clean-up either. */
 async function killedAfter(writes, work) {
@@ -29,7 +41,10 @@ async function killedAfter(writes, work) {
     };
   }
   syncBuiltinESMExports();
-  const error = await work().then(() => undefined, (thrown) => thrown);
+  const error = await work().then(
+    () => undefined,
+    (thrown) => thrown,
+  );
   Object.assign(fs, real);
   syncBuiltinESMExports();
   return { error, killed: left < 0 };
@@ -107,7 +122,9 @@ async function play(seed) {
   }
 
   async function run(more) {
-    const ending = await attempt(`run ${JSON.stringify(more)}`, () => prepare(recipe.pipeline, { ...options, ...more }));
+    const ending = await attempt(`run ${JSON.stringify(more)}`, () =>
+      prepare(recipe.pipeline, { ...options, ...more }),
+    );
     const mayBeRefused = !more.overwrite && [...model.recipes].some((other) => other !== recipe);
     if (ending === 'done') model.recipes = new Set([recipe]);
     else if (ending === 'killed') model.recipes.add(recipe);
@@ -118,7 +135,12 @@ async function play(seed) {
 
   async function join() {
     const ending = await attempt('merge', () => merge(options.output));
-    if (ending === 'done') model.checkComplete([...model.recipes].find(({ adds }) => adds / 1000 === Math.floor(Object.values(valuesIn(options.output))[0] / 1000)));
+    if (ending === 'done')
+      model.checkComplete(
+        [...model.recipes].find(
+          ({ adds }) => adds / 1000 === Math.floor(Object.values(valuesIn(options.output))[0] / 1000),
+        ),
+      );
     return ending;
   }
 
@@ -149,7 +171,9 @@ async function play(seed) {
       model.checkSound();
     }
   } catch (cause) {
-    throw new Error(`seed ${seed}, --target ${options.target}, after:\n${log.slice(-8).join('\n')}\n${cause.message}`, { cause });
+    throw new Error(`seed ${seed}, --target ${options.target}, after:\n${log.slice(-8).join('\n')}\n${cause.message}`, {
+      cause,
+    });
   }
 }
 

@@ -24,7 +24,9 @@ export async function prepared(values, more = {}) {
 export function valuesIn(output, subset) {
   const dataset = openTensors(output, subset);
   const firstOf = ({ data, dtype }) => toNumbers(data, dtype)[0];
-  return Object.fromEntries([...dataset.samples()].map((sample) => [sample.name, firstOf(dataset.read(sample, 'tensors'))]));
+  return Object.fromEntries(
+    [...dataset.samples()].map((sample) => [sample.name, firstOf(dataset.read(sample, 'tensors'))]),
+  );
 }
 
 /** Every file and folder below `path`, the working state included. */

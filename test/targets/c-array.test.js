@@ -16,7 +16,10 @@ const STRICT = ['-Wall', '-Wextra', '-Werror', '-pedantic', '-std=c99'];
 /** What a program prints that includes these headers. */
 function printed(headers, body) {
   const includes = headers.map((path) => `#include "${path}"\n`).join('');
-  const [source, program] = [file('main.c', `#include <stdio.h>\n${includes}int main(void) {${body}}\n`), newPath('main')];
+  const [source, program] = [
+    file('main.c', `#include <stdio.h>\n${includes}int main(void) {${body}}\n`),
+    newPath('main'),
+  ];
   execFileSync('gcc', [...STRICT, source, '-o', program]);
   return execFileSync(program);
 }
@@ -57,7 +60,10 @@ test('the header declares the arrays under the name of the output', async () => 
   assert.match((await prepare('array', { ...options, output })).usage, /#include "val.h"/);
   const header = text(output, 'tensors', 'val.h');
   assert.match(header, /#define TENSORS_COUNT 2\n#define TENSORS_LENGTH 3\n#define TENSORS_SCALE 0.5f\n/);
-  assert.match(header, /int8_t tensors_data\[TENSORS_COUNT\]\[TENSORS_LENGTH\] = \{\n {2}\{-3,-5,127\},\n {2}\{-1,-5,127\},\n\};/);
+  assert.match(
+    header,
+    /int8_t tensors_data\[TENSORS_COUNT\]\[TENSORS_LENGTH\] = \{\n {2}\{-3,-5,127\},\n {2}\{-1,-5,127\},\n\};/,
+  );
 });
 
 test('a program gets the values, labels and names, whatever the samples are called', needsGcc, async () => {

@@ -66,7 +66,10 @@ test("a second subset has its own list, and leaves val's alone", async () => {
 test('spaces in paths and samples of several sizes are refused', async () => {
   for (const target of ['qnn', 'rknn']) {
     await assert.rejects(run(target, floats, { output: newPath('my data') }), usageError(/at spaces.*my data/));
-    await assert.rejects(run(target, floats, { input: folder({ 'a b.png': picture }) }), dataError(/"a b.png".*at spaces/));
+    await assert.rejects(
+      run(target, floats, { input: folder({ 'a b.png': picture }) }),
+      dataError(/"a b.png".*at spaces/),
+    );
     await assert.rejects(run(target, [decode()]), usageError(/differ in size/));
   }
 });

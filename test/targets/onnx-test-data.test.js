@@ -13,7 +13,8 @@ import { twins } from '#test/twins.js';
 
 const target = 'onnx-test-data';
 const input = file('stack.npy', npyBytes('uint8', [2, 2], [1, 2, 3, 4]));
-const run = (options) => prepare('array', { input, inputAxes: ['sample', 'time'], output: newPath(), target, ...options });
+const run = (options) =>
+  prepare('array', { input, inputAxes: ['sample', 'time'], output: newPath(), target, ...options });
 
 test('each sample is a named TensorProto beside the model, and --verify adds its answer', async () => {
   const [model, output] = [echoModel('uint8', [null, 2]), newPath()];
@@ -35,12 +36,19 @@ test('what the runner could not feed is refused, and a missing model is named', 
   assert.match((await run()).warnings.join(), /needs a model.onnx/);
 });
 
-test('onnx loads several inputs of any size, and ONNX Runtime reproduces the outputs', needsPython('onnx', 'onnxruntime'), async () => {
-  const pictures = folder({ 'a.png': await noise(2, 3).png().toBuffer(), 'b.png': await noise(5, 4).png().toBuffer() });
-  const [model, output] = [twins([null, null, null, 3]).onnx(), newPath()];
-  const outputs = { other: [{ normalize: { divisor: 255 } }], x: [{ cast: { dtype: 'float32' } }] };
-  await prepare(pipelineFile([decode()], { outputs }), { input: pictures, output, target, model });
-  await verify(output, { model });
-  const set = (...shape) => [['x', 'other'].map((name) => [name, [1, ...shape, 3]]), true];
-  assert.deepEqual(ask('consumers.replay', join(output, 'other')), [set(2, 3), set(5, 4)]);
-});
+test(
+  'onnx loads several inputs of any size, and ONNX Runtime reproduces the outputs',
+  needsPython('onnx', 'onnxruntime'),
+  async () => {
+    const pictures = folder({
+      'a.png': await noise(2, 3).png().toBuffer(),
+      'b.png': await noise(5, 4).png().toBuffer(),
+    });
+    const [model, output] = [twins([null, null, null, 3]).onnx(), newPath()];
+    const outputs = { other: [{ normalize: { divisor: 255 } }], x: [{ cast: { dtype: 'float32' } }] };
+    await prepare(pipelineFile([decode()], { outputs }), { input: pictures, output, target, model });
+    await verify(output, { model });
+    const set = (...shape) => [['x', 'other'].map((name) => [name, [1, ...shape, 3]]), true];
+    assert.deepEqual(ask('consumers.replay', join(output, 'other')), [set(2, 3), set(5, 4)]);
+  },
+);

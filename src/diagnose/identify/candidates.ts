@@ -19,7 +19,9 @@ function cropsOf(geometry: Geometry, { height, width }: Planes): Entry[][] | und
   if (geometry.kind === 'fraction') return [[{ 'center-crop': { fraction: geometry.share } }]];
   if (geometry.kind === 'square')
     return [...ROUNDINGS, 'ceil'].map((rounding) => [{ 'center-crop': { square: geometry.share, rounding } }]);
-  return geometry.kind === 'size' && geometry.size.height === height && geometry.size.width === width ? [[]] : undefined;
+  return geometry.kind === 'size' && geometry.size.height === height && geometry.size.width === width
+    ? [[]]
+    : undefined;
 }
 
 function resizings(geometry: Geometry, tensor: Planes, resampler: object): Entry[][] {
@@ -27,7 +29,10 @@ function resizings(geometry: Geometry, tensor: Planes, resampler: object): Entry
   const crops = cropsOf(geometry, tensor);
   if (crops) return crops.map((crop) => [...crop, { resize: { size, ...resampler } }]);
   const thenCropped = (target: object) =>
-    ROUNDINGS.map((rounding): Entry[] => [{ resize: { ...target, ...resampler } }, { 'center-crop': { size, rounding } }]);
+    ROUNDINGS.map((rounding): Entry[] => [
+      { resize: { ...target, ...resampler } },
+      { 'center-crop': { size, rounding } },
+    ]);
   if (geometry.kind === 'shortSide') return thenCropped({ shortSide: geometry.length });
   if (geometry.kind === 'size') return thenCropped({ size: [geometry.size.height, geometry.size.width] });
   if (geometry.kind === 'cover') return ROUNDINGS.map((rounding) => [{ fit: { size, ...resampler, rounding } }]);
@@ -35,7 +40,9 @@ function resizings(geometry: Geometry, tensor: Planes, resampler: object): Entry
 }
 
 const colourings = ({ planes }: Planes): Entry[][] =>
-  planes.length > 1 ? [[], [{ color: { order: 'bgr' } }]] : ['pillow', 'opencv'].map((like) => [{ grayscale: { like } }]);
+  planes.length > 1
+    ? [[], [{ color: { order: 'bgr' } }]]
+    : ['pillow', 'opencv'].map((like) => [{ grayscale: { like } }]);
 
 /** Recipes that give 8-bit pixels. Grey may be taken before or after the resize, which rounds differently. */
 export const pixelRecipes = (geometry: Geometry, tensor: Planes): Entry[][] =>

@@ -10,7 +10,15 @@ import type { Source } from '../../sources/source.js';
 import { type DType, isFloat, toNumbers } from '../../tensor/dtype.js';
 import { formatShape, lengthOf, type Tensor } from '../../tensor/tensor.js';
 import { fitLine } from '../regression.js';
-import { type Form, gridFor, type Loaded, loadTensorFile, type Planes, planesOf, type TensorFile } from '../tensor-files.js';
+import {
+  type Form,
+  gridFor,
+  type Loaded,
+  loadTensorFile,
+  type Planes,
+  planesOf,
+  type TensorFile,
+} from '../tensor-files.js';
 import { type Entry, floatRecipes, pixelRecipes } from './candidates.js';
 import { type Geometry, likelyGeometries } from './geometry.js';
 import { Tabulation } from './tabulation.js';
@@ -93,7 +101,10 @@ async function solveWithFloats(examples: Example[], geometries: Geometry[], dtyp
   if (fits.length === 0) return [];
   const { stages, lines } = cheapest(fits, ({ cost }) => cost).item;
   const arithmetic = lineStages(lines, dtype);
-  return [stages.toSpliced(-1, 0, ...arithmetic), [...stages, ...arithmetic]].map((all) => [...all, { cast: { dtype } }]);
+  return [stages.toSpliced(-1, 0, ...arithmetic), [...stages, ...arithmetic]].map((all) => [
+    ...all,
+    { cast: { dtype } },
+  ]);
 }
 
 async function test(

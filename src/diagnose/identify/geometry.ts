@@ -30,12 +30,20 @@ interface Span {
   step: number;
 }
 
-function spanOf(geometry: Geometry, axis: keyof Size, { picture, tensor }: Pair, round: (margin: number) => number): Span {
+function spanOf(
+  geometry: Geometry,
+  axis: keyof Size,
+  { picture, tensor }: Pair,
+  round: (margin: number) => number,
+): Span {
   const [whole, wanted] = [picture[axis], tensor[axis]];
   const shortSide = Math.min(picture.width, picture.height);
   const ratios = [tensor.width / picture.width, tensor.height / picture.height];
   const cropped = (length: number) => ({ start: round((whole - length) / 2), step: length / wanted });
-  const resized = (length: number) => ({ start: (round((length - wanted) / 2) * whole) / length, step: whole / length });
+  const resized = (length: number) => ({
+    start: (round((length - wanted) / 2) * whole) / length,
+    step: whole / length,
+  });
   switch (geometry.kind) {
     case 'size':
       return resized(geometry.size[axis]);
@@ -66,7 +74,11 @@ function bilinear(values: Float64Array, width: number, x: number, y: number): nu
 }
 
 /** OpenCV's nearest is `truncating`: it reads half a pixel before where every other resampler does. */
-function mismatchFor(pair: Pair, round: (margin: number) => number, truncating: boolean): (geometry: Geometry) => number {
+function mismatchFor(
+  pair: Pair,
+  round: (margin: number) => number,
+  truncating: boolean,
+): (geometry: Geometry) => number {
   const { picture, tensor } = pair;
   const { width, height } = picture;
   const places = (length: number) => range(0, GRID - 1).map((i) => Math.round((i * (length - 1)) / (GRID - 1)));

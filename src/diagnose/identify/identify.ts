@@ -51,7 +51,9 @@ export async function identify(options: IdentifyOptions): Promise<IdentifyResult
     const files = listTensorFiles(tensor);
     const pairs = pairByName(sources, files);
     if (pairs.length === 0)
-      throw new DataError(`no tensor has the name or stem of a picture: ${files[0]?.name} against ${sources[0]?.name}.`);
+      throw new DataError(
+        `no tensor has the name or stem of a picture: ${files[0]?.name} against ${sources[0]?.name}.`,
+      );
     const { plan, ...recovered } = await recoverRecipe(pairs, formOf(demand));
     return { from: 'tensors', ...recovered, stages: finish(plan) };
   }
@@ -62,7 +64,10 @@ export async function identify(options: IdentifyOptions): Promise<IdentifyResult
       values: valueVariants(demand),
       geometries: geometryVariants(demand, labelling.kind),
       most: options.limit ?? options.sample ?? RANKED_SAMPLES,
-      seed, task, device, onProgress,
+      seed,
+      task,
+      device,
+      onProgress,
     },
   );
   const description = `${winners.map((winner) => winner.description).join('; ')}.`;

@@ -69,7 +69,10 @@ function roundest(
   }));
   const { item, cost } = cheapest(trials, (trial) => {
     const normalized = normalizer({ divisor, mean: trial.mean, std: 1, scale: 1, [last]: trial.factor }, precision);
-    return levels.reduce((worst, level, i) => Math.max(worst, Math.abs(store(normalized(level)) - itemAt(values, i))), noise);
+    return levels.reduce(
+      (worst, level, i) => Math.max(worst, Math.abs(store(normalized(level)) - itemAt(values, i))),
+      noise,
+    );
   });
   return { ...item, error: cost };
 }
@@ -89,7 +92,10 @@ function normalizing(
       digits: channels.reduce((sum, { digits }) => sum + digits, 0),
     };
   });
-  const { way, channels, error } = itemAt(tried.sort((a, b) => a.error - b.error || a.digits - b.digits), 0);
+  const { way, channels, error } = itemAt(
+    tried.sort((a, b) => a.error - b.error || a.digits - b.digits),
+    0,
+  );
   const listed = (key: 'mean' | 'factor') => {
     const values = channels.map((each) => each[key]);
     return new Set(values).size === 1 ? values[0] : values;
@@ -127,12 +133,7 @@ function floatStages(tables: readonly Table[], dtype: DType) {
       : line;
   });
   const store = floatRoundings[dtype] ?? Number;
-  const { stages, error } = normalizing(
-    tables,
-    lines,
-    waysOf(DIVISORS, ['float32', 'float64']),
-    store,
-  );
+  const { stages, error } = normalizing(tables, lines, waysOf(DIVISORS, ['float32', 'float64']), store);
   return { error, stages: [...stages, { cast: { dtype } }] };
 }
 

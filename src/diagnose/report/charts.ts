@@ -42,9 +42,12 @@ export interface Waveform {
 
 /** Each column shows the least and the greatest value of its stretch, so that no spike is lost. */
 function lineOf(row: Float64Array, { min, max }: Statistics, lane: number, columns: number): Html {
-  const height = (value: number) => Math.round(lane * LANE + (max > min ? 38 - (36 * (value - min)) / (max - min) : 20));
+  const height = (value: number) =>
+    Math.round(lane * LANE + (max > min ? 38 - (36 * (value - min)) / (max - min) : 20));
   const points = range(0, columns - 1).map((column) => {
-    const stretch = new Statistics().add(row.subarray((column * row.length) / columns, ((column + 1) * row.length) / columns));
+    const stretch = new Statistics().add(
+      row.subarray((column * row.length) / columns, ((column + 1) * row.length) / columns),
+    );
     return stretch.count > 0 ? `${column},${height(stretch.min)} ${column},${height(stretch.max)}` : '';
   });
   return html`<polyline points="${points.join(' ')}"/>`;
@@ -55,10 +58,14 @@ export function waveforms({ rows, names, sampleRate, marks }: Waveform, kind: 's
   const length = rows[0]?.length ?? 0;
   const columns = Math.min(marks ? 3 * COLUMNS : COLUMNS, length);
   const lines = lanes.map(({ row, extent }, lane) => lineOf(row, extent, lane, columns));
-  const mark = (side: string) => ({ sample, name }: DrawnMark) =>
-    html`<i class="mark ${side}" style="left:${((100 * sample) / length).toFixed(2)}%">${name}</i>`;
+  const mark =
+    (side: string) =>
+    ({ sample, name }: DrawnMark) =>
+      html`<i class="mark ${side}" style="left:${((100 * sample) / length).toFixed(2)}%">${name}</i>`;
   const plot = html`<svg class="${kind}" role="img" aria-label="${kind}" height="${lanes.length * 54}" viewBox="0 0 ${Math.max(columns - 1, 1)} ${lanes.length * LANE}" preserveAspectRatio="none">${lines}</svg>${marks?.truth.map(mark('truth'))}${marks?.predicted.map(mark('predicted'))}`;
-  const x = sampleRate ? { from: 0, to: length / sampleRate, title: `${kind}, in seconds` } : { from: 0, to: length, title: `${kind}, by index` };
+  const x = sampleRate
+    ? { from: 0, to: length / sampleRate, title: `${kind}, in seconds` }
+    : { from: 0, to: length, title: `${kind}, by index` };
   const labels = lanes.map(({ extent: { min, max, count } }, lane) =>
     count > 0 ? [tick(max), names?.[lane] ?? '', tick(min)] : [],
   );

@@ -19,7 +19,11 @@ import { copyOf, type Tensor } from '../../tensor/tensor.js';
 
 const unlessGone = (error: unknown) => (error instanceof TensorprepError ? undefined : Promise.reject(error));
 
-async function sourcesNamed(names: ReadonlySet<string>, inputs: readonly string[], first: PlannedStep): Promise<Source[]> {
+async function sourcesNamed(
+  names: ReadonlySet<string>,
+  inputs: readonly string[],
+  first: PlannedStep,
+): Promise<Source[]> {
   const reader = builtInStages.get(first.stage);
   // An array's samples are shown as they are, so its source adds nothing.
   if (!reader || !isReader(reader) || reader.reads === 'array') return [];
@@ -54,8 +58,11 @@ export async function originalsOf(
     const keep = (_: string, made: Tensor) => {
       tensor = copyOf(made);
     };
-    await withCuts(plan, source, () => spoolInMemory, (cuts) =>
-      executor.run({ ...cuts, perUnit: 1 }, index, [output.name], new Notes(), keep),
+    await withCuts(
+      plan,
+      source,
+      () => spoolInMemory,
+      (cuts) => executor.run({ ...cuts, perUnit: 1 }, index, [output.name], new Notes(), keep),
     ).catch(unlessGone);
     return tensor;
   };

@@ -87,7 +87,9 @@ const stageRows = (steps: readonly PlannedStep[]) =>
   steps.map(({ stage, spec, options }) => [
     stage,
     formatSpec(spec),
-    Object.entries(options).map(([key, value]) => `${key} ${JSON.stringify(value)}`).join(', '),
+    Object.entries(options)
+      .map(([key, value]) => `${key} ${JSON.stringify(value)}`)
+      .join(', '),
   ]);
 
 /** Writes one self-contained page about a prepared dataset. */
@@ -97,7 +99,12 @@ export async function report(folder: string, options: ReportOptions): Promise<Re
   const { data, count, context } = labelled;
   const { record, manifest } = data;
   const reads = [model, options.labels, options.classes, ...record.inputs];
-  const file = reserveFile(path, { flag: '--output', reads, overwrite, isOurs: (start) => start.includes(`<title>${TITLE}`) });
+  const file = reserveFile(path, {
+    flag: '--output',
+    reads,
+    overwrite,
+    isOurs: (start) => start.includes(`<title>${TITLE}`),
+  });
 
   const { result, worst = [] } = model ? await runModel(folder, { ...options, model }, labelled) : {};
   const name = options.emit ?? result?.output ?? itemAt(record.outputs, 0);
@@ -105,7 +112,11 @@ export async function report(folder: string, options: ReportOptions): Promise<Re
   const steps = spec.pipeline.stages as PlannedStep[];
   const nameOf = classNamer(context.classes, result?.classes);
   const { shown, measured, labelCounts } = overview(labelled);
-  const originalOf = await originalsOf([...shown, ...worst].map(({ sample }) => sample), record.inputs, steps);
+  const originalOf = await originalsOf(
+    [...shown, ...worst].map(({ sample }) => sample),
+    record.inputs,
+    steps,
+  );
 
   async function figures(exhibits: readonly Exhibit[]): Promise<Html> {
     const all: Html[] = [];
@@ -113,7 +124,13 @@ export async function report(folder: string, options: ReportOptions): Promise<Re
     for (const { sample, judgement } of exhibits) {
       const drawing = judgement?.draw();
       legend ??= legendOf(drawing);
-      const view = await viewOf({ spec, steps, tensor: data.read(sample, name), source: await originalOf(sample), drawing });
+      const view = await viewOf({
+        spec,
+        steps,
+        tensor: data.read(sample, name),
+        source: await originalOf(sample),
+        drawing,
+      });
       const truth = sample.label !== undefined && nameOf(sample.label);
       const details = [drawing?.caption ?? truth, sample.start].filter(Boolean).join('; ');
       all.push(html`<figure>${view}<figcaption>${sample.name}<br><b>${details}</b></figcaption></figure>`);
@@ -129,7 +146,9 @@ export async function report(folder: string, options: ReportOptions): Promise<Re
     ...(result ? [...result.problems, ...result.warnings] : labelled.warnings),
     ...((manifest.recipe as { warnings?: string[] } | undefined)?.warnings ?? []),
     ...values.faults,
-    ...(record.failures.length > 0 ? [`${counted(record.failures.length, 'source')} could not be prepared. The list is at the end.`] : []),
+    ...(record.failures.length > 0
+      ? [`${counted(record.failures.length, 'source')} could not be prepared. The list is at the end.`]
+      : []),
   ];
   const page = pageOf(
     TITLE + basename(resolve(folder)),

@@ -24,9 +24,12 @@ const isShare = (metric: string) => !/(mae|rmse|r2)$/.test(metric);
 export function verdictOf(result: VerifyResult | undefined): Html {
   if (!result) return html`<p>The dataset is not scored. Give <code>--model</code> to score it.</p>`;
   const { metrics, headline, classes = Number.POSITIVE_INFINITY } = result;
-  const names = Object.keys(metrics).filter((name) => name !== headline && (name !== 'top5' || classes > 5) && metrics[name] !== -1);
+  const names = Object.keys(metrics).filter(
+    (name) => name !== headline && (name !== 'top5' || classes > 5) && metrics[name] !== -1,
+  );
   const shown = (headline ? [headline, ...names] : names).slice(0, MOST.metrics);
-  if (shown.length === 0) return html`<p>The model ran, but there is no score without labels that suit its outputs.</p>`;
+  if (shown.length === 0)
+    return html`<p>The model ran, but there is no score without labels that suit its outputs.</p>`;
   const textOf = (name: string, value = 0) => (isShare(name) ? percent(value) : figure(Number(value.toPrecision(4))));
   return html`<p class="verdict">${shown.map((name, i) => {
     const text = `${TITLES[name] ?? name} ${textOf(name, metrics[name])}`;
@@ -56,7 +59,10 @@ export function classesOf({ perClass = [], confusion }: VerifyResult, nameOf: (l
     confusion.length <= MOST.confusion &&
     tableOf(
       ['True class, and what it was taken for', ...confusion.keys()],
-      confusion.map((row, label) => [nameOf(label), ...row.map((count, i) => (i === label ? html`<b>${count}</b>` : count || '·'))]),
+      confusion.map((row, label) => [
+        nameOf(label),
+        ...row.map((count, i) => (i === label ? html`<b>${count}</b>` : count || '·')),
+      ]),
     );
   return html`<h2>Classes, the worst first</h2>${tableOf(['Class', 'Count', ...columns.map((key) => titles[key])], rows)}${matrix && html`<h3>Confusion</h3>${matrix}`}`;
 }
@@ -68,7 +74,8 @@ export function labelBalance(counts: ReadonlyMap<number, number>, nameOf: (label
   const highest = byCount.reduce((most, [label]) => Math.max(most, label), 0);
   const step = Math.ceil((highest + 1) / MOST.labelBars);
   const heights = range(0, Math.floor(highest / step)).fill(0);
-  for (const [label, count] of counts) heights[Math.floor(label / step)] = itemAt(heights, Math.floor(label / step)) + count;
+  for (const [label, count] of counts)
+    heights[Math.floor(label / step)] = itemAt(heights, Math.floor(label / step)) + count;
   const axis = { from: 0, to: highest, title: step > 1 ? `class, ${step} to a bar` : 'class' };
   const rows = listed.map(([label, count]) => [nameOf(label), grouped(count)]);
   return html`<h2>Labels</h2><p>${counted(counts.size, 'class', 'classes')}, with ${grouped(itemAt(byCount, -1)[1])} to ${counted(itemAt(byCount, 0)[1], 'sample')} each.</p>${bars(heights, axis, 'samples')}

@@ -22,7 +22,13 @@ export function valueCharts(tensors: () => Iterable<Tensor>, spec: TensorSpec): 
   const isByte = spec.dtype.endsWith('int8');
   const channels = statistics.map((figures, channel) => {
     const [from, to] = isByte ? integerRange(spec.dtype) : [figures.min, figures.max];
-    return { name: spec.channels?.[channel] ?? `channel ${channel}`, figures, from, to, bins: new Array<number>(isByte ? 256 : 64).fill(0) };
+    return {
+      name: spec.channels?.[channel] ?? `channel ${channel}`,
+      figures,
+      from,
+      to,
+      bins: new Array<number>(isByte ? 256 : 64).fill(0),
+    };
   });
   for (const [channel, row] of rows()) {
     const { from, to, bins } = itemAt(channels, channel);

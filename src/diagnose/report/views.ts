@@ -28,7 +28,8 @@ export const isPicture = (steps: readonly PlannedStep[]): boolean =>
   [steps[0], steps.at(-1)].some((step) => step?.spec.axes.includes('height') && step.spec.axes.includes('width'));
 
 export function channelRows(tensor: Tensor): Float64Array[] {
-  if (!tensor.axes.includes('channel')) return planesOf(toNumbers(tensor.data, tensor.dtype), gridFor(tensor.shape)).planes;
+  if (!tensor.axes.includes('channel'))
+    return planesOf(toNumbers(tensor.data, tensor.dtype), gridFor(tensor.shape)).planes;
   const { data, dtype } = transpose(tensor, ['channel', ...tensor.axes.filter((axis) => axis !== 'channel')]);
   const channels = lengthOf(tensor, 'channel');
   return planesOf(toNumbers(data, dtype), { channels, height: 1, width: data.length / channels, planar: true }).planes;
@@ -53,8 +54,10 @@ async function image(pixels: Tensor, alt: string, style = ''): Promise<Html> {
 
 function boxesOver({ width, height, predicted, truth }: NonNullable<Drawing['boxes']>): Html[] {
   const share = (length: number, whole: number) => `${((100 * length) / whole).toFixed(1)}%`;
-  const drawn = (side: string) => ({ box: [x, y, across, down], name, score, matched }: DrawnBox) =>
-    html`<i class="box ${side}${matched === false && ' wrong'}" style="left:${share(x, width)};top:${share(y, height)};width:${share(across, width)};height:${share(down, height)}">${name} ${score?.toFixed(2)}</i>`;
+  const drawn =
+    (side: string) =>
+    ({ box: [x, y, across, down], name, score, matched }: DrawnBox) =>
+      html`<i class="box ${side}${matched === false && ' wrong'}" style="left:${share(x, width)};top:${share(y, height)};width:${share(across, width)};height:${share(down, height)}">${name} ${score?.toFixed(2)}</i>`;
   return [...truth.map(drawn('truth')), ...predicted.map(drawn('predicted'))];
 }
 
@@ -67,7 +70,10 @@ async function pictureView({ steps, tensor, source, drawing }: Shown): Promise<H
     return html`<div class="pictures">${original && (await image(original, 'source'))}${seen}</div>`;
   }
   // Boxes and masks lie on the source. Without it they lie on grey, since the tensor may be cropped or padded.
-  const ground = await image(original ?? pixelsOf(new Uint8Array(size.width * size.height).fill(128), size.height, size.width), 'source');
+  const ground = await image(
+    original ?? pixelsOf(new Uint8Array(size.width * size.height).fill(128), size.height, size.width),
+    'source',
+  );
   const layers = boxes ? [boxesOver(boxes)] : [];
   for (const side of ['predicted', 'truth'] as const) {
     const mask = masks?.[side];
@@ -100,7 +106,8 @@ export async function viewOf(shown: Shown): Promise<Html> {
   const seen = feature
     ? await spectrogramView(shown, feature)
     : waveforms({ rows: channelRows(tensor), names: spec.channels, sampleRate, marks: drawing?.marks }, 'tensor');
-  const before = source && !drawing?.marks && waveforms({ rows: channelRows(source), names: spec.channels, sampleRate }, 'source');
+  const before =
+    source && !drawing?.marks && waveforms({ rows: channelRows(source), names: spec.channels, sampleRate }, 'source');
   return html`${before}${seen}`;
 }
 

@@ -7,7 +7,17 @@ import type { Source } from '../../sources/source.js';
 import { Scoring, type ScoringOptions } from '../../tasks/scoring.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { type Answer, answererOf, decoderOf, type Judging, planVariants } from './judge.js';
-import { beats, type Entrant, lead, type Ranked, ranked, rankingOf, survivors, UnscoredError, withWinnerFirst } from './race.js';
+import {
+  beats,
+  type Entrant,
+  lead,
+  type Ranked,
+  ranked,
+  rankingOf,
+  survivors,
+  UnscoredError,
+  withWinnerFirst,
+} from './race.js';
 import { LIKELIHOOD, type Variant } from './variants.js';
 
 /** Geometries are compared once this many pictures have shown values with which the model works. */
@@ -44,7 +54,9 @@ export async function searchPictures(search: PictureSearch): Promise<Found> {
   const { sources, enough = sources.length } = search;
   const enter = (variant: Variant): Runner => ({ variant, qualities: new Map(), scoring: new Scoring(search.scoring) });
   const values = search.values.map(enter);
-  const geometries = search.geometries.map((variant, i) => enter({ ...variant, likelihood: i === 0 ? LIKELIHOOD.stated : 0 }));
+  const geometries = search.geometries.map((variant, i) =>
+    enter({ ...variant, likelihood: i === 0 ? LIKELIHOOD.stated : 0 }),
+  );
   const usual = itemAt(geometries, 0);
   const answerers = new Map<string, Answer>();
 
@@ -79,11 +91,14 @@ export async function searchPictures(search: PictureSearch): Promise<Found> {
       await record(runner, position, answer);
       if (runner !== leader) continue;
       await record(usual, position, answer);
-      for (const rival of rivals) await record(rival, position, await ask([runner.variant, rival.variant], source, picture));
+      for (const rival of rivals)
+        await record(rival, position, await ask([runner.variant, rival.variant], source, picture));
     }
     alive = survivors(alive);
     const isPromising = (rival: Runner) => lead(rival, usual) >= Math.floor(rival.qualities.size / PROMISING_AT) / 4;
-    rivals = rivals.filter((rival) => (rival.qualities.size < PROMISING_AT ? !beats(usual, rival) : isPromising(rival)));
+    rivals = rivals.filter((rival) =>
+      rival.qualities.size < PROMISING_AT ? !beats(usual, rival) : isPromising(rival),
+    );
     samples++;
     search.onProgress?.(position + 1, sources.length);
   }

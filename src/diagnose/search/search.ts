@@ -28,11 +28,26 @@ export async function search(
   if (!model) throw new Error('a search needs a model');
   const { classes, categoryIds } = labelling;
   const highestLabel = sources.reduce((highest, { truth }) => Math.max(highest, classOf(truth) ?? 0), 0);
-  const scoring = { task, settings: readSettings(taskSettings), classes, categoryIds, highestLabel, model, lenient: true };
+  const scoring = {
+    task,
+    settings: readSettings(taskSettings),
+    classes,
+    categoryIds,
+    highestLabel,
+    model,
+    lenient: true,
+  };
   const others = otherInputsOf(demand, feed);
   const session = await open(model, { device });
   try {
-    return await searchPictures({ ...given, sources: preloaded(balanced(sources, seed).slice(0, most)), demand, session, others, scoring });
+    return await searchPictures({
+      ...given,
+      sources: preloaded(balanced(sources, seed).slice(0, most)),
+      demand,
+      session,
+      others,
+      scoring,
+    });
   } finally {
     await session.close();
   }

@@ -103,7 +103,13 @@ export const geometries = {
   square: geometry('bilinear, the middle square'),
   stretch: geometry("OpenCV's linear, stretched", LINEAR, 'mode=stretch'),
   letterbox: geometry("OpenCV's linear, letterboxed", LINEAR, 'mode=letterbox', 'fill=114'),
-  corner: geometry("OpenCV's linear, letterboxed at the top left", LINEAR, 'mode=letterbox', 'fill=114', 'align=top-left'),
+  corner: geometry(
+    "OpenCV's linear, letterboxed at the top left",
+    LINEAR,
+    'mode=letterbox',
+    'fill=114',
+    'align=top-left',
+  ),
 };
 
 /**
@@ -114,7 +120,8 @@ export function geometryVariants({ model, shape }: Demand, labels?: Truth['kind'
   const { middle, bilinear, bicubic, square, stretch, letterbox, corner } = geometries;
   const outputs = (model?.outputs ?? []).map((output) => output.shape?.slice(1).filter((length) => length !== 1) ?? []);
   const classifies = model?.task ? model.task === 'classification' : outputs.every((lengths) => lengths.length <= 1);
-  if (labels ? labels === 'class' || labels === 'values' : classifies) return [middle, bilinear, bicubic, square, stretch];
+  if (labels ? labels === 'class' || labels === 'values' : classifies)
+    return [middle, bilinear, bicubic, square, stretch];
   const [table = [], ...others] = outputs;
   const isMap = labels === 'mask' || model?.task === 'segmentation' || table.every((length) => shape?.includes(length));
   const isYolo = !isMap && others.length === 0 && table.length === 2 && model?.head !== 'detection-output';

@@ -24,7 +24,10 @@ export interface ChosenRecipe extends Candidate {
 }
 
 /** The user's own options come last, and so win. */
-export const withCandidate = (options: PrepareOptions, { set = [], processor, quantize }: Candidate): PrepareOptions => ({
+export const withCandidate = (
+  options: PrepareOptions,
+  { set = [], processor, quantize }: Candidate,
+): PrepareOptions => ({
   ...options,
   set: [...set, ...(options.set ?? [])],
   processor: options.processor ?? processor,

@@ -42,7 +42,9 @@ export async function chooseRecipe(asking: Asking): Promise<ChosenRecipe> {
   const { options, model } = asking;
   const stated = statedRecipe(asking);
   if (!stated && !model && !options.shape)
-    throw new UsageError('give --model, so that a recipe can be chosen for it, or name a pipeline ("tensorprep list").');
+    throw new UsageError(
+      'give --model, so that a recipe can be chosen for it, or name a pipeline ("tensorprep list").',
+    );
   if (!stated) return workedOut(asking);
   // Only a config that happened to lie beside the model may be set aside. One that the user gave is meant.
   if (!stated.processor || options.processor) return stated;
@@ -60,5 +62,8 @@ export async function chooseRecipe(asking: Asking): Promise<ChosenRecipe> {
   if (hasFailed(tried) || !tried.atChance) return stated;
   const other = await attempt(workedOut(asking));
   if (hasFailed(other) || !other.winner) return stated;
-  return withWarning(other, `${config} beside the model was not used: with it, the model is at chance on ${counted(tried.samples, 'sample')}.`);
+  return withWarning(
+    other,
+    `${config} beside the model was not used: with it, the model is at chance on ${counted(tried.samples, 'sample')}.`,
+  );
 }

@@ -84,7 +84,13 @@ function fromMetadata({ preprocessing }: Port): Finding | undefined {
   if (!preprocessing?.mean && !preprocessing?.std) return undefined;
   const { origin, channels, mean = [0], std = [1] } = preprocessing;
   const asRgb = (values: number[]) => (channels === 'BGR' ? values.toReversed() : values);
-  const stated = { description: `mean ${mean.map(brief)}, deviation ${std.map(brief)}`, divisor: 1, mean: asRgb(mean), std: asRgb(std), orders: [] };
+  const stated = {
+    description: `mean ${mean.map(brief)}, deviation ${std.map(brief)}`,
+    divisor: 1,
+    mean: asRgb(mean),
+    std: asRgb(std),
+    orders: [],
+  };
   const plain = new Set(mean).size * new Set(std).size === 1;
   const same = plain ? known.find((each) => distance(rangeOf(each), rangeOf(stated)) < 1e-6) : undefined;
   return { scaling: same ?? stated, reason: origin };
@@ -96,7 +102,10 @@ export const usualOrder = ({ model }: Demand): Order => (model?.head === 'detect
 export function evidenceOf(demand: Demand): Evidence | undefined {
   const { input, dtype } = demand;
   if (!input || !dtype) return undefined;
-  const bare = isFloat(dtype) || input.quantization ? undefined : { scaling: scalings.pixels, reason: `the input is ${dtype}, with no scale` };
+  const bare =
+    isFloat(dtype) || input.quantization
+      ? undefined
+      : { scaling: scalings.pixels, reason: `the input is ${dtype}, with no scale` };
   const found = fromMetadata(input) ?? bare ?? fromScale(input.quantization) ?? fromGraph(input);
   if (!found) return undefined;
   const { scaling, reason } = found;
@@ -104,8 +113,11 @@ export function evidenceOf(demand: Demand): Evidence | undefined {
   const implied = scaling === scalings.caffe && !input.embedded?.reversesChannels ? 'bgr' : usualOrder(demand);
   const order = stated === 'gray' || isGrey(demand) ? 'grey' : (stated ?? implied);
   // A uint8 input whose levels span just what the pixels do takes the pixels as they are, with no second rounding.
-  const spansPixels = dtype === 'uint8' && input.quantization && distance(realRange(input.quantization), rangeOf(scaling)) < 0.01;
+  const spansPixels =
+    dtype === 'uint8' && input.quantization && distance(realRange(input.quantization), rangeOf(scaling)) < 0.01;
   const values = bare || spansPixels ? rawPixels(order) : valuesOf(scaling, order);
-  const geometry = { letterbox: geometries.letterbox, 'center-crop': geometries.square, none: undefined }[input.preprocessing?.geometry ?? 'none'];
+  const geometry = { letterbox: geometries.letterbox, 'center-crop': geometries.square, none: undefined }[
+    input.preprocessing?.geometry ?? 'none'
+  ];
   return { reason, values: { ...values, likelihood: LIKELIHOOD.stated }, geometry };
 }

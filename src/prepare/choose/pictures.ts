@@ -26,7 +26,9 @@ const YOLO_SIZE = 640;
 /** A model with dynamic axes may state its size elsewhere. */
 function sized(geometry: Variant, { input, shape }: Demand): Variant {
   const size = input?.preprocessing?.size ?? (geometry.set.includes('fit.mode=letterbox') ? YOLO_SIZE : undefined);
-  return size && !isKnown(shape?.slice(1) ?? [null]) ? { ...geometry, set: [...geometry.set, `fit.size=${size}`] } : geometry;
+  return size && !isKnown(shape?.slice(1) ?? [null])
+    ? { ...geometry, set: [...geometry.set, `fit.size=${size}`] }
+    : geometry;
 }
 
 const candidateOf = (values: Variant, geometry: Variant): Candidate => ({
@@ -80,7 +82,13 @@ export async function chooseForPictures(asking: Asking): Promise<ChosenRecipe> {
       geometries: tried,
       taskSettings: asking.taskSettings,
       onProgress: asking.onProgress,
-      set, quantize, seed, task, feed, device, signal,
+      set,
+      quantize,
+      seed,
+      task,
+      feed,
+      device,
+      signal,
     }),
   );
   if (hasFailed(found)) return fallback(`the search failed (${found.message})`, 'Put that right, or name a pipeline.');
@@ -89,7 +97,12 @@ export async function chooseForPictures(asking: Asking): Promise<ChosenRecipe> {
     const remedy = 'Check that the labels are numbered as the model numbers its classes; --classes gives their order.';
     return fallback(`no recipe did better than chance on ${pictures}`, remedy);
   }
-  const [winner, runnerUp] = found.values.map(({ recipe, metric, score, samples }) => ({ recipe, metric, score, samples }));
+  const [winner, runnerUp] = found.values.map(({ recipe, metric, score, samples }) => ({
+    recipe,
+    metric,
+    score,
+    samples,
+  }));
   const [best, geometry] = found.winners;
   const confirmed = evidence && best.likelihood === LIKELIHOOD.stated && geometry.description === tried[0]?.description;
   return {

@@ -42,15 +42,23 @@ async function boundedTrial(candidate: Candidate, asking: Asking, { sources }: S
   const bytesEach = sum([...files].map((path) => statSync(path).size)) / Math.min(sources.length, limit);
   const count = clamp(Math.floor(TRIED_BYTES / bytesEach), 1, limit);
   const sample = sources.length === 1 ? limit : count;
-  const drawn = sources.length === 1 || count < sources.length ? await attempt(trial(candidate, asking, { sample, limit })) : undefined;
+  const drawn =
+    sources.length === 1 || count < sources.length
+      ? await attempt(trial(candidate, asking, { sample, limit }))
+      : undefined;
   return drawn && (!hasFailed(drawn) || sources.length > 1) ? drawn : attempt(trial(candidate, asking, { limit }));
 }
 
 export async function chooseForSignals(asking: Asking, kind: 'array' | 'signal'): Promise<ChosenRecipe> {
   const { options } = asking;
   const { shape = [], dtype, input } = readDemand(options);
-  const lengths = shape.slice(1).flatMap((length) => (length && length > 1 ? length : [])).sort((a, b) => a - b);
-  const known = published.filter((each) => each.lengths.join() === lengths.join()).map(({ lengths: _, ...each }) => each);
+  const lengths = shape
+    .slice(1)
+    .flatMap((length) => (length && length > 1 ? length : []))
+    .sort((a, b) => a - b);
+  const known = published
+    .filter((each) => each.lengths.join() === lengths.join())
+    .map(({ lengths: _, ...each }) => each);
   const counts = dtype && !isFloat(dtype) && !input?.quantization;
 
   const errors = [];
@@ -66,7 +74,13 @@ export async function chooseForSignals(asking: Asking, kind: 'array' | 'signal')
   throw itemAt(errors, kind === 'array' ? 0 : 1);
 }
 
-async function settle(plain: Candidate, known: Candidate[], others: Candidate[], surveyed: Survey, asking: Asking): Promise<ChosenRecipe> {
+async function settle(
+  plain: Candidate,
+  known: Candidate[],
+  others: Candidate[],
+  surveyed: Survey,
+  asking: Asking,
+): Promise<ChosenRecipe> {
   const hints = known.map(({ name }) => ` The model's input has the shape of the pipeline ${name}.`).join('');
   const obstacle = obstacleTo(surveyed, asking);
   if (obstacle) return assumed(plain, obstacle[0], obstacle[1] + hints);
@@ -83,12 +97,17 @@ async function settle(plain: Candidate, known: Candidate[], others: Candidate[],
   if (!best) return assumed(plain, `the search failed (${fault})`, `Put that right, or name a pipeline.${hints}`);
   const samples = counted(best.samples, 'labelled sample');
   if (best.atChance)
-    return assumed(plain, `no recipe did better than chance on ${samples}`, `Check the labels, or name a pipeline.${hints}`);
+    return assumed(
+      plain,
+      `no recipe did better than chance on ${samples}`,
+      `Check the labels, or name a pipeline.${hints}`,
+    );
   // Candidates are in order of likelihood, and the first wins unless it trails by more than the best's standard error.
   const error = Math.sqrt(Math.abs(best.score * (1 - best.score)) / best.samples);
   const chosen = results.find(({ score }) => score >= best.score - error) ?? best;
-  const [winner, runnerUp] = [chosen, ...results.filter((each) => each !== chosen).sort((a, b) => b.score - a.score)].map(
-    ({ recipe, metric, score, samples }) => ({ recipe, metric, score, samples }),
-  );
+  const [winner, runnerUp] = [
+    chosen,
+    ...results.filter((each) => each !== chosen).sort((a, b) => b.score - a.score),
+  ].map(({ recipe, metric, score, samples }) => ({ recipe, metric, score, samples }));
   return { ...chosen.candidate, evidence: 'search', reason: `it did best on ${samples}`, winner, runnerUp };
 }

@@ -38,7 +38,10 @@ export function obstacleTo({ labelling }: Survey, { model }: Asking): [reason: s
   const named = 'name a pipeline ("tensorprep list").';
   if (!model) return ['there is no model', `To settle it, give --model and --labels, or ${named}`];
   if (!labelling.origin)
-    return ['the model does not say, and there are no labels', `To settle it, give --labels for a few dozen samples, or ${named}`];
+    return [
+      'the model does not say, and there are no labels',
+      `To settle it, give --labels for a few dozen samples, or ${named}`,
+    ];
   const reason = whyNotRunnable(model);
   return reason ? [`the model does not say, and cannot be run (${reason})`, `To settle it, ${named}`] : undefined;
 }
@@ -59,7 +62,15 @@ export async function trial(
     await prepareWith(candidate.name, { ...withCandidate(kept, candidate), output, sample, maxFailed: sample });
     const { model = '', modelInput, shape, layout, feed, device, task } = options;
     const { metrics, headline, samples, atChance } = await verify(output, {
-      model, modelInput, shape, layout, feed, device, task, set: taskSettings, limit,
+      model,
+      modelInput,
+      shape,
+      layout,
+      feed,
+      device,
+      task,
+      set: taskSettings,
+      limit,
     });
     return { recipe: candidate.description, metric: headline, score: metrics[headline ?? ''], samples, atChance };
   } finally {

@@ -27,16 +27,26 @@ function checkSample(data: Tensors, sample: SampleRecord, output: string, findin
   if (!stored) {
     findings.add('truncated', shown, `is truncated, or has otherwise changed its size. ${REDO}`);
   } else if (checksumText(crc32(stored)) !== record.crc32) {
-    findings.add('checksum', shown, 'has changed: its checksum is not the recorded one. Delete the file and repeat the run command.');
+    findings.add(
+      'checksum',
+      shown,
+      'has changed: its checksum is not the recorded one. Delete the file and repeat the run command.',
+    );
   } else {
     const { dtype, data: values } = data.read(sample, output, stored);
     if (isAllZero(bytesOf(values))) findings.add('zeros', shown, 'is all zeros.', '', 'warning');
-    else if (isFloat(dtype) && hasNonFinite(bytesOf(values), dtype)) findings.add('nan', shown, 'holds NaN or infinity.');
+    else if (isFloat(dtype) && hasNonFinite(bytesOf(values), dtype))
+      findings.add('nan', shown, 'holds NaN or infinity.');
   }
 }
 
 /** Returns the files that the records name, by their paths from the dataset's folder. */
-export function checkRecords(folder: string, { subsets }: Manifest, outputs: readonly string[], findings: Findings): Set<string> {
+export function checkRecords(
+  folder: string,
+  { subsets }: Manifest,
+  outputs: readonly string[],
+  findings: Findings,
+): Set<string> {
   const present = new Map<string, boolean>();
   for (const [subset, record] of Object.entries(subsets)) {
     const data = openTensors(folder, subset);
