@@ -39,7 +39,6 @@ function along(
       let sum = 0;
       for (let i = 0; i < weights.length; i++) {
         const tap = reversed ? weights.length - 1 - i : i;
-        // biome-ignore lint/style/noNonNullAssertion: a hot loop
         const term = values[line * lineStep + places[tap]!]! * weights[tap]!;
         if (arithmetic === 'float64') sum += term;
         else sum = fround(sum + (i > lastRounded ? term : fround(term)));

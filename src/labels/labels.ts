@@ -10,7 +10,7 @@ import { meaningOf } from './meaning.js';
 import { checkTask, LABEL_KEYWORDS, readLabels } from './read.js';
 import { labelSetOf } from './rows.js';
 import { type Sample, type SampleTruths, type SavedLabelling, sampleTruths } from './samples.js';
-import { classOf, type Truth } from './truth.js';
+import type { Truth } from './truth.js';
 
 export { readClassNames } from './class-list.js';
 export type { AboutLabels, LabelOptions } from './format.js';
@@ -24,8 +24,6 @@ export interface Labelling extends AboutLabels {
   /** Whether the samples' truths depend on more than their sources' truths. */
   perSample: boolean;
   saved: SavedLabelling;
-  /** @deprecated */
-  sampleLabels?: SampleLabels;
   /** `samples` is walked only if the sources have labels written inside, to learn all of their classes first. */
   forSamples(samples: () => Iterable<Pick<Sample, 'written'>>): SampleTruths;
 }
@@ -49,7 +47,6 @@ function labellingOf(origin: string, saved: SavedLabelling, ofSamples?: LabelSet
     perSample:
       Boolean(ofSamples || inside || (classes && (about.kind ?? 'events') === 'events')) || about.kind === 'mask',
     saved,
-    sampleLabels: ofSamples && oldSampleLabels(sampleTruths(saved, ofSamples, () => [])),
     forSamples: (samples) => sampleTruths(saved, ofSamples, samples),
   };
 }
@@ -138,30 +135,4 @@ export function listLabels(options: LabelOptions & { labels: string }): AboutLab
     return { name, truth };
   });
   return { kind: set.kind, classes: set.classes, categoryIds: set.categoryIds, warnings: set.warnings, samples };
-}
-
-/** @deprecated */
-export interface SampleLabels {
-  labelOf(name: string, position: number): number;
-  finish(samples: number): void;
-}
-const oldSampleLabels = (truths: SampleTruths): SampleLabels => ({
-  labelOf: (name) => Number(classOf(truths.next({ name }, { name }))),
-  finish: () => void truths.finish(),
-});
-/** @deprecated */
-export function applyLabels(
-  sources: readonly (Subject & { label?: number })[],
-  all: readonly Subject[],
-  options: LabelOptions,
-  cut: boolean,
-): Labelling {
-  const labelling = labelSources(sources, options, { all, cut });
-  for (const source of sources) source.label = classOf(source.truth);
-  return labelling;
-}
-/** @deprecated */
-export function labelledNames(options: LabelOptions & { labels: string }) {
-  const { samples, classes } = listLabels(options);
-  return { classes, samples: samples.map(({ name, truth }) => ({ name, label: Number(classOf(truth)) })) };
 }

@@ -22,7 +22,10 @@ export function clippingOf(
     Object.entries(all).filter(([name]) => ![values, clipped, lowest, highest].includes(name)),
   );
   if (!all[values]) return { counts };
-  const clipping: Clipping = { clipped: (all[clipped] ?? 0) / all[values], levels: [all[lowest]!, all[highest]!] };
+  const clipping: Clipping = {
+    clipped: (all[clipped] ?? 0) / all[values],
+    levels: [all[lowest] ?? 0, all[highest] ?? 0],
+  };
   const used = clipping.levels[1] - clipping.levels[0] + 1;
   const fault =
     (clipping.clipped > HIGH_CLIPPING &&

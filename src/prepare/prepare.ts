@@ -101,7 +101,3 @@ export async function prepareWith(pipeline: string, options: PrepareOptions, cho
     seconds: (performance.now() - started) / 1000,
   };
 }
-
-/** Prepares a dataset with a built-in pipeline or a pipeline file. */
-export const prepare = (pipeline: string, options: PrepareOptions): Promise<PrepareResult> =>
-  prepareWith(pipeline, options);

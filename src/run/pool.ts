@@ -72,13 +72,6 @@ export function warmUpFor({
   }
 }
 
-/** @deprecated */
-export function warmUp(): void {
-  const worker = newWorker();
-  worker.unref();
-  spares.push(worker);
-}
-
 /** Worker threads, started as they are needed and replaced when they crash. */
 export class Pool implements Threads {
   readonly #threads = new Set<Thread>();

@@ -5,9 +5,7 @@ import type { Model } from '../models/model.js';
 import { bytesOf, isDType, type TensorData, viewAs } from '../tensor/dtype.js';
 import { type Backend, type Batch, inputsOf, type Runtime as ModelRuntime, type Session } from './runtime.js';
 
-export type { Backend, Batch, Session };
-
-export const SLOW_BACKEND_NOTE =
+const SLOW_BACKEND_NOTE =
   'onnxruntime-node is absent, so onnxruntime-web ran the model, more slowly; to get it: ONNXRUNTIME_NODE_INSTALL=skip npm install onnxruntime-node';
 
 /**
@@ -34,7 +32,8 @@ async function loadRuntime(): Promise<{ runtime: typeof Runtime; backend: Backen
   return { runtime, backend: native };
 }
 
-export async function openSession(path: string): Promise<Session & { release(): Promise<void> }> {
+async function open(model: Model): Promise<Session> {
+  const { path } = model;
   const { runtime, backend } = await loadRuntime();
   const failed = (action: string) => (cause: unknown) => {
     throw new DataError(`${backend} cannot ${action} ${path}: ${messageOf(cause)}`, { cause });
@@ -55,26 +54,17 @@ export async function openSession(path: string): Promise<Session & { release(): 
     warnings: backend === 'onnxruntime-web' ? [SLOW_BACKEND_NOTE] : [],
     close: () => session.release(),
     async run(inputs) {
-      const feeds = Object.fromEntries(Object.entries(inputs).map(([name, batch]) => [name, toRuntime(batch)]));
+      const feeds = Object.fromEntries(inputsOf(model, inputs).map((batch) => [batch.port.name, toRuntime(batch)]));
       const results = await session.run(feeds).catch(failed('run'));
       const outputs = new Map<string, Batch>();
       for (const name of session.outputNames) {
-        const { type, dims, data } = results[name]!;
-        if (isDType(type))
-          outputs.set(name, { dtype: type, shape: dims, data: viewAs(type, bytesOf(data as TensorData)) });
+        const result = results[name];
+        if (!result || !isDType(result.type)) continue;
+        const data = viewAs(result.type, bytesOf(result.data as TensorData));
+        outputs.set(name, { dtype: result.type, shape: result.dims, data });
       }
       return outputs;
     },
-    release: () => session.release(),
-  };
-}
-
-async function open(model: Model): Promise<Session> {
-  const session = await openSession(model.path);
-  return {
-    ...session,
-    run: async (inputs) =>
-      session.run(Object.fromEntries(inputsOf(model, inputs).map((each) => [each.port.name, each]))),
   };
 }
 

@@ -123,7 +123,6 @@ export async function chooseSources(options: SampleOptions, choosing: Choosing):
     { labels, classes, labelColumn, task },
     { all, cut, inside, container: found.container },
   );
-  for (const source of candidates) source.label = classOf(source.truth);
   labelling.warnings = [...found.warnings, ...labelling.warnings];
   const whole = stacks && grouped.length === 1;
   return { sources: whole ? candidates : taken(candidates, options, 'source'), strays: found.strays, labelling, whole };

@@ -33,8 +33,6 @@ export interface Source {
   /** The label that its container gives it. */
   written?: WrittenLabel;
   truth?: Truth;
-  /** @deprecated */
-  label?: number;
 }
 
 /** Text that changes with whatever decides a source's samples, apart from its files. It is empty for most sources. */

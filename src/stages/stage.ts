@@ -6,9 +6,6 @@ import type { DType } from '../tensor/dtype.js';
 import type { Quantization, Tensor, TensorSpec } from '../tensor/tensor.js';
 import type { Edges, PointMap } from './placement.js';
 
-export * from './read/reader.js';
-export type * from './signal/recording-stage.js';
-
 export const ROLES = ['geometry', 'color', 'normalize', 'quantize', 'cast', 'layout'] as const;
 
 /**
@@ -141,4 +138,3 @@ export interface BuiltInStage<Options = unknown> extends Stage<Options>, Plannab
 /** Gives a stage's functions the types of its options. */
 export const defineStage = <Options>(stage: Stage<Options>): Stage<Options> => stage;
 export const defineBuiltIn = <Options>(stage: BuiltInStage<Options>): BuiltInStage<Options> => stage;
-export { defineRecordingStage } from './signal/recording-stage.js';

@@ -173,6 +173,3 @@ export class Workspace {
     this.draft(path).write(text).commit();
   }
 }
-
-/** @deprecated Import it from paths.js. */
-export { makeFolder };

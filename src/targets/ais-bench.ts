@@ -11,7 +11,7 @@ const REFUSED_IN_PATH = /[^\w/.-]/;
 export const flatten = (name: string) =>
   stemOf(name)
     .replaceAll('/', '__')
-    .replace(/[^\w-]/gu, (character) => (character < '\x80' ? '_' : `u${character.codePointAt(0)!.toString(16)}`));
+    .replace(/[^\w-]/gu, (character) => (character < '\x80' ? '_' : `u${character.codePointAt(0)?.toString(16)}`));
 
 const refusePath = (path: string) =>
   REFUSED_IN_PATH.test(resolve(path))
@@ -32,7 +32,7 @@ function* audit({ folder, files }: { folder: string; files: readonly string[] })
     else if (stats.mode & 0o022)
       yield object(`is writable by others, which ais_bench refuses: chmod -R go-w ${shellWord(folder)}`);
     if (!/\.(bin|npy)$/i.test(file)) continue;
-    const result = file.split('.')[0]!;
+    const result = file.replace(/\..*/s, '');
     if (results.has(result))
       yield object(
         "shares its name up to the first dot with another file, so ais_bench overwrites one's results with the other's.",
@@ -41,7 +41,7 @@ function* audit({ folder, files }: { folder: string; files: readonly string[] })
   }
 }
 
-export const aisBench: Target & { stem(name: string): string } = {
+export const aisBench: Target = {
   name: 'ais-bench',
   summary: "<stem>.bin, headerless, in one flat folder, with names and permissions that Huawei's ais_bench accepts.",
   convention: 'ais-bench',
@@ -49,8 +49,6 @@ export const aisBench: Target & { stem(name: string): string } = {
   read: readHeaderless,
   mapName: ({ file }) => file,
   audit,
-  mapsFiles: true,
-  stem: flatten,
   warnings: ({ folder }) => [refusePath(folder) ?? []].flat(),
   usage(dataset) {
     const { model, aipp, outputs } = dataset;

@@ -73,10 +73,6 @@ export interface Target {
   read(stored: Uint8Array, layout: Layout): TensorData;
 
   /** What the map calls a sample, where that is not its name. */
-  /** @deprecated */
-  mapsFiles?: boolean;
-  /** @deprecated */
-  stem?(name: string): string;
   mapName?(sample: { name: string; file: string }): string;
   /** Whether the map must have no label column, even where there are labels. */
   omitsLabels?(dataset: Dataset): boolean;

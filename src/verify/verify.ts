@@ -2,7 +2,6 @@ import { resolve } from 'node:path';
 import { itemAt } from '../lists.js';
 import type { Backend } from '../runtimes/index.js';
 import type { SampleRecord } from '../store/records.js';
-import { openTensors } from '../store/tensors.js';
 import { said } from '../tasks/figures.js';
 import type { Example, Judgement } from '../tasks/task.js';
 import { Agreement } from './agreement.js';
@@ -202,28 +201,3 @@ export async function verifySamples(
 
 /** Runs a prepared dataset through a model, and scores it where it has labels. */
 export const verify = (folder: string, options: VerifyOptions): Promise<VerifyResult> => verifySamples(folder, options);
-
-// @deprecated from here on
-export { classNamer } from '../tasks/classes.js';
-export function labelledSamples(folder: string, subset: string, _options: object) {
-  const data = openTensors(folder, subset);
-  return { samples: [...data.samples()], classes: data.record.classes };
-}
-export async function verifyDataset(
-  folder: string,
-  options: VerifyOptions,
-  scope: { spotCheck?: boolean; only?: ReadonlySet<string> },
-) {
-  const judged: Judgement[] = [];
-  const result = await verifySamples(folder, options, {
-    only: ({ name }) => scope.only?.has(name) ?? true,
-    onSample: (_, judgement) => judgement && judged.push(judgement),
-  });
-  const { classes, classOffset = 0 } = result;
-  const predictions = judged.map(({ prediction, confidence }) => ({
-    top: [Number(prediction) + classOffset],
-    confidence,
-    classes,
-  }));
-  return { result, predictions };
-}

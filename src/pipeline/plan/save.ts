@@ -1,5 +1,4 @@
 import { createHash } from 'node:crypto';
-import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, isAbsolute, relative, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { isDeepStrictEqual } from 'node:util';
@@ -55,9 +54,4 @@ export function pipelineText({ description, outputs, scoring }: Plan, path: stri
   });
   const body = document.toString({ lineWidth: 120 });
   return `${SCHEMA_COMMENT}${packagePath('pipelines/pipeline.schema.json')}\n${MARK}${checksumOf(body)}\n${body}`;
-}
-
-export function savePipeline(plan: Plan, path: string, emit?: string[]): void {
-  mkdirSync(dirname(resolve(path)), { recursive: true });
-  writeFileSync(path, pipelineText(plan, path, emit));
 }

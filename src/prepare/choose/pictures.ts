@@ -35,7 +35,7 @@ const candidateOf = (values: Variant, geometry: Variant): Candidate => ({
   name: PICTURE_PIPELINE,
   description: `${values.description}; ${geometry.description}`,
   set: [...geometry.set, ...values.set],
-  quantize: values.quantize,
+  ...(values.quantize && { quantize: values.quantize }),
 });
 
 /** With nothing to go by: what most models of this kind take. */

@@ -2,6 +2,7 @@
 import { f16round } from '@petamoriken/float16';
 import { type Aipp, outputOf } from '../../../formats/aipp/settings.js';
 import { IMAGE_AXES } from '../../../kernels/raster.js';
+import { itemAt } from '../../../lists.js';
 import { allocate, fromNumbers, type NumberArray } from '../../../tensor/dtype.js';
 import { clamp } from '../../../tensor/rounding.js';
 import type { Tensor, TensorSpec } from '../../../tensor/tensor.js';
@@ -44,11 +45,11 @@ function locator({ format, source, swapRbUv, fillerFirst }: Aipp): (x: number, y
 
 function converted({ mean, min, varReci }: Aipp, channel: number, dtype: DeviceType, level: number): number {
   if (dtype === 'uint8') return level;
-  const centred = level - mean[channel]!;
+  const centred = level - itemAt(mean, channel);
   if (dtype === 'int8') return clamp(centred, -128, 127);
   // The config's numbers are float32 before they are float16, and each operation rounds.
   const half = (value: number) => f16round(Math.fround(value));
-  return f16round(f16round(centred - half(min[channel]!)) * half(varReci[channel]!));
+  return f16round(f16round(centred - half(itemAt(min, channel))) * half(itemAt(varReci, channel)));
 }
 
 export function runAipp(file: Uint8Array, aipp: Aipp, { dtype, cscRounding }: DeviceOptions): Tensor {
@@ -65,6 +66,7 @@ export function runAipp(file: Uint8Array, aipp: Aipp, { dtype, cscRounding }: De
     ),
   ) as NumberArray[];
 
+  // biome-ignore-start lint/style/noNonNullAssertion: a hot loop
   for (let y = 0; y < crop.height; y++) {
     let to = ((y + padding.top) * width + padding.left) * channels;
     for (let x = 0; x < crop.width; x++) {
@@ -80,6 +82,7 @@ export function runAipp(file: Uint8Array, aipp: Aipp, { dtype, cscRounding }: De
       }
     }
   }
+  // biome-ignore-end lint/style/noNonNullAssertion: a hot loop
   return { dtype, shape: [height, width, channels], axes: IMAGE_AXES, data };
 }
 

@@ -3,6 +3,7 @@ import { DataError } from '../../../errors.js';
 import { type Aipp, describeSource, formatName } from '../../../formats/aipp/settings.js';
 import { type Frame, LEVELS, lookUp } from '../../../kernels/raster.js';
 import { encodeYuv, type Mix } from '../../../kernels/yuv.js';
+import { itemAt } from '../../../lists.js';
 import { pickChannels, type Tensor } from '../../../tensor/tensor.js';
 import { runAipp } from './device.js';
 
@@ -17,7 +18,7 @@ const JPEG_YUV: readonly Mix[] = [
 const OPAQUE = new Uint8Array(256).fill(255);
 
 function inverse(matrix: readonly number[]): number[][] | undefined {
-  const at = (row: number, column: number) => matrix[(row % 3) * 3 + (column % 3)]! / 256;
+  const at = (row: number, column: number) => itemAt(matrix, (row % 3) * 3 + (column % 3)) / 256;
   const cofactor = (r: number, c: number) => at(r + 1, c + 1) * at(r + 2, c + 2) - at(r + 1, c + 2) * at(r + 2, c + 1);
   const determinant = [0, 1, 2].reduce((sum, column) => sum + at(0, column) * cofactor(0, column), 0);
   if (Math.abs(determinant) < 1e-3) return undefined;
@@ -29,13 +30,13 @@ function inverse(matrix: readonly number[]): number[][] | undefined {
  * A matrix tells, because red goes with V, and weighs more in luma than blue. Without one it is an assumption.
  */
 export function colourOrder({ format, csc, mean, min }: Aipp): { order: Order; assumption?: string } {
-  if (csc)
-    return {
-      order:
-        csc.matrix[format === 'YUV420SP_U8' ? 2 : 0]! >= csc.matrix[format === 'YUV420SP_U8' ? 8 : 2]! ? 'rgb' : 'bgr',
-    };
+  if (csc) {
+    const [red, blue] = format === 'YUV420SP_U8' ? [2, 8] : [0, 2];
+    return { order: itemAt(csc.matrix, red) >= itemAt(csc.matrix, blue) ? 'rgb' : 'bgr' };
+  }
+  const centreOf = (channel: number) => itemAt(mean, channel) + itemAt(min, channel);
   // ImageNet's mean red is some 20 above its mean blue.
-  const rising = mean[2]! + min[2]! - mean[0]! - min[0]! > 10;
+  const rising = centreOf(2) - centreOf(0) > 10;
   return rising ? { order: 'bgr', assumption: 'BGR, the order of its means' } : { order: 'rgb', assumption: 'RGB' };
 }
 
@@ -61,12 +62,10 @@ export function assumptionOf(aipp: Aipp, stage: string, stated: Order | undefine
   return `The AIPP config cannot tell the model's channel order. Assuming ${assumption}, AIPP is given ${files}; otherwise --set ${stage}.order=${other}.`;
 }
 
-function yuvMixes(aipp: Aipp, order: Order): readonly Mix[] {
-  const rows = aipp.csc && inverse(aipp.csc.matrix);
+function yuvMixes({ csc }: Aipp, order: Order): readonly Mix[] {
+  const rows = csc && inverse(csc.matrix);
   if (!rows) return JPEG_YUV;
-  return rows.map(
-    (row, i) => [...(order === 'rgb' ? row : row.toReversed()), aipp.csc!.inputBias[i]] as unknown as Mix,
-  );
+  return rows.map((row, i) => [...(order === 'rgb' ? row : row.toReversed()), csc.inputBias[i]] as unknown as Mix);
 }
 
 /** The shape of a source file. NV12 is the luma's rows followed by half as many of chroma. */
@@ -84,10 +83,11 @@ export function encodeSource(frame: Frame, aipp: Aipp, order = colourOrder(aipp)
       `is ${frame.width}x${frame.height}, and AIPP takes ${describeSource(aipp)}. Put a fit stage first.`,
     );
   }
-  if (aipp.format === 'YUV400_U8') return encodeYuv(frame, JPEG_YUV[0]!);
+  if (aipp.format === 'YUV400_U8') return encodeYuv(frame, itemAt(JPEG_YUV, 0));
   if (aipp.format === 'YUV420SP_U8') {
-    const [luma, ...chroma] = yuvMixes(aipp, order);
-    return encodeYuv(frame, luma!, aipp.swapRbUv ? chroma.reverse() : chroma);
+    const mixes = yuvMixes(aipp, order);
+    const chroma = mixes.slice(1);
+    return encodeYuv(frame, itemAt(mixes, 0), aipp.swapRbUv ? chroma.reverse() : chroma);
   }
   const tables = storedChannels(aipp, order).map((name) =>
     name === 'X' ? { source: 0, values: OPAQUE } : { source: 'RGB'.indexOf(name), values: LEVELS },

@@ -1,2 +1,0 @@
-/** @deprecated */
-export { readClassList as readClasses } from './class-list.js';
