@@ -11,8 +11,10 @@ export interface Plane extends Size {
   values: Float64Array;
 }
 
-/** How a weighted value is added to a sum. After the first tap, torch's x86 builds take four taps at a time
- * and round each product; those left over they multiply and add with one rounding. */
+/**
+ * How a weighted value is added to a sum. After the first tap, torch's AVX builds take four taps at a time and round
+ * each product. They add the remaining taps with fused multiply-adds, which round only once.
+ */
 type Arithmetic = 'float64' | 'float32' | 'torch';
 
 /** Resamples along one axis. `backwards` says of a column whether its taps are added from the last. */
@@ -85,6 +87,12 @@ const pillow =
     return pass(pass(plane, first), !first);
   };
 
+/** torchvision rounds its float result for every integer type but uint16, which it truncates. */
+const torch =
+  (rule: taps.TapRule): DeepResampler =>
+  (plane, size) =>
+    mapped(antialiased(plane, size, rule), Math.trunc);
+
 const deepResamplers: Record<ResizeMethod, DeepResampler> = {
   'opencv-linear': (plane, size) =>
     (areaCase(plane, size) === 'halving' ? area : openCv(taps.openCvLinear))(plane, size),
@@ -99,8 +107,8 @@ const deepResamplers: Record<ResizeMethod, DeepResampler> = {
   'pillow-bilinear': pillow(taps.bilinear),
   'pillow-bicubic': pillow(taps.bicubic),
   'pillow-lanczos': pillow(taps.lanczos),
-  'torch-bilinear': (plane, size) => antialiased(plane, size),
-  'torch-bicubic': (plane, size) => antialiased(plane, size, taps.bicubicInFloat32),
+  'torch-bilinear': torch(taps.bilinearInFloat32),
+  'torch-bicubic': torch(taps.bicubicInFloat32),
 };
 
 const wordsAt = (address: number, length: number) => new Uint32Array(bytesAt(address, 0).buffer, address, length);

@@ -3,13 +3,20 @@
 Recording the answers of torchaudio and of AST needs a Python with torchaudio, named by TENSORPREP_PYTHON.
 """
 
-import os
-
 import numpy as np
 from arrays import pack, unpack
 
-# Compiling librosa's loops takes far longer than running them plainly.
-os.environ["NUMBA_DISABLE_JIT"] = "1"
+
+def import_librosa():
+    """Without numba's compiler, which takes half a minute in a new environment."""
+    import numba
+
+    numba.config.DISABLE_JIT = True
+    # guvectorize ignores that switch, and then fails on its uncompiled helpers. No feature here uses such a function.
+    numba.guvectorize = lambda *_, **__: lambda function: function
+    import librosa
+
+    return librosa
 
 
 def answer(values):
@@ -18,8 +25,7 @@ def answer(values):
 
 
 def librosa_features(values, rate):
-    import librosa
-
+    librosa = import_librosa()
     y = unpack(values, "<f8")
     short = {"n_fft": 63, "win_length": 40, "hop_length": 300, "window": "hamming", "center": False}
     bands = librosa.feature.melspectrogram(y=y, sr=rate)
@@ -62,9 +68,9 @@ def transformers_features(values, cases):
 
 def speech(path):
     """librosa's decibels and Whisper's features of a real recording."""
-    import librosa
     import soundfile
 
+    librosa = import_librosa()
     y, rate = soundfile.read(path, dtype="float32")
     decibels = librosa.power_to_db(librosa.feature.melspectrogram(y=y, sr=rate))
     return [answer(decibels), extracted(y, {"feature_extractor_type": "WhisperFeatureExtractor"}, {})]
