@@ -8,7 +8,7 @@ import onnxruntime
 
 
 def replay(folder):
-    """Does what onnx_test_runner does. For each set: its inputs' names and shapes, and whether the outputs are equal."""
+    """Does what onnx_test_runner does. For each set: its inputs' names and shapes, and whether outputs are equal."""
     session = onnxruntime.InferenceSession(Path(folder, "model.onnx"))
 
     def tensors(place, kind, count):

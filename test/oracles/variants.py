@@ -1,4 +1,4 @@
-"""Variants of a classifier that takes BGR with Caffe's means removed. Each takes other values, and converts them itself."""
+"""Variants of a classifier that takes BGR with Caffe's means removed. Each takes other values and converts them."""
 
 import numpy as np
 import onnx

@@ -14,11 +14,12 @@ import type { Sample } from '../task.js';
 import { type Box, clipped } from './boxes.js';
 import type { Decoded, Head } from './heads/head.js';
 
+/** A negative scale mirrors, so the box's far edge becomes its near one. */
 const mapped = ([x, y, width, height]: Box, [scaleX, offsetX, scaleY, offsetY]: PointMap): Box => [
-  x * scaleX + offsetX,
-  y * scaleY + offsetY,
-  width * scaleX,
-  height * scaleY,
+  (scaleX < 0 ? x + width : x) * scaleX + offsetX,
+  (scaleY < 0 ? y + height : y) * scaleY + offsetY,
+  width * Math.abs(scaleX),
+  height * Math.abs(scaleY),
 ];
 
 export interface Located {
@@ -33,7 +34,10 @@ function toSourceFrom(units: Decoded['units'], { source, input, toSource }: Plac
   if (units === 'input') return (box) => mapped(box, toSource);
   const whole = mapped([0, 0, input.width, input.height], toSource);
   const [x, y, width, height] = units === 'content' ? clipped(whole, source) : whole;
-  return (box) => mapped(box, [width, x, height, y]);
+  const [scaleX, , scaleY] = toSource;
+  const across = scaleX < 0 ? ([-width, x + width] as const) : ([width, x] as const);
+  const down = scaleY < 0 ? ([-height, y + height] as const) : ([height, y] as const);
+  return (box) => mapped(box, [...across, ...down]);
 }
 
 /** `exact` is false where the boxes are only counted, so that a dataset with no record of its geometry will do. */

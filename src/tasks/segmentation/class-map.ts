@@ -73,7 +73,8 @@ export function onSource(
 ): ClassMap {
   const places = (side: keyof Size, scale: number, offset: number) =>
     Array.from({ length: source[side] }, (_, at) => {
-      const inInput = (at - offset) / scale;
+      // In a mirrored input, the corner that comes first is the pixel's other one.
+      const inInput = ((scale < 0 ? at + 1 : at) - offset) / scale;
       // A letterbox's one ratio can leave the last pixel up to one step outside the input.
       if (inInput < -1 || inInput >= input[side] + 1) return -1;
       return Math.min(Math.max(Math.floor((inInput * map[side]) / input[side] + 1e-9), 0), map[side] - 1);
