@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
 import type { Ranked } from '../diagnose/search/race.js';
 import type { IdentifyOptions, IdentifyResult } from '../index.js';
-import { counted, figure, percent } from '../wording.js';
+import { metricFigure, metricTitle } from '../tasks/metric-text.js';
+import { counted, figure } from '../wording.js';
 import { addOptions, example, SAMPLE_OPTIONS } from './options.js';
 import { progressBar } from './progress.js';
 import { type Printing, printResult, table } from './terminal.js';
@@ -9,11 +10,12 @@ import { type Printing, printResult, table } from './terminal.js';
 function rankingLines(title: string, ranking: Ranked[], total: number) {
   const most = Math.max(...ranking.map(({ samples }) => samples));
   const level = ranking.slice(1).filter(({ distinct }) => !distinct);
+  const metric = ranking[0]?.metric ?? '';
   return [
-    `${title}, by ${ranking[0]?.metric?.replace('top1', 'top-1')}:`,
+    `${title}, by ${metricTitle(metric)}:`,
     ...table(
       ranking.map(({ recipe, top1, score = top1, samples }) => [
-        percent(score, 1),
+        metricFigure(metric, score, 1),
         recipe,
         samples < most ? `dropped after ${samples}` : '',
       ]),

@@ -2,6 +2,7 @@ import { aippOf, describeSource } from '../formats/aipp/settings.js';
 import type { PrepareResult } from '../index.js';
 import type { PlannedStep } from '../pipeline/plan/plan.js';
 import type { ChosenRecipe, Standing } from '../prepare/choose/choice.js';
+import { metricFigure, metricTitle } from '../tasks/metric-text.js';
 import { formatSpec } from '../tensor/tensor.js';
 import { counted, figure, grouped, percent } from '../wording.js';
 import { table } from './terminal.js';
@@ -47,8 +48,8 @@ export function stageTable(stages: readonly PlannedStep[]): string[] {
 
 const EVIDENCE = { metadata: 'From metadata', search: 'By search', assumed: 'Assumed' };
 
-const standingText = ({ metric, score = 0, samples }: Standing) =>
-  `${metric === 'top1' ? 'top-1' : metric} ${percent(score, 1)} on ${counted(samples, 'sample')}`;
+const standingText = ({ metric = '', score = 0, samples }: Standing) =>
+  `${metricTitle(metric)} ${metricFigure(metric, score, 1)} on ${counted(samples, 'sample')}`;
 
 export function recipeLines(recipe: ChosenRecipe | undefined): Line[] {
   if (!recipe) return [];

@@ -13,7 +13,7 @@ import { type Html, html, pageOf, tableOf } from './html.js';
 import { originalsOf } from './originals.js';
 import { classesOf, failuresOf, faultsOf, labelBalance, verdictOf } from './sections.js';
 import { valueCharts } from './values.js';
-import { isPicture, legendOf, viewOf } from './views.js';
+import { legendOf, viewOf } from './views.js';
 
 /** The page's size and cost depend on these, and not on the dataset's. */
 const MOST = { shown: 12, worst: 8, measured: 64, inferred: 1000 };
@@ -135,8 +135,7 @@ export async function report(folder: string, options: ReportOptions): Promise<Re
       const details = [drawing?.caption ?? truth, sample.start].filter(Boolean).join('; ');
       all.push(html`<figure>${view}<figcaption>${sample.name}<br><b>${details}</b></figcaption></figure>`);
     }
-    const wide = Boolean(legend) || !isPicture(steps);
-    return html`${legend && html`<p>${legend}</p>`}<div class="figures${wide && ' wide'}">${all}</div>`;
+    return html`${legend && html`<p>${legend}</p>`}<div class="figures wide">${all}</div>`;
   }
 
   const values = valueCharts(function* () {
@@ -153,7 +152,7 @@ export async function report(folder: string, options: ReportOptions): Promise<Re
   const page = pageOf(
     TITLE + basename(resolve(folder)),
     html`${verdictOf(result)}
-<p>${model && `${basename(model)} ran ${grouped(result?.samples ?? 0)} of the`} ${counted(count, 'sample')} in ${record.map}. The output <b>${name}</b> is ${formatSpec(spec)}, made by ${spec.pipeline.name} for the target ${manifest.target}.</p>
+<p>${model && `${basename(model)} ran ${grouped(result?.samples ?? 0)} of the`} ${counted(count, 'sample')} in ${record.map}. The output <b>${name}</b> is ${formatSpec(spec)}, made by the pipeline <b>${spec.pipeline.name}</b> for the target <b>${manifest.target}</b>.</p>
 ${faultsOf(faults)}
 ${worst.length > 0 && html`<h2>${labelled.kind ? 'The worst samples' : 'The first predictions'}</h2>${await figures(worst)}`}
 ${result && classesOf(result, nameOf)}

@@ -1,25 +1,13 @@
 // The parts of a report that are made of figures alone.
 import { itemAt, range } from '../../lists.js';
 import type { Failure } from '../../store/records.js';
+import { metricFigure, metricTitle } from '../../tasks/metric-text.js';
 import type { VerifyResult } from '../../verify/verify.js';
-import { counted, figure, grouped, percent } from '../../wording.js';
+import { counted, grouped, percent } from '../../wording.js';
 import { bars } from './charts.js';
 import { type Html, html, tableOf } from './html.js';
 
 const MOST = { metrics: 4, classes: 10, confusion: 12, failures: 100, labelBars: 250 };
-const TITLES: Record<string, string> = {
-  top1: 'Top-1',
-  top5: 'Top-5',
-  macroF1: 'Macro F1',
-  auc: 'AUC',
-  map: 'mAP',
-  map50: 'mAP at IoU 0.5',
-  map75: 'mAP at IoU 0.75',
-  miou: 'mIoU',
-  pixelAccuracy: 'Pixel accuracy',
-};
-
-const isShare = (metric: string) => !/(mae|rmse|r2)$/.test(metric);
 
 export function verdictOf(result: VerifyResult | undefined): Html {
   if (!result) return html`<p>The dataset is not scored. Give <code>--model</code> to score it.</p>`;
@@ -30,9 +18,8 @@ export function verdictOf(result: VerifyResult | undefined): Html {
   const shown = (headline ? [headline, ...names] : names).slice(0, MOST.metrics);
   if (shown.length === 0)
     return html`<p>The model ran, but there is no score without labels that suit its outputs.</p>`;
-  const textOf = (name: string, value = 0) => (isShare(name) ? percent(value) : figure(Number(value.toPrecision(4))));
   return html`<p class="verdict">${shown.map((name, i) => {
-    const text = `${TITLES[name] ?? name} ${textOf(name, metrics[name])}`;
+    const text = `${metricTitle(name).replace(/^top/, 'Top')} ${metricFigure(name, metrics[name] ?? 0)}`;
     return i === 0 ? html`<b>${text}</b>` : html`<span>${text}</span>`;
   })}</p>`;
 }

@@ -24,7 +24,7 @@ export interface Shown {
   drawing?: Drawing;
 }
 
-export const isPicture = (steps: readonly PlannedStep[]): boolean =>
+const isPicture = (steps: readonly PlannedStep[]): boolean =>
   [steps[0], steps.at(-1)].some((step) => step?.spec.axes.includes('height') && step.spec.axes.includes('width'));
 
 export function channelRows(tensor: Tensor): Float64Array[] {
