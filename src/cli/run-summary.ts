@@ -9,12 +9,12 @@ import { table } from './terminal.js';
 
 type Line = string | false | undefined;
 
-function outputLines({ outputs, map, target, shard }: PrepareResult): string[] {
+function outputLines({ outputs, map, shard }: PrepareResult): string[] {
   const rows = outputs.map((output) => {
     const size =
       output.fileBytes === null
         ? 'sizes vary'
-        : `${grouped(output.fileBytes)} bytes per ${target === 'stacked' ? 'sample' : 'file'}`;
+        : `${grouped(output.fileBytes)} bytes per ${output.packed ? 'sample' : 'file'}`;
     const rate = output.sampleRate ? ` at ${figure(output.sampleRate)} Hz` : '';
     return [
       output.folder,

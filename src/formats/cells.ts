@@ -16,6 +16,10 @@ export const numberIn = (text: string): number | undefined =>
     ? Number(text.replace(',', '.').replace('\u2212', '-'))
     : undefined;
 
+/** 1,234 and 1.234 could each be a decimal or a thousand. */
+export const mayBeThousands = (text: string): boolean => /^[+-]?[1-9]\d{0,2}[.,]\d{3}$/.test(text);
+
+export const isNumber = (text: string): boolean => numberIn(text) !== undefined;
+
 /** A spreadsheet may write 3 as 3.0 or 3,00, and numpy.savetxt as 3.000000000000000000e+00. 3,000 may be thousands. */
-export const isInteger = (text: string): boolean =>
-  Number.isInteger(numberIn(text)) && !/^[+-]?[1-9]\d{0,2}[.,]000$/.test(text);
+export const isInteger = (text: string): boolean => Number.isInteger(numberIn(text)) && !mayBeThousands(text);

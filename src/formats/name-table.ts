@@ -1,6 +1,15 @@
 // A list of names, perhaps with labels: a val_map, Kaggle's CSV, or a table from a spreadsheet.
 import { DataError, suggest, UsageError } from '../errors.js';
-import { hasExtension, isInteger, isWordNetId, LABEL_HEADING, NAME_HEADING, numberIn } from './cells.js';
+import {
+  hasExtension,
+  isInteger,
+  isNumber,
+  isWordNetId,
+  LABEL_HEADING,
+  mayBeThousands,
+  NAME_HEADING,
+  numberIn,
+} from './cells.js';
 import { type Layout, readLayout } from './table-layout.js';
 import type { WrittenLabel } from './written-labels.js';
 
@@ -25,7 +34,6 @@ export interface TableOptions {
 const cellsOf = ({ rows }: Layout, column: number) => rows.map(({ cells }) => cells[column] ?? '');
 const allAre = (table: Layout, column: number, test: (cell: string) => boolean) =>
   table.rows.every(({ cells }) => !cells[column] || test(cells[column]));
-const isNumber = (cell: string) => numberIn(cell) !== undefined;
 const isCounter = (table: Layout, column: number) =>
   table.rows.length > 1 && cellsOf(table, column).every((cell, index) => cell === String(index));
 
@@ -95,6 +103,20 @@ function labelColumns(path: string, table: Layout, others: number[], values = fa
   ]);
 }
 
+/** The decimal mark is a comma only if some label proves it. A number such as 1,234 with the other mark is refused. */
+function checkDecimalMarks(path: string, { rows }: Layout, columns: number[]): void {
+  const firstWith = (test: (cell: string) => boolean) =>
+    rows.find(({ cells }) => columns.some((at) => test(cells[at] ?? '')));
+  const other = firstWith((cell) => cell.includes(',') && isNumber(cell) && !mayBeThousands(cell)) ? '.' : ',';
+  const isUnclear = (cell = '') => cell.includes(other) && mayBeThousands(cell);
+  const row = firstWith(isUnclear);
+  if (!row) return;
+  const cell = columns.map((at) => row.cells[at]).find(isUnclear);
+  throw new DataError(
+    `${path}: line ${row.line}: "${cell}" could be a decimal or a thousand. Write the labels with a decimal point, and with no separator of thousands.`,
+  );
+}
+
 function labelIn(path: string, { cells, line }: Layout['rows'][number], columns: number[]): WrittenLabel | undefined {
   const texts = columns.map((column) => cells[column] ?? '');
   if (!texts.some(Boolean)) return undefined;
@@ -129,6 +151,7 @@ export function readLabelTable(
   const labelAt = given ?? labelColumns(path, table, others, values);
   if (labelAt.length === 0)
     throw new DataError(`${path} holds names and no labels. It needs a name and a label on each line.`);
+  checkDecimalMarks(path, table, labelAt);
   const rows = table.rows.flatMap((row) => {
     const name = nameAt === undefined ? '' : row.cells[nameAt];
     return nameAt === undefined || name ? { name: name ?? '', label: labelIn(path, row, labelAt), line: row.line } : [];

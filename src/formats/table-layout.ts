@@ -1,7 +1,7 @@
 // Finds the header and the rows of a table of names, below any titles and notes.
 import { DataError, within } from '../errors.js';
 import { memoryBytes } from './bytes.js';
-import { hasExtension, isInteger, isWordNetId, LABEL_HEADING, NAME_HEADING, numberIn } from './cells.js';
+import { hasExtension, isInteger, isNumber, isWordNetId, LABEL_HEADING, NAME_HEADING } from './cells.js';
 import { commonest, findDelimiter, type Row, rowsOf } from './table.js';
 import { readText } from './text.js';
 
@@ -14,8 +14,6 @@ export interface Layout {
   /** The columns that are not empty. */
   columns: number[];
 }
-
-const isNumber = (cell: string) => numberIn(cell) !== undefined;
 
 /** Without a delimiter a name may hold spaces, so it ends at its extension, or before a last word that is a label. */
 function splitAtSpace(text: string, isKnown: (name: string) => boolean): string[] {

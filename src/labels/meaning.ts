@@ -25,6 +25,9 @@ export interface Hints extends Ordering {
 /** Values to predict may all differ, and need not be held. */
 const MAX_CLASSES = 200_000;
 
+/** A number with a currency or a unit, such as $4.50, 12 kg or 80%. */
+const QUANTITY = /^-?\p{Sc} ?-?[\d.,]+$|^-?[\d.,]+ ?[\p{L}\p{Sc}%°/]{1,5}$/u;
+
 export const oneBasedWarning = (origin: string): string =>
   `the labels in ${origin} look 1-based. Models count classes from 0, unless their first is background. ` +
   "To shift them, list them in the model's order in a file for --classes.";
@@ -125,5 +128,10 @@ export function meaningOf(labels: Iterable<WrittenLabel>, origin: string, hints:
 
   const numbers = numbering(counts, origin, hints);
   const warnings = !numbers.classes && looksOneBased(counts.keys()) ? [oneBasedWarning(origin)] : [];
+  const texts = [...counts.keys()];
+  if (!classesAsked && texts.length * 2 > total && texts.every((text) => QUANTITY.test(text)))
+    warnings.push(
+      `the labels in ${origin}, such as "${texts[0]}", are taken for names of classes. If they are values to predict, write them without their unit.`,
+    );
   return { ...asClasses(origin, numbers, String), warnings };
 }

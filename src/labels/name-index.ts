@@ -6,7 +6,8 @@ const tidy = (name: string) =>
     .normalize('NFC')
     .replaceAll('\\', '/')
     .replace(/^(\.\/)+/, '');
-const lower = (name: string) => tidy(name).toLowerCase();
+/** A name that was pasted from a page may have gained spaces, or no-break ones. */
+const lower = (name: string) => tidy(name).toLowerCase().replaceAll('\u00a0', ' ').trim();
 
 /** Ever looser spellings of a name. Lists are typed in another case, without extensions, or without folders. */
 const spellings: ((name: string) => string)[] = [(name) => name, tidy, lower];

@@ -51,6 +51,8 @@ export interface PreparedOutput extends TensorSpec, Partial<Clipping> {
   folder: string;
   /** Header included; null where samples differ in size. */
   fileBytes: number | null;
+  /** The samples are joined into files when the run ends, and `fileBytes` counts one sample's values. */
+  packed: boolean;
   stages: PlannedStep[];
   /** What a device must do before the model can take the files. */
   deviceWork: string[];

@@ -45,7 +45,8 @@ function describeOutputs({ outputs, workspace, warn }: Job, tallies: Summary['ta
     const { counts, clipping, warning } = clippingOf(name, tallies[name]?.counts);
     if (warning) warn(warning);
     const folder = workspace.tensorsOf(name);
-    return { name, folder, ...spec, fileBytes: fileBytes(output), stages, deviceWork, counts, ...clipping };
+    const stored = { fileBytes: fileBytes(output), packed: isPackSink(output.sink) };
+    return { name, folder, ...spec, ...stored, stages, deviceWork, counts, ...clipping };
   });
 }
 

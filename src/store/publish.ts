@@ -28,7 +28,7 @@ import {
 import { type HeldOutput, recordsOf } from './sample-records.js';
 import { isCurrent } from './stamp.js';
 import { type Summary, Totals } from './totals.js';
-import { writeManifest } from './withdraw.js';
+import { unlist, writeManifest } from './withdraw.js';
 
 export type About = Pick<SubsetRecord, 'inputs' | 'failures'>;
 
@@ -184,6 +184,9 @@ export function publish(job: Job, about: About, journalOf: JournalOf, pile?: str
   workspace.checkLock();
   for (const { packing, journal } of outputs) packing?.write(sources, journal, pile);
   workspace.mark(mapFileName(subset));
+  // A kill between the next renames must not leave the old manifest to describe the new lines.
+  const listed = before?.subsets[subset];
+  if (listed && JSON.stringify(listed) !== JSON.stringify(subsets[subset])) unlist(workspace, before, subset);
   for (const draft of [lines, map]) draft.commit();
   writeCompanions(workspace, subset, target.companions?.(dataset, listedSamples(job)) ?? []);
   writeManifest(workspace, {

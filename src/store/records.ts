@@ -2,14 +2,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { DataError, suggest, UsageError, within } from '../errors.js';
-import { type Bytes, FileBytes, linesOf, memoryBytes, withFile } from '../formats/bytes.js';
-import { checkNpyLength, readNpyHeader, readNpyValues } from '../formats/npy.js';
+import { FileBytes, linesOf } from '../formats/bytes.js';
 import { readText, statGiven } from '../formats/text.js';
 import type { Truth } from '../labels/truth.js';
 import { itemAt } from '../lists.js';
-import { viewAs } from '../tensor/dtype.js';
-import { formatSpec, type Tensor, type TensorSpec } from '../tensor/tensor.js';
-import { grouped } from '../wording.js';
+import type { TensorSpec } from '../tensor/tensor.js';
 
 export const FORMAT_VERSION = 1;
 export const MANIFEST = 'manifest.json';
@@ -140,39 +137,4 @@ export function* earlierSamples(folder: string): Generator<SampleRecord> {
   } catch (error) {
     if (!(error instanceof DataError)) throw error;
   }
-}
-
-/** `content` is that of the sample's file, where the caller has read it already. */
-export function readSampleTensor(
-  folder: string,
-  output: string,
-  spec: TensorSpec,
-  record: FileRecord,
-  content?: Uint8Array,
-): Tensor {
-  const path = join(folder, output, record.file);
-  if (!content && !existsSync(path))
-    throw new DataError(`${path} is missing. Repeat the run command to make it again.`);
-  const { dtype, axes } = spec;
-  const shape = record.shape ?? (spec.shape as number[]);
-  const parse = (bytes: Bytes): Tensor => {
-    if (record.offset !== undefined)
-      return { dtype, shape, axes, data: viewAs(dtype, bytes.read(record.offset, record.bytes)) };
-    if (bytes.size !== record.bytes) {
-      throw new DataError(
-        `holds ${grouped(bytes.size)} bytes, not ${grouped(record.bytes)}. Repeat the run command to make it again.`,
-      );
-    }
-    if (!path.endsWith('.npy')) return { dtype, shape, axes, data: viewAs(dtype, bytes.read(0, bytes.size)) };
-    const header = readNpyHeader(bytes);
-    checkNpyLength(bytes, header);
-    const lengths = (all: readonly number[]) => all.filter((length) => length !== 1).join();
-    if (header.dtype !== dtype || lengths(header.shape) !== lengths(shape)) {
-      throw new DataError(
-        `is ${header.dtype ?? header.descr} [${header.shape}], and the manifest says ${formatSpec({ dtype, shape })}.`,
-      );
-    }
-    return { dtype, shape, axes, data: readNpyValues(bytes, header) };
-  };
-  return within(path, () => (content ? parse(memoryBytes(content)) : withFile(path, parse)));
 }

@@ -101,7 +101,7 @@ export interface ReservedFile {
 const reserved = (open: () => Draft): ReservedFile => ({ open, write: (content) => complete(open(), content) });
 
 export function reserveFile(path: string, { flag, reads, isOurs, overwrite }: FileReservation): ReservedFile {
-  const stats = statSync(path, { throwIfNoEntry: false });
+  const stats = existsSync(path) ? statSync(path) : undefined;
   if (stats?.isDirectory()) throw new UsageError(`${flag} ${path} is a folder; a file is needed.`);
   // A pipe or a terminal, such as /dev/stdout, holds nothing to lose.
   if (stats && !stats.isFile()) return reserved(() => new Draft(path, path));

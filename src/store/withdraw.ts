@@ -32,6 +32,13 @@ export function withdraw({ workspace, subset: own, warn }: Job, output: string, 
   else for (const file of [MANIFEST, SAMPLES]) rmSync(join(workspace.folder, file), { force: true });
 }
 
+/** Takes a subset out of the manifest alone, for as long as its map and its lines are being replaced. */
+export function unlist(workspace: Workspace, manifest: Manifest, subset: string): void {
+  const { [subset]: _, ...subsets } = manifest.subsets;
+  if (Object.keys(subsets).length > 0) writeManifest(workspace, { ...manifest, subsets });
+  else rmSync(join(workspace.folder, MANIFEST), { force: true });
+}
+
 /** Also removes the folders below `root` that this leaves empty. */
 export function removeFiles(root: string, files: readonly string[]): void {
   for (const file of files) rmSync(join(root, file), { force: true });

@@ -136,8 +136,12 @@ export class Workspace {
       return await work();
     } finally {
       this.#lock = undefined;
-      clear(`${scope}.tmp`);
-      lock.release();
+      try {
+        clear(`${scope}.tmp`);
+      } finally {
+        // A host program lives on after a failed run, and its lock must not.
+        lock.release();
+      }
       if (made) removeEmptyFolders(this.state, made);
     }
   }

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import type { NpyHeader } from '../formats/npy.js';
-import { isKnown } from '../tensor/tensor.js';
 import { shellWord } from '../wording.js';
 import { npy } from './npy.js';
+import { refuseUneven } from './objections.js';
 import type { Folder, Objection, Target } from './target.js';
 
 /** The harness stops reading its map, in silence, at a longer line. */
@@ -61,12 +61,12 @@ export const mlperf: Target = {
   ...npy,
   name: 'mlperf',
   summary: "The same as npy, and refuses what NVIDIA's MLPerf harness cannot read.",
-  refuseTensors({ dtype, shape }) {
+  refuseTensors(spec) {
+    const { dtype } = spec;
     if (!/^(int|float)/.test(dtype)) {
       return `NVIDIA's harness reads signed integers and floats, not ${dtype}. Quantize to int8, or use --target npy.`;
     }
-    if (isKnown(shape)) return undefined;
-    return "NVIDIA's harness reads every file at the size of the first, and these differ. Add a crop, or resize to one size.";
+    return refuseUneven("NVIDIA's harness reads every file at the size of the first", spec);
   },
   refuseName(name) {
     if (/\s/.test(name))

@@ -2,14 +2,15 @@ import { stemOf } from '../formats/file-name.js';
 import { formatShape } from '../tensor/tensor.js';
 import { shellWord } from '../wording.js';
 import { npyEncoder, readNpy } from './encodings.js';
+import { fixedBatchOf } from './shapes.js';
 import { type Dataset, type DatasetOutput, feedsOf, type Target } from './target.js';
 
 const precisionOf = ({ spec }: DatasetOutput) => spec.dtype.replace(/^(.)\D*/, '$1');
 
 /** The model's batch, where it is fixed at more than 1. */
-function fixedBatchOf({ outputs: [{ input, spec }] }: Dataset): number | undefined {
-  const batch = input?.shape?.length === spec.shape.length + 1 ? input.shape[0] : undefined;
-  return batch && batch > 1 ? batch : undefined;
+function largeBatchOf({ outputs }: Dataset): number | undefined {
+  const batch = fixedBatchOf(outputs[0]) ?? 1;
+  return batch > 1 ? batch : undefined;
 }
 
 function usage(dataset: Dataset): string {
@@ -30,7 +31,7 @@ function usage(dataset: Dataset): string {
     words.push('-i', outputs[0].folder, '-ip', precisionOf(outputs[0]));
   }
   // benchmark_app wants each file in the input's whole shape, so the model is reshaped to one sample.
-  const batch = fixedBatchOf(dataset);
+  const batch = largeBatchOf(dataset);
   const reshaped = (model?.inputs ?? []).flatMap(({ name, shape }) =>
     batch && shape?.[0] === batch ? name + formatShape(shape.with(0, 1)) : [],
   );
@@ -42,7 +43,7 @@ function* warnings(dataset: Dataset): Generator<string> {
   const { folder, model, outputs } = dataset;
   if (/[,:]/.test(folder.replace(/^[a-z]:\\/i, '')))
     yield `benchmark_app splits its -i at commas and colons, and ${folder} has one. Rename the folder before you run it.`;
-  const batch = fixedBatchOf(dataset);
+  const batch = largeBatchOf(dataset);
   if (batch)
     yield `the model takes batches of ${batch} and each file holds one sample, so the benchmark_app command reshapes it to a batch of 1. That fails if its batch is built into its layers.`;
   for (const { input } of model && model.inputs.length > 1 ? outputs : []) {

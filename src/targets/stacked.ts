@@ -1,6 +1,6 @@
 import { npyHeader } from '../formats/npy.js';
-import { isKnown } from '../tensor/tensor.js';
 import { headerless, readHeaderless } from './encodings.js';
+import { refuseUneven } from './objections.js';
 import type { Target } from './target.js';
 
 export const stacked: Target = {
@@ -16,8 +16,5 @@ export const stacked: Target = {
     head: ({ count }) => npyHeader(dtype, [count, ...shape.filter((length) => length !== null)]),
   }),
   read: readHeaderless,
-  refuseTensors: ({ shape }) =>
-    isKnown(shape)
-      ? undefined
-      : 'the samples of one array have one size, and these differ. Add a crop, or resize to one size.',
+  refuseTensors: (spec) => refuseUneven('the samples of one array have one size', spec),
 };

@@ -72,6 +72,21 @@ test('an RF64 file ends where its 64-bit size says', async () => {
   assert.deepEqual(await read(wav, {}, 2), [0.5, -0.5]);
 });
 
+test('a WAV file that was streamed, and so states no true size, is read to its end', async () => {
+  for (const size of [0, 0x7fff0000, 0xffffffff]) {
+    const wav = Buffer.from(files['pcm.wav']);
+    wav.writeUInt32LE(Math.min(size + 36, 0xffffffff), 4);
+    wav.writeUInt32LE(size, wav.indexOf('data') + 4);
+    assert.deepEqual(await read(wav, { pcm: 'raw' }), expected, String(size));
+  }
+});
+
+test('a changed value in an npz fails its checksum', async () => {
+  const npz = Buffer.from(files['stored.npz']);
+  npz[npz.indexOf('\x93NUMPY', 0, 'latin1') + 140] ^= 1;
+  await assert.rejects(read(npz), dataError(/checksum/));
+});
+
 test('a CSV reads the same however a spreadsheet saved it', async () => {
   const rows = [
     ['time (s)', 'MLII', 'V5'],

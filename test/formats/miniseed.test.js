@@ -103,3 +103,20 @@ test('a damaged file is read or refused, never a crash', async () => {
     );
   }
 });
+
+test("a cut last record, a wrong last sample and a SEED volume's header cost no whole record", async () => {
+  const records = recordsOf(steim);
+  const described = (...parts) => inspect(file('a.mseed', Buffer.concat(parts)));
+  const cut = await described(steim.subarray(0, -100));
+  assert.deepEqual(cut.traces, await tracesOf(...records.slice(0, -1)));
+  assert.match(cut.warnings.join(), /truncated in the record at byte 768/);
+
+  // The third word of the first frame repeats the record's last sample.
+  const wrong = Buffer.from(steim);
+  wrong[wrong.readUInt16BE(44) + 11] ^= 1;
+  assert.deepEqual(await read(wrong), await read(steim));
+  assert.equal((await described(wrong)).warnings.length, 1);
+
+  const volume = Buffer.from('000001V 0100018 2.408'.padEnd(256));
+  assert.deepEqual(await tracesOf(volume, ...records), await tracesOf(steim));
+});

@@ -124,6 +124,13 @@ test('one-hot rows are classes, and numbers with fractions are values', () => {
   );
 });
 
+test('values with a separator of thousands are refused, and values with a unit draw a warning', () => {
+  assert.throws(() => ofTable('a.jpg;950\nb.jpg;1,250\nc.jpg;12,500'), dataError(/line 2: "1,250" could be a decimal/));
+  assert.throws(() => ofTable('a.jpg;0,5\nb.jpg;2,25\nc.jpg;1.250'), dataError(/line 3: "1.250" could be a decimal/));
+  assert.deepEqual(plain(ofTable('a.jpg;0,5\nb.jpg;1,250\nc.jpg;3')), [[0.5], [1.25], [3]]);
+  assert.match(ofTable('a.jpg,$4.50\nb.jpg,$12\nc.jpg,$7').warnings.join(), /"\$4.50", are taken for names of classes/);
+});
+
 const coco = {
   images: pictures.map((name, i) => ({ id: 10 + i, file_name: name, width: 200, height: 100 })),
   categories: [
@@ -169,6 +176,15 @@ test("COCO's categories are classes in the order of their ids, or in that of --c
     dataError(/for detection, and --task is segmentation/),
   );
   assert.throws(() => labelled(pictures, file('r.json', '[{"image_id": 1}]')), dataError(/not COCO's annotations/));
+});
+
+test("COCO's annotations find their pictures by an id in text too, and are never all lost in silence", () => {
+  const withIds = (idOf) => {
+    const annotations = coco.annotations.map((each) => ({ ...each, image_id: idOf(each.image_id) }));
+    return labelled(pictures, file('instances.json', JSON.stringify({ ...coco, annotations })));
+  };
+  assert.deepEqual(withIds(String).truths, withIds(Number).truths);
+  assert.throws(() => withIds((id) => id + 100), dataError(/no annotation is for one of its images/));
 });
 
 test("YOLO's boxes and polygons come from the split that the pictures are in", () => {

@@ -39,10 +39,10 @@ test('a mistake gets its line and the nearest valid name', async () => {
 });
 
 test('stages in an impossible order are refused with the line, before any file is read', async () => {
-  const yaml = file('p.yaml', `${start}  - normalize\n  - center-crop: { size: 9 }`);
+  const yaml = file('p.yaml', `${start}  - normalize\n  - resize: { size: 9, method: opencv-linear }`);
   await assert.rejects(
     prepare(yaml, { input: 'absent', output: newPath() }),
-    usageError(/yaml:4: center-crop: takes 8-bit pixels/),
+    usageError(/yaml:4: resize: takes 8-bit or 16-bit pixels/),
   );
 });
 

@@ -105,7 +105,7 @@ test('merge refuses an input that has gained a source, and a shard whose record 
 test('merge refuses shards whose tensors have since been made with another recipe', async () => {
   const options = { input: arrays({ a: 1, b: 2 }), output: newPath() };
   await inShards(options);
-  await prepare('array', { ...options, dtype: 'int32', overwrite: true });
+  await prepare('array', { ...options, dtype: 'float16', overwrite: true });
   await assert.rejects(merge(options.output), dataError(/another recipe/));
 });
 

@@ -8,6 +8,7 @@ import { test } from 'node:test';
 import { Worker } from 'node:worker_threads';
 import { merge, prepare } from '#dist/index.js';
 import { prepareWith } from '#dist/prepare/prepare.js';
+import { identityOf } from '#dist/stages/identity.js';
 import { keptChoice } from '#dist/store/claims.js';
 import { timing } from '#dist/store/lock.js';
 import { Workspace } from '#dist/store/workspace.js';
@@ -35,7 +36,7 @@ test('a live shard keeps out plain runs, merges and its own double, and lets oth
 test('of two shards that start together with different recipes, one is refused', async () => {
   const options = { input: arrays({ a: 1, b: 2 }), output: newPath() };
   const outcomes = await Promise.allSettled(
-    ['float16', 'int32'].map((dtype, index) => prepare('array', { ...options, dtype, shard: shard(index) })),
+    ['float16', 'float64'].map((dtype, index) => prepare('array', { ...options, dtype, shard: shard(index) })),
   );
   const refusals = outcomes.flatMap(({ reason }) => reason?.message ?? []);
   assert.equal(refusals.length, 1);
@@ -99,6 +100,15 @@ test('where the file system ignores letter case, names that differ only in it ar
     prepare('array', { input: arrays({ a: 1, A: 2 }), output, overwrite: true }),
     dataError(/would both be written as/),
   );
+});
+
+test("a stage's identity changes with its defaults and its arithmetic, and not with an option that does nothing new", () => {
+  const before = identityOf({ name: 'quantize' }, { scale: [2], rounding: 'half-even' });
+  const grown = { name: 'quantize', neutral: { dither: false } };
+  assert.deepEqual(identityOf(grown, { dither: false, rounding: 'half-even', scale: [2] }), before);
+  assert.notDeepEqual(identityOf(grown, { dither: true, rounding: 'half-even', scale: [2] }), before);
+  assert.notDeepEqual(identityOf({ name: 'quantize' }, { scale: [2], rounding: 'floor' }), before);
+  assert.notDeepEqual(identityOf({ name: 'quantize', revision: 1 }, { scale: [2], rounding: 'half-even' }), before);
 });
 
 test('a dataset keeps how its pipeline was chosen, for shards and later runs, until it is overwritten', async () => {

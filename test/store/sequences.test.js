@@ -177,6 +177,21 @@ async function play(seed) {
   }
 }
 
+test('a run that adds a source can be killed at every write, and leaves records that agree', async () => {
+  for (let [writes, killed] = [0, true]; killed; writes++) {
+    const [model, [recipe]] = [new Model('npy'), RECIPES];
+    const run = () => prepare(recipe.pipeline, model.options);
+    model.recipes.add(recipe);
+    await run();
+    model.sources.aa = 9;
+    fs.writeFileSync(model.path('aa'), filled(9));
+    ({ killed } = await killedAfter(writes, run));
+    model.checkSound();
+    await run();
+    model.checkComplete(recipe);
+  }
+});
+
 test('after any sequence of runs, overwrites, shards, kills, renames and merges, the folder holds what it should', async () => {
   for (let seed = 1; seed <= SEEDS; seed++) await play(seed);
 });

@@ -1,12 +1,11 @@
 // Numbers as people and spreadsheets write them.
 import { UsageError } from '../../errors.js';
+import { mayBeThousands } from '../cells.js';
 import type { Row } from '../table.js';
 
 const MISSING = /^([+-]?nan|n\/?a|#n\/a|null|none|-|[+-]?inf(inity)?)?$/i;
 const NUMBER_LIKE = /^[+\-\u2212]?(\d[\d.,'\u00a0\u202f ]*|[.,]\d+)(e[+-]?\d+)?$/i;
 const PLAIN = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
-/** 1,234 and 1.234 could each be a decimal or a thousand. */
-const EITHER = /^[+-]?[1-9]\d{0,2}[.,]\d{3}$/;
 /** It has only digits and separators, like a number. */
 const DOTTED_DATE = /^\d\d?\.\d\d?\.(\d\d|\d{4})$|^\d{4}\.\d\d\.\d\d$/;
 
@@ -20,7 +19,7 @@ export function decimalOf(rows: readonly Row[], columns: readonly number[]): Dec
   const cells = rows
     .flatMap(({ cells, line }) => columns.map((column) => ({ cell: cells[column] ?? '', line })))
     .filter(({ cell }) => isNumber(cell));
-  const telling = cells.find(({ cell }) => /[.,]/.test(cell) && !EITHER.test(cell))?.cell;
+  const telling = cells.find(({ cell }) => /[.,]/.test(cell) && !mayBeThousands(cell))?.cell;
   if (telling) {
     // The last mark is the decimal one, unless it is repeated and so groups thousands.
     const [last = '', ...earlier] = [...telling.replace(/[^.,]/g, '')].reverse();

@@ -1,4 +1,5 @@
 // A table's clock: which column it is, what sample rate it gives, and where it jumps.
+import { DAY } from './times.js';
 
 /** A lone T may be the transverse component, so callers take it for a clock only in the first column. */
 const CLOCK =
@@ -20,6 +21,16 @@ const DRIFT = 3e-3;
 export const isClockName = (name: string): boolean => CLOCK.test(name);
 export const isCounterName = (name: string): boolean => COUNTER.test(name);
 
+/**
+ * A spreadsheet's date is a count of days, here from 1970 to 2100. A clock in seconds may pass through the same numbers,
+ * but hardly at over 10 kHz, nor in steps that would be round minutes.
+ */
+function countsDays(heading: string, first: number, step: number): boolean {
+  if (!(first > 25_569 && first < 73_051)) return false;
+  const isMinutes = [1, 2, 5, 10, 15, 30].some((minutes) => Math.abs((step * DAY) / 60 / minutes - 1) < 1e-3);
+  return /date/i.test(heading) || step < 1e-4 || isMinutes;
+}
+
 /** The length of a numeric clock's unit in seconds, from its heading and row of units, or from its values. */
 export function unitOf(heading: string, first: number, step: number): number | undefined {
   const words = heading
@@ -28,6 +39,7 @@ export function unitOf(heading: string, first: number, step: number): number | u
     .split(/[^a-zµμ]+/);
   const stated = SECONDS_IN.find(([unit]) => words.some((word) => unit.test(word)));
   if (stated) return stated[1];
+  if (countsDays(heading, first, step)) return DAY;
   // Unix time since 1990, in seconds or a fraction of them.
   const epoch = [1, 1e-3, 1e-6, 1e-9].find((unit) => first * unit > 6.3e8 && first * unit < 4.2e9);
   if (epoch) return epoch === 1 && step >= 2 ? undefined : epoch;

@@ -1,6 +1,7 @@
 // Dates and times in a table's clock. Only the steps between rows matter, so the order of day and month can stay open.
 
-const DAY = 86_400;
+/** In seconds. */
+export const DAY = 86_400;
 const TIME =
   /(?<!\d)(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)(?::(\d{3}))?(?: ?([ap])\.?m\.?)?(?: ?(?:Z|UTC|GMT|([+-])(\d\d):?(\d\d)?))?/i;
 const NUMERIC_DATE = /^(\d{1,4})([-/.])(\d\d?)\2(\d{1,4})$/;

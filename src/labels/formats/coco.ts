@@ -59,15 +59,23 @@ export const coco: LabelFormat = {
     const { images, categories, annotations } = parse(path);
     categories.sort((a, b) => a.id - b.id);
     const labels = new Map(categories.map(({ id }, index) => [id, index]));
-    const objects = new Map(images.map(({ id }): [number | string, TrueBox[]] => [id, []]));
+    // Some tools write a picture's id as a number in one list and as text in the other.
+    const objects = new Map(images.map(({ id }): [string, TrueBox[]] => [String(id), []]));
     if (objects.size < images.length) throw new DataError(`${path} gives two pictures the same id.`);
+    const [first] = annotations;
+    if (first && !annotations.some(({ image_id }) => objects.has(String(image_id))))
+      throw new DataError(
+        `${path}: no annotation is for one of its images. The first has the image_id ${first.image_id}.`,
+      );
     for (const [index, { image_id, category_id, bbox, area, iscrowd }] of annotations.entries()) {
       const label = labels.get(category_id);
       if (label === undefined)
         throw new DataError(
           `${path}: annotation ${index + 1} has the category ${category_id}, which is not among its categories.`,
         );
-      objects.get(image_id)?.push({ label, box: bbox, area: area ?? undefined, ignore: iscrowd ? 'crowd' : undefined });
+      objects
+        .get(String(image_id))
+        ?.push({ label, box: bbox, area: area ?? undefined, ignore: iscrowd ? 'crowd' : undefined });
     }
     const names = categories.map(({ name }) => name);
     const { classes, own, renumber, warnings } = categoriesOf(names, request.classes, path);
@@ -85,7 +93,7 @@ export const coco: LabelFormat = {
         if (!found) return undefined;
         if (other) throw new DataError(`${subject.name} could be ${found.name} or ${other.name} of ${path}.`);
         const { id, width, height } = found.image;
-        return { kind: 'boxes', boxes: renumber(objects.get(id) ?? []), imageId: id, width, height };
+        return { kind: 'boxes', boxes: renumber(objects.get(String(id)) ?? []), imageId: id, width, height };
       },
     };
   },
