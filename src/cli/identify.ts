@@ -52,7 +52,18 @@ export const identifyCommand = (program: Command): Command =>
   addOptions(
     program.command('identify').description('find the recipe that made some tensors, or that suits a model'),
     ['input'],
-    [...SAMPLE_OPTIONS, 'tensor', 'model', 'modelInput', 'shape', 'dtype', 'layout', 'device', 'savePipeline'],
+    [
+      ...SAMPLE_OPTIONS,
+      'tensor',
+      'model',
+      'modelInput',
+      'shape',
+      'dtype',
+      'layout',
+      'device',
+      'labelOffset',
+      'savePipeline',
+    ],
   )
     .addHelpText(
       ...example(

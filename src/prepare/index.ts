@@ -6,9 +6,9 @@ import type { ChosenRecipe } from './choose/choice.js';
 import { prepareWith } from './prepare.js';
 import { settleRecipe } from './recipe.js';
 
-const SCORING = ['min', 'max', 'minTop1', 'against', 'saveResults', 'savePredictions', 'labelOffset'] as const;
+const SCORING = ['min', 'max', 'minTop1', 'against', 'saveResults', 'savePredictions'] as const;
 
-export interface PrepareOptions extends WriteOptions, Pick<VerifyOptions, (typeof SCORING)[number]> {
+export interface PrepareOptions extends WriteOptions, Pick<VerifyOptions, (typeof SCORING)[number] | 'labelOffset'> {
   /** Then runs every sample through the model, and scores it. */
   verify?: boolean;
   /** The progress of the search for a recipe, and of the verification. */

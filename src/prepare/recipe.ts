@@ -6,11 +6,13 @@ import { builtInStages } from '../stages/index.js';
 import { keptChoice } from '../store/claims.js';
 import type { PrepareOptions } from './call.js';
 import { type ChosenRecipe, withCandidate } from './choose/choice.js';
+import type { Asking } from './choose/trial.js';
 
 /** A choice as the dataset keeps it. It holds for as long as `madeFor` is the same. */
 interface Kept extends ChosenRecipe {
   madeFor: string;
-  triedLabels: boolean;
+  /** The labels that were there to settle it. */
+  triedLabels: string;
 }
 
 export interface Settled {
@@ -35,21 +37,29 @@ async function taskSettingsAmong(
   return strangers.filter((setting) => isTaskSetting(setting, taken));
 }
 
-function circumstancesOf({ model, modelInput, aipp, processor }: PrepareOptions): string {
-  const stats = model === undefined ? undefined : statSync(model, { throwIfNoEntry: false });
-  return JSON.stringify([stats?.size, Math.floor(stats?.mtimeMs ?? 0), modelInput, Boolean(aipp), processor]);
+type Call = PrepareOptions & Pick<Asking, 'labelOffset' | 'verify'>;
+
+function stampOf(path: string | undefined): (number | undefined)[] {
+  const stats = path === undefined ? undefined : statSync(path, { throwIfNoEntry: false });
+  return [stats?.size, Math.floor(stats?.mtimeMs ?? 0)];
 }
 
-/** A guess is made again once there are labels to settle it. */
-function reusableChoice(options: PrepareOptions): Kept | undefined {
+const circumstancesOf = ({ model, modelInput, aipp, processor }: Call): string =>
+  JSON.stringify([...stampOf(model), modelInput, Boolean(aipp), processor]);
+
+const labelsOf = ({ labels, classes, labelColumn, labelOffset }: Call): string =>
+  JSON.stringify([Boolean(labels), stampOf(labels), stampOf(classes), labelColumn, labelOffset]);
+
+/** A guess is made again once there are other labels, which may settle it. */
+function reusableChoice(options: Call): Kept | undefined {
   const kept = options.overwrite ? undefined : (keptChoice(options.output) as Kept | undefined);
   if (kept?.madeFor !== circumstancesOf(options)) return undefined;
-  return kept.evidence === 'assumed' && options.labels && !kept.triedLabels ? undefined : kept;
+  return kept.evidence === 'assumed' && options.labels && kept.triedLabels !== labelsOf(options) ? undefined : kept;
 }
 
 export async function settleRecipe(
   pipeline: string | undefined,
-  given: PrepareOptions,
+  given: Call,
   onProgress?: (done: number, total: number) => void,
 ): Promise<Settled> {
   const taskSettings = await taskSettingsAmong(pipeline, given);
@@ -59,8 +69,9 @@ export async function settleRecipe(
   if (!choice) {
     const { chooseRecipe } = await import('./choose/choose.js');
     const model = options.model === undefined ? undefined : readModel(options.model);
-    const chosen = await chooseRecipe({ options, model, taskSettings, onProgress });
-    choice = { ...chosen, madeFor: circumstancesOf(options), triedLabels: Boolean(options.labels) };
+    const { labelOffset, verify } = given;
+    const chosen = await chooseRecipe({ options, model, taskSettings, labelOffset, verify, onProgress });
+    choice = { ...chosen, madeFor: circumstancesOf(options), triedLabels: labelsOf(options) };
   }
   return { pipeline: choice.name, options: withCandidate(options, choice), taskSettings, choice };
 }

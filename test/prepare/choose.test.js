@@ -83,6 +83,15 @@ test('labels that no recipe fits give a warning, not a winner', async () => {
   assert.match(warnings[0], /no recipe did better than chance/);
 });
 
+test('labels that start at 1 stop the one command before it writes, and --label-offset reaches the search', async () => {
+  const fromOne = readFileSync(labels, 'utf8').replace(/\t(\d)/g, (_, label) => `\t${Number(label) + 1}`);
+  const options = { model, input, labels: file('map.txt', fromOne), output: newPath(), verify: true };
+  await assert.rejects(prepare(options), /--label-offset -1/);
+  assert.ok(!existsSync(options.output));
+  const { recipe, verification } = await prepare({ ...options, labelOffset: -1 });
+  assert.deepEqual([recipe.evidence, verification.top1], ['search', 1]);
+});
+
 test("a model's file gives the recipe away: by properties, by its graph, by its scale and by its type", async () => {
   const scalar = (value, dtype = 'float32') => [dtype, [], [value]];
   const quantised = (dtype, scale, zero) => ({

@@ -20,6 +20,7 @@ export interface IdentifyOptions extends SampleOptions, ModelOptions {
   /** A file or folder of tensors made from the pictures. Without it, `model` and labels are needed. */
   tensor?: string;
   device?: string;
+  labelOffset?: number;
   savePipeline?: string;
   onProgress?(done: number, total: number): void;
 }
@@ -33,7 +34,7 @@ export type IdentifyResult = (
 
 /** Finds the recipe that made some tensors, or the one that suits a model. */
 export async function identify(options: IdentifyOptions): Promise<IdentifyResult> {
-  const { tensor, model, savePipeline, labels, classes, select, seed, task, device, onProgress } = options;
+  const { tensor, model, savePipeline, labels, classes, select, seed, task, labelOffset, device, onProgress } = options;
   if (!tensor && !model)
     throw new UsageError(
       'give --tensor to recover the recipe of some tensors, or --model and --labels to find one for a model.',
@@ -66,6 +67,8 @@ export async function identify(options: IdentifyOptions): Promise<IdentifyResult
       most: options.limit ?? options.sample ?? RANKED_SAMPLES,
       seed,
       task,
+      labelOffset,
+      lenient: true,
       device,
       onProgress,
     },

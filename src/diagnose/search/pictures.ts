@@ -1,7 +1,7 @@
 // Finds how a model wants its pictures, by running it on labelled ones. Each picture is decoded once, and then given to
 // every variant that is still in the race. Values and geometry are chosen separately.
 import { setImmediate } from 'node:timers/promises';
-import { DataError } from '../../errors.js';
+import { DataError, TensorprepError } from '../../errors.js';
 import { itemAt } from '../../lists.js';
 import type { Source } from '../../sources/source.js';
 import { Scoring, type ScoringOptions } from '../../tasks/scoring.js';
@@ -50,6 +50,10 @@ interface Runner extends Entrant {
   scoring: Scoring;
 }
 
+function unscored(error: unknown): never {
+  throw error instanceof TensorprepError ? new UnscoredError(error) : error;
+}
+
 export async function searchPictures(search: PictureSearch): Promise<Found> {
   const { sources, enough = sources.length } = search;
   const enter = (variant: Variant): Runner => ({ variant, qualities: new Map(), scoring: new Scoring(search.scoring) });
@@ -67,7 +71,7 @@ export async function searchPictures(search: PictureSearch): Promise<Found> {
     return answer(source, picture);
   }
   async function record({ scoring, qualities }: Runner, position: number, answer: Awaited<ReturnType<Answer>>) {
-    const quality = (await scoring.add(...answer))?.quality;
+    const quality = await scoring.add(...answer).then((judgement) => judgement?.quality, unscored);
     if (quality === undefined) throw new UnscoredError();
     qualities.set(position, quality);
   }

@@ -8,9 +8,11 @@ import type { Variant } from './variants.js';
 const DISTINCT_AT = 1.96;
 const DROPPED_AT = 3;
 
+/** `cause` is what the task found wrong with the labels or the outputs. */
 export class UnscoredError extends DataError {
-  constructor() {
-    super("the model's outputs cannot be scored against these labels, so recipes cannot be ranked.");
+  constructor(cause?: Error) {
+    const plain = "the model's outputs cannot be scored against these labels, so recipes cannot be ranked.";
+    super(cause?.message ?? plain, { cause });
   }
 }
 

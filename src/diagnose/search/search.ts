@@ -14,6 +14,9 @@ export interface SearchOptions
   most: number;
   seed?: number;
   task?: string;
+  labelOffset?: number;
+  /** Ranks recipes even where a label is beyond the model's classes. */
+  lenient?: boolean;
   /** Settings of the task, as for `verify`. */
   taskSettings?: readonly string[];
   feed?: readonly string[];
@@ -22,7 +25,7 @@ export interface SearchOptions
 
 export async function search(
   { demand, sources, labelling }: Pick<Survey, 'demand' | 'sources' | 'labelling'>,
-  { most, seed, task, taskSettings, feed, device, ...given }: SearchOptions,
+  { most, seed, task, labelOffset, lenient, taskSettings, feed, device, ...given }: SearchOptions,
 ): Promise<Found> {
   const { model } = demand;
   if (!model) throw new Error('a search needs a model');
@@ -34,8 +37,9 @@ export async function search(
     classes,
     categoryIds,
     highestLabel,
+    labelOffset,
     model,
-    lenient: true,
+    lenient,
   };
   const others = otherInputsOf(demand, feed);
   const session = await open(model, { device });

@@ -1,4 +1,5 @@
 // Chooses a recipe for pictures: from the model's file, by search, or by assumption.
+import { UnscoredError } from '../../diagnose/search/race.js';
 import { search } from '../../diagnose/search/search.js';
 import {
   geometries,
@@ -86,11 +87,15 @@ export async function chooseForPictures(asking: Asking): Promise<ChosenRecipe> {
       quantize,
       seed,
       task,
+      labelOffset: asking.labelOffset,
+      lenient: surveyed.labelling.unasked,
       feed,
       device,
       signal,
     }),
   );
+  // The verification would meet the same fault, but only after a dataset had been written with a guessed recipe.
+  if (asking.verify && found instanceof UnscoredError && found.cause) throw found.cause;
   if (hasFailed(found)) return fallback(`the search failed (${found.message})`, 'Put that right, or name a pipeline.');
   const pictures = counted(found.samples, 'labelled picture');
   if (found.atChance && !(evidence === undefined && found.values.some(({ distinct }) => distinct))) {

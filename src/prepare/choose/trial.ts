@@ -17,6 +17,9 @@ export interface Asking {
   model?: Model;
   /** The settings of `--set` that are for the task. */
   taskSettings: readonly string[];
+  labelOffset?: number;
+  /** Whether the dataset is going to be verified. */
+  verify?: boolean;
   onProgress?(done: number, total: number): void;
 }
 
@@ -53,7 +56,7 @@ export interface Tried extends Standing {
 /** Prepares `sample` sources in a temporary folder, or all if that is undefined, and scores up to `limit` samples. */
 export async function trial(
   candidate: Candidate,
-  { options, taskSettings }: Asking,
+  { options, taskSettings, labelOffset }: Asking,
   { sample, limit }: { sample?: number; limit: number },
 ): Promise<Tried> {
   const output = mkdtempSync(join(tmpdir(), 'tensorprep-trial-'));
@@ -69,6 +72,7 @@ export async function trial(
       feed,
       device,
       task,
+      labelOffset,
       set: taskSettings,
       limit,
     });
