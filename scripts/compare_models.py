@@ -47,9 +47,9 @@ def report(what, result, good):
     print(f"| {what} | {result}{'' if good else ' FAILED'} |", flush=True)
 
 
-def compare(what, words, reference, tolerance=0.0, output="tensors"):
+def compare(what, words, reference, tolerance=0.0, output="tensors", samples=SAMPLES):
     with tempfile.TemporaryDirectory() as folder:
-        tensorprep("run", *words, *SAMPLES, "--emit", output, "--output", folder)
+        tensorprep("run", *words, *samples, "--emit", output, "--output", folder)
         pairs = ((np.load(f"{folder}/{output}/{path.name}.npy"), np.asarray(reference(path))) for path in PICTURES)
         worst = max(
             np.abs(a.astype(float) - b).max() if (a.shape, a.dtype) == (b.shape, b.dtype) else np.inf for a, b in pairs
@@ -108,6 +108,8 @@ def compare_resnet(scratch):
     name, folder = "microsoft/resnet-50", scratch / "resnet50"
     network, model = export(name, folder), folder / "model.onnx"
     prepare = with_processor(transformers.AutoImageProcessor.from_pretrained(name, backend="pil"))
+    unlabelled = ["--input", DATA / "images"]
+    compare("ResNet-50 by the one command, without labels", ["--model", model], prepare, samples=unlabelled)
     recipe = ["huggingface", "--processor", folder, "--model", model]
     for dtype, code, zero_point in (("int8", TensorProto.INT8, -14), ("uint8", TensorProto.UINT8, 114)):
         session = quantize_linear(0.0186, zero_point, code)
@@ -168,10 +170,11 @@ def compare_detr(scratch):
     report("DETR: mAP against transformers' own", f"{ours:.4f} against {theirs:.4f}", abs(ours - theirs) <= 0.005)
 
 
-with tempfile.TemporaryDirectory() as scratch:
-    print("| Comparison | Result |\n|---|---|")
-    compare_tensors(Path(scratch))
-    compare_resnet(Path(scratch))
-    if COCO_DATA.exists():
-        compare_detr(Path(scratch))
-sys.exit(0 if all(passed) else 1)
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        print("| Comparison | Result |\n|---|---|")
+        compare_tensors(Path(scratch))
+        compare_resnet(Path(scratch))
+        if COCO_DATA.exists():
+            compare_detr(Path(scratch))
+    sys.exit(0 if all(passed) else 1)

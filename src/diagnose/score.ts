@@ -7,7 +7,7 @@ import { Agreement } from '../verify/agreement.js';
 import { type Assessed, Assessment, type AssessOptions, checkAssessOptions } from '../verify/assessment.js';
 import { type Contender, judgeTogether } from '../verify/contender.js';
 import { Routes } from '../verify/routes.js';
-import { isFolder, Runners } from '../verify/runners.js';
+import { Runners, secondModelOf } from '../verify/runners.js';
 import { savedContender } from '../verify/saved/saved.js';
 import { expectationOf, originOf, type SampleOptions } from './score-samples.js';
 
@@ -34,7 +34,7 @@ export interface ScoreResult extends Assessed {
 export async function score(path: string, options: ScoreOptions): Promise<ScoreResult> {
   checkAssessOptions(options);
   const { against, labels, classes, task } = options;
-  const secondModel = against && !isFolder(against) ? against : undefined;
+  const secondModel = secondModelOf(options);
   const origin = originOf(path);
   const modelPath = options.model ?? origin.model;
   const model = modelPath === undefined ? undefined : readModel(modelPath);
@@ -51,7 +51,7 @@ export async function score(path: string, options: ScoreOptions): Promise<ScoreR
   const runners = dataset && new Runners(dataset.labelled.data, dataset.labelled.samples);
   const hints = { model, task, highestLabel: context.highestLabel };
 
-  async function hostOf(): Promise<(Contender & { agreement: Agreement }) | undefined> {
+  async function hostOf(): Promise<(Contender & { agreement: Agreement; shortfall?: string }) | undefined> {
     if (!against) return undefined;
     const route =
       secondModel && dataset ? new Routes(dataset.labelled.data, { model: secondModel }).main(true) : undefined;
@@ -98,7 +98,7 @@ export async function score(path: string, options: ScoreOptions): Promise<ScoreR
           options.labelOffset === undefined &&
           `Of the ${assessed.classes} classes, the first is taken as background.`,
       ]),
-      warnings: said([...device.warnings, ...warnings, ...assessed.warnings, ...(runners?.warnings ?? [])]),
+      warnings: said([device.shortfall, device.surplus, host?.shortfall && `--against: ${host.shortfall}`, ...warnings, ...assessed.warnings, ...(runners?.warnings ?? [])]),
     };
   } finally {
     assessment.close();

@@ -38,7 +38,8 @@ async function open(model: Model): Promise<Session> {
   const failed = (action: string) => (cause: unknown) => {
     throw new DataError(`${backend} cannot ${action} ${path}: ${messageOf(cause)}`, { cause });
   };
-  const options = { logSeverityLevel: 4 } as const;
+  // Threads that spin while they wait for work double the CPU time, and starve each other on a busy machine.
+  const options = { logSeverityLevel: 4, extra: { session: { intra_op: { allow_spinning: '0' } } } } as const;
   const session = await (backend === 'onnxruntime-node'
     ? runtime.InferenceSession.create(path, options)
     : runtime.InferenceSession.create(readFileSync(path), options)

@@ -16,7 +16,7 @@ export interface Placement {
 /** How a family of models usually gets its pictures. */
 export type Fit = 'stretched' | 'letterboxed at the top left' | 'letterboxed in the centre';
 
-export const sizeText = ({ width, height }: Size): string => `${width}x${height}`;
+const sizeText = ({ width, height }: Size): string => `${width}x${height}`;
 
 export const sizeIn = ({ width, height }: { width?: unknown; height?: unknown }): Size | undefined =>
   typeof width === 'number' && typeof height === 'number' ? { width, height } : undefined;

@@ -15,7 +15,7 @@ export interface AssessOptions extends GoalOptions {
   set?: readonly string[];
   /** What to subtract from the model's class index to get a label. */
   labelOffset?: number;
-  /** A second model, or a folder that `verify --save-results` wrote. */
+  /** A second model, or saved results in any form that `score` reads. */
   against?: string;
   /** A file for the predictions, or a folder for masks. */
   savePredictions?: string;

@@ -1,4 +1,5 @@
 // Opens the models and saved results that answer for a dataset, and closes them again.
+import { extensionOf } from '../formats/file-name.js';
 import { statGiven } from '../formats/text.js';
 import type { Model } from '../models/model.js';
 import { open, type Session } from '../runtimes/index.js';
@@ -15,7 +16,11 @@ export interface Runner extends Contender {
   health: Health;
 }
 
-export const isFolder = (against: string): boolean => statGiven(against, '--against').isDirectory();
+/** The model that --against names. Undefined where it names saved results, which are a folder or a JSON file. */
+export function secondModelOf({ against }: { against?: string }): string | undefined {
+  const isModel = against && !statGiven(against, '--against').isDirectory() && extensionOf(against) !== '.json';
+  return isModel ? against : undefined;
+}
 
 export const describeRun = ({ session, route }: Runner, subset: string) => ({
   backend: session.backend,

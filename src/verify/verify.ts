@@ -10,7 +10,7 @@ import { type Assessed, Assessment, type AssessOptions, checkAssessOptions } fro
 import { judgeTogether } from './contender.js';
 import { type Labelled, type LabelledOptions, openLabelled, sampleOf } from './labelled.js';
 import { type Route, type RouteOptions, Routes } from './routes.js';
-import { describeRun, isFolder, Runners } from './runners.js';
+import { describeRun, Runners, secondModelOf } from './runners.js';
 import { savedContender } from './saved/saved.js';
 import { PredictionsWriter, resultsWriter } from './saving.js';
 
@@ -70,7 +70,7 @@ const readsOf = ({ model, against, labels, classes, aipp, feed = [] }: VerifyOpt
 export function checkVerifyOptions(options: VerifyOptions): void {
   checkAssessOptions(options);
   const destination = { reads: readsOf(options), names: () => [] };
-  if (options.against) isFolder(options.against);
+  secondModelOf(options);
   if (options.saveResults) resultsWriter(options.saveResults, destination);
   if (options.savePredictions) new PredictionsWriter(options.savePredictions, destination);
 }
@@ -109,7 +109,7 @@ export async function verifySamples(
   const labelled = await openLabelled(folder, options);
   const { data, context, count } = labelled;
   const routes = new Routes(data, options);
-  const secondModel = against && !isFolder(against) ? against : undefined;
+  const secondModel = secondModelOf(options);
   const route = routes.main(secondModel !== undefined);
   const secondRoute = secondModel && new Routes(data, { model: secondModel, feed: options.feed }).besides(route);
   const twinRoute = routes.twinOf(route);
@@ -188,7 +188,7 @@ export async function verifySamples(
         ...labelled.warnings,
         ...assessed.warnings,
         ...(results?.warnings ?? []),
-        ...[second?.health.notFinite, second?.health.constant, ...(saved?.warnings ?? [])].map(
+        ...[second?.health.notFinite, second?.health.constant, saved?.shortfall].map(
           (line) => line && `--against: ${line}`,
         ),
       ]),

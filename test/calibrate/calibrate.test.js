@@ -75,6 +75,8 @@ test('verify compares the calibrated output with its float twin', async () => {
     float: 'fp32',
     quantized: 'int8_linear',
     agreement: 1,
+    floatMetrics: { top1: 1, top5: 1, macroF1: 1 },
+    quantizedMetrics: { top1: 1, top5: 1, macroF1: 1 },
     floatTop1: 1,
     quantizedTop1: 1,
     top1Lost: 0,

@@ -17,7 +17,8 @@ const files = await Promise.all(
 
 const config = (name, options) => ({ image_processor_type: `${name}ImageProcessor`, ...options });
 const configs = [
-  ...families.map(({ name }) => config(name)),
+  // MobileViT's default crop is larger than its default size. Its published configs have this size.
+  ...families.map(({ name }) => config(name, name === 'MobileViT' && { size: 288 })),
   // A plain number means a square to some classes, and the shorter side to others.
   ...families.map(({ name }) => config(name, { size: 24, do_center_crop: true, crop_size: 17 })),
   config('CLIP', { size: 24, do_center_crop: null, do_normalize: null }),
@@ -25,7 +26,7 @@ const configs = [
   config('Segformer', { size: 24, do_reduce_labels: true }),
   config('Detr', { size: 40, max_size: 60, format: 'coco_detection' }),
   config('Detr', { size: { shortest_edge: 40, longest_edge: 60 }, pad_size: { height: 64, width: 64 } }),
-  config('Detr', { size: { height: 20, width: 30, longest_edge: null }, do_pad: false }),
+  config('Detr', { size: { height: 20, width: 30 }, do_pad: false }),
 ];
 
 const processorOf = (each) => file('preprocessor_config.json', JSON.stringify(each));
@@ -56,6 +57,11 @@ test("every family gives the bytes of transformers' Pillow backend", () => asser
 // Recording this needs TENSORPREP_PYTHON to name a Python with torchvision.
 test("every family gives the bytes of transformers' torchvision backend", () =>
   assertEqualTo('processors-torchvision', '', ['processor.backend=torchvision']));
+
+test('a crop that is larger than the resized picture is refused, where transformers would pad', async () => {
+  const transform = await createTransform('huggingface', { processor: processorOf(config('MobileViT')) });
+  await assert.rejects(transform(files[0]), /a crop of 256x256 does not fit/);
+});
 
 test("torch's resize by name is the torchvision backend too, and an unknown backend is refused", async () => {
   const processor = processorOf(config('CLIP', { size: 24, crop_size: 17 }));

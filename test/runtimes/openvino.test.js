@@ -72,7 +72,7 @@ test("a real detector gives Python OpenVINO's outputs", needsAll, async () => {
 test('PhaseNet as an IR gives the picks of its ONNX file', needsAll, async () => {
   const [onnx, ir, output] = [shared('models/phasenet.onnx'), newPath('phasenet.xml'), newPath()];
   ask('runtimes.convert_to_ir', onnx, ir);
-  await prepare('phasenet', { input: shared('phasenet/waveforms'), limit: 8, output });
+  await prepare('phasenet', { input: shared('phasenet/waveforms'), model: onnx, limit: 8, output });
   const picksOf = async (model) => {
     const savePredictions = newPath('picks.csv');
     await verify(output, { model, savePredictions });

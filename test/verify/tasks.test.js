@@ -132,6 +132,23 @@ test("score gives verify's figures and predictions, from saved results and from 
   }
 });
 
+test("QNN's numbered results meet a file of annotations in the order of the pictures' names", async () => {
+  const images = [{ id: 9, file_name: 'c.png', width: 6, height: 8 }, ...coco.images];
+  const labels = file('instances.json', JSON.stringify({ ...coco, images }));
+  const rows = (...values) => bytesOf(Float32Array.from({ length: 48 }, (_, i) => values[i] ?? 0));
+  const device = folder({ 'Result_0/y.raw': rows(1, 2, 5, 7, 1), 'Result_1/y.raw': rows() });
+  const { metrics, assumptions } = await score(device, { labels, model: echoes.ONNX([1, 1, 8, 6]) });
+  assertClose(metrics, { map: 1 });
+  assert.match(assumptions[0], /Result_0 is taken for b.png/);
+});
+
+test('--against also takes saved results that are one JSON file', async () => {
+  const [model, against] = [echoes.ONNX([1, 1, 8, 6]), newPath('detections.json')];
+  await verify(boxes, { model, savePredictions: against });
+  assert.equal((await verify(boxes, { model, against })).against.agreement, 1);
+  assert.deepEqual((await score(against, { labels: boxes, against })).disagreements, []);
+});
+
 test("LoadGen's log of detections is read as MLPerf writes it", async () => {
   const data = Buffer.from(Float32Array.of(0, 2 / 8, 1 / 6, 7 / 8, 5 / 6, 0.9, 3).buffer).toString('hex');
   const log = folder({ 'mlperf_log_accuracy.json': JSON.stringify([{ seq_id: 0, qsl_idx: 0, data }]) });

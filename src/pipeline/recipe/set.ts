@@ -65,12 +65,12 @@ export function applySettings(given: ReadonlyMap<string, Chain>, settings: reado
   return chains;
 }
 
-/** Replaces each setting of the processor as a whole with the settings of stages that it stands for. */
+/** Replaces each setting that is one of a processor's presets with the settings that it stands for. */
 export function withPresets(settings: readonly string[], presets: Pipeline['presets']): string[] {
   return settings.flatMap((setting) => {
-    if (!presets || !setting.startsWith('processor.')) return setting;
-    const preset = presets[setting];
-    if (!preset) throw new UsageError(`--set ${setting} is not known. ${suggest(setting, Object.keys(presets))}`);
-    return preset;
+    const preset = presets && Object.hasOwn(presets, setting) ? presets[setting] : undefined;
+    if (presets && !preset && setting.startsWith('processor.'))
+      throw new UsageError(`--set ${setting} is not known. ${suggest(setting, Object.keys(presets))}`);
+    return preset ?? setting;
   });
 }

@@ -22,7 +22,7 @@ export function answerOf(outputs: Outputs): Output | undefined {
 }
 
 /** Ties go to the lower index, as in numpy's argmax. NaN is never chosen. */
-export function topIndices(scores: ArrayLike<number>, count = 5): number[] {
+function topIndices(scores: ArrayLike<number>, count = 5): number[] {
   const top: { index: number; score: number }[] = [];
   let lowest = Number.NEGATIVE_INFINITY;
   for (let index = 0; index < scores.length; index++) {

@@ -48,7 +48,7 @@ export const expectTensor = (origin: string, dtype: DType, shape: readonly numbe
   grid: gridOf(shape),
 });
 
-export function expectAipp(origin: string, aipp: Aipp, batch: number): Expectation {
+function expectAipp(origin: string, aipp: Aipp, batch: number): Expectation {
   return { ...expectTensor(origin, 'uint8', sourceLayout(aipp).shape, batch), sampleBytes: sourceBytes(aipp), aipp };
 }
 

@@ -43,6 +43,20 @@ function refuseSeveralRuns(folder: string, files: readonly string[]): void {
     );
 }
 
+const QNN_RESULT = /(?:^|\/)Result_(\d+)\/(.*?)(?:_native)?$/;
+
+/**
+ * The position of the sample on each line of a harness's list. A dataset or a map has that order itself. A file of
+ * annotations has an arbitrary one, so its pictures are taken by name, as `run` lists them.
+ */
+function listOrder(samples: readonly Expected[]): number[] {
+  const [first] = samples;
+  const entries = [...samples.entries()];
+  if (first?.file === undefined && first?.truth?.kind === 'boxes')
+    entries.sort(([, a], [, b]) => compareBytewise(a.name, b.name));
+  return entries.map(([position]) => position);
+}
+
 export function matchFolder(folder: string, samples: readonly Expected[]): Matched {
   const exact = new Map(
     samples.flatMap(({ name, file = name }, position) => [file, name].map((each) => [each, position])),
@@ -52,13 +66,13 @@ export function matchFolder(folder: string, samples: readonly Expected[]): Match
     .filter((file) => /\.(bin|raw|npy|txt)$/i.test(file) && !isHidden(file))
     .sort(compareBytewise);
   refuseSeveralRuns(folder, files);
+  const listed = listOrder(samples);
 
   function place(file: string): { position?: number; name: string; index?: number } | undefined {
     const bare = file.replace(/\.\w+$/, '');
     // QNN: Result_<line of the list>/<output>.raw
-    const [, line, tensor] = /(?:^|\/)Result_(\d+)\/(.*?)(?:_native)?$/.exec(bare) ?? [];
-    if (tensor !== undefined)
-      return Number(line) < samples.length ? { position: Number(line), name: tensor } : undefined;
+    const [, line, tensor] = QNN_RESULT.exec(bare) ?? [];
+    if (tensor !== undefined) return { position: listed[Number(line)], name: tensor };
     const [, key = '', index] = /^(.*)_(\d+)$/.exec(posix.basename(bare)) ?? [];
     const [top = '', ...rest] = bare.split('/');
     const readings = [
@@ -85,5 +99,10 @@ export function matchFolder(folder: string, samples: readonly Expected[]): Match
     // Without --divide_input, every device runs every sample.
     if (!output.results.has(position)) output.results.set(position, () => readResult(join(folder, file)));
   }
-  return { outputs: [...outputs.values()], unmatched };
+  const first = samples[listed[0] ?? 0];
+  const assumption =
+    first && first.file === undefined && files.some((file) => QNN_RESULT.test(file))
+      ? `QNN's results are numbered, and Result_0 is taken for ${first.name}.`
+      : undefined;
+  return { outputs: [...outputs.values()], unmatched, assumption };
 }

@@ -5,7 +5,7 @@ import type { Sample } from '../../tasks/task.js';
 /** Bare bytes, or values whose type is known. */
 export type Saved = Uint8Array | Batch;
 
-/** A sample. Its results may also go by `file`: the name of its tensor, or its name in the dataset. */
+/** A sample. One from a dataset has `file`, by which its results may also go: its tensor's name, or its own. */
 export interface Expected extends Sample {
   file?: string;
 }
@@ -27,4 +27,6 @@ export interface Matched {
   outputs: SavedOutput[];
   /** Results that belong to no sample. */
   unmatched: string[];
+  /** How results were matched to samples, where that had to be guessed. */
+  assumption?: string;
 }

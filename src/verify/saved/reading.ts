@@ -4,6 +4,7 @@ import type { Truth } from '../../labels/truth.js';
 import { itemAt } from '../../lists.js';
 import type { Model, Port } from '../../models/model.js';
 import type { Batch } from '../../runtimes/index.js';
+import { taskNamed } from '../../tasks/settings.js';
 import { type DType, isDType, isFloat, sizeOf, toNumbers, viewAs } from '../../tensor/dtype.js';
 import { elementCount } from '../../tensor/tensor.js';
 import { counted, grouped } from '../../wording.js';
@@ -30,6 +31,10 @@ export interface Reading {
   read(saved: Saved, sample: string): Batch;
   assumption?: string;
 }
+
+/** What the results answer: the kind of truth that the stated task is for, or else the kind that the labels are. */
+const kindOf = ({ task, truth }: Hints): Truth['kind'] =>
+  (task === undefined ? undefined : taskNamed(task, '--task').truths[0]) ?? truth?.kind ?? 'class';
 
 const isBare = (saved: Saved): saved is Uint8Array => saved instanceof Uint8Array;
 const bytesIn = (saved: Saved) => (isBare(saved) ? saved.length : saved.data.byteLength);
@@ -69,21 +74,15 @@ function portOf(
   return [...named, ...numbered, ...sameSize, ...free].find((port) => typeOn(port, first, dtype));
 }
 
-function typeOfBare(
-  examples: Uint8Array[],
-  output: SavedOutput,
-  { model, loosely, dtype, truth, task, highestLabel = 0 }: Hints,
-): DType {
+function typeOfBare(examples: Uint8Array[], output: SavedOutput, hints: Hints): DType {
+  const { model, loosely, dtype, truth, highestLabel = 0 } = hints;
   const { length } = itemAt(examples, 0);
   const choice = output.mayBeChoice ? choiceType(examples) : undefined;
   if (model && !loosely && !dtype && !choice)
     throw new DataError(
       `the results hold ${grouped(length)} bytes each, which no output of ${model.path} does. Give --dtype.`,
     );
-  const isVector = truth
-    ? truth.kind === 'class' || truth.kind === 'values'
-    : (task ?? 'classification') === 'classification' || task === 'regression';
-  if (!isVector)
+  if (kindOf(hints) !== 'class' && kindOf(hints) !== 'values')
     throw new UsageError('these results state neither their type nor their shape. Give the --model that made them.');
   if (truth?.kind !== 'values') return dtype ?? choice ?? guessType(examples, highestLabel);
   const fitting = (['float32', 'float16', 'float64'] as const).find(
@@ -104,8 +103,7 @@ function readingOf(output: SavedOutput, port: Port | undefined, hints: Hints): R
   const isChoice =
     !port &&
     isFloat(dtype) &&
-    hints.truth?.kind !== 'values' &&
-    hints.task !== 'regression' &&
+    kindOf(hints) !== 'values' &&
     (isBare(first) || dtype === 'float64') &&
     examples.map(valuesOf).every((values) => values.length === 1 && values.every(Number.isInteger));
 
@@ -128,7 +126,7 @@ function readingOf(output: SavedOutput, port: Port | undefined, hints: Hints): R
   const content =
     count === 1 && (isChoice || !isFloat(dtype))
       ? 'a class'
-      : counted(count, (hints.truth?.kind ?? 'class') === 'class' ? 'score' : 'value');
+      : counted(count, kindOf(hints) === 'class' ? 'score' : 'value');
   const sure = (port ?? hints.dtype) ? 'Each result is' : 'From size and content, each result is assumed to be';
   const assumption = isBare(first) ? `${sure} ${content}, as ${dtype}.` : undefined;
   return { name: port?.name ?? output.name, output, read, assumption };

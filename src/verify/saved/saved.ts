@@ -16,11 +16,13 @@ export interface SavedContender extends Contender {
   /** The names of the samples that have no result. */
   missing: string[];
   assumptions: string[];
-  warnings: string[];
+  /** A warning about the samples that have no result, and one about the results that have no sample. */
+  shortfall?: string;
+  surplus?: string;
 }
 
 function match(path: string, samples: readonly Expected[]): Matched {
-  if (!statGiven(path, 'the results').isDirectory()) return matchJson(path, samples);
+  if (!statGiven(path, 'the path').isDirectory()) return matchJson(path, samples);
   const log = join(path, LOADGEN_LOG);
   return existsSync(log) ? matchJson(log, samples) : matchFolder(path, samples);
 }
@@ -32,7 +34,7 @@ export function savedContender(
   scoring: Scoring,
   hints: Omit<Hints, 'truth'>,
 ): SavedContender {
-  const { outputs, unmatched } = match(path, samples);
+  const { outputs, unmatched, assumption } = match(path, samples);
   const { readings, assumptions } = readingsOf(outputs, { ...hints, truth: samples[0]?.truth });
   const isWhole = (position: number) =>
     readings.length > 0 && readings.every(({ output }) => output.results.has(position));
@@ -60,11 +62,15 @@ export function savedContender(
   const missing = samples.filter((_, each) => !isWhole(each)).map(({ name }) => name);
   const fate =
     first.truth?.kind === 'values' || !first.truth ? 'the missing are left out' : 'the missing count as wrong';
-  const warnings = said([
-    missing.length > 0 &&
-      `${counted(missing.length, 'sample has', 'samples have')} no result, and ${fate}: ${some(missing)}.`,
-    unmatched.length > 0 &&
-      `${counted(unmatched.length, 'result belongs', 'results belong')} to no sample of the map: ${some(unmatched)}.`,
-  ]);
-  return { answers: answers(), ports, scoring, missing, assumptions, warnings };
+  const shortfall = `${counted(missing.length, 'sample has', 'samples have')} no result, and ${fate}: ${some(missing)}.`;
+  const surplus = `${counted(unmatched.length, 'result belongs', 'results belong')} to no sample of the map: ${some(unmatched)}.`;
+  return {
+    answers: answers(),
+    ports,
+    scoring,
+    missing,
+    assumptions: said([assumption, ...assumptions]),
+    shortfall: missing.length > 0 ? shortfall : undefined,
+    surplus: unmatched.length > 0 ? surplus : undefined,
+  };
 }
