@@ -98,7 +98,14 @@ export async function score(path: string, options: ScoreOptions): Promise<ScoreR
           options.labelOffset === undefined &&
           `Of the ${assessed.classes} classes, the first is taken as background.`,
       ]),
-      warnings: said([device.shortfall, device.surplus, host?.shortfall && `--against: ${host.shortfall}`, ...warnings, ...assessed.warnings, ...(runners?.warnings ?? [])]),
+      warnings: said([
+        device.shortfall,
+        device.surplus,
+        host?.shortfall && `--against: ${host.shortfall}`,
+        ...warnings,
+        ...assessed.warnings,
+        ...(runners?.warnings ?? []),
+      ]),
     };
   } finally {
     assessment.close();
