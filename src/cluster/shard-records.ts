@@ -1,4 +1,4 @@
-// Shards share a folder and never speak. Each leaves a record when it is done, and merge joins the records.
+// Shards share a folder and do not communicate. Each leaves a record when it is done, and merge joins the records.
 import { createHash } from 'node:crypto';
 import { statSync } from 'node:fs';
 import type { SavedLabelling } from '../labels/labels.js';

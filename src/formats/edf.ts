@@ -112,15 +112,15 @@ export function readEdfHeader(bytes: Bytes): Edf {
 /** The stored integers of signals that share one rate, as [signal, time]. It is read along time only. */
 export function edfSamples(bytes: Bytes, edf: Edf, signals: readonly EdfSignal[], perRecord: number): StoredArray {
   const { sampleBytes, recordBytes, dataOffset } = edf;
-  const recordsARead = Math.ceil(READ_BYTES / recordBytes);
+  const recordsPerRead = Math.ceil(READ_BYTES / recordBytes);
   return {
     dtype: 'int32',
     shape: [signals.length, edf.records * perRecord],
     slab(_axis, from, to) {
       const values = new Int32Array(signals.length * (to - from));
       const end = Math.ceil(to / perRecord);
-      for (let first = Math.floor(from / perRecord); first < end; first += recordsARead) {
-        const count = Math.min(recordsARead, end - first);
+      for (let first = Math.floor(from / perRecord); first < end; first += recordsPerRead) {
+        const count = Math.min(recordsPerRead, end - first);
         const view = viewOf(bytes.read(dataOffset + first * recordBytes, count * recordBytes));
         for (const [row, { offset }] of signals.entries()) {
           for (let record = 0; record < count; record++) {

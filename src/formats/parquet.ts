@@ -8,7 +8,7 @@ import { type Bytes, bufferOf, startsWith, viewOf } from './bytes.js';
 
 const MAX_FOOTER_BYTES = 100e6;
 /** A page holds many pictures, so a large one is refused only if it also expands far more than pictures do. */
-export const MAX_PAGE_BYTES = 256e6;
+const MAX_PAGE_BYTES = 256e6;
 const MAX_PAGE_RATIO = 4;
 /** A page's header is short, unless it quotes the page's least and greatest values. */
 const HEADER_BYTES = [1 << 10, 1 << 16, 1 << 24];

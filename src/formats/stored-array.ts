@@ -70,7 +70,7 @@ export function reversed({ dtype, shape: stored, slab, flat }: StoredArray): Sto
 }
 
 /** Reverses the bytes of each element, in place. */
-export function swapBytes(bytes: Uint8Array, size: number): void {
+function swapBytes(bytes: Uint8Array, size: number): void {
   if (size === 2) bufferOf(bytes).swap16();
   if (size === 4) bufferOf(bytes).swap32();
   if (size === 8) bufferOf(bytes).swap64();

@@ -51,7 +51,7 @@ function labellingOf(origin: string, saved: SavedLabelling, ofSamples?: LabelSet
   };
 }
 
-export function unlabelledError(set: LabelSet, path: string, lacking: readonly string[], total: number): DataError {
+function unlabelledError(set: LabelSet, path: string, lacking: readonly string[], total: number): DataError {
   const listed = set.names().filter(Boolean);
   if (lacking.length < total || listed.length === 0)
     return new DataError([

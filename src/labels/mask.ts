@@ -1,7 +1,8 @@
 // Reads the class of each pixel from a mask.
 import { readFileSync } from 'node:fs';
-import { crc32 } from 'node:zlib';
 import { DataError, located } from '../errors.js';
+import { BIT_DEPTH_AT, isPng } from '../formats/picture/png.js';
+import { hasPalette, withIndicesAsColours } from '../kernels/decode/palette.js';
 import type { TrueMask } from './truth.js';
 
 export interface Mask {
@@ -11,30 +12,12 @@ export interface Mask {
   data: Uint8Array | Uint16Array;
 }
 
-const [PNG_SIGNATURE, BIT_DEPTH_AT, COLOUR_TYPE_AT, FIRST_CHUNK_AT] = [0x89504e47, 24, 25, 8];
-const [GREY, PALETTE] = [0, 3];
-
-const isPng = (file: Buffer) => file.length > COLOUR_TYPE_AT && file.readUInt32BE(0) === PNG_SIGNATURE;
-
-/** sharp returns a palette's colours. With entry i set to the grey i, those are its indices. */
-function withGreyPalette(file: Buffer): Buffer {
-  const entries = 2 ** file.readUInt8(BIT_DEPTH_AT);
-  const chunk = Buffer.alloc(12 + 3 * entries);
-  chunk.writeUInt32BE(3 * entries);
-  chunk.write('PLTE', 4, 'latin1');
-  for (let index = 0; index < entries; index++) chunk.fill(index, 8 + 3 * index, 11 + 3 * index);
-  chunk.writeUInt32BE(crc32(chunk.subarray(4, -4)), chunk.length - 4);
-  for (let at = FIRST_CHUNK_AT; at + 12 <= file.length; at += 12 + file.readUInt32BE(at)) {
-    if (file.toString('latin1', at + 4, at + 8) === 'PLTE')
-      return Buffer.concat([file.subarray(0, at), chunk, file.subarray(at + 12 + file.readUInt32BE(at))]);
-  }
-  throw new DataError('is a damaged PNG: it lacks its palette');
-}
+const GREY = 0;
 
 async function decode(file: Buffer): Promise<Mask> {
   const { default: sharp } = await import('sharp');
   const [bits, type] = isPng(file) ? file.subarray(BIT_DEPTH_AT) : [];
-  const picture = sharp(type === PALETTE ? withGreyPalette(file) : file, { ignoreIcc: true });
+  const picture = sharp(hasPalette(file) ? withIndicesAsColours(file) : file, { ignoreIcc: true });
   const { depth, format } = await picture.metadata();
   if (format === 'jpeg') throw new DataError('is a JPEG, whose compression changes the classes. Use the masks as PNG');
   const wide = depth === 'ushort';

@@ -18,7 +18,7 @@ import { optionNames, type Pipeline } from './recipe/pipeline.js';
 import { type Recipe, type RecipeOptions, readRecipe } from './recipe/recipe.js';
 import { chooseSamples } from './stack.js';
 
-/** So many files tell what kind an input holds. */
+/** The kind of an input is judged from this many of its files. */
 const TELLING_FILES = 200;
 
 export interface Survey extends Omit<Chosen, 'whole'> {

@@ -61,8 +61,8 @@ function selected(sources: readonly Source[], list: string): { listed: Source[];
   return { listed: [...lines.keys()], labelled };
 }
 
-/** An item's lot depends on its name and the seed alone. */
-export function shuffled<Item extends { name: string }>(items: readonly Item[], seed = 0): Item[] {
+/** An item's place in the order depends only on its name and the seed. */
+function shuffled<Item extends { name: string }>(items: readonly Item[], seed = 0): Item[] {
   const lots = items.map((item) => ({
     item,
     lot: createHash('sha256').update(`${seed} ${item.name}`).digest().readUIntBE(0, 6),

@@ -93,6 +93,10 @@ async function list(container: Container, input: string, search: Search): Promis
     } else if (isUsable && accepts(file)) {
       if (member) container.check?.(name, member);
       else if (name.includes('\ufffd')) checkEncoding(join(root, name));
+      if (name.includes('\ufffd') && sources.has(name))
+        throw new DataError(
+          `has several names that are not UTF-8, and all read as ${name}. Unpack it, and rename them.`,
+        );
       // Of two entries with one name the later counts, as on extraction.
       sources.set(name, file);
     } else {

@@ -113,7 +113,11 @@ export function takeInventory(
     else if (joined) onlyJoined.push(source);
   }
   // A pack is joined from parts alone, so one changed source means that all are made again.
-  for (const source of stale.length > 0 ? onlyJoined : []) lacking.set(source, []);
+  // The changed source may belong to another shard that has not run yet.
+  const hasChanged = (source: Source) =>
+    journal.entriesOf(source.name).some(({ stamp }) => !isCurrent(stamp, stampOf?.(source)));
+  const isOutdated = stale.length > 0 || (joined && workspace.shard.count > 1 && job.sources.some(hasChanged));
+  for (const source of isOutdated ? onlyJoined : []) lacking.set(source, []);
 
   const others = new Map<string, string[]>();
   if (recorded < journal.size) {

@@ -50,7 +50,7 @@ interface JobParts {
 export interface Job extends JobParts {
   target: Target;
   outputs: readonly [JobOutput, ...JobOutput[]];
-  /** The sources that this shard converts: every nth, so that a row of large ones is shared out. */
+  /** The sources that this shard converts: every nth, so that large neighbours go to different shards. */
   share: readonly Source[];
 }
 

@@ -30,7 +30,7 @@ interface PackFile {
 export const canFillInPlace = ({ sink }: JobOutput): boolean =>
   isPackSink(sink) && !Number.isFinite(sink.size) && sink.evenSized === true;
 
-/** Cuts a row of extents into rows of the lengths asked for, joining those that follow on from each other. */
+/** Returns a function that takes the next so many bytes from the extents. Adjacent extents are joined. */
 function cutter(extents: Iterator<Extent>): (bytes: number) => Extent[] {
   let rest: Extent | undefined;
   return (bytes) => {

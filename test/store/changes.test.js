@@ -109,6 +109,15 @@ test('merge refuses shards whose tensors have since been made with another recip
   await assert.rejects(merge(options.output), dataError(/another recipe/));
 });
 
+test("shards make a joined array again in one round, whichever shard's source has changed", async () => {
+  const options = await prepared({ a: 1, b: 2 }, { target: 'stacked' });
+  writeFileSync(join(options.input, 'b.npy'), filled(5));
+  utimesSync(join(options.input, 'b.npy'), 1000, 1000);
+  await inShards(options);
+  await merge(options.output);
+  assert.deepEqual(valuesIn(options.output), { 'a.npy': 1, 'b.npy': 5 });
+});
+
 test('a merge that fails while it joins goes on when it is repeated', async () => {
   const options = { input: arrays({ a: 1, b: 2, c: 3 }), output: newPath(), target: 'stacked' };
   await inShards(options);

@@ -11,7 +11,7 @@ export type FieldType =
   | { kind: 'int' | 'float'; min: number; max: number };
 
 /** By their numbers. */
-export const inputFormats = `UNDEFINED YUV420SP_U8 XRGB8888_U8 RGB888_U8 YUV400_U8 NC1HWC0DI_FP16 NC1HWC0DI_S8
+const inputFormats = `UNDEFINED YUV420SP_U8 XRGB8888_U8 RGB888_U8 YUV400_U8 NC1HWC0DI_FP16 NC1HWC0DI_S8
   ARGB8888_U8 YUYV_U8 YUV422SP_U8 AYUV444_U8 RAW10 RAW12 RAW16 RAW24
   RGB16 RGB20 RGB24 RGB8_IR RGB16_IR RGB24_IR`.split(/\s+/);
 

@@ -13,9 +13,9 @@ const SECONDS_IN: [unit: RegExp, seconds: number][] = [
   [/^(min|minutes?)$/, 60],
   [/^(h|hrs?|hours?)$/, 3600],
 ];
-/** A longer step than this many usual ones is a jump. */
+/** A step is a jump if it is more than this many times the usual one. */
 const JUMP = 1.75;
-/** A logger's own rate is the round number within this share of what its unsteady clock averages. */
+/** An unsteady clock's average rate is rounded to a simple number, if there is one within this share of it. */
 const DRIFT = 3e-3;
 
 export const isClockName = (name: string): boolean => CLOCK.test(name);

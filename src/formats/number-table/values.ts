@@ -7,7 +7,7 @@ import { type Row, rowsOf } from '../table.js';
 import { type Decimal, isText, parseNumber } from './cells.js';
 import { type Column, isFooterLike, type Layout } from './layout.js';
 
-const VALUES_A_CHUNK = 1 << 16;
+const VALUES_PER_CHUNK = 1 << 16;
 const MAX_FOOTER_LINES = 100;
 const MAX_TEXT_LABELS = 1 << 20;
 /** Ends a finished pass. As a float it is a NaN that parsing never gives. */
@@ -57,7 +57,7 @@ export function* valueRows(
   const [footer] = held;
   if (footer)
     warn?.(
-      `its last ${counted(held.length, 'line')}, from "${footer.cells.join(' ').trim().slice(0, 30)}" at line ${footer.line}, ${held.length > 1 ? 'are' : 'is'} taken for a footer and left out`,
+      `its last ${held.length > 1 ? `${held.length} lines` : 'line'}, from "${footer.cells.join(' ').trim().slice(0, 30)}" at line ${footer.line}, ${held.length > 1 ? 'are' : 'is'} taken for a footer and left out`,
     );
 }
 
@@ -80,7 +80,7 @@ export function* valueChunks(
   { columns, label, decimal, clock }: Pass,
 ): Generator<Uint8Array> {
   const width = Math.max(columns.length + (label ? 2 : 0), 1);
-  const capacity = Math.ceil(VALUES_A_CHUNK / width) * width;
+  const capacity = Math.ceil(VALUES_PER_CHUNK / width) * width;
   const [warnings, texts] = [new Set<string>(), new Map<string, number>()];
   const checkWidth = widthChecker(layout);
   let [chunk, filled, rows, jumps, firstJump] = [new Float64Array(capacity), 0, 0, 0, 0];
@@ -125,7 +125,7 @@ export function* valueChunks(
   yield Buffer.concat([bytesOf(chunk.subarray(0, filled)), findings, size, END_MARK]);
 }
 
-/** Parts what `valueChunks` gave. A look at a long table stops before the findings. */
+/** Splits what `valueChunks` gave. If only the start of a long table was read, there are no findings. */
 export function splitFindings(spooled: Bytes): { values: Bytes; findings?: Findings } {
   const end = bufferOf(spooled.read(spooled.size - 16, 16));
   if (!end.subarray(8).equals(END_MARK)) return { values: spooled };

@@ -1,10 +1,11 @@
 // Palette PNGs, which is how segmentation masks are usually stored.
 import { crc32 } from '@node-rs/crc32';
-import { isPng, pngChunks } from '../../formats/picture/png.js';
+import { DataError } from '../../errors.js';
+import { BIT_DEPTH_AT, COLOUR_TYPE_AT, isPng, pngChunks } from '../../formats/picture/png.js';
 import { bytesAt } from '../memory.js';
 import { type Raster, whole } from '../raster.js';
 
-const [COLOUR_TYPE_AT, PALETTE_TYPE] = [25, 3];
+const PALETTE_TYPE = 3;
 /** A photograph that is saved with a palette uses at least this many colours. */
 const PHOTOGRAPH_COLOURS = 64;
 /** A larger picture is not decoded merely to count its colours. */
@@ -12,15 +13,22 @@ const MAX_COUNTED_PIXELS = 16e6;
 
 export const hasPalette = (file: Buffer): boolean => isPng(file) && file[COLOUR_TYPE_AT] === PALETTE_TYPE;
 
-/** A copy in which each colour of the palette is its own index, so that any decoder gives the indices. */
+/**
+ * A copy in which each colour of the palette is its own index, so that any decoder gives the indices. The new palette is
+ * full, because a mask may use an index, such as 255, that lies past the end of its own.
+ */
 export function withIndicesAsColours(file: Buffer): Buffer {
-  const copy = Buffer.from(file);
-  for (const { name, start, data } of pngChunks(copy)) {
-    if (name !== 'PLTE') continue;
-    for (let i = 0; i < data.length; i++) data[i] = Math.floor(i / 3);
-    copy.writeUInt32BE(crc32(copy.subarray(start - 4, start + data.length)), start + data.length);
+  const entries = 2 ** Math.min(file.readUInt8(BIT_DEPTH_AT), 8);
+  const chunk = Buffer.alloc(12 + 3 * entries);
+  chunk.writeUInt32BE(3 * entries);
+  chunk.write('PLTE', 4, 'latin1');
+  for (let index = 0; index < entries; index++) chunk.fill(index, 8 + 3 * index, 11 + 3 * index);
+  chunk.writeUInt32BE(crc32(chunk.subarray(4, -4)), chunk.length - 4);
+  for (const { name, start, data } of pngChunks(file)) {
+    if (name === 'PLTE')
+      return Buffer.concat([file.subarray(0, start - 8), chunk, file.subarray(start + data.length + 4)]);
   }
-  return copy;
+  throw new DataError('is a damaged PNG: it lacks its palette');
 }
 
 /** Decodes the picture, so it needs a turn. */

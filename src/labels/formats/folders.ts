@@ -5,7 +5,7 @@ import { counted } from '../../wording.js';
 import type { LabelFormat, Subject } from '../format.js';
 import { labelSetOf } from '../rows.js';
 
-export const SPLIT_NAME = /^(train(ing)?|val(id(ation)?)?|test(ing)?)$/i;
+const SPLIT_NAME = /^(train(ing)?|val(id(ation)?)?|test(ing)?)$/i;
 
 /** The class is the first folder in which the names differ, unless a folder is a WordNet id. */
 function rowsOf(all: readonly Subject[]): NameRow[] {

@@ -9,7 +9,7 @@ import { GzipCursor, isGzip } from '../../formats/gzip.js';
 import { isTar, tarEntries } from '../../formats/tar.js';
 import { type Container, checkEntrySize, checkExpansion, type Member } from './container.js';
 
-/** Looks at a few sources, as for planning or a report, may start again so often before a copy is worth its cost. */
+/** Planning and reports look at only a few sources. They may restart this many times before a copy is worth its cost. */
 const FREE_RESTARTS = 3;
 
 /** This thread's place in the archive that it read last, and the last member, which a hard link may ask for again. */

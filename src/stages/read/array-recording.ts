@@ -13,9 +13,9 @@ import type { SignalChoice } from './formats/format.js';
 
 const MAX_CHANNELS = 4096;
 /** Enough for a unit of work. */
-const VALUES_A_READ = 1 << 21;
+const VALUES_PER_READ = 1 << 21;
 /** A block of this many values stays in the processor's cache between the read and its conversion. */
-const VALUES_A_BLOCK = 1 << 15;
+const VALUES_PER_BLOCK = 1 << 15;
 /** With up to this many interleaved channels, reading the file again for each is quicker than keeping a copy. */
 const FEW_CHANNELS = 4;
 
@@ -27,7 +27,7 @@ function directReader({ dtype, shape, flat }: StoredArray, timeAxis: number, sca
   const stride = itemAt(flat.strides, timeAxis);
   const channelStride = flat.strides.find((_, axis) => axis !== timeAxis && shape[axis] !== 1) ?? 0;
   if (stride > FEW_CHANNELS) return undefined;
-  const block = Math.floor(VALUES_A_BLOCK / stride);
+  const block = Math.floor(VALUES_PER_BLOCK / stride);
   return (channel) => (from, into) => {
     for (let done = 0; done < into.length; done += block) {
       const count = Math.min(block, into.length - done);
@@ -42,7 +42,7 @@ function directReader({ dtype, shape, flat }: StoredArray, timeAxis: number, sca
 /** Channels are asked for one after another over the same stretch, so the last read is kept. */
 function slabReader(array: StoredArray, timeAxis: number, channels: number, scale: number): ChannelReader {
   const interleaved = array.shape.slice(timeAxis + 1).includes(channels);
-  const step = Math.ceil(VALUES_A_READ / channels);
+  const step = Math.ceil(VALUES_PER_READ / channels);
   let last: { from: number; to: number; values: NumberArray } | undefined;
   return (channel) => (start, into) => {
     for (let done = 0; done < into.length; done += step) {

@@ -29,7 +29,7 @@ function namedTogether(all: readonly string[], named: readonly string[]): [id: s
   return [...groupBy(named, repeats ? siteOf : stationOf)].flatMap(([place, ids]) => {
     const [instrument = place, another] = new Set(ids.map(instrumentOf));
     if (another !== undefined) return ids.map((id): [string, string] => [id, place]);
-    // An instrument keeps its other channels, which have a share in its clock and its name.
+    // An instrument keeps its other channels, because its start time and its name depend on them too.
     return all.filter((id) => instrumentOf(id) === instrument).map((id): [string, string] => [id, instrument]);
   });
 }

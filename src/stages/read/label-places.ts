@@ -13,7 +13,7 @@ export function labelPlaceOf(labels: string | undefined): LabelPlace | undefined
   return kind ? { kind, name: labels.slice(kind.length + 1) } : { name: labels };
 }
 
-/** Parts a matrix into its values and the columns that hold labels, such as `0`, `-1` or `8,9`. */
+/** Splits a matrix into its values and the columns that hold labels, such as `0`, `-1` or `8,9`. */
 export function withLabelColumns(table: StoredArray, place: LabelPlace | undefined): OpenedArray {
   if (!place) return { array: table };
   if (place.kind === 'key') throw new DataError(`holds one array, so it has no key "${place.name}"`);

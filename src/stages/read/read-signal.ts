@@ -17,7 +17,7 @@ import type { ReadContext, SignalReader } from './reader.js';
 
 /** How much longer than the other an axis must be to be taken for time. */
 const CLEARLY_LONGER = 4;
-const LABELS_A_READ = 1 << 16;
+const LABELS_PER_READ = 1 << 16;
 
 const options = z.strictObject({
   ...fileOptions,
@@ -164,8 +164,8 @@ export const readSignal: SignalReader<Options> = {
     const { recording, labels } = await openRecording(source, options, { ...context, spool: spoolHead }, true);
     const names = new Set<string | number>();
     const read = labels && rowLabelsOf(labels, recording.length);
-    for (let from = 0; read && from < recording.length; from += LABELS_A_READ) {
-      for (const name of Array.from(read(from, Math.min(from + LABELS_A_READ, recording.length))))
+    for (let from = 0; read && from < recording.length; from += LABELS_PER_READ) {
+      for (const name of Array.from(read(from, Math.min(from + LABELS_PER_READ, recording.length))))
         if (name !== '' && !Number.isNaN(name)) names.add(name);
     }
     return { kind: 'rows', names: [...names] };

@@ -6,7 +6,7 @@ import { formatShape } from '../../../tensor/tensor.js';
 import { counted, figure, grouped, some } from '../../../wording.js';
 import type { Trace } from '../../signal/recording.js';
 
-const ELEMENTS_A_READ = 1 << 20;
+const ELEMENTS_PER_READ = 1 << 20;
 
 export interface ArrayDescription extends Partial<Summary> {
   dtype: string;
@@ -36,8 +36,8 @@ export interface SignalDescription {
 /** `read` gives so many values from a position. */
 export function summarise(length: number, read: (first: number, count: number) => ArrayLike<number>): Summary {
   const statistics = new Statistics();
-  for (let first = 0; first < length; first += ELEMENTS_A_READ)
-    temporarily(() => statistics.add(read(first, Math.min(ELEMENTS_A_READ, length - first))));
+  for (let first = 0; first < length; first += ELEMENTS_PER_READ)
+    temporarily(() => statistics.add(read(first, Math.min(ELEMENTS_PER_READ, length - first))));
   return statistics.summary;
 }
 

@@ -15,7 +15,7 @@ import type { ReadContext } from '../reader.js';
 import { type SignalDescription, signalRows, tallyOf, tallyRows } from './description.js';
 import type { DataFormat } from './format.js';
 
-const VALUES_A_READ = 1 << 18;
+const VALUES_PER_READ = 1 << 18;
 
 interface SignalFile {
   signals: WfdbSignal[];
@@ -41,10 +41,10 @@ function openFiles(source: Source, { signals, length }: WfdbHeader, { files }: R
 function checkSums({ signals, array }: SignalFile): void {
   if (signals.every(({ checksum }) => checksum === undefined)) return;
   const [length, width] = [itemAt(array.shape, 0), signals.length];
-  const rowsARead = Math.ceil(VALUES_A_READ / width);
+  const rowsPerRead = Math.ceil(VALUES_PER_READ / width);
   const sums = new Uint16Array(width);
-  for (let from = 0; from < length; from += rowsARead) {
-    const values = toNumbers(array.slab(0, from, Math.min(from + rowsARead, length)), array.dtype);
+  for (let from = 0; from < length; from += rowsPerRead) {
+    const values = toNumbers(array.slab(0, from, Math.min(from + rowsPerRead, length)), array.dtype);
     for (const [signal, before] of sums.entries()) {
       let sum = before;
       for (let at = signal; at < values.length; at += width) sum = (sum + Number(values[at])) | 0;
