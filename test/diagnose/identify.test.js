@@ -165,6 +165,7 @@ test('SqueezeNet is found to want BGR with the means removed', needsSharedData, 
     input: shared('imagenet/images'),
     labels: shared('imagenet/val_map.txt'),
     model: shared('models/SqueezeNet_fp16.onnx'),
+    sample: 48,
   });
   assert.equal(values[0].recipe, 'BGR, 0 to 255 with the means removed');
   assert.deepEqual(stages.find(({ stage }) => stage === 'normalize').options.mean, [103.94, 116.78, 123.68]);

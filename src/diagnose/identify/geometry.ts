@@ -84,7 +84,9 @@ function mismatchFor(
   const places = (length: number) => range(0, GRID - 1).map((i) => Math.round((i * (length - 1)) / (GRID - 1)));
   const [columns, rows] = [places(tensor.width), places(tensor.height)];
   const source = greenOf(picture);
-  const wanted = rows.flatMap((y) => columns.map((x) => itemAt(greenOf(tensor), y * tensor.width + x)));
+  const wanted = Float64Array.from(
+    rows.flatMap((y) => columns.map((x) => itemAt(greenOf(tensor), y * tensor.width + x))),
+  );
   const [xs, ys] = [new Float64Array(GRID * GRID), new Float64Array(GRID * GRID)];
   return (geometry) => {
     const [horizontal, vertical] = [spanOf(geometry, 'width', pair, round), spanOf(geometry, 'height', pair, round)];
@@ -111,8 +113,9 @@ export function likelyGeometries(pairs: readonly Pair[]): Geometry[] {
   const byRounding = [Math.trunc, roundHalfEven].flatMap((round) =>
     [false, true].map((truncating) => pairs.map((pair) => mismatchFor(pair, round, truncating))),
   );
-  const costOf = (geometry: Geometry) =>
-    Math.min(...byRounding.map((measures) => sum(measures.map((measure) => measure(geometry)))));
+  const costBy = (measures: ((geometry: Geometry) => number)[], geometry: Geometry) =>
+    sum(measures.map((measure) => measure(geometry)));
+  const costOf = (geometry: Geometry) => Math.min(...byRounding.map((measures) => costBy(measures, geometry)));
   const best = (geometries: Geometry[]) =>
     geometries
       .map((geometry) => ({ geometry, cost: costOf(geometry) }))
@@ -126,7 +129,8 @@ export function likelyGeometries(pairs: readonly Pair[]): Geometry[] {
   const coarse = range(height, MAX_ZOOM * height, step).flatMap((h) =>
     range(width, MAX_ZOOM * width, step).map((w) => sized(h, w)),
   );
-  const { size } = cheapest(coarse, costOf).item;
+  // Rounding moves a picture by less than a coarse step does, so one way of rounding is enough here.
+  const { size } = cheapest(coarse, (geometry) => costBy(itemAt(byRounding, 0), geometry)).item;
   const near = (length: number, least: number) => range(Math.max(length - step - 2, least), length + step + 2);
   // A share is a round number, or as in EfficientNet's script the size over the size plus 32.
   const shares = [...new Set([...range(500, 1000, 5).map((mille) => mille / 1000), short / (short + 32)])];

@@ -19,7 +19,7 @@ export function verdictOf(result: VerifyResult | undefined): Html {
   if (shown.length === 0)
     return html`<p>The model ran, but there is no score without labels that suit its outputs.</p>`;
   return html`<p class="verdict">${shown.map((name, i) => {
-    const text = `${metricTitle(name).replace(/^top/, 'Top')} ${metricFigure(name, metrics[name] ?? 0)}`;
+    const text = `${metricTitle(name).replace(/^(?!m[A-Z])./, (first) => first.toUpperCase())} ${metricFigure(name, metrics[name] ?? 0)}`;
     return i === 0 ? html`<b>${text}</b>` : html`<span>${text}</span>`;
   })}</p>`;
 }
@@ -27,7 +27,7 @@ export function verdictOf(result: VerifyResult | undefined): Html {
 export const faultsOf = (faults: readonly string[]): Html =>
   faults.length > 0
     ? html`<h2>What is wrong</h2><ul class="faults">${faults.map((fault) => html`<li>${fault}</li>`)}</ul>`
-    : html`<p>No fault was found.</p>`;
+    : html`<p>No fault was found in the files or the labels. A wrong recipe shows only in the score: <code>tensorprep identify --model</code> compares recipes.</p>`;
 
 export function classesOf({ perClass = [], confusion }: VerifyResult, nameOf: (label: number) => string): Html | false {
   const present = perClass.filter(({ count }) => count > 0);
