@@ -4,6 +4,7 @@ import { centerCrop } from './center-crop.js';
 import { color } from './color.js';
 import { crop } from './crop.js';
 import { fit } from './fit.js';
+import { flip } from './flip.js';
 import { grayscale } from './grayscale.js';
 import { interpolate } from './interpolate.js';
 import { pad } from './pad.js';
@@ -17,6 +18,7 @@ export const pictureStages = [
   crop,
   pad,
   fit,
+  flip,
   color,
   grayscale,
   pixelMask,
