@@ -36,24 +36,34 @@ const messages = {
 };
 const cause = (kind: keyof typeof messages): Cause => ({ kind, message: messages[kind] });
 
+const fraction = (value: number) => value - Math.floor(value);
+
 const POINTS = 1200;
 const MAX_SHIFT = 32;
 
 /** Where in the first tensor to find what the second has at a place. */
 type Warp = (x: number, y: number) => readonly [x: number, y: number];
 
+type Values = [first: Float64Array, second: Float64Array];
+
 /** For each channel, the values of both at places spread over the second. */
-function sampled(a: Planes, b: Planes, warp: Warp, order: readonly number[], count = POINTS): [number[], number[]][] {
-  const from: number[] = [];
-  const to: number[] = [];
+function sampled(a: Planes, b: Planes, warp: Warp, order: readonly number[], count = POINTS): Values[] {
+  const [from, to] = [new Int32Array(count), new Int32Array(count)];
+  let found = 0;
   for (let i = 0; i < count; i++) {
-    const [x, y] = [Math.floor(((i * 0.7548776662) % 1) * b.width), Math.floor(((i * 0.569840291) % 1) * b.height)];
+    const x = Math.floor(fraction(i * 0.7548776662) * b.width);
+    const y = Math.floor(fraction(i * 0.569840291) * b.height);
     const [fromX, fromY] = warp(x, y);
     if (fromX < 0 || fromY < 0 || fromX >= a.width || fromY >= a.height) continue;
-    from.push(fromY * a.width + fromX);
-    to.push(y * b.width + x);
+    from[found] = fromY * a.width + fromX;
+    to[found++] = y * b.width + x;
   }
-  const pick = (plane: Float64Array, places: number[]) => places.map((place) => itemAt(plane, place));
+  function pick(plane: Float64Array, places: Int32Array): Float64Array {
+    const values = new Float64Array(found);
+    // biome-ignore lint/style/noNonNullAssertion: this runs for thousands of shifts
+    for (let i = 0; i < found; i++) values[i] = plane[places[i]!]!;
+    return values;
+  }
   return order.map((source, channel) => [pick(itemAt(a.planes, source), from), pick(itemAt(b.planes, channel), to)]);
 }
 
@@ -139,9 +149,9 @@ function isPicture(planes: Planes): boolean {
 }
 
 /** Rounding moves a level one way only; a different resampler moves it both ways. */
-function isRounding(pairs: [number[], number[]][], a: Loaded, b: Loaded): boolean {
+function isRounding(pairs: Values[], a: Loaded, b: Loaded): boolean {
   const differences = pairs.flatMap(([xs, ys], channel) =>
-    zip(xs, ys).map(([x, y]) => ({ level: `${channel} ${x}`, x, by: y - x })),
+    zip([...xs], ys).map(([x, y]) => ({ level: `${channel} ${x}`, x, by: y - x })),
   );
   if (isFloat(a.dtype) && isFloat(b.dtype)) {
     const largest = differences.reduce((most, { x }) => Math.max(most, Math.abs(x)), 0);
@@ -153,13 +163,13 @@ function isRounding(pairs: [number[], number[]][], a: Loaded, b: Loaded): boolea
   return differences.every(({ by, level, x }) => Math.abs(by) <= 1 && (by >= 0 || x === 0 || !raised.has(level)));
 }
 
-function valueCauses(pairs: [number[], number[]][], a: Loaded, b: Loaded, picture: boolean): Cause[] {
+function valueCauses(pairs: Values[], a: Loaded, b: Loaded, picture: boolean): Cause[] {
   if (pairs.every(([xs, ys]) => xs.every((x, i) => x === ys[i]))) return [];
   if (isRounding(pairs, a, b)) return [cause('rounding')];
   // Clipped values lie on no line.
   const inside = (value: number, { dtype }: Loaded) => !dtype.endsWith('int8') || !integerRange(dtype).includes(value);
   const lines = pairs.flatMap(([allXs, allYs]) => {
-    const points = zip(allXs, allYs).filter(([x, y]) => inside(x, a) && inside(y, b));
+    const points = zip([...allXs], allYs).filter(([x, y]) => inside(x, a) && inside(y, b));
     const [xs, ys] = [points.map(([x]) => x), points.map(([, y]) => y)];
     const apart = Math.sqrt(sum(points.map(([x, y]) => (y - x) ** 2)) / points.length);
     return xs.some((x) => x !== xs[0]) ? [{ ...fitLine(xs, ys), apart }] : [];

@@ -38,6 +38,11 @@ const recipes = {
     { quantize: { scale: 0.9, rounding: 'toward-zero' } },
     { layout: { axes: 'chw' } },
   ],
+  "torchvision's resize of tensors": [
+    { resize: { shortSide: 46, method: 'torch-bilinear' } },
+    { 'center-crop': { size: 40, rounding: 'half-even' } },
+    { normalize: { divisor: 255 } },
+  ],
   'a crop before the resize': [
     { 'center-crop': { square: 0.875 } },
     { resize: { size: 40, method: 'pillow-bicubic' } },
@@ -79,6 +84,8 @@ test('files without a header are understood, and tensors of other pictures give 
   assert.deepEqual([status, /No recipe was found/.test(stdout)], [1, true]);
 });
 
+const withoutTorch = resizeMethods.filter((method) => !method.startsWith('torch'));
+
 function randomRecipe(random) {
   const three = (value) => [value(), value(), value()];
   const between = (low, high) => Number((low + random.next() * (high - low)).toPrecision(random.integer(3, 5)));
@@ -100,7 +107,7 @@ function randomRecipe(random) {
   return {
     ...{
       crop,
-      method: random.pick(resizeMethods),
+      method: random.pick(withoutTorch),
       like: random.pick(['opencv', 'pillow']),
       precision: random.pick(['float32', 'float64']),
     },

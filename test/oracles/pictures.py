@@ -7,13 +7,13 @@ import numpy as np
 from arrays import digest, pack, unpack
 from PIL import Image
 
-OPENCV = {"linear": cv2.INTER_LINEAR, "area": cv2.INTER_AREA, "nearest": cv2.INTER_NEAREST}
-
 
 def resize(picture, height, width, method):
     library, name = method.split("-")
     if library == "opencv":
-        return cv2.resize(picture, (width, height), interpolation=OPENCV[name])
+        # Intel's IPP has a cubic of its own. The other methods are held against OpenCV as people run it.
+        cv2.ipp.setUseIPP(name != "cubic")
+        return cv2.resize(picture, (width, height), interpolation=getattr(cv2, f"INTER_{name.upper()}"))
     return np.asarray(Image.fromarray(picture).resize((width, height), Image.Resampling[name.upper()]))
 
 

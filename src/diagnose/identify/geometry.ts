@@ -70,7 +70,7 @@ function bilinear(values: Float64Array, width: number, x: number, y: number): nu
   const above = values[upper + left]! + (values[upper + right]! - values[upper + left]!) * (x - left);
   const below = values[lower + left]! + (values[lower + right]! - values[lower + left]!) * (x - left);
   // biome-ignore-end lint/style/noNonNullAssertion: this runs millions of times
-  return above + (below - above) * (y % 1);
+  return above + (below - above) * (y - Math.floor(y));
 }
 
 /** OpenCV's nearest is `truncating`: it reads half a pixel before where every other resampler does. */
