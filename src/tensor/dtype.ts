@@ -1,4 +1,4 @@
-import { getFloat16, setFloat16 } from '@petamoriken/float16';
+import { Float16Array, getFloat16 } from '@petamoriken/float16';
 
 const storage = {
   bool: Uint8Array,
@@ -71,9 +71,7 @@ export function fromNumbers(values: ArrayLike<number>, dtype: DType): TensorData
     // biome-ignore lint/style/noNonNullAssertion: a hot loop
     for (let i = 0; i < values.length; i++) data[i] = BigInt(values[i]!);
   } else if (dtype === 'float16') {
-    const view = new DataView(data.buffer);
-    // biome-ignore lint/style/noNonNullAssertion: a hot loop
-    for (let i = 0; i < values.length; i++) setFloat16(view, i * 2, values[i]!, true);
+    new Float16Array(data.buffer).set(values);
   } else {
     data.set(values);
   }
