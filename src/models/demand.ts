@@ -11,7 +11,7 @@ export interface ModelOptions {
   model?: string;
   /** Which input, where the model has several. */
   modelInput?: string;
-  /** With the batch axis: alone, or to fill the model's dynamic axes. */
+  /** The input's shape, with the batch axis. With a model, it fills in the dynamic axes. */
   shape?: readonly (number | null)[];
   dtype?: string;
   /** The order of the model's axes, such as `nchw`, where their lengths do not tell. */
@@ -93,7 +93,7 @@ function demandOfInput(model: Model, input: Port, options: ModelOptions): Demand
     throw new DataError(`--dtype ${dtype} contradicts ${origin}, which is ${input.dtype}.`);
   }
   const aipp = aippFor(options, { rank: model.inputs.indexOf(input), name: input.name }) ?? input.aipp;
-  // The shape of an input with AIPP is that of its source, which --shape does not speak of.
+  // An input with AIPP states the shape of the source frame, whereas --shape is the shape after AIPP.
   const shape = input.aipp ? (input.shape ?? undefined) : filledShape(input, options.shape);
   return { origin, model, input, shape, dtype: input.dtype, layout: options.layout ?? input.layout, aipp };
 }

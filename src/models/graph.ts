@@ -22,12 +22,12 @@ export interface Operation {
 }
 
 export interface Graph {
-  /** Each comes after those that make its inputs. */
+  /** In topological order: each operation comes after those that make its inputs. */
   operations: readonly Operation[];
   constant(name: string | undefined): Constant | undefined;
 }
 
-/** `read` gives so many of the constant's little-endian bytes. */
+/** `read` returns the given number of the constant's little-endian bytes. */
 export function smallConstant(
   dtype: DType,
   shape: readonly number[],

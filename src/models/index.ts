@@ -24,7 +24,7 @@ function readAs(format: ModelFormat, bytes: Bytes, path: string): Model {
   }
 }
 
-/** The content tells the format or, failing that, the extension. */
+/** Recognises the format by the file's content or, failing that, by its extension. */
 function formatOf(path: string, bytes: Bytes): ModelFormat {
   if (startsWith(bytes, 'version https://git-lfs')) {
     throw new DataError('is a Git LFS pointer, not the model. Run "git lfs pull".');

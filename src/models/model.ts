@@ -37,7 +37,7 @@ export interface Port {
   name: string;
   /** numpy's name, or the format's own for a type that numpy lacks. */
   dtype: DType | (string & {});
-  /** With the batch axis; null where dynamic. The whole is null where even the rank is not stated. */
+  /** Includes the batch axis. A dynamic axis is null, and the shape itself is null if the rank is not stated. */
   shape: (number | null)[] | null;
   /** For the whole batch; null where an axis is dynamic. */
   bytes: number | null;
@@ -46,7 +46,7 @@ export interface Port {
   aliases?: string[];
   /** The order of its axes, where the model states it. */
   layout?: string;
-  /** Of an integer port, or of the quantising operator that a float input goes into. */
+  /** The scale and zero point of an integer port, or of the quantising operator that a float input goes into. */
   quantization?: PortQuantization;
   preprocessing?: Preprocessing;
   embedded?: Embedded;

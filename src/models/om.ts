@@ -90,7 +90,8 @@ function readInput(op: Message): Port {
   const [batch, height, width] = input.shape ?? [];
   if (aipp?.aipp_mode === 'static' && !aipp.crop && height && width) aipp = withModelSize(aipp, { width, height });
 
-  // The size of an output descriptor is padded, and with YUV the shape has twice the bytes that a file does.
+  // The size comes from the input descriptor, since that of the output is padded.
+  // The shape cannot give it either: with YUV, that has twice as many bytes as a file.
   const special = attributesOf(output, DESCRIPTOR.attributes).get('_special_input_size')?.integer(ATTRIBUTE.int);
   const stated = [special, descriptor?.integer(DESCRIPTOR.size)].find((size) => size !== undefined && size > 0);
   const perSample = aipp?.aipp_mode === 'static' ? sourceBytes(aippOf(aipp)) || null : input.sampleBytes;

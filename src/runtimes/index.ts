@@ -21,8 +21,8 @@ export function whyNotRunnable(model: Model): string | undefined {
   return runtime ? runtime.obstacle(model) : DEVICE_ONLY;
 }
 
-/** Loads a model into the runtime of its format. */
-export async function open(model: Model, { device }: RuntimeOptions = {}): Promise<Session> {
+/** The runtime of a model's format. Throws where the model cannot be run here. */
+export function requireRuntime(model: Model): Runtime {
   const runtime = runtimeOf(model);
   if (!runtime) {
     throw new UsageError([
@@ -32,6 +32,11 @@ export async function open(model: Model, { device }: RuntimeOptions = {}): Promi
   }
   const obstacle = runtime.obstacle(model);
   if (obstacle) throw new UsageError(`${obstacle}.`);
+  return runtime;
+}
+
+export async function open(model: Model, { device }: RuntimeOptions = {}): Promise<Session> {
+  const runtime = requireRuntime(model);
   if (device && device.toUpperCase() !== 'CPU' && !runtime.hasDevices) {
     throw new UsageError(`--device ${device} is for OpenVINO's models; ${model.path} runs only on the CPU.`);
   }

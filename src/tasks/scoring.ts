@@ -99,7 +99,7 @@ export class Scoring {
     await this.#chosen?.scorer?.miss(sample);
   }
 
-  /** Of two judgements of one sample under this task. */
+  /** Counts the decisions in two judgements of one sample, and how many of them are the same. */
   agreement(a: Judgement, b: Judgement): { same: number; all: number } {
     return this.#chosen?.scorer?.agreement(a.prediction, b.prediction) ?? { same: 0, all: 0 };
   }

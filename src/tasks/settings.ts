@@ -3,7 +3,7 @@ import { suggest, UsageError } from '../errors.js';
 import { tasks } from './index.js';
 import type { Task } from './task.js';
 
-/** By task, then by setting. */
+/** Values keyed by the task's name, and then by the setting's name. */
 export type Settings = Readonly<Record<string, Readonly<Record<string, unknown>>>>;
 
 const SETTING = /^([^.=]+)\.([^.=]+)=(.+)$/s;

@@ -1,4 +1,4 @@
-// What verify and score share: their options for scoring, and the part of the result that comes of it.
+// What verify and score share: the options for scoring, the goals, and the saving of predictions.
 import type { Model } from '../models/model.js';
 import { said } from '../tasks/figures.js';
 import { type Score, Scoring } from '../tasks/scoring.js';

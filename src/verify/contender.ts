@@ -1,4 +1,4 @@
-// Whatever answers for a dataset's samples: a model that is run, or results that were saved.
+// A contender gives outputs for a dataset's samples. It is either a model that is run, or results that were saved.
 import { itemAt } from '../lists.js';
 import type { Port } from '../models/model.js';
 import type { Session } from '../runtimes/index.js';

@@ -1,4 +1,4 @@
-// The inputs of a model beside ours, each from a file, a folder of files, or a number.
+// Values for the model's inputs that the dataset does not feed. Each comes from a file, a folder of files or a number.
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { DataError, suggest, UsageError, within } from '../errors.js';
@@ -13,7 +13,7 @@ import { castTo } from '../stages/value/cast.js';
 import { type DType, isDType } from '../tensor/dtype.js';
 import { elementCount, formatShape } from '../tensor/tensor.js';
 
-/** Given a sample's name. */
+/** Gives the values of those inputs for the sample of this name. */
 export type OtherInputs = (sample: string) => Record<string, Batch>;
 
 /** The inputs that --feed must give: those that none of the dataset's `outputs` feeds. */

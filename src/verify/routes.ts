@@ -4,6 +4,7 @@ import { itemAt } from '../lists.js';
 import { type Demand, type ModelOptions, readDemands } from '../models/demand.js';
 import type { Model, Port } from '../models/model.js';
 import { type Feed, planFeed } from '../pipeline/plan/feed.js';
+import { requireRuntime } from '../runtimes/index.js';
 import type { Tensors } from '../store/tensors.js';
 import { isFloat } from '../tensor/dtype.js';
 import { shellWord } from '../wording.js';
@@ -62,6 +63,8 @@ export class Routes {
       demand.model && demand.input ? [{ output, demand, model: demand.model, port: demand.input }] : [],
     );
     const main = all.find(({ output }) => output === emit) ?? itemAt(all, 0);
+    // This comes before any misfit, since preparing the dataset again would not help.
+    requireRuntime(main.model);
     if (emit && main.output !== emit) throw new DataError(`the output "${emit}" feeds no input of ${model}.`);
     this.#candidates = emit ? [main] : all.filter(({ port }) => port === main.port);
     const rest = new Map(

@@ -49,6 +49,9 @@ const examples = {
     ),
   ],
   detr: [[named('logits', [1, 4], [-99, -99, Math.log(3), 0]), named('pred_boxes', [1, 4], [0.25, 0.5, 0.25, 0.5])]],
+  'deformable-detr': [
+    [named('logits', [1, 3], [-999, -999, Math.log(3)]), named('pred_boxes', [1, 4], [0.25, 0.5, 0.25, 0.5])],
+  ],
   retinanet: [
     [
       named(

@@ -6,7 +6,7 @@ export interface Claims extends Pick<ModelContent, 'task' | 'head' | 'classes'> 
   preprocessing?: Preprocessing;
 }
 
-/** Fills in what the model does not say yet. Where two pieces of metadata speak of one thing, the first wins. */
+/** Fills in what the model does not say yet. If two pieces of metadata state the same fact, the first wins. */
 export function withClaims<Content extends ModelContent>(content: Content, ...all: (Claims | undefined)[]): Content {
   let model = content;
   for (const { preprocessing, ...claims } of all.filter((each) => each !== undefined)) {

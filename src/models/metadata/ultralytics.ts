@@ -58,7 +58,7 @@ export function ultralytics(metadata: unknown, outputs: readonly Port[]): Claims
     geometry: classifies ? 'center-crop' : 'letterbox',
   };
   if (classifies) return { task: 'classification', classes, preprocessing };
-  // Instance masks, poses and oriented boxes are none of our tasks.
+  // Instance masks, poses and oriented boxes cannot be scored, so only their preprocessing is used.
   if (!isV5 && metadata.task !== 'detect') return { classes, preprocessing };
   const args = value('args');
   const endToEnd = value('end2end') === true || (isJsonObject(args) && value('nms', args) === true);

@@ -59,7 +59,7 @@ export function rank({ values, kind }: Output): Ranking {
   };
 }
 
-/** A single score speaks for class 1. */
+/** A single score is that of class 1. */
 export function rankSingle(score: number, isLogit: boolean): Ranking {
   if (Number.isNaN(score)) return { top: [] };
   const probability = isLogit ? sigmoid(score) : score;

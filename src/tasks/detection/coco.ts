@@ -17,7 +17,7 @@ const AREAS = [
   [96 ** 2, 1e10],
 ] as const;
 
-/** What became of a detection in one range of areas: a bit per threshold for "right", and above them for "ignored". */
+/** A detection's result in one range of areas. The low bits say "right" for each threshold, and the high bits "ignored". */
 type Verdict = number;
 const isRight = (verdict: Verdict, threshold: number) => (verdict >> threshold) & 1;
 const isIgnored = (verdict: Verdict, threshold: number) => (verdict >> (THRESHOLDS.length + threshold)) & 1;

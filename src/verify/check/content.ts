@@ -18,7 +18,7 @@ export function probeRange(size: number): [offset: number, length: number] {
 
 const histograms = new Int32Array(8 * 16);
 
-/** The bytes of a float have different jobs, and so different spreads; those of pixels all have the same. */
+/** A float's exponent bytes vary less than its mantissa bytes, whereas the bytes of 8-bit pixels all vary alike. */
 export function elementSize(probe: Uint8Array): number {
   histograms.fill(0);
   for (let i = 0; i < probe.length; i++) histograms[(i & 7) * 16 + (probe[i]! >> 4)]!++;

@@ -8,7 +8,7 @@ export interface Finding {
   count: number;
   /** The first few of them. */
   files: string[];
-  /** Its first line goes on from the name of a file, where it has one. */
+  /** If the finding has files, this is a sentence whose subject is left out, to be printed after a file's name. */
   message: string;
 }
 

@@ -12,7 +12,7 @@ import { explainSize, guessWanted, type Remaking, remedy } from './explain.js';
 import type { Findings } from './findings.js';
 import { describeReading, squareReadings } from './readings.js';
 
-/** Below the first, a file surely has the other layout; below the second, it is one vote for that. */
+/** Limits for `otherLayoutRoughness`. Below the first, a file surely has the other layout. Below the second, it may. */
 const [SURELY_ROUGHER, ROUGHER] = [0.3, 0.85];
 
 const SUBSET_NAME = /(^|[/_])(val|valid|validation|cal|calib|calibration|test|train|stack|stacked)(_[a-z]+)?\.npy$/i;

@@ -5,7 +5,7 @@ import type { Sample } from '../../tasks/task.js';
 /** Bare bytes, or values whose type is known. */
 export type Saved = Uint8Array | Batch;
 
-/** A sample. One from a dataset has `file`, by which its results may also go: its tensor's name, or its own. */
+/** A sample that should have a result. One from a dataset also has `file`, a second name that its result may carry. */
 export interface Expected extends Sample {
   file?: string;
 }

@@ -1,13 +1,23 @@
 import { DataError, UsageError } from '../../../errors.js';
 import { describeOutputs, type Outputs } from '../../outputs.js';
-import { detr } from './detr.js';
+import { deformableDetr, detr } from './detr.js';
 import { finished } from './finished.js';
 import type { Clues, Head } from './head.js';
 import { detectionOutput, endToEnd } from './listed.js';
 import { retinanet, ssd } from './split.js';
 import { yolov5, yolov8, yolox } from './yolo.js';
 
-export const heads: readonly Head[] = [yolov5, yolov8, yolox, endToEnd, ssd, detectionOutput, detr, retinanet];
+export const heads: readonly Head[] = [
+  yolov5,
+  yolov8,
+  yolox,
+  endToEnd,
+  ssd,
+  detectionOutput,
+  detr,
+  deformableDetr,
+  retinanet,
+];
 
 /** The heads whose shapes these outputs have. */
 export const headsReading = (outputs: Outputs, clues: Clues): Head[] =>
