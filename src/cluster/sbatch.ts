@@ -43,7 +43,8 @@ export function readSbatchOptions(given: readonly string[]): SbatchOptions {
 
 function sbatch(script: string, words: readonly string[]) {
   const reply = spawnSync('sbatch', words, { input: script, encoding: 'utf8' });
-  if (reply.error) {
+  // An sbatch that objects to an option ends before it has read the script, and its own message matters more.
+  if (reply.error && (reply.error as NodeJS.ErrnoException).code !== 'EPIPE') {
     throw new UsageError(
       `cannot run sbatch (${reply.error.message}). Run this where Slurm is, or get the script with --print.`,
       { cause: reply.error },

@@ -39,6 +39,11 @@ test('--test-only gives the estimate, and submits and writes nothing', () => {
   assert.deepEqual([arrayJob, mergeJob, slurm.calls(), existsSync(slurm.output)], [undefined, undefined, [], false]);
 });
 
+test('an sbatch that ends without reading the script is still heard', () => {
+  // The script is longer than a pipe holds.
+  assert.match(mockSlurm().submit(['--test-only', `--comment=${'x'.repeat(1e6)}`]).estimate, /to start at noon/);
+});
+
 test("the user's --array may limit the tasks that run at once, but not choose them", () => {
   const slurm = mockSlurm();
   for (const words of [['--array=0-9'], ['-a', '1'], ['-a1-2%1'], ['--arr', '4']])

@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { Header } from 'tar';
 import { memoryBytes } from '#dist/formats/bytes.js';
 import { indexTar } from '#dist/formats/tar.js';
 import { DataError, prepare, writeMap } from '#dist/index.js';
@@ -82,6 +83,24 @@ test('a named pipe, a name in Latin-1 and a loop of links each get a plain answe
   if (process.platform !== 'linux') return;
   writeFileSync(Buffer.from(join(path, 'café.jpg'), 'latin1'), '');
   await assert.rejects(find(path), dataError(/caf..jpg has a name that is not UTF-8/));
+});
+
+test('entries of a tar whose Latin-1 names would read alike are refused, not dropped', async () => {
+  const entry = (name) => {
+    const header = Buffer.alloc(512);
+    new Header({ path: 'cafe.jpg', size: 0, type: 'File' }).encode(header);
+    header.write(name, 'latin1');
+    header.fill(' ', 148, 156).write(
+      `${header
+        .reduce((a, b) => a + b)
+        .toString(8)
+        .padStart(6, '0')}\0`,
+      148,
+    );
+    return header;
+  };
+  const tar = file('a.tar', Buffer.concat([entry('café.jpg'), entry('cafè.jpg'), Buffer.alloc(1024)]));
+  await assert.rejects(find(tar), dataError(/several names that are not UTF-8/));
 });
 
 test('a file of a kind that is not read is named for what it is', async () => {
