@@ -34,6 +34,11 @@ const messages = {
     "small differences throughout. In a model's outputs they come from another runtime or precision, or from inputs that differ: diff those first",
   unknown: 'no single cause: the two hardly resemble each other',
 };
+const CLOSE_RESAMPLER: Cause = {
+  kind: 'resampler',
+  message:
+    'a slightly different resampler (or decoder), which moves some pixels by one level. Pillow 12 and 13 differ like this on tall pictures, and torchvision differs from both. "tensorprep identify" tells which was used',
+};
 const cause = (kind: keyof typeof messages): Cause => ({ kind, message: messages[kind] });
 
 const fraction = (value: number) => value - Math.floor(value);
@@ -163,6 +168,13 @@ function isRounding(pairs: Values[], a: Loaded, b: Loaded): boolean {
   return differences.every(({ by, level, x }) => Math.abs(by) <= 1 && (by >= 0 || x === 0 || !raised.has(level)));
 }
 
+/** Most values are equal, and nearly all the others are apart by the same smallest step. */
+function isOneLevelApart([xs, ys]: Values): boolean {
+  const gaps = zip(xs, ys).flatMap(([x, y]) => (x === y ? [] : [Math.abs(x - y)]));
+  const level = Math.min(...gaps);
+  return gaps.length < xs.length / 2 && gaps.filter((gap) => gap > 1.5 * level).length <= gaps.length / 20;
+}
+
 function valueCauses(pairs: Values[], a: Loaded, b: Loaded, picture: boolean): Cause[] {
   if (pairs.every(([xs, ys]) => xs.every((x, i) => x === ys[i]))) return [];
   if (isRounding(pairs, a, b)) return [cause('rounding')];
@@ -186,7 +198,7 @@ function valueCauses(pairs: Values[], a: Loaded, b: Loaded, picture: boolean): C
   }
   const noise = (slope: number) => 0.35 * Math.hypot(isFloat(a.dtype) ? 0 : slope, isFloat(b.dtype) ? 0 : 1);
   if (!scaled || lines.some(({ unexplained, residual, slope }) => unexplained > 1e-5 && residual > 1.5 * noise(slope)))
-    causes.push(cause(picture ? 'resampler' : 'noise'));
+    causes.push(picture && pairs.every(isOneLevelApart) ? CLOSE_RESAMPLER : cause(picture ? 'resampler' : 'noise'));
   return causes;
 }
 

@@ -43,6 +43,13 @@ export interface Recovered {
   plan?: Plan;
 }
 
+type Pair = [Source, TensorFile];
+
+interface Attempt extends Recovered {
+  /** The pairs that the recipe does not reproduce exactly. */
+  missed: Pair[];
+}
+
 interface Example {
   picture: Tensor;
   tensor: Planes;
@@ -109,9 +116,9 @@ async function solveWithFloats(examples: Example[], geometries: Geometry[], dtyp
 
 async function test(
   { plan, run }: Awaited<ReturnType<typeof compile>>,
-  pairs: readonly [Source, TensorFile][],
+  pairs: readonly Pair[],
   load: (file: TensorFile) => Loaded,
-): Promise<Recovered & { maxDifference: number }> {
+): Promise<Attempt & { maxDifference: number }> {
   const differences: number[] = [];
   for (const [source, file] of pairs) {
     const { values } = load(file);
@@ -122,8 +129,9 @@ async function test(
   const maxDifference = Math.max(...differences);
   const close = isFloat(itemAt(plan.outputs, 0).spec.dtype) && maxDifference <= FLOAT_TOLERANCE;
   const inexact = close ? 'close' : 'approximate';
-  const exactPairs = differences.filter((each) => each === 0).length;
-  return { match: maxDifference === 0 ? 'exact' : inexact, pairs: pairs.length, exactPairs, maxDifference, plan };
+  const missed = pairs.filter((_, i) => differences[i] !== 0);
+  const match = maxDifference === 0 ? 'exact' : inexact;
+  return { match, pairs: pairs.length, exactPairs: pairs.length - missed.length, maxDifference, plan, missed };
 }
 
 function layoutOf(shape: readonly number[]): string {
@@ -134,8 +142,8 @@ function layoutOf(shape: readonly number[]): string {
   return shape.at(-1) === 1 ? 'hwc' : 'chw';
 }
 
-export async function recoverRecipe(all: readonly [Source, TensorFile][], stated: Form): Promise<Recovered> {
-  const pairs = all.slice(0, TESTED);
+/** Solves the recipe on the first pairs, and tests it on all. */
+async function bestAttempt(pairs: readonly Pair[], stated: Form): Promise<Attempt> {
   const [, firstFile] = itemAt(pairs, 0);
   const first = loadTensorFile(firstFile, stated);
   const firstIs = `${firstFile.name} is ${formatShape(first.shape)}`;
@@ -177,6 +185,16 @@ export async function recoverRecipe(all: readonly [Source, TensorFile][], stated
       if (found.some(({ match }) => match !== 'approximate')) return cheapest(found, (each) => each.maxDifference).item;
     }
   }
-  if (attempts.length === 0) return { match: 'none', pairs: pairs.length, exactPairs: 0 };
+  if (attempts.length === 0) return { match: 'none', pairs: pairs.length, exactPairs: 0, missed: [...pairs] };
   return cheapest(attempts, ({ maxDifference }) => maxDifference).item;
+}
+
+export async function recoverRecipe(all: readonly Pair[], stated: Form): Promise<Recovered> {
+  const pairs = all.slice(0, TESTED);
+  const { missed, ...first } = await bestAttempt(pairs, stated);
+  if (first.match !== 'approximate' || first.exactPairs === 0) return first;
+  // Some choices, such as Pillow's version, show in only a few pictures. The second attempt starts with those.
+  const telling = missed.slice(0, SOLVED / 2);
+  const { missed: _, ...second } = await bestAttempt([...new Set([...telling, ...pairs])], stated);
+  return second.exactPairs > first.exactPairs ? second : first;
 }
