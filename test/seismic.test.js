@@ -3,7 +3,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { inspect, prepare, verify } from '#dist/index.js';
-import { needsSharedData, shared } from '#test/cli.js';
+import { json, needsSharedData, shared } from '#test/cli.js';
 import { ask, needsPython } from '#test/oracle.js';
 import { newPath, text } from '#test/scratch.js';
 import { assertNear, doubles } from '#test/signals.js';
@@ -62,6 +62,19 @@ test("PhaseNet finds the analysts' P within 10 samples on 11 of 12", needsShared
     return Math.abs(2000 + probabilities.indexOf(Math.max(...probabilities)) - pick) <= 10;
   });
   assert.ok(hits.length >= 11, `${hits.length} of ${picks.length}`);
+});
+
+test("one command turns STEAD's traces into the reference's picks", needsSharedData, () => {
+  const savePredictions = newPath('picks.csv');
+  const options = { input: shared('signals/stead_4.hdf5'), model, output: newPath(), verify: true, savePredictions };
+  const { metrics } = json('run', 'phasenet', options).verification;
+  const picks = text(savePredictions)
+    .trim()
+    .split('\n')
+    .slice(1)
+    .map((line) => line.split(',').slice(2, 4).join(' '));
+  assert.deepEqual(picks, ['P 713', 'S 1911', 'P 602', 'S 1769', 'P 491', 'S 1668', 'P 897', 'S 2084']);
+  assert.deepEqual([metrics['P.f1'], metrics['S.f1']], [0.75, 0.75]);
 });
 
 test(

@@ -3,9 +3,8 @@ import { DataError } from '../errors.js';
 import { extentOf, resident, squaresAbout } from '../kernels/floats.js';
 import { temporarily } from '../kernels/memory.js';
 import { itemAt, zip } from '../lists.js';
-import type { Plan, PlannedStep } from '../pipeline/plan/plan.js';
+import { type Plan, type PlannedStep, roleOf } from '../pipeline/plan/plan.js';
 import type { Survey } from '../pipeline/survey.js';
-import { builtInStages } from '../stages/index.js';
 import { normalize } from '../stages/value/normalize.js';
 import type { NumberArray } from '../tensor/dtype.js';
 import { forChannel, lengthOf } from '../tensor/tensor.js';
@@ -44,7 +43,6 @@ const isNormalize = ({ stage, module }: PlannedStep) => !module && stage === nor
 
 /** Where the pipeline normalises, or else where its arithmetic ends. */
 function placeIn(steps: readonly PlannedStep[]): number {
-  const roleOf = ({ stage, module, role }: PlannedStep) => (module ? role : builtInStages.get(stage)?.role);
   const own = steps.findLastIndex(isNormalize);
   if (own >= 0) return own;
   return steps.findLastIndex((step) => !['quantize', 'cast', 'layout'].includes(roleOf(step) ?? '')) + 1;

@@ -170,7 +170,7 @@ function isRounding(pairs: Values[], a: Loaded, b: Loaded): boolean {
 
 /** Most values are equal, and nearly all the others are apart by the same smallest step. */
 function isOneLevelApart([xs, ys]: Values): boolean {
-  const gaps = zip(xs, ys).flatMap(([x, y]) => (x === y ? [] : [Math.abs(x - y)]));
+  const gaps = xs.map((x, i) => Math.abs(x - itemAt(ys, i))).filter((gap) => gap > 0);
   const level = Math.min(...gaps);
   return gaps.length < xs.length / 2 && gaps.filter((gap) => gap > 1.5 * level).length <= gaps.length / 20;
 }

@@ -1,9 +1,8 @@
 import { join } from 'node:path';
 import { mapFileName } from '../formats/val-map.js';
 import type { Labelling } from '../labels/labels.js';
-import type { Plan, PlannedOutput } from '../pipeline/plan/plan.js';
+import { type Plan, type PlannedOutput, roleOf } from '../pipeline/plan/plan.js';
 import type { Source } from '../sources/source.js';
-import { builtInStages } from '../stages/index.js';
 import { targetNamed } from '../targets/index.js';
 import type { Destination, Sink } from '../targets/sink.js';
 import type { Dataset, DatasetOutput, ModelInput, Target } from '../targets/target.js';
@@ -70,7 +69,7 @@ export function datasetOf({ workspace, subset, consumer, plan, sources, outputs:
     ...destination,
     folder: workspace.tensorsOf(name),
     deviceWork,
-    normalized: steps.some(({ stage, role }) => (role ?? builtInStages.get(stage)?.role) === 'normalize'),
+    normalized: steps.some((step) => roleOf(step) === 'normalize'),
   });
   return {
     folder: workspace.folder,

@@ -1,8 +1,10 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { memoryBytes } from '#dist/formats/bytes.js';
+import { ROUNDINGS } from '#dist/kernels/quantize.js';
 import { resizeMethods } from '#dist/kernels/resample.js';
 import { Executor } from '#dist/pipeline/execute/executor.js';
+import { compile } from '#dist/pipeline/execute/fuse.js';
 import { openSource } from '#dist/pipeline/execute/opener.js';
 import { planRecipe } from '#dist/pipeline/plan/plan.js';
 import { loadPipeline } from '#dist/pipeline/recipe/load.js';
@@ -44,6 +46,21 @@ test('fused and unfused give the same bytes, shapes and notes, and what the plan
       a: values(),
       b: values(),
       c: [{ resize: { size: 33, method: 'opencv-area' } }, ...geometry(), ...values()],
+      d: [
+        { normalize: { mean: three(() => random.next() * 200), std: random.pick([50, 1, 1e-3]) } },
+        { layout: { axes: 'chw' } },
+        {
+          interpolate: { size: [random.integer(1, 40), random.integer(1, 40)], like: random.pick(['torch', 'opencv']) },
+        },
+        {
+          quantize: {
+            scale: three(() => random.next() / 20 + 0.01),
+            zeroPoint: random.integer(0, 127),
+            dtype: random.pick(['int8', 'uint8']),
+            rounding: random.pick(ROUNDINGS),
+          },
+        },
+      ],
     };
     const plan = await planRecipe(readRecipe(await loadPipeline(pipelineFile(trunk, { outputs })), {}));
     const cuts = (await openSource(plan, {}, { files: { bytes: () => picture }, decoder: 'auto' }))();
@@ -52,7 +69,7 @@ test('fused and unfused give the same bytes, shapes and notes, and what the plan
       await (await Executor.create(plan, { fuse })).run(
         cuts,
         0,
-        ['a', 'b', 'c'],
+        Object.keys(outputs),
         new Notes(),
         (name, { data, ...tensor }, { facts, counts }) => {
           results[Number(fuse)][name] = { ...tensor, data: digest(data), facts, counts };
@@ -68,4 +85,13 @@ test('fused and unfused give the same bytes, shapes and notes, and what the plan
       );
     }
   }
+});
+
+test('a stretch and the quantising after it are one operation', async () => {
+  const [{ steps }] = (await planRecipe(readRecipe(await loadPipeline('mlperf-retinanet'), {}))).outputs;
+  const operations = await compile(steps[0].spec, steps.slice(1), true);
+  assert.deepEqual(
+    operations.map(({ label }) => label),
+    ['normalize + layout', 'interpolate + quantize'],
+  );
 });

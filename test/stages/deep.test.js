@@ -75,4 +75,5 @@ test('the image pipeline brings a 16-bit file to the range 0 to 1, or gives it r
     Float32Array.from(values, (value) => value / 4095),
   );
   assert.deepEqual(await made({ quantize: 'raw' }), values);
+  await assert.rejects(made({ dtype: 'uint16' }), { message: /float32 \[1,8,8\].*--quantize raw/s });
 });

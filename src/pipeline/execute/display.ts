@@ -7,7 +7,7 @@ import { toNumbers } from '../../tensor/dtype.js';
 import { Statistics } from '../../tensor/statistics.js';
 import { pickChannels, type Tensor } from '../../tensor/tensor.js';
 import { transpose } from '../../tensor/transpose.js';
-import { openingLength, type PlannedStep } from '../plan/plan.js';
+import { openingLength, type PlannedStep, roleOf } from '../plan/plan.js';
 
 /** After a stage with one of these roles, a value means what it meant before. */
 const KEEP_MEANING: readonly (Role | undefined)[] = ['geometry', 'color', 'cast', 'layout'];
@@ -21,7 +21,7 @@ export function undone(stored: Tensor, steps: readonly PlannedStep[]): { tensor:
   for (const step of steps.slice(1).reverse()) {
     const stage = builtInOf(step);
     if (stage && 'invert' in stage && stage.invert) tensor = stage.invert(tensor, step.options);
-    else if (!KEEP_MEANING.includes(stage?.role ?? step.role)) return { tensor, exact: false };
+    else if (!KEEP_MEANING.includes(roleOf(step))) return { tensor, exact: false };
   }
   return { tensor, exact: true };
 }

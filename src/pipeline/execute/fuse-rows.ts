@@ -2,31 +2,20 @@
 import { located } from '../../errors.js';
 import { narrowed, resident, transposed } from '../../kernels/floats.js';
 import { scaledSingles } from '../../kernels/rows.js';
-import type { Notes } from '../../stages/notes.js';
 import { rowsToSwap } from '../../stages/value/layout.js';
 import type { RowScaling } from '../../stages/value/standardize.js';
-import { elementCount, isKnown, lengthOf, type Tensor } from '../../tensor/tensor.js';
-import type { Link } from './link.js';
+import { elementCount, isKnown, lengthOf } from '../../tensor/tensor.js';
+import { type Fused, isBuiltIn, type Link } from './link.js';
 
-export interface FusedRows {
-  /** The links that it stands for. */
-  links: Link[];
-  /** Gives undefined where a value overflows. The plain stages then report it. */
-  run(value: Tensor, notes: Notes): Tensor | undefined;
-}
-
-const hasRole = (link: Link | undefined, role: string): link is Link =>
-  link !== undefined && !link.module && link.definition.role === role;
-
-/** Fuses the first links, where they are these three stages, of which the first and the last may be absent. */
-export function fusedRows(all: readonly Link[]): FusedRows | undefined {
+/** Fuses the first links if they are those three stages. The standardising and the layout may be absent. */
+export function fusedRows(all: readonly Link[]): Fused | undefined {
   const [first] = all;
   if (first?.input.dtype !== 'float64' || first.input.axes.join() !== 'channel,time') return undefined;
   const scaling = first.module ? undefined : (first.definition as Partial<RowScaling>).rowTerms?.(first.options);
   const [cast, layout] = all.slice(scaling ? 1 : 0);
-  if (!hasRole(cast, 'cast') || cast.spec.dtype !== 'float32') return undefined;
-  const links = all.slice(0, all.indexOf(hasRole(layout, 'layout') ? layout : cast) + 1);
-  const { shape, axes } = (hasRole(layout, 'layout') ? layout : cast).spec;
+  if (!isBuiltIn(cast, 'cast') || cast.spec.dtype !== 'float32') return undefined;
+  const links = all.slice(0, all.indexOf(isBuiltIn(layout, 'layout') ? layout : cast) + 1);
+  const { shape, axes } = (isBuiltIn(layout, 'layout') ? layout : cast).spec;
   const given = first.input.shape;
   if (!isKnown(given) || !isKnown(shape) || elementCount(shape) !== elementCount(given)) return undefined;
 

@@ -1,6 +1,8 @@
-// Turns planned steps into the operations that run. Every shortcut is chosen here: geometry stays lazy, so that only
-// the pixels needed are decoded and resized; per-channel steps on 8-bit pixels become one table per channel; and a
-// signal's window is scaled, cast and laid out in one go.
+// Turns planned steps into the operations that run. Every shortcut is chosen here:
+// - Geometry stays lazy, so that only the pixels needed are decoded and resized.
+// - Per-channel steps on 8-bit pixels become one table per channel.
+// - A signal's window is scaled, cast and laid out in one pass.
+// - Floats that are stretched and then quantised are never stored.
 
 import { located } from '../../errors.js';
 import {
@@ -19,6 +21,7 @@ import type { BuiltInStage } from '../../stages/stage.js';
 import { lengthOf, pickChannels, type Tensor, type TensorSpec } from '../../tensor/tensor.js';
 import type { PlannedStep } from '../plan/plan.js';
 import { resolveStage } from '../recipe/pipeline.js';
+import { fusedLevels } from './fuse-levels.js';
 import { fusedRows } from './fuse-rows.js';
 import type { Link } from './link.js';
 
@@ -130,8 +133,8 @@ function pictureShortcut(links: Link[]): Shortcut {
   return operation && { operation, length: table ? run.length : 1 };
 }
 
-function windowShortcut(all: Link[]): Shortcut {
-  const fused = fusedRows(all);
+function tensorShortcut(all: Link[]): Shortcut {
+  const fused = fusedRows(all) ?? fusedLevels(all);
   if (!fused) return undefined;
   const { links } = fused;
   const stepwise = (value: Value, notes: Notes) =>
@@ -150,7 +153,7 @@ export async function compile(input: TensorSpec, steps: readonly PlannedStep[], 
   const operations: Operation[] = [];
   while (links.length > 0) {
     const link = itemAt(links, 0);
-    const find = isPixels(link.input) ? pictureShortcut : windowShortcut;
+    const find = isPixels(link.input) ? pictureShortcut : tensorShortcut;
     const { operation, length } = (fuse && find(links)) || { operation: plain(link), length: 1 };
     operations.push(operation);
     links.splice(0, length);

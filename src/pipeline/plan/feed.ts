@@ -7,8 +7,6 @@ import { feedThroughAipp } from './fit-aipp.js';
 import { type AxisMatch, matchAxes, orderOf } from './match-axes.js';
 import { misfit, withoutPadding } from './misfit.js';
 
-export { dequantized };
-
 export interface Feed extends AxisMatch {
   dtype: DType;
   /** What the device does to the files, in words; empty where the model takes them as they are. */

@@ -88,8 +88,11 @@ function fitType(chain: Chain, spec: TensorSpec, { what, demand, adjustable }: F
   const { dtype } = demand;
   if (!dtype || dtype === spec.dtype || spec.quantization) return chain;
   if (!isFloat(dtype) && isFloat(spec.dtype)) {
-    const remedy = `Nothing is rounded to ${dtype}. If the values are whole already, say so with --set cast.dtype=${dtype}.`;
-    throw misfit(what, spec, demand, remedy);
+    const remedy =
+      specOf(chain.slice(0, 1)).dtype === dtype
+        ? 'Give --quantize raw if the model takes the values as they were read.'
+        : `If the values are whole already, say so with --set cast.dtype=${dtype}.`;
+    throw misfit(what, specOf(chain), demand, `Nothing is rounded to ${dtype}. ${remedy}`);
   }
   return providing(chain, { dtype }, adjustable.includes('dtype'), demand.origin);
 }

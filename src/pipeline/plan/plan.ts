@@ -1,6 +1,7 @@
 import { UsageError, within } from '../../errors.js';
 import { itemAt, zip } from '../../lists.js';
 import type { Demand } from '../../models/demand.js';
+import { builtInStages } from '../../stages/index.js';
 import type { Probe } from '../../stages/read/reader.js';
 import type { Role } from '../../stages/stage.js';
 import type { TensorSpec } from '../../tensor/tensor.js';
@@ -15,7 +16,7 @@ import { fitQuantization } from './quantization.js';
 export interface PlannedStep {
   stage: string;
   module?: string;
-  /** Only for a user's stage. A built-in one can be asked. */
+  /** Stored only for a user's stage. `roleOf` answers for any step. */
   role?: Role;
   options: Record<string, unknown>;
   /** What comes out of it. */
@@ -42,6 +43,9 @@ export interface Plan {
   assumptions: string[];
   scoring?: Scoring;
 }
+
+export const roleOf = ({ stage, module, role }: Pick<PlannedStep, 'stage' | 'module' | 'role'>): Role | undefined =>
+  module ? role : builtInStages.get(stage)?.role;
 
 /** How many of an output's steps come before there are samples. */
 export const openingLength = (steps: readonly PlannedStep[]): number =>

@@ -79,6 +79,3 @@ export async function loadPipeline(given: PipelineGiven, processor?: string): Pr
     processor,
   });
 }
-
-export const pipelineOf = (name: string, description: string, stages: readonly unknown[]): Promise<Pipeline> =>
-  loadPipeline({ name, description, stages: [...stages] });

@@ -29,7 +29,7 @@ function inverse(matrix: readonly number[]): number[][] | undefined {
  * The order of the colours where they are RGB on the device: after the matrix for YUV, before it otherwise.
  * A matrix tells, because red goes with V, and weighs more in luma than blue. Without one it is an assumption.
  */
-export function colourOrder({ format, csc, mean, min }: Aipp): { order: Order; assumption?: string } {
+function colourOrder({ format, csc, mean, min }: Aipp): { order: Order; assumption?: string } {
   if (csc) {
     const [red, blue] = format === 'YUV420SP_U8' ? [2, 8] : [0, 2];
     return { order: itemAt(csc.matrix, red) >= itemAt(csc.matrix, blue) ? 'rgb' : 'bgr' };
