@@ -18,7 +18,7 @@ import { table } from './terminal.js';
 function portRow({ name, dtype, shape, bytes, sampleBytes, quantization }: Port): string[] {
   const sizes = [
     bytes !== null && `${grouped(bytes)} bytes`,
-    sampleBytes !== null && sampleBytes !== bytes && `${grouped(sampleBytes)} bytes a sample`,
+    sampleBytes !== null && sampleBytes !== bytes && `${grouped(sampleBytes)} bytes per sample`,
     quantization &&
       `${quantization.dtype === dtype ? '' : `to ${quantization.dtype} with `}scale ${quantization.scale.map(figure).join(' ')}, zero point ${quantization.zeroPoint.join(' ')}`,
   ];

@@ -1,5 +1,5 @@
 import type { SingleBar as Bar } from 'cli-progress';
-import { grouped } from '../wording.js';
+import { counted, grouped } from '../wording.js';
 
 /** In a log, a line this often is enough. */
 const LOG_INTERVAL_MS = 10_000;
@@ -30,10 +30,15 @@ export async function progressBar(): Promise<ProgressBar> {
       if (!process.stderr.isTTY && elapsed < LOG_INTERVAL_MS) return;
       const seconds = Math.round(((elapsed / Math.max(done, 1e-3)) * (total - done)) / 1000);
       const left = seconds < 60 ? `${seconds} s` : `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
-      const payload = { samples: grouped(samples), rate: grouped(Math.round((samples * 1000) / elapsed)), left };
+      const rate = (samples * 1000) / elapsed;
+      const payload = {
+        samples: counted(samples, 'sample'),
+        rate: rate < 10 ? rate.toFixed(1) : grouped(Math.round(rate)),
+        left,
+      };
       if (bar) return bar.update(done, payload);
       bar = new SingleBar({
-        format: `${phase ? `${phase} ` : ''}{bar} {percentage}% | {samples} samples | {rate}/s | {left} left`,
+        format: `${phase ? `${phase} ` : ''}{bar} {percentage}% | {samples} | {rate}/s | {left} left`,
         stream: process.stderr,
         barsize: 30,
         clearOnComplete: true,

@@ -64,7 +64,7 @@ test('inspect describes models and arrays', () => {
   ]);
   assert.match(
     succeeds('inspect', echoModel('float16', [8, 10])).stdout,
-    /x +float16 +\[8,10\] +160 bytes, 20 bytes a sample/,
+    /x +float16 +\[8,10\] +160 bytes, 20 bytes per sample/,
   );
   assert.match(
     succeeds('inspect', file('a.npy', npyBytes('float32', [3], [1, 4, Number.NaN]))).stdout,

@@ -8,7 +8,7 @@ import { axesOverBatch } from './match-axes.js';
 
 function sized(spec: Pick<TensorSpec, 'dtype' | 'shape'>): string {
   const bytes = byteCount(spec);
-  return bytes === null ? '' : `, ${grouped(bytes)} bytes a sample`;
+  return bytes === null ? '' : `, ${grouped(bytes)} bytes per sample`;
 }
 
 function batchAdvice(spec: TensorSpec, demand: Demand): string {

@@ -20,6 +20,8 @@ export interface Evidence {
   /** What was read, and what follows from it. */
   reason: string;
   values: Variant;
+  /** The same values in the other channel order. */
+  reversed?: Variant;
   geometry?: Variant;
 }
 
@@ -115,9 +117,10 @@ export function evidenceOf(demand: Demand): Evidence | undefined {
   // A uint8 input whose levels span just what the pixels do takes the pixels as they are, with no second rounding.
   const spansPixels =
     dtype === 'uint8' && input.quantization && distance(realRange(input.quantization), rangeOf(scaling)) < 0.01;
-  const values = bare || spansPixels ? rawPixels(order) : valuesOf(scaling, order);
+  const inOrder = (each: Order | 'grey') => (bare || spansPixels ? rawPixels(each) : valuesOf(scaling, each));
+  const reversed = order === 'grey' ? undefined : inOrder(order === 'rgb' ? 'bgr' : 'rgb');
   const geometry = { letterbox: geometries.letterbox, 'center-crop': geometries.square, none: undefined }[
     input.preprocessing?.geometry ?? 'none'
   ];
-  return { reason, values: { ...values, likelihood: LIKELIHOOD.stated }, geometry };
+  return { reason, values: { ...inOrder(order), likelihood: LIKELIHOOD.stated }, reversed, geometry };
 }

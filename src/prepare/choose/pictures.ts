@@ -76,24 +76,24 @@ export async function chooseForPictures(asking: Asking): Promise<ChosenRecipe> {
   const favourite = evidence?.values ?? suitingScale(itemAt(surveyed.plan.outputs, 0).spec);
   const others = valueVariants(demand).filter(({ description }) => description !== favourite?.description);
   const { set, quantize, seed, task, feed, device, signal } = options;
-  const found = await attempt(
-    search(surveyed, {
-      ...SAMPLES[kind === 'class' || kind === 'values' ? 'class' : 'other'],
-      values: favourite ? [favourite, ...others] : others,
-      geometries: tried,
-      taskSettings: asking.taskSettings,
-      onProgress: asking.onProgress,
-      set,
-      quantize,
-      seed,
-      task,
-      labelOffset: asking.labelOffset,
-      lenient: surveyed.labelling.unasked,
-      feed,
-      device,
-      signal,
-    }),
-  );
+  const isLight = kind === 'class' || kind === 'values';
+  const race = (variants: Variant[]) =>
+    attempt(
+      search(surveyed, {
+        ...SAMPLES[isLight ? 'class' : 'other'],
+        values: variants,
+        geometries: tried,
+        taskSettings: asking.taskSettings,
+        onProgress: asking.onProgress,
+        labelOffset: asking.labelOffset,
+        lenient: surveyed.labelling.unasked,
+        ...{ set, quantize, seed, task, feed, device, signal },
+      }),
+    );
+  // Detectors and segmenters are slow to run, so their metadata meets all rivals only if it scores at chance.
+  const brief = !isLight && evidence ? await race([evidence.values, evidence.reversed ?? []].flat()) : undefined;
+  const isSettled = brief && (hasFailed(brief) || !brief.atChance);
+  const found = isSettled ? brief : await race(favourite ? [favourite, ...others] : others);
   // The verification would meet the same fault, but only after a dataset had been written with a guessed recipe.
   if (asking.verify && found instanceof UnscoredError && found.cause) throw found.cause;
   if (hasFailed(found)) return fallback(`the search failed (${found.message})`, 'Put that right, or name a pipeline.');

@@ -150,7 +150,7 @@ export const readSignal: SignalReader<Options> = {
       spec: rateFromClock ? { ...spec, rateFromClock } : spec,
       assumption:
         channels === options.channels
-          ? `The files are taken for ${channels.join(', ')}${sampleRate ? ` at ${sampleRate} Hz` : ''}; read-signal.channels and read-signal.sampleRate say otherwise.`
+          ? `Assuming that the channels are ${channels.join(', ')}${sampleRate ? ` at ${sampleRate} Hz` : ''}; if not, set read-signal.channels and read-signal.sampleRate.`
           : undefined,
     };
   },
