@@ -41,7 +41,7 @@ class Moments {
 
 const isNormalize = ({ stage, module }: PlannedStep) => !module && stage === normalize.name;
 
-/** Where the pipeline normalises, or else where its arithmetic ends. */
+/** The index of the pipeline's normalize step. Without one, the index just after its arithmetic. */
 function placeIn(steps: readonly PlannedStep[]): number {
   const own = steps.findLastIndex(isNormalize);
   if (own >= 0) return own;

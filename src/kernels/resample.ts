@@ -12,7 +12,7 @@ const Arithmetic = { area: 0, linear: 1, block: 2, cubic: 3, wholeCubic: 4 } as 
 /** Only the part that is cropped is computed, so a thin strip may be this long. */
 const MAX_RESIZED_SIDE = 2 ** 24;
 
-/** What else decides the bytes of some methods. */
+/** Further settings that change the bytes of some methods. */
 export interface Variant {
   /** Pillow's version. */
   pillow?: number;

@@ -118,7 +118,7 @@ export async function mainKind(options: SampleOptions & { output?: string }): Pr
     .item.kind;
 }
 
-/** For a file that is named outright, and whose name says nothing. */
+/** Judges by content a file that the user named directly and whose name does not tell its kind. */
 function kindByContent(source: Source): Reader['reads'] {
   const kind = peek(source, kindOfFile) ?? '';
   if (/picture/.test(kind)) return 'picture';

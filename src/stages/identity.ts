@@ -1,4 +1,4 @@
-// What of a built-in stage goes into a fingerprint.
+// Decides which parts of a built-in stage go into a fingerprint.
 import { isDeepStrictEqual } from 'node:util';
 import type { Plannable } from './stage.js';
 

@@ -37,7 +37,7 @@ export interface StageContext extends Noting {
 }
 
 export interface RasterContext extends StageContext {
-  /** Where values are wider than 8 bits, a raster holds one channel, a value to a pixel. This says which. */
+  /** Values wider than 8 bits go through a stage one channel at a time. This is the index of that channel. */
   readonly plane?: number;
 }
 
@@ -119,7 +119,7 @@ export interface BuiltInStage<Options = unknown> extends Stage<Options>, Plannab
   raster?(input: Raster, options: Options, context: RasterContext): Raster;
   /** The same work, straight from pixels in kernel memory. */
   frame?(input: Frame, options: Options, context: StageContext): Tensor;
-  /** The same work and then quantising, short of clipping, in one pass. Undefined where the two must be done apart. */
+  /** Does `apply` and quantises in one pass, without clipping. Returns undefined if the two must be done apart. */
   levels?(
     input: Tensor,
     options: Options,

@@ -1,5 +1,5 @@
 export interface Summary {
-  /** Of the finite values; null where there are none. */
+  /** These cover only the finite values, and are null if there are none. */
   min: number | null;
   max: number | null;
   mean: number | null;

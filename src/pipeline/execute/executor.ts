@@ -21,7 +21,7 @@ interface Node {
 }
 
 interface Branch extends Node {
-  /** What leads here from the node above. */
+  /** The operation that leads here from the parent node. */
   operation: Operation;
 }
 
@@ -44,7 +44,7 @@ function perform(operation: Operation, value: Value, notes: Notes): Value | Prom
   return result instanceof Promise ? result.then((made) => clocked(label, made)) : clocked(label, result);
 }
 
-/** Takes a sample from a node to every output below it. A window takes microseconds, so it gets no promise. */
+/** Takes a sample from a node to every output below it. A window takes microseconds, so promises are avoided. */
 function descend(node: Node, value: Value, notes: Notes, cut: Cut, emit: Emit): Promise<void> | undefined {
   const { ending, branches } = node;
   const [next] = branches;

@@ -54,7 +54,7 @@ const plain = (link: Link): Operation => ({
       throw located(link.stage, error);
     };
     if (!isTensor(value)) return asTensor(value, link.input).then((tensor) => this.run(tensor, notes));
-    // A window of a signal takes microseconds, so a stage that is done at once gives no promise.
+    // A window of a signal takes microseconds, so a synchronous stage is not wrapped in a promise.
     try {
       const result = link.definition.apply(value, link.options, notes.contextFor(link.input));
       return result instanceof Promise ? result.catch(blame) : result;

@@ -74,7 +74,7 @@ export interface Freedom {
   keepOrder: boolean;
 }
 
-/** Of several arrangements: the present one if it is to be kept, else those in which most lengths are right already. */
+/** Prefers the present order if it must be kept, and otherwise the orders in which most lengths already match. */
 function likeliest(spec: TensorSpec, found: string[][], lengths: AxisMatch['lengths'], keepOrder: boolean): string[][] {
   const present = keepOrder && found.find((axes) => orderOf(spec, axes) === orderOf(spec));
   if (present) return [present];

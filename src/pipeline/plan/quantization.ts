@@ -33,7 +33,7 @@ function parseStated(text: string): Step['options'] {
 
 const hasRole = ({ stage }: Step, ...roles: Role[]) => roles.some((role) => role === stage.role);
 
-/** In place of the chain's own quantisation; otherwise after its arithmetic, where a cast to a float would come. */
+/** Replaces the chain's own quantize step. If it has none, adds one after the arithmetic, in place of any cast. */
 function withQuantize(chain: Chain, levels: Step['options'], place: string): Chain {
   const step = stepProviding({ levels }, place);
   const own = chain.findIndex((each) => hasRole(each, 'quantize'));
@@ -60,7 +60,7 @@ const isSame = (a: Quantization, b: Quantization) =>
     return long.every((value, i) => Math.fround(value) === Math.fround(forChannel(short, i)));
   });
 
-/** Where a model's integer input will read the values with another scale than they were made with. */
+/** Returns a message if the model's integer input has another scale than the values were made with. */
 export function contradiction(
   what: string,
   { quantization }: TensorSpec,

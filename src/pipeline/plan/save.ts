@@ -9,7 +9,7 @@ import type { Plan, PlannedStep } from './plan.js';
 
 const SCHEMA_COMMENT = '# yaml-language-server: $schema=';
 const MARK = '# Saved by tensorprep. Checksum: ';
-/** Whoever asks whether a file is ours reads only its first 4 kB. */
+/** Only the first 4 kB of a file are read to tell whether tensorprep saved it. */
 const CHECKED_LENGTH = 3000;
 
 const checksumOf = (body: string) =>

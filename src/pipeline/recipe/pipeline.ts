@@ -22,7 +22,7 @@ export interface Step {
   options: Readonly<Record<string, unknown>>;
   /** The options given by `--set`, which a model never replaces. */
   pinned: readonly string[];
-  /** What a reader gives, where the first source has told. */
+  /** What a reader gives, as found by probing the first source. */
   probed?: TensorSpec;
   /** Where it was written, for messages. */
   place: string;

@@ -26,7 +26,7 @@ export interface Recipe {
   chains: ReadonlyMap<string, Chain>;
   /** What is asked of each output. */
   demands: ReadonlyMap<string, Demand>;
-  /** That of the first output, which a reader may go by. */
+  /** The first output's demand, which a reader may use to interpret its files. */
   demand: Demand;
   quantize?: string;
   reader: Reader;

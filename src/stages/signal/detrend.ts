@@ -7,7 +7,7 @@ const middleOf = (length: number) => (length - 1) / 2;
 
 const measureLine: Measure = (values, from, traceLength) => lineSums(values, from - middleOf(traceLength));
 
-/** The quick sum serves unless a value is missing. */
+/** A plain sum is enough, unless a value is missing. */
 const measureMean: Measure = (values, from, traceLength) => {
   const { sum } = extentOf(values);
   return Number.isFinite(sum) ? [values.length, sum, 0, 0, 0] : measureLine(values, from, traceLength);

@@ -18,7 +18,7 @@ function sampleOf(input: Recording, { name, sample, time }: TrueEvent): number {
   return ((time - input.start) / 1e6) * rateOf(input);
 }
 
-/** In order of time. Trimming and resampling are allowed for. */
+/** Gives each event's position after trimming and resampling, sorted by time. */
 export function placed(input: Recording, events: readonly Annotation[]): Mark[] {
   return events
     .map((event) => ({
@@ -89,7 +89,7 @@ function byAnnotations(all: readonly Mark[], from: number, to: number): Labeller
   };
 }
 
-/** Where a recording has labels of its own: a function that makes the labeller for one stretch of it. */
+/** Returns a function that makes the labeller for one stretch of a recording, or undefined if it has no labels. */
 export function labellersOf(input: Recording): ((from: number, to: number) => Labeller) | undefined {
   const { rowLabels, annotations } = input;
   if (rowLabels) return (from, to) => byRows(input, rowLabels, from, to);

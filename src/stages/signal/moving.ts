@@ -35,7 +35,7 @@ function termsAt(input: Recording, channel: number, knot: number, span: number):
   });
 }
 
-/** `life` has the sums of `measureLife` for each trace. Dead channels are made up for by scaling up the others. */
+/** `life` has the sums of `measureLife` for each trace. Live channels are scaled up to make up for dead ones. */
 export function standardizedMoving(input: Recording, span: number, life: readonly number[][]) {
   const half = span >> 1;
   const live = new Set(input.traces.filter((_, index) => life[index]?.[0]).map(({ channel }) => channel));

@@ -22,7 +22,7 @@ export interface Annotation extends TrueEvent {
   duration?: number;
 }
 
-/** What labels a recording. It stays on the source's own clock, so only `window` has to place it. */
+/** A recording's labels. They stay on the source's own clock, and only `window` converts their positions. */
 export interface Marks {
   /** The labels of the source's rows from `from` up to `to`. An empty text or NaN means that a row has none. */
   rowLabels?(from: number, to: number): ArrayLike<WrittenLabel>;

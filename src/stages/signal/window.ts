@@ -12,7 +12,7 @@ import type { WindowStage } from './recording-stage.js';
 import { type Placement, placements } from './window-modes.js';
 
 const MAX_LENGTH = 2 ** 24;
-/** Over all channels. It is an hour of one channel at 16 kHz, and a little more. */
+/** Counted over all channels. One hour of mono audio at 16 kHz just fits. */
 const MAX_CLIP_VALUES = 2 ** 26;
 const AXES = ['channel', 'time'];
 

@@ -9,7 +9,7 @@ import { defineBuiltIn } from '../stage.js';
 
 const axisByLetter: Record<string, string> = { c: 'channel', h: 'height', w: 'width', t: 'time', 1: UNIT_AXIS };
 
-/** What a spectrogram has beside time. A tensor has at most one of these, and f or h stands for it. */
+/** The names of a spectrogram's other axis. A tensor has at most one of them, and a layout calls it f or h. */
 const FEATURE_AXES = ['frequency', 'band', 'coefficient'];
 
 /** Reads `chw`, `t1c` or a list of names. For a signal, `w` and `l` also mean time, as in NCW and NCL. */
@@ -45,7 +45,7 @@ export function reordered(input: TensorSpec, axes: readonly string[]): TensorSpe
   return { ...input, axes, shape: axes.map((axis) => lengthOf(input, axis)) };
 }
 
-/** Where only two axes are longer than 1 and they change places, the number of rows to transpose. */
+/** If the new order is a plain transpose of the only two axes longer than 1, returns its number of rows. */
 export function rowsToSwap(
   { shape, axes }: Pick<Tensor, 'shape' | 'axes'>,
   wanted: readonly string[],
