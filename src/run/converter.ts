@@ -5,6 +5,7 @@ import { whyAbsent } from '../formats/text.js';
 import { Executor, unitCount } from '../pipeline/execute/executor.js';
 import { isPass, measureAll, type Opened, openSource } from '../pipeline/execute/opener.js';
 import { timed } from '../pipeline/execute/stopwatch.js';
+import { sampleName } from '../pipeline/stack.js';
 import { OpenFiles, pathOf, type Source } from '../sources/source.js';
 import { Notes } from '../stages/notes.js';
 import type { Cuts } from '../stages/read/reader.js';
@@ -90,10 +91,9 @@ export class Converter {
     });
     const position = slot?.count === cuts.count ? slot.first + unit * cuts.perUnit : undefined;
     for (const writer of writers) writer.begin(source.name, position);
-    const digits = Math.max(6, String((source.stackSize ?? cuts.count) - 1).length);
     const wanted = writers.map(({ output }) => output.name);
     await this.executor.run(cuts, unit, wanted, notes, (output, tensor, said, { index, label }) => {
-      const suffix = cuts.numbered ? `_${String(index).padStart(digits, '0')}` : '';
+      const suffix = cuts.numbered ? sampleName('', index, source.stackSize ?? cuts.count) : '';
       timed(WRITING, () => this.#writers.get(output)?.add(suffix, tensor, said, label));
     });
     checkUnchanged(task);

@@ -5,9 +5,10 @@ import { join } from 'node:path';
 import { UsageError } from '../errors.js';
 import { sum } from '../lists.js';
 import type { Source } from '../sources/source.js';
+import { timeIfUnchanged } from './census.js';
 import { type Conflict, claimsIn, conflictOf, writeClaim } from './claims.js';
 import { companionsOf } from './companions.js';
-import { filesIn, type Inventory, isLitter, takeInventory } from './inventory.js';
+import { filesIn, type Inventory, isLitter, nothingLacking, takeInventory } from './inventory.js';
 import type { Job } from './job.js';
 import { type JournalOf, withJournals } from './journal.js';
 import { checkFolder, checkForeignTensors, checkInputs, checkNamesakes, checkOwnMap } from './ownership.js';
@@ -90,16 +91,19 @@ function planOutputs(job: Job, { overwrite, reads }: Policy, journalOf: JournalO
     // Another shard may be about to write its first file.
     if (conflict && workspace.shard.count > 1) throw refusal(conflict);
     const present = filesIn(workspace, name);
-    const journal = journalOf(name);
     const goes = claims.has(name) && (overwrite || conflict !== undefined);
+    const unchanged = claims.has(name) && !goes ? timeIfUnchanged(job, name, present) : undefined;
     const stamper = outputs.length > 1 ? stampOnce : stampOf;
-    const inventory = takeInventory(job, name, present, journal, goes ? undefined : stamper);
+    const inventory =
+      unchanged === undefined
+        ? takeInventory(job, name, present, journalOf(name), goes ? undefined : stamper)
+        : nothingLacking();
     const lacking = goes ? share.length : inventory.lacking.size;
     const foreign = new Set(inventory.foreign);
     const ours = goes || lacking > 0 ? [...present].filter((file) => !foreign.has(file) && !isLitter(file)) : [];
     if (conflict && !overwrite && (ours.length > 0 || existsSync(workspace.partsOf(name)))) throw refusal(conflict);
     threatened.push(ours.map((file) => join(workspace.tensorsOf(name), file)));
-    time = Math.max(time, journal.time);
+    time = Math.max(time, unchanged ?? journalOf(name).time);
     if (goes) doomed.set(name, ours);
     if (!output) continue;
     checkForeignTensors(job, output, inventory.foreign, overwrite);

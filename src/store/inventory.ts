@@ -32,6 +32,15 @@ export interface Inventory {
   foreign: string[];
 }
 
+export const nothingLacking = (): Inventory => ({
+  lacking: new Map(),
+  stale: [],
+  moved: new Set(),
+  others: new Map(),
+  unjournalled: new Map(),
+  foreign: [],
+});
+
 export function filesIn(workspace: Workspace, output: string): Set<string> {
   const folder = workspace.tensorsOf(output);
   return new Set(existsSync(folder) ? filesBelow(folder) : []);

@@ -4,6 +4,7 @@ import { closeSync, openSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { bufferOf, FileBytes, linesOf } from '../formats/bytes.js';
 import type { WrittenLabel } from '../formats/written-labels.js';
+import { itemAt } from '../lists.js';
 import type { Tally } from '../stages/notes.js';
 import { FILE_MODE } from './paths.js';
 import type { FileRecord } from './records.js';
@@ -13,7 +14,6 @@ export interface JournalSample extends FileRecord {
   name: string;
   /** As the source itself gave it, if it did. */
   label?: WrittenLabel;
-  facts: Record<string, unknown>;
 }
 
 export interface UnitRecord extends Tally {
@@ -28,17 +28,19 @@ export interface UnitRecord extends Tally {
   bytes?: number;
 }
 
-/** A line is this, a tab, and the samples, which are many and are read only when they are needed. */
+/** A line holds this, the list of samples, and each sample's facts, with tabs between. Each is parsed only if needed. */
 interface Heading extends UnitRecord {
   count: number;
   /** Orders the entries of different runs. A run takes a number above all that it has seen, so no clock is needed. */
   time: number;
-  /** Of the samples' text, to tell a torn line. */
+  /** Of the rest of the line, to tell a torn one. */
   length: number;
 }
 
 export interface JournalEntry extends Heading {
   samples(): JournalSample[];
+  /** For each sample, what the stages recorded of it, as JSON. */
+  facts(): string[];
 }
 
 export class JournalWriter {
@@ -52,8 +54,8 @@ export class JournalWriter {
   }
 
   /** The line break comes first, so that an entry torn by a crash or a full disk cannot spoil the next. */
-  append(unit: UnitRecord, samples: readonly JournalSample[]): void {
-    const text = JSON.stringify(samples);
+  append(unit: UnitRecord, samples: readonly JournalSample[], facts: readonly string[] = []): void {
+    const text = [JSON.stringify(samples), ...facts].join('\t');
     const heading: Heading = { count: samples.length, time: this.time, length: Buffer.byteLength(text), ...unit };
     writeFileSync(this.#descriptor, `\n${JSON.stringify(heading)}\t${text}`);
   }
@@ -114,7 +116,14 @@ interface Place {
 
 function entryAt({ reader, offset, tab }: Place): JournalEntry {
   const entry: JournalEntry = JSON.parse(reader.text(offset, tab));
-  entry.samples = () => JSON.parse(reader.text(offset + tab + 1, entry.length));
+  const rest = (parts?: number) => reader.text(offset + tab + 1, entry.length).split('\t', parts);
+  entry.samples = () => JSON.parse(itemAt(rest(1), 0));
+  entry.facts = () => {
+    const facts = rest().slice(1);
+    if (facts.length > 0) return facts;
+    // Version 0.1 kept them inside the list.
+    return entry.samples().map((sample) => JSON.stringify('facts' in sample ? sample.facts : {}));
+  };
   return entry;
 }
 

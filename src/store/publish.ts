@@ -9,6 +9,7 @@ import type { Source } from '../sources/source.js';
 import { isPackSink, type Sink } from '../targets/sink.js';
 import { type ListedSample, mapLineOf } from '../targets/target.js';
 import { counted, grouped } from '../wording.js';
+import { Census } from './census.js';
 import { claimsIn, earlierManifest, keptChoice } from './claims.js';
 import { writeCompanions } from './companions.js';
 import type { Draft } from './draft.js';
@@ -50,7 +51,7 @@ function copyOtherSubsets({ workspace, subset: own, warn }: Job, before: Manifes
 }
 
 function areAlike(earlier: JournalEntry[], current: JournalEntry[]): boolean {
-  const lastFacts = ({ count, samples }: JournalEntry) => count > 1 && JSON.stringify(samples().at(-1)?.facts);
+  const lastFacts = ({ count, facts }: JournalEntry) => count > 1 && facts().at(-1);
   const isLike = (a: JournalEntry, b: JournalEntry | undefined) =>
     b &&
     (isCurrent(a.stamp, b.stamp) || isCurrent(b.stamp, a.stamp)) &&
@@ -135,6 +136,7 @@ export function publish(job: Job, about: About, journalOf: JournalOf, pile?: str
       name,
       journal: journalOf(name),
       packing: isPackSink(sink) ? new Packing(job, name, sink, countSamples()) : undefined,
+      census: isPackSink(sink) ? undefined : new Census(),
     }),
   );
   const truths = job.labelling.forSamples(function* () {
@@ -150,9 +152,9 @@ export function publish(job: Job, about: About, journalOf: JournalOf, pile?: str
   let [samples, labelled] = [0, false];
   for (const source of sources) {
     workspace.beat();
-    for (const record of recordsOf(source, context)) {
+    for (const { record, line } of recordsOf(source, context)) {
       map.write(mapLineOf(target, record, namesOnly));
-      lines.write(`${JSON.stringify(record)}\n`);
+      lines.write(line);
       samples++;
       labelled ||= record.label !== undefined || record.truth !== undefined;
     }
@@ -197,5 +199,6 @@ export function publish(job: Job, about: About, journalOf: JournalOf, pile?: str
     subsets,
     versions: { tensorprep: version, node: process.versions.node },
   });
+  for (const { name, census, journal } of outputs) census?.save(workspace, name, journal.time);
   return { ...summary, warnings: [...summary.warnings, ...labelWarnings] };
 }

@@ -80,7 +80,7 @@ export interface SampleRecord {
   label?: number;
   /** What a model should say about the sample, where that is not a class. */
   truth?: Truth;
-  outputs: Record<string, FileRecord & { facts?: Record<string, unknown> }>;
+  outputs: Record<string, FileRecord & { facts?: Record<string, unknown>; toSource?: unknown }>;
   [fact: string]: unknown;
 }
 

@@ -12,6 +12,7 @@ import { type Consumer, type JobOutput, outputsOf } from './job.js';
 import { type JournalSample, JournalWriter, type UnitRecord } from './journal.js';
 import { makeFolder } from './paths.js';
 import { checksumText } from './records.js';
+import { factsText } from './sample-records.js';
 import { type Shard, Workspace } from './workspace.js';
 
 /** All that a worker thread needs in order to write. */
@@ -31,6 +32,7 @@ export class UnitWriter {
   readonly #isOneShape: boolean;
   #source = '';
   #samples: JournalSample[] = [];
+  #facts: string[] = [];
   #tally = new Notes();
 
   constructor(
@@ -52,6 +54,7 @@ export class UnitWriter {
   begin(source: string, position?: number): void {
     this.#source = source;
     this.#samples = [];
+    this.#facts = [];
     this.#tally = new Notes();
     this.#holder.begin(source, position);
   }
@@ -70,11 +73,11 @@ export class UnitWriter {
       name: this.#source + suffix,
       label,
       file,
-      facts: said.facts,
       shape,
       bytes,
       crc32: checksumText(checksum),
     });
+    this.#facts.push(factsText(said.facts));
     this.#tally.add(said);
   }
 
@@ -83,7 +86,7 @@ export class UnitWriter {
     const { counts, warnings } = this.#tally.add(said);
     const source = this.#source;
     this.#holder.commit((place) =>
-      this.#journal.append({ source, stamp, unit, units, counts, warnings, ...place }, this.#samples),
+      this.#journal.append({ source, stamp, unit, units, counts, warnings, ...place }, this.#samples, this.#facts),
     );
     return this.#samples.length;
   }

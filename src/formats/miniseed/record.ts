@@ -28,6 +28,9 @@ export interface RecordHeader {
 const [SPACE, ZERO, NINE] = [0x20, 0x30, 0x39];
 const [DATA_TYPES, CONTROL_TYPES] = [Buffer.from('DRQM'), Buffer.from('VAST')];
 
+/** A shift is many times quicker than `**`. */
+const powerOfTwo = (exponent: number) => (exponent < 31 ? 1 << exponent : Number.POSITIVE_INFINITY);
+
 /** A factor or multiplier below zero divides. */
 const rateTerm = (term: number) => (term < 0 ? -1 / term : term);
 
@@ -140,7 +143,7 @@ export class RecordReader {
       before = offset;
       offset = view.getUint16(at + offset + 2, little);
       // A chain of blockettes that leaves its record is damaged, and ends there.
-      if (layout && offset + 8 > 2 ** view.getUint8(layout + 6)) break;
+      if (layout && offset + 8 > powerOfTwo(view.getUint8(layout + 6))) break;
     }
     return {
       version: 2,
@@ -151,7 +154,7 @@ export class RecordReader {
       encoding: layout ? view.getUint8(layout + 4) : undefined,
       littleEndian: layout ? view.getUint8(layout + 5) === 0 : little,
       dataOffset: view.getUint16(at + 44, little),
-      length: layout ? 2 ** view.getUint8(layout + 6) : this.#lengthToNext(at),
+      length: layout ? powerOfTwo(view.getUint8(layout + 6)) : this.#lengthToNext(at),
     };
   }
 

@@ -5,7 +5,8 @@ import type { StoredArray } from '../../formats/stored-array.js';
 import type { StoredLabels } from '../../formats/written-labels.js';
 import { extentOf, resident, residentFloats } from '../../kernels/floats.js';
 import { kernelRoom } from '../../kernels/gather.js';
-import { itemAt } from '../../lists.js';
+import { releaseTo, watermark } from '../../kernels/memory.js';
+import { itemAt, range } from '../../lists.js';
 import type { Source } from '../../sources/source.js';
 import { bytesOf, type DType, dtypes, hasNonFinite, isFloat, type TensorData, toNumbers } from '../../tensor/dtype.js';
 import { elementCount, formatShape, type Tensor } from '../../tensor/tensor.js';
@@ -22,6 +23,8 @@ import { type ArrayReader, type ReadContext, samplesPerUnit } from './reader.js'
 import { guessAxes, lengthsOf, SAMPLE, statedAxes } from './stack-axes.js';
 
 const [MAX_SAMPLE_ELEMENTS, MAX_RESIDENT_ELEMENTS] = [2 ** 27, 2 ** 22];
+/** Samples that lie one after another are read in pieces that stay in the processor's cache. */
+const CACHED_ELEMENTS = 2 ** 15;
 const arrayFormats = dataFormats.filter(({ openArray }) => openArray);
 
 const options = z.strictObject({
@@ -118,13 +121,12 @@ function readSamples(
   return cast.data;
 }
 
-/** The stretches of neighbouring samples among those from `first` up to `end` of the ones that are taken. */
-function stretchesOf(taken: readonly number[] | undefined, first: number, end: number): { from: number; to: number }[] {
-  if (!taken) return [{ from: first, to: end }];
+/** The stretches of neighbouring samples among those from `first` up to `end` of the ones that are taken, at most `most` long. */
+function stretchesOf(taken: readonly number[] | undefined, first: number, end: number, most: number) {
   const stretches: { from: number; to: number }[] = [];
-  for (const index of taken.slice(first, end)) {
+  for (const index of taken?.slice(first, end) ?? range(first, end - 1)) {
     const last = stretches.at(-1);
-    if (last?.to === index) last.to++;
+    if (last?.to === index && index - last.from < most) last.to++;
     else stretches.push({ from: index, to: index + 1 });
   }
   return stretches;
@@ -188,12 +190,16 @@ export const readArray: ArrayReader<Options> = {
     const count = array.shape[at] ?? 1;
     const labels = opened.labels && labelsFor(opened.labels, count, at >= 0);
     if ((source.samples?.at(-1) ?? 0) >= count) throw new DataError('has fewer samples than when they were chosen');
+    const liesWhole = array.flat?.strides[at] === size;
+    const together = liesWhole ? Math.ceil(CACHED_ELEMENTS / size) : count;
     return {
       count: source.samples?.length ?? count,
       numbered: at >= 0,
       perUnit: samplesPerUnit(size),
       *read(first, end, { warn }) {
-        for (const { from, to } of stretchesOf(source.samples, first, end)) {
+        const mark = watermark();
+        for (const { from, to } of stretchesOf(source.samples, first, end, together)) {
+          releaseTo(mark);
           const values = readSamples({ array, stored, dtype, warnIfRounded }, from, to, warn);
           const written = labels?.read(from, to);
           for (let i = 0; i < to - from; i++) {
