@@ -29,7 +29,7 @@ const reference = [
     `\n### ${name}\n\n${description}\n`,
     '| Option | Default | Meaning |',
     '|---|---|---|',
-    ...options.map(optionRow),
+    ...options.filter(({ hidden }) => !hidden).map(optionRow),
   ]),
 ].join('\n');
 

@@ -39,6 +39,23 @@ export function within<T>(place: string, work: () => T): T {
   }
 }
 
+/** Gives an error of this kind as a value. By default that is any which the user could put right. */
+export const attempt = <T>(work: Promise<T>, Kind = TensorprepError): Promise<T | TensorprepError> =>
+  work.catch((error) => (error instanceof Kind ? error : Promise.reject(error)));
+
+export function attemptSync<T>(work: () => T, Kind = TensorprepError): T | TensorprepError {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof Kind) return error;
+    throw error;
+  }
+}
+
+/** Gives undefined in place of such an error. */
+export const unlessFailed = <T>(work: Promise<T>, Kind = TensorprepError): Promise<T | undefined> =>
+  attempt(work, Kind).then((result) => (result instanceof TensorprepError ? undefined : result));
+
 /** Offers the valid name nearest to a mistaken one, and lists the valid names. */
 export function suggest(found: string, valid: readonly string[]): string {
   const apart = (name: string) => distance(found.toLowerCase(), name.toLowerCase()) - (name.includes(found) ? 99 : 0);

@@ -1,5 +1,3 @@
-import { readFileSync, statSync } from 'node:fs';
-import { UsageError } from './errors.js';
 import { chooseSources } from './sources/choose.js';
 import { type MapOptions, type MapResult, mapOf } from './sources/map.js';
 import { pathOf } from './sources/source.js';
@@ -24,16 +22,11 @@ export async function writeMap(options: MapOptions): Promise<MapResult> {
   });
   const { text, result } = mapOf(chosen);
 
-  const existing = statSync(output, { throwIfNoEntry: false });
-  const holdsAnother =
-    existing?.isFile() &&
-    existing.size > 0 &&
-    !(existing.size === Buffer.byteLength(text) && readFileSync(output, 'utf8') === text);
   const inputs = [input].flat();
   const isBelow = (folder: string | undefined) =>
     folder !== undefined && isInside(realPathOf(folder), realPathOf(output));
   // The search for sources passes over the output, and a folder of labels is read whole.
-  const isRead = holdsAnother && (isBelow(labels) || (isSampleName(output) && inputs.some(isBelow)));
+  const isRead = isBelow(labels) || (isSampleName(output) && inputs.some(isBelow));
   const reads = [
     ...inputs,
     labels,
@@ -42,9 +35,6 @@ export async function writeMap(options: MapOptions): Promise<MapResult> {
     isRead ? output : undefined,
     ...new Set(chosen.sources.map(pathOf)),
   ];
-  const file = reserveFile(output, { flag: '--output', reads, overwrite: true });
-  if (holdsAnother && !overwrite)
-    throw new UsageError(`${output} exists and says something else. Choose another --output, or give --overwrite.`);
-  file.write(text);
+  reserveFile(output, { flag: '--output', reads, sameAs: text, overwrite }).write(text);
   return result;
 }

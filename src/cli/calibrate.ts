@@ -23,12 +23,11 @@ function scaleLines(result: CalibrateResult, stated: boolean): string[] {
 }
 
 function statisticsLines({ samples, mean, std, channels }: StatisticsResult): string[] {
-  const brief = (value: number) => String(Number(value.toPrecision(7)));
-  const rows = zip(mean, std).map((pair, i) => [channels?.[i] ?? String(i), ...pair.map(brief)]);
+  const rows = zip(mean, std).map((pair, i) => [channels?.[i] ?? String(i), ...pair.map(figure)]);
   return [
     `Over ${counted(samples, 'sample')}:`,
     ...table([['channel', 'mean', 'deviation'], ...rows]),
-    `To apply them: --set normalize.mean=${mean.map(brief)} --set normalize.std=${std.map((value) => brief(value || 1))}`,
+    `To apply them: --set normalize.mean=${mean.map(figure)} --set normalize.std=${std.map((value) => figure(value || 1))}`,
   ];
 }
 

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import type { PrepareOptions, PrepareResult } from '../index.js';
 import { addOptions, example, RUN_OPTIONS } from './options.js';
 import { progressBar } from './progress.js';
@@ -69,6 +69,8 @@ export const runCommand = (program: Command): Command =>
     ['input', 'output'],
     [...RUN_OPTIONS, ...VERIFY_OPTIONS, 'verify', 'overwrite', 'shard'],
   )
+    // How `slurm` hands its choice of pipeline to the shards, for the dataset to keep.
+    .addOption(new Option('--chosen <json>').argParser((text) => JSON.parse(text)).hideHelp())
     .addHelpText(
       ...example(
         'tensorprep run --model m.onnx --input val --labels val_map.txt --output out --verify',

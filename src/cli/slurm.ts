@@ -59,7 +59,11 @@ export const slurmCommand = (program: Command): Command =>
         const [named, sbatchOptions] = first?.startsWith('-') ? [undefined, [first, ...rest]] : [first, rest];
         const { pipeline, options, choice } = await settleRecipe(named, given);
         const { subset, unfinished, warnings } = await planShards(pipeline, options, count);
-        const words = [pipeline, ...wordsOf(command, options)];
+        const words = [
+          pipeline,
+          ...wordsOf(command, options),
+          ...(choice ? [`--chosen=${JSON.stringify(choice)}`] : []),
+        ];
         const result = submit({ folder, subset, words, count, unfinished, jobs, sbatchOptions, print });
         result.warnings.unshift(...(choice?.warnings ?? []), ...warnings);
         printWarnings(result.warnings);

@@ -12,14 +12,10 @@ export const SCORING_OPTIONS: OptionName[] = ['labelOffset', 'min', 'max', 'minT
 /** What `run --verify` takes beyond the options of `run`. */
 export const VERIFY_OPTIONS: OptionName[] = [...SCORING_OPTIONS, 'device', 'saveResults'];
 
-export async function verifyInTerminal(
-  folder: string,
-  options: VerifyOptions,
-  alreadySaid: string[] = [],
-): Promise<VerifyResult> {
+async function verifyInTerminal(folder: string, options: VerifyOptions): Promise<VerifyResult> {
   const [{ verify }, bar] = await Promise.all([import('../verify/verify.js'), progressBar()]);
   const result = await verify(folder, { ...options, onProgress: bar.update }).finally(bar.stop);
-  printWarnings(result.warnings.filter((warning) => !alreadySaid.includes(warning)));
+  printWarnings(result.warnings);
   return result;
 }
 

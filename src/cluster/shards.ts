@@ -74,15 +74,18 @@ async function mergeLocked(workspace: Workspace, subset: string): Promise<MergeR
   const sources = range(0, sum(records.map((record) => record.sources.length)) - 1).map((position) =>
     itemAt(itemAt(records, position % count).sources, Math.floor(position / count)),
   );
+  const all = range(0, count - 1);
   const warnings = new Set<string>();
   const warn = (message: string) => void warnings.add(message);
   for (const [path, stamp] of Object.entries(lists)) {
-    if (listStamp(path) !== stamp)
-      warn(`${path} has changed since the shards ran, and the map is as it was then. Run them again to take it in.`);
+    if (listStamp(path) === stamp) continue;
+    // Labels of samples are read here, so the earlier ones are lost.
+    if (path === latest.labelling.labels)
+      throw new DataError([`${path} has changed since the shards ran.`, again(all, count)]);
+    warn(`${path} has changed since the shards ran, and the map is as it was then. Run them again to take it in.`);
   }
   const labelling = restoreLabelling(latest.labelling, sources);
   const job = jobOf({ plan, consumer, subset, sources, labelling, workspace, warn });
-  const all = range(0, count - 1);
   const claims = claimsIn(workspace);
   if (job.outputs.some(({ name }) => conflictOf(job, name, claims.get(name))))
     throw new DataError([`${folder} has been made with another recipe since its shards ran.`, again(all, count)]);

@@ -3,6 +3,7 @@ import { DataError } from '../errors.js';
 import { isTensorFile } from '../formats/folder.js';
 import { itemAt } from '../lists.js';
 import { type ModelOptions, readDemand } from '../models/demand.js';
+import { longAxes } from '../tensor/tensor.js';
 import { type Cause, causesOf } from './causes.js';
 import { formOf, type Loaded, listTensorFiles, loadTensorFile, pairByName, type TensorFile } from './tensor-files.js';
 
@@ -30,7 +31,7 @@ export interface DiffResult {
   onlyInB: string[];
 }
 
-const essential = ({ shape }: Loaded) => shape.filter((length) => length !== 1).join();
+const essential = ({ shape }: Loaded) => longAxes(shape).join();
 
 function gather(found: { name: string; causes: Cause[] }[]): DiffResult['causes'] {
   const byKind = new Map<string, DiffResult['causes'][number]>();

@@ -1,7 +1,8 @@
 // The samples that `score` expects results for: those of a dataset, or those that a label file lists.
-import { existsSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { DataError, TensorprepError, UsageError } from '../errors.js';
+import { attemptSync, DataError, UsageError } from '../errors.js';
+import { isFolder } from '../formats/text.js';
 import { type LabelOptions, listLabels } from '../labels/labels.js';
 import { classOf } from '../labels/truth.js';
 import { itemAt } from '../lists.js';
@@ -11,7 +12,6 @@ import { noteOf } from '../store/user-files.js';
 import type { Context, Sample } from '../tasks/task.js';
 import { isKnown } from '../tensor/tensor.js';
 import { type Labelled, openLabelled, sampleOf } from '../verify/labelled.js';
-import { attempt } from '../verify/routes.js';
 import type { Expected } from '../verify/saved/format.js';
 import type { ResultsNote } from '../verify/saving.js';
 
@@ -30,8 +30,6 @@ export interface Expectation {
   warnings: string[];
   dataset?: { labelled: Labelled; output: string };
 }
-
-const isFolder = (path: string) => statSync(path, { throwIfNoEntry: false })?.isDirectory();
 
 /** What `verify --save-results` remembered of a folder, if its dataset is still there. */
 export function originOf(results: string): Partial<ResultsNote> {
@@ -121,7 +119,7 @@ export async function expectationOf(
     throw new UsageError('give --labels, or the prepared dataset with --dataset.');
   }
   // A map of classes needs no dataset, and decides by itself which samples count.
-  const listed = isListed ? attempt(() => fromList({ ...options, labels }, model), TensorprepError) : undefined;
+  const listed = isListed ? attemptSync(() => fromList({ ...options, labels }, model)) : undefined;
   if (!(listed instanceof Error) && listed?.samples[0]?.truth?.kind === 'class') return listed;
   return fromDataset(origin.dataset, { ...options, subset: subset ?? origin.subset, emit: emit ?? origin.output });
 }

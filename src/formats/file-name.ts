@@ -15,3 +15,9 @@ export function safeName(path: string): string {
     .filter((part) => part !== '' && part !== '.')
     .join('/');
 }
+
+/** ais_bench names a result after its input cut at the first dot, so no dot stays. Letters of other scripts stay distinct. */
+export const flatten = (name: string): string =>
+  stemOf(name)
+    .replaceAll('/', '__')
+    .replace(/[^\w-]/gu, (character) => (character < '\x80' ? '_' : `u${character.codePointAt(0)?.toString(16)}`));

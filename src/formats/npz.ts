@@ -6,6 +6,7 @@ import { kindOfFile } from './file-kind.js';
 import { chunksOf, INFLATE_CHUNK, inflated } from './inflate.js';
 import { type NpyHeader, readNpyHeader } from './npy.js';
 import type { Spool } from './spool.js';
+import { openZip } from './zip.js';
 
 /** A compressed member is expanded to disk before it is read. One that is stored has no limit. */
 const MAX_EXPANDED_BYTES = 2 ** 31;
@@ -24,28 +25,9 @@ export interface NpzMember {
 export const isZip = (bytes: Bytes): boolean => startsWith(bytes, 'PK\x03\x04') || startsWith(bytes, 'PK\x05\x06');
 
 export async function listNpz(bytes: Bytes): Promise<NpzMember[]> {
-  const yauzl = await import('yauzl');
-  class Reader extends yauzl.RandomAccessReader {
-    override read(
-      buffer: Buffer,
-      offset: number,
-      length: number,
-      position: number,
-      done: (error: Error | null) => void,
-    ): void {
-      let failure: Error | null = null;
-      try {
-        buffer.set(bytes.read(position, length), offset);
-      } catch (error) {
-        failure = error as Error;
-      }
-      queueMicrotask(() => done(failure));
-    }
-  }
   const members: NpzMember[] = [];
   try {
-    // yauzl would refuse a key such as /data/x for a path, but nothing is ever extracted under these names.
-    const zip = await yauzl.fromRandomAccessReaderPromise(new Reader(), bytes.size, { decodeStrings: false });
+    const zip = await openZip(bytes);
     if (zip.entryCount > MAX_MEMBERS)
       throw new Error(`it has over ${counted(MAX_MEMBERS, 'member')}, which is the limit`);
     for await (const entry of zip.eachEntry()) {

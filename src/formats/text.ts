@@ -30,6 +30,8 @@ export function whyAbsent(path: string): string {
   }
 }
 
+export const isFolder = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+
 export function requireFile(path: string, what: string): Stats {
   const stats = statGiven(path, what);
   if (stats.isDirectory()) throw new UsageError(`${what} ${path} is a folder; a file is needed.`);
@@ -45,11 +47,14 @@ export function readText(path: string, what: string): string {
     throw new DataError(`${what} ${path} holds ${byteSize(stats.size)}; the limit is ${byteSize(MAX_TEXT_BYTES)}.`);
   const bytes = (!stats.isFile() && pipes.get(stats.ino)) || readFileSync(path);
   if (!stats.isFile()) pipes.set(stats.ino, bytes);
-  const kind = bytes.includes(0) ? kindOfFile(bytes) : undefined;
-  if (kind && !/text/.test(kind)) throw new DataError(`${what} ${path} is ${kind}; a text file is needed.`);
   try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+    const text = new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+    // Some binary files, such as a tar of text files, are valid UTF-8.
+    if (text.includes('\0') && kindOfFile(bytes)) throw new Error('it is binary');
+    return text;
   } catch (cause) {
-    throw new DataError(`${what} ${path} is not UTF-8 text. Save it as UTF-8.`, { cause });
+    const kind = kindOfFile(bytes) ?? 'text';
+    const fault = kind.endsWith('text') ? 'not UTF-8 text. Save it as UTF-8' : `${kind}; a text file is needed`;
+    throw new DataError(`${what} ${path} is ${fault}.`, { cause });
   }
 }

@@ -8,6 +8,8 @@ const HEADER_WITHIN_ROWS = 20;
 /** Seconds since 1970 are above this from 1973 on, and seconds into a recording never are. */
 const LEAST_EPOCH_SECONDS = 1e8;
 
+/** A sample's number in a table of events, and the row's own in any table that pandas saved. */
+const ROW_NUMBER = /^(index|idx)$/;
 /** Headings are compared in lower case, without separators or a unit. The first pattern that fits wins. */
 const HEADINGS = {
   source: [/^(fname|file(name|path)?|path|tracename|source|waveform|record(ing)?(name)?|trace|name)$/],
@@ -15,7 +17,7 @@ const HEADINGS = {
   network: [/^(station)?net(work)?(code)?$/],
   phase: [/^(phase(type|hint|name|label)?|pick(type)?)$/],
   name: [/^(symbol|annotation|event|label|class|type)$/],
-  sample: [/^((phase|arrival|pick|peak)(index|idx|sample)|samples?(index|number)?)$/, /^(index|idx)$/],
+  sample: [/^((phase|arrival|pick|peak)(index|idx|sample)|samples?(index|number)?)$/, ROW_NUMBER],
   time: [/^((phase|arrival|pick|peak)time|(utc)?(date)?time(utc)?|timestamp|utc|arrival|onset)$/],
   date: [/^date$/],
 };
@@ -86,10 +88,12 @@ function columnsOf(header: readonly string[]) {
       PHASE_COLUMN.exec(heading) ??
       (headings.includes('p') && headings.includes('s') ? /^([ps])$/.exec(heading) : null) ??
       [];
-    const name = (short ?? long)?.toUpperCase();
+    // Without tp beside it, ts is a timestamp.
+    const name = heading === 'ts' && !headings.includes('tp') ? undefined : (short ?? long)?.toUpperCase();
     return name ? { name, column, isTime: /^t[ps]$|time$/.test(heading) } : [];
   });
-  return { at, phases };
+  const sample = headings[at('sample') ?? -1];
+  return { at, phases, namesSamples: sample !== undefined && !ROW_NUMBER.test(sample) };
 }
 
 /**
@@ -104,10 +108,9 @@ export function readEventTable(path: string, expected: boolean): EventRow[] | un
     }));
   const top = read(HEADER_WITHIN_ROWS);
   const headerAt = top.findIndex(({ cells }) => {
-    const { at, phases } = columnsOf(cells);
+    const { at, phases, namesSamples } = columnsOf(cells);
     const isPlaced = (at('sample') ?? at('time')) !== undefined;
-    const isNamed =
-      at('name') !== undefined && (expected || (at('sample') !== undefined && at('source') !== undefined));
+    const isNamed = at('name') !== undefined && (expected || (namesSamples && at('source') !== undefined));
     return cells.length > 1 && (phases.length > 0 || (isPlaced && (at('phase') !== undefined || isNamed)));
   });
   const header = top[headerAt];

@@ -31,8 +31,10 @@ export interface Subject {
   truth?: Truth;
 }
 
-export interface LabelRequest extends Omit<LabelOptions, 'labels'> {
+export interface LabelRequest extends Omit<LabelOptions, 'labels' | 'task'> {
   path: string;
+  /** The kind of truth that --task asks for. */
+  wanted?: Truth['kind'];
   /** Every file below the path, where it is a folder. */
   contents?: readonly string[];
   /** The sources before any selection. It is empty where the labels are read alone. */

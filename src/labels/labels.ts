@@ -1,4 +1,5 @@
 // Gives sources their truths, and says how their samples get theirs.
+
 import { resolve } from 'node:path';
 import { DataError } from '../errors.js';
 import type { WrittenLabel } from '../formats/written-labels.js';
@@ -6,11 +7,12 @@ import { counted, some } from '../wording.js';
 import { readClassNames } from './class-list.js';
 import type { AboutLabels, LabelOptions, LabelSet, Subject } from './format.js';
 import { validationNumber } from './imagenet.js';
-import { meaningOf } from './meaning.js';
-import { checkTask, LABEL_KEYWORDS, readLabels } from './read.js';
+import { type Hints, meaningOf } from './meaning.js';
+import { LABEL_KEYWORDS, readLabels } from './read.js';
 import { labelSetOf } from './rows.js';
 import { type Sample, type SampleTruths, type SavedLabelling, sampleTruths } from './samples.js';
 import type { Truth } from './truth.js';
+import { kindWantedBy, taskWanting } from './wanted.js';
 
 export { readClassNames } from './class-list.js';
 export type { AboutLabels, LabelOptions } from './format.js';
@@ -65,10 +67,10 @@ function unlabelledError(set: LabelSet, path: string, lacking: readonly string[]
   ]);
 }
 
-function containerLabels({ all, container }: LabelContext, options: LabelOptions): LabelSet | undefined {
+function containerLabels({ all, container }: LabelContext, hints: Hints): LabelSet | undefined {
   if (!container) return undefined;
   const rows = all.map(({ name, written }) => ({ name, label: written, line: 0 }));
-  const set = labelSetOf(rows, container.origin, { ...options, names: container.names });
+  const set = labelSetOf(rows, container.origin, { ...hints, names: container.names });
   return { ...set, advice: 'Give --labels none to go on without labels.' };
 }
 
@@ -76,9 +78,9 @@ function containerLabels({ all, container }: LabelContext, options: LabelOptions
 export function labelSources(sources: readonly Subject[], options: LabelOptions, context: LabelContext): Labelling {
   const { all, cut, inside } = context;
   const { labelColumn, task } = options;
-  checkTask(task);
+  const wanted = kindWantedBy(task);
   const classes = options.classes && resolve(options.classes);
-  const own = options.labels === undefined ? containerLabels(context, options) : undefined;
+  const own = options.labels === undefined ? containerLabels(context, { classes: options.classes, wanted }) : undefined;
   const unasked = !options.labels && !own && !classes && !task && sources.every(({ name }) => validationNumber(name));
   const path = unasked ? 'imagenet' : (options.labels ?? 'none');
   const set = path === 'none' ? own : readLabels(path, options, all);
@@ -110,7 +112,8 @@ export function withEvents({ saved }: Labelling, origin: string): Labelling {
 
 /** Settles the classes by all the labels inside a stack, so that taking some of its samples does not renumber them. */
 export function knowingAll({ saved, origin }: Labelling, labels: readonly WrittenLabel[]): Labelling {
-  if (meaningOf(labels, origin, saved).kind === 'values') return labellingOf(origin, { ...saved, task: 'regression' });
+  const { kind } = meaningOf(labels, origin, { classes: saved.classes, wanted: kindWantedBy(saved.task) });
+  if (kind === 'values') return labellingOf(origin, { ...saved, task: taskWanting(kind) });
   return labellingOf(origin, {
     ...saved,
     distinct: [...new Map(labels.map((label) => [String(label), label])).values()],

@@ -17,7 +17,8 @@ export interface Meaning extends AboutLabels {
 }
 
 export interface Hints extends Ordering {
-  task?: string;
+  /** The kind of truth that --task asks for. */
+  wanted?: Truth['kind'];
   /** The classes that the labels' own file names: a one-hot table's header, or a Parquet file's metadata. */
   names?: readonly string[];
 }
@@ -114,9 +115,9 @@ function hotIndex(label: WrittenLabel): number {
 }
 
 export function meaningOf(labels: Iterable<WrittenLabel>, origin: string, hints: Hints): Meaning {
-  if (hints.task === 'regression') return asValues(origin);
+  if (hints.wanted === 'values') return asValues(origin);
   const { counts, total, fractions, words, rows, oneHot, binary } = takeCensus(labels);
-  const classesAsked = hints.task === 'classification' || hints.classes !== undefined;
+  const classesAsked = hints.wanted === 'class' || hints.classes !== undefined;
   if (rows > 0)
     return classesAsked || binary === rows || oneHot * 2 > rows
       ? asNamedIndices(origin, hints, hotIndex)

@@ -1,4 +1,5 @@
 // The truth of each sample, wherever its label is: inside its source, on its source, or in a list of samples.
+
 import { readFileSync } from 'node:fs';
 import { DataError, within } from '../errors.js';
 import type { WrittenLabel } from '../formats/written-labels.js';
@@ -6,6 +7,7 @@ import { counted } from '../wording.js';
 import type { AboutLabels, LabelOptions, LabelSet, Subject } from './format.js';
 import { type Meaning, meaningOf } from './meaning.js';
 import type { Truth } from './truth.js';
+import { kindWantedBy } from './wanted.js';
 
 export interface Sample {
   name: string;
@@ -59,7 +61,7 @@ export function sampleTruths(
         return truth;
       }
       if (written === undefined) return inherited(source, isFirst);
-      meaning ??= meaningOf(distinct ?? writtenIn(samples()), inside, { classes, task });
+      meaning ??= meaningOf(distinct ?? writtenIn(samples()), inside, { classes, wanted: kindWantedBy(task) });
       const { truthOf } = meaning;
       return within(name, () => truthOf(written));
     },

@@ -16,9 +16,8 @@ export interface TrueEvent {
   sample?: number;
   /** In microseconds since 1970, UTC. */
   time?: number;
-  /** How long it lasts, in seconds or in samples. */
+  /** How long it lasts, in seconds. */
   duration?: number;
-  length?: number;
 }
 
 export interface TrueBoxes {

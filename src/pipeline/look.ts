@@ -1,4 +1,5 @@
 // Looks into sources on the calling thread, before a run or after it: for their labels, or their number of samples.
+
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -13,6 +14,7 @@ import { peek, type Source, withOpenFiles } from '../sources/source.js';
 import { builtInStages } from '../stages/index.js';
 import { Notes } from '../stages/notes.js';
 import { isReader, type ReadContext, type Reader } from '../stages/read/reader.js';
+import { wantedChannelsOf } from './plan/plan.js';
 
 /** A reader with its options, and what later stages ask of it. */
 export interface Reading {
@@ -26,11 +28,7 @@ export function readingOf(steps: readonly { stage: string; options: object }[]):
   const { stage, options } = itemAt(steps, 0);
   const reader = builtInStages.get(stage);
   if (!reader || !isReader(reader)) throw new DataError(`the dataset was read by ${stage}, which is not known here.`);
-  const wanted = steps.map(({ stage, options }) => {
-    const known = builtInStages.get(stage);
-    return known && 'wantsChannels' in known ? known.wantsChannels?.(options) : undefined;
-  });
-  return { reader, readerOptions: options, wantedChannels: wanted.find(Boolean) };
+  return { reader, readerOptions: options, wantedChannels: wantedChannelsOf(steps) };
 }
 
 /** `key:y` and `column:2`, or a bare word that is no file, name a place inside each source. */

@@ -35,7 +35,7 @@ async function verifierFor(
   if (!model) throw new UsageError('--verify needs --model.');
   if (shard)
     throw new UsageError('a shard is only part of a dataset. Run "tensorprep verify" after "tensorprep merge".');
-  const { checkVerifyOptions, verify } = await import('../verify/verify.js');
+  const { checkVerifyOptions, verifySamples } = await import('../verify/verify.js');
   const { min, max, minTop1, against, saveResults, savePredictions, labelOffset } = options;
   const asked: VerifyOptions = {
     model,
@@ -59,8 +59,9 @@ async function verifierFor(
       options.onInference?.(done, total, 'verify');
     },
   };
-  checkVerifyOptions(asked);
-  return (set) => verify(output, { ...asked, set });
+  const { input, labels, classes, select, processor, aipp } = options;
+  checkVerifyOptions(asked, [input, labels, classes, select, processor, aipp].flat());
+  return (set) => verifySamples(output, { ...asked, set }, { isOwnModel: true });
 }
 
 /** Prepares a dataset with a built-in pipeline or a pipeline file. Given none, it chooses one that suits the model. */
@@ -79,7 +80,7 @@ export async function prepare(
   );
   const result: PrepareResult = await prepareWith(pipeline, options, choice);
   if (choice) {
-    const { madeFor, triedLabels, warnings = [], ...recipe } = choice;
+    const { madeFor, warnings = [], ...recipe } = choice;
     result.recipe = recipe;
     result.warnings.unshift(...warnings);
   }

@@ -1,9 +1,11 @@
 // The edge of a run: a call's options are checked here, and become the small values that the rest works with.
+
 import { existsSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { resolve } from 'node:path';
 import { listStamp } from '../cluster/shard-records.js';
 import type { Demand } from '../models/demand.js';
+import { feedsByName } from '../models/feeds.js';
 import type { Plan } from '../pipeline/plan/plan.js';
 import { contradiction } from '../pipeline/plan/quantization.js';
 import { isSavedPipeline, pipelineText } from '../pipeline/plan/save.js';
@@ -31,9 +33,8 @@ function consumerOf(
 }
 
 /** The options that name a file or a folder, apart from the input and the output. */
-function pathsIn({ model, labels, classes, select, processor, aipp, feed = [] }: PrepareOptions): string[] {
-  const fed = feed.map((given) => given.slice(given.indexOf('=') + 1));
-  return [model, labels, classes, select, processor, aipp, ...fed].flatMap((path) =>
+function pathsIn({ model, labels, classes, select, processor, aipp, feed }: PrepareOptions): string[] {
+  return [model, labels, classes, select, processor, aipp, ...feedsByName(feed).values()].flatMap((path) =>
     path && existsSync(path) ? path : [],
   );
 }

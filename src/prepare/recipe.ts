@@ -11,8 +11,6 @@ import type { Asking } from './choose/trial.js';
 /** A choice as the dataset keeps it. It holds for as long as `madeFor` is the same. */
 interface Kept extends ChosenRecipe {
   madeFor: string;
-  /** The labels that were there to settle it. */
-  triedLabels: string;
 }
 
 export interface Settled {
@@ -33,11 +31,17 @@ async function taskSettingsAmong(
   if (strangers.length === 0) return [];
   const chains = pipeline ? [...(await loadPipeline(pipeline, processor)).chains] : [];
   const taken = chains.flatMap(([output, chain]) => [output, ...chain.map(({ stage }) => stage.name)]);
-  const { isTaskSetting } = await import('../tasks/settings.js');
-  return strangers.filter((setting) => isTaskSetting(setting, taken));
+  const { isTaskSetting, readSettings } = await import('../tasks/settings.js');
+  const settings = strangers.filter((setting) => isTaskSetting(setting, taken));
+  // Read here only to refuse a wrong one before the work.
+  readSettings(settings);
+  return settings;
 }
 
-type Call = PrepareOptions & Pick<Asking, 'labelOffset' | 'verify'>;
+interface Call extends PrepareOptions, Pick<Asking, 'labelOffset' | 'verify'> {
+  /** How `slurm` chose the pipeline that it names to its shards. */
+  chosen?: Kept;
+}
 
 function stampOf(path: string | undefined): (number | undefined)[] {
   const stats = path === undefined ? undefined : statSync(path, { throwIfNoEntry: false });
@@ -47,14 +51,11 @@ function stampOf(path: string | undefined): (number | undefined)[] {
 const circumstancesOf = ({ model, modelInput, aipp, processor }: Call): string =>
   JSON.stringify([...stampOf(model), modelInput, Boolean(aipp), processor]);
 
-const labelsOf = ({ labels, classes, labelColumn, labelOffset }: Call): string =>
-  JSON.stringify([Boolean(labels), stampOf(labels), stampOf(classes), labelColumn, labelOffset]);
-
-/** A guess is made again once there are other labels, which may settle it. */
+/** A guess is made again whenever there are labels: whatever kept them from settling it may have been put right. */
 function reusableChoice(options: Call): Kept | undefined {
   const kept = options.overwrite ? undefined : (keptChoice(options.output) as Kept | undefined);
   if (kept?.madeFor !== circumstancesOf(options)) return undefined;
-  return kept.evidence === 'assumed' && options.labels && kept.triedLabels !== labelsOf(options) ? undefined : kept;
+  return kept.evidence === 'assumed' && options.labels ? undefined : kept;
 }
 
 export async function settleRecipe(
@@ -64,14 +65,14 @@ export async function settleRecipe(
 ): Promise<Settled> {
   const taskSettings = await taskSettingsAmong(pipeline, given);
   const options = { ...given, set: given.set?.filter((setting) => !taskSettings.includes(setting)) };
-  if (pipeline !== undefined) return { pipeline, options, taskSettings };
+  if (pipeline !== undefined) return { pipeline, options, taskSettings, choice: given.chosen };
   let choice = reusableChoice(options);
   if (!choice) {
     const { chooseRecipe } = await import('./choose/choose.js');
     const model = options.model === undefined ? undefined : readModel(options.model);
     const { labelOffset, verify } = given;
     const chosen = await chooseRecipe({ options, model, taskSettings, labelOffset, verify, onProgress });
-    choice = { ...chosen, madeFor: circumstancesOf(options), triedLabels: labelsOf(options) };
+    choice = { ...chosen, madeFor: circumstancesOf(options) };
   }
   return { pipeline: choice.name, options: withCandidate(options, choice), taskSettings, choice };
 }

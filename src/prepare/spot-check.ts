@@ -1,6 +1,7 @@
 // After a run with a model: are the files of the planned size, and does the model take a few of them?
+
 import { join } from 'node:path';
-import { DataError, messageOf, TensorprepError } from '../errors.js';
+import { attempt, DataError, messageOf } from '../errors.js';
 import { type Demand, readDemands } from '../models/demand.js';
 import { whyNotRunnable } from '../runtimes/index.js';
 import type { Job } from '../store/job.js';
@@ -87,9 +88,7 @@ export async function checkAgainstModel(
     const route = new Routes(data, { ...options, emit }).main();
     const runners = new Runners(data, () => data.samples(SPOT_CHECK_SAMPLES));
     try {
-      const runner = await runners
-        .start(route, undefined, options.device)
-        .catch((error) => (error instanceof TensorprepError ? error : Promise.reject(error)));
+      const runner = await attempt(runners.start(route, undefined, options.device));
       if (runner instanceof Error)
         return { files, inference, notRun: messageOf(runner).replace(/\s+/g, ' ').replace(/\.$/, '') };
       inference.push(await runThrough(runner, subset));

@@ -68,7 +68,7 @@ export function checkFolder(job: Job, overwrite: boolean): void {
 /** Tells whether the run might write a file of this name. */
 function needsName({ sources, subset }: Job, { sink }: JobOutput): (file: string) => boolean {
   if (isPackSink(sink)) {
-    const outline = (file: string) => (Number.isFinite(sink.size) ? file.replace(/\d+/, '0') : file);
+    const outline = (file: string) => (Number.isFinite(sink.size) ? file.replace(/\d+/g, '0') : file);
     const first = outline(sink.file({ subset, index: 0 }));
     return (file) => outline(file) === first;
   }

@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, mkdirSync, realpathSync, statSync } from 'node:fs';
+import { accessSync, constants, existsSync, lstatSync, mkdirSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 
 /** No file or folder is writable by others, whatever the umask: ais_bench refuses those that are. */
@@ -43,3 +43,12 @@ export class RealPlaces {
 }
 
 export const sizeAt = (path: string): number | undefined => statSync(path, { throwIfNoEntry: false })?.size;
+
+export function isWritable(path: string): boolean {
+  try {
+    accessSync(path, constants.W_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}

@@ -1,4 +1,5 @@
 // The records of a prepared dataset. docs/datasets.md describes them; every later release must read them.
+
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { DataError, suggest, UsageError, within } from '../errors.js';
@@ -7,6 +8,7 @@ import { readText, statGiven } from '../formats/text.js';
 import type { Truth } from '../labels/truth.js';
 import { itemAt } from '../lists.js';
 import type { TensorSpec } from '../tensor/tensor.js';
+import { STATE_FOLDER } from './workspace.js';
 
 export const FORMAT_VERSION = 1;
 export const MANIFEST = 'manifest.json';
@@ -103,7 +105,7 @@ export function requireManifest(folder: string): Manifest {
   statGiven(folder, 'the dataset');
   const manifest = readManifest(folder);
   if (manifest) return manifest;
-  const unfinished = existsSync(join(folder, '.tensorprep'));
+  const unfinished = existsSync(join(folder, STATE_FOLDER));
   throw new DataError([
     `${folder} is not a ${unfinished ? 'complete' : 'prepared'} dataset: it has no ${MANIFEST} of ours.`,
     unfinished ? 'Repeat the run command to finish it.' : 'Give the folder that was the --output of "tensorprep run".',

@@ -1,6 +1,6 @@
 // The one reader of a prepared dataset.
 
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { DataError, suggest, UsageError, within } from '../errors.js';
@@ -11,6 +11,7 @@ import { type Answer, mapLineOf, type Target } from '../targets/target.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { grouped } from '../wording.js';
 import { companionsOf, draftCompanion } from './companions.js';
+import { isWritable, sizeAt } from './paths.js';
 import {
   type FileRecord,
   type Manifest,
@@ -115,6 +116,14 @@ export class Tensors {
   /** Whether the target's consumer expects a model's answers beside the tensors. */
   get takesAnswers(): boolean {
     return this.#target.answers !== undefined;
+  }
+
+  /** Whether the dataset holds a copy of this model, and can be written to. Another model's answers would not match it. */
+  takesAnswersOf(model: string): boolean {
+    const { modelFile } = this.#target;
+    if (!modelFile || !isWritable(this.folder)) return false;
+    const copies = this.record.outputs.map((output) => join(this.folder, output, modelFile));
+    return copies.some((copy) => sizeAt(copy) === sizeAt(model) && readFileSync(copy).equals(readFileSync(model)));
   }
 
   /** Runs `work`, which may store a model's answer to each sample, while no run can change the dataset. */

@@ -1,14 +1,14 @@
 // Files and folders that the user names for a command's results. Reserving one makes every check and changes nothing,
 // so a command reserves before it starts its work.
 import { randomUUID } from 'node:crypto';
-import { accessSync, appendFileSync, constants, existsSync, lstatSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { appendFileSync, existsSync, lstatSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { DataError, UsageError } from '../errors.js';
 import { bufferOf, linesOf, withFile } from '../formats/bytes.js';
 import { filesBelow } from '../formats/folder.js';
 import { counted, some } from '../wording.js';
 import { Draft } from './draft.js';
-import { isInside, makeFolder, nearestExisting, realPathOf } from './paths.js';
+import { isInside, isWritable, makeFolder, nearestExisting, realPathOf } from './paths.js';
 import { MANIFEST, SAMPLES } from './records.js';
 import { STATE_FOLDER, Workspace } from './workspace.js';
 
@@ -22,8 +22,10 @@ interface Reservation {
 }
 
 export interface FileReservation extends Reservation {
-  /** Tells from a file's first 4 kB that this command wrote it, in which case it may be replaced. */
-  isOurs?(start: string): boolean;
+  /** Tells that this command wrote a file, in which case it may be replaced. `start` is its first 4 kB. */
+  isOurs?(start: string, whole: () => string): boolean;
+  /** The text to be written, where it is known already. A file that holds it loses nothing, whoever wrote it. */
+  sameAs?: string;
   /** Replaces any file that the call does not read. Leave it out if the command has no --overwrite. */
   overwrite?: boolean;
 }
@@ -41,15 +43,6 @@ function isSameFile(a: string, b: string): boolean {
   if (!existsSync(a) || !existsSync(b)) return false;
   const [first, second] = [statSync(a, { bigint: true }), statSync(b, { bigint: true })];
   return first.dev === second.dev && first.ino === second.ino;
-}
-
-function isWritable(path: string): boolean {
-  try {
-    accessSync(path, constants.W_OK);
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 /** The dataset to which a path belongs: as a record, as working state, or by lying among its tensors. */
@@ -100,20 +93,23 @@ export interface ReservedFile {
 
 const reserved = (open: () => Draft): ReservedFile => ({ open, write: (content) => complete(open(), content) });
 
-export function reserveFile(path: string, { flag, reads, isOurs, overwrite }: FileReservation): ReservedFile {
+export function reserveFile(path: string, { flag, reads, isOurs, sameAs, overwrite }: FileReservation): ReservedFile {
   const stats = existsSync(path) ? statSync(path) : undefined;
   if (stats?.isDirectory()) throw new UsageError(`${flag} ${path} is a folder; a file is needed.`);
   // A pipe or a terminal, such as /dev/stdout, holds nothing to lose.
   if (stats && !stats.isFile()) return reserved(() => new Draft(path, path));
   const real = checkPlace(path, flag);
+  const whole = () => readFileSync(real, 'utf8');
+  if (sameAs !== undefined && stats?.size === Buffer.byteLength(sameAs) && whole() === sameAs)
+    return reserved(() => draftBeside(real));
   for (const input of stats ? reads : []) {
     if (input !== undefined && isSameFile(input, real))
       throw new UsageError(`${flag} ${path} would replace ${input}, which this command reads. Choose another file.`);
   }
   const start = () => withFile(real, (bytes) => bufferOf(bytes.read(0, Math.min(bytes.size, START_BYTES))).toString());
-  if (stats && stats.size > 0 && !overwrite && !isOurs?.(start())) {
+  if (stats && stats.size > 0 && !overwrite && !isOurs?.(start(), whole)) {
     throw new UsageError([
-      `${flag} ${path} exists, and is not a file that this command wrote.`,
+      `${flag} ${path} ${sameAs === undefined ? 'exists, and is not a file that this command wrote' : 'exists and says something else'}.`,
       `Choose another, or ${overwrite === undefined ? 'delete it first' : 'give --overwrite'}.`,
     ]);
   }

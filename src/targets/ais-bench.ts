@@ -1,17 +1,11 @@
 import { lstatSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { stemOf } from '../formats/file-name.js';
+import { flatten } from '../formats/file-name.js';
 import { shellWord } from '../wording.js';
 import { headerless, readHeaderless } from './encodings.js';
 import { feedsOf, type Objection, type Target } from './target.js';
 
 const REFUSED_IN_PATH = /[^\w/.-]/;
-
-/** ais_bench names a result after its input cut at the first dot, so no dot stays. Letters of other scripts stay distinct. */
-export const flatten = (name: string) =>
-  stemOf(name)
-    .replaceAll('/', '__')
-    .replace(/[^\w-]/gu, (character) => (character < '\x80' ? '_' : `u${character.codePointAt(0)?.toString(16)}`));
 
 const refusePath = (path: string) =>
   REFUSED_IN_PATH.test(resolve(path))

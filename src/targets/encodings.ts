@@ -1,9 +1,10 @@
 // The two forms in which most targets store a sample, each with its reverse.
+
 import { DataError } from '../errors.js';
 import { memoryBytes } from '../formats/bytes.js';
 import { checkNpyLength, npyHeader, readNpyHeader, readNpyValues } from '../formats/npy.js';
 import { bytesOf, type TensorData, viewAs } from '../tensor/dtype.js';
-import { formatSpec } from '../tensor/tensor.js';
+import { formatSpec, longAxes } from '../tensor/tensor.js';
 import type { Layout, Sink } from './sink.js';
 
 export const headerless: Sink['encode'] = ({ data }) => [bytesOf(data)];
@@ -24,8 +25,7 @@ export function readNpy(stored: Uint8Array, layout: Layout): TensorData {
   const bytes = memoryBytes(stored);
   const header = readNpyHeader(bytes);
   checkNpyLength(bytes, header);
-  const lengths = (all: readonly number[]) => all.filter((length) => length !== 1).join();
-  if (header.dtype === layout.dtype && lengths(header.shape) === lengths(layout.shape))
+  if (header.dtype === layout.dtype && longAxes(header.shape).join() === longAxes(layout.shape).join())
     return readNpyValues(bytes, header);
   throw new DataError(
     `is ${header.dtype ?? header.descr} [${header.shape}], and the manifest says ${formatSpec(layout)}.`,

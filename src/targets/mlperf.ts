@@ -75,7 +75,8 @@ export const mlperf: Target = {
     return `NVIDIA's harness stops reading its map at a line over ${MAX_MAP_LINE_BYTES} bytes. Shorten the path.`;
   },
   warnings: ({ folder }) => [refusePath(folder) ?? []].flat(),
-  // The calibrator of NVIDIA's detector takes a whole line of its map for a name.
+  // The calibrator of NVIDIA's detector takes a whole line of its map for a name. That is a fact about one
+  // benchmark of this harness and about no task's abilities, so the task is named.
   omitsLabels: ({ subset, tasks }) => subset === 'cal' && tasks.includes('detection'),
   refuseHeader,
   audit,

@@ -10,6 +10,7 @@ import type { Destination } from './sink.js';
 import { type Companion, type Dataset, feedsOf, type ListedSample, type Target } from './target.js';
 
 const CONSUMER = 'onnx_test_runner';
+const MODEL_FILE = 'model.onnx';
 
 const inputFile = ({ input }: Destination, set: number) => `test_data_set_${set}/input_${input?.index ?? 0}.pb`;
 
@@ -20,7 +21,7 @@ function* companions(dataset: Dataset, samples: Iterable<ListedSample>): Generat
   const [fed, model] = [feedsOf(dataset), onnxModelOf(dataset)];
   const [first] = dataset.outputs;
   for (const { name } of fed ? [first] : dataset.outputs) {
-    if (model) yield { path: `${name}/model.onnx`, copyOf: model };
+    if (model) yield { path: `${name}/${MODEL_FILE}`, copyOf: model };
   }
   let set = 0;
   for (const { files } of fed ? samples : []) {
@@ -59,6 +60,7 @@ export const onnxTestData: Target = {
   read: (stored, { dtype, shape }) =>
     viewAs(dtype, stored.subarray(stored.length - elementCount(shape) * sizeOf(dtype))),
   companions,
+  modelFile: MODEL_FILE,
   answers: (file, results) =>
     results.map(({ name, dtype, shape, data }, index) => ({
       path: `${posix.dirname(file)}/output_${index}.pb`,

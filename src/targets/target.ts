@@ -83,6 +83,8 @@ export interface Target {
    * order and have the batch axis. All paths start from the output's folder.
    */
   answers?(file: string, results: readonly Answer[]): { path: string; content: Uint8Array }[];
+  /** The copy of the model that those answers belong to, in an output's folder. */
+  modelFile?: string;
   /** How to give the dataset to the consumer. */
   usage?(dataset: Dataset): string | undefined;
   /** What may go wrong when the consumer reads it. */

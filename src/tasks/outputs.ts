@@ -28,9 +28,6 @@ export function realOutputs(raw: RawOutputs, ports: readonly Port[] = []): Outpu
   });
 }
 
-/** The axes that are longer than 1. */
-export const longAxes = ({ shape }: Pick<Output, 'shape'>): number[] => shape.filter((length) => length !== 1);
-
 export const describeOutputs = (outputs: Outputs): string =>
   outputs.map(({ name, shape }) => `${name} ${formatShape(shape)}`.trim()).join(', ');
 

@@ -1,9 +1,10 @@
 import * as z from 'zod';
 import { DataError } from '../errors.js';
 import { sum } from '../lists.js';
+import { longAxes } from '../tensor/tensor.js';
 import { counted, figure } from '../wording.js';
 import { columns, csvRow, mean, said, short } from './figures.js';
-import { describeOutputs, longAxes, type Outputs, valueAt } from './outputs.js';
+import { describeOutputs, type Outputs, valueAt } from './outputs.js';
 import type { Sample, Task } from './task.js';
 
 /** Two models agree on a value where they are within this share of its size. */
@@ -69,7 +70,7 @@ export const regression: Task<object, number[]> = {
   saves: 'file',
   reads: (outputs) => outputs.length > 0,
   likely: (outputs, { truth }, { classes }) =>
-    truth?.kind === 'values' || (!classes && outputs.every((output) => longAxes(output).length === 0)),
+    truth?.kind === 'values' || (!classes && outputs.every((output) => longAxes(output.shape).length === 0)),
   start({ sample: first, outputs: firstOutputs, sink }) {
     const count = truthOf(first)?.length ?? sum(firstOutputs.map(({ values }) => values.length));
     const targets = Array.from({ length: count }, () => new Errors());

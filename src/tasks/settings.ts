@@ -1,5 +1,7 @@
 // The tasks' settings, from a pipeline's `scoring` and from --set.
+
 import { suggest, UsageError } from '../errors.js';
+import { camelCase, parseValue } from '../pipeline/recipe/set.js';
 import { tasks } from './index.js';
 import type { Task } from './task.js';
 
@@ -19,17 +21,6 @@ export function taskNamed(name: string, place: string): Task {
   const task = tasks[names.indexOf(name)];
   if (!task) throw new UsageError(`${place}: there is no task "${name}". ${suggest(name, names)}`);
   return task;
-}
-
-function parseValue(text: string): unknown {
-  const word = text.trim();
-  if (/^\[.*\]$|,/.test(word))
-    return word
-      .replace(/^\[|\]$/g, '')
-      .split(',')
-      .map(parseValue);
-  if (word === 'true' || word === 'false') return word === 'true';
-  return word === '' || Number.isNaN(Number(word)) ? word : Number(word);
 }
 
 function check(task: Task, key: string, value: unknown, place: string): void {
@@ -54,8 +45,8 @@ export function readSettings(set: readonly string[] = [], stated: Settings = {})
   for (const setting of set) {
     const [, name, word, text] = SETTING.exec(setting) ?? [];
     if (!name || !word || !text) throw new UsageError(`--set ${setting}: expected task.setting=value.`);
-    const key = word.replace(/-(\w)/g, (_, letter) => letter.toUpperCase());
-    put(name, key, parseValue(text), `--set ${setting}`);
+    const place = `--set ${setting}`;
+    put(name, camelCase(word), parseValue(text, place), place);
   }
   return settings;
 }

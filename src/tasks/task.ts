@@ -157,6 +157,8 @@ export interface Task<Settings = unknown, Prediction = unknown> {
   /** The names of its metrics. The first sums up a result. Picks add more, for phases other than P and S. */
   metrics: readonly [string, ...string[]];
   saves: 'file' | 'folder';
+  /** It joins a window to its neighbours, so it must be given whole recordings. */
+  joinsWindows?: true;
   /** Whether these outputs have a form that it reads. */
   reads(outputs: Outputs, sample: Sample, context: Context): boolean;
   /** Whether it should be chosen unasked, given that it reads the outputs. By default it should. */

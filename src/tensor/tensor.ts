@@ -131,3 +131,7 @@ export const converted = (tensor: Tensor, dtype: DType): Tensor =>
   tensor.dtype === dtype
     ? tensor
     : { ...tensor, dtype, data: fromNumbers(toNumbers(tensor.data, tensor.dtype), dtype) };
+
+/** A shape without its axes of length 1. */
+export const longAxes = <Length extends number | null>(shape: readonly Length[]): Length[] =>
+  shape.filter((length) => length !== 1);

@@ -1,7 +1,9 @@
 // How closely two models, or a device and the host, agree.
+
 import { DataError } from '../errors.js';
-import { longAxes, type Outputs, valueAt } from '../tasks/outputs.js';
+import { type Outputs, valueAt } from '../tasks/outputs.js';
 import type { Scoring } from '../tasks/scoring.js';
+import { longAxes } from '../tensor/tensor.js';
 import type { Judged } from './contender.js';
 
 export interface Against {
@@ -18,7 +20,7 @@ function cosineOf(ours: Outputs, theirs: Outputs): number | undefined {
   const free = new Set(theirs);
   let [product, ourSquares, theirSquares] = [0, 0, 0];
   for (const output of ours) {
-    const alike = [...free].filter((other) => longAxes(other).join() === longAxes(output).join());
+    const alike = [...free].filter((other) => longAxes(other.shape).join() === longAxes(output.shape).join());
     const partner = alike.find(({ name }) => name === output.name) ?? alike[0];
     if (!partner || !free.delete(partner)) continue;
     for (let i = 0; i < output.values.length; i++) {

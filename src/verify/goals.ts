@@ -49,11 +49,11 @@ export function missedGoals(
   return goals.flatMap(({ flag, metric, value }) => {
     const actual = metrics[metric];
     if (actual !== undefined && (flag === '--max' ? actual <= value : actual >= value)) return [];
-    if (flag === '--min-top1')
-      return `top-1 is ${actual === undefined ? 'unknown' : percent(actual)}; --min-top1 asks for ${percent(value)}.`;
     const own = tasks.find(({ name }) => name === task);
     if (actual === undefined && own && !own.metrics.includes(metric))
       throw new UsageError(`${flag}: ${task} has no metric "${metric}". ${suggest(metric, Object.keys(metrics))}`);
+    if (flag === '--min-top1')
+      return `top-1 is ${actual === undefined ? 'unknown' : percent(actual)}; --min-top1 asks for ${percent(value)}.`;
     return `${metric} is ${actual === undefined ? 'unknown' : figure(actual)}; ${flag} asks for ${flag === '--max' ? 'at most' : 'at least'} ${value}.`;
   });
 }

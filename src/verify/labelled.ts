@@ -1,6 +1,8 @@
 // A prepared dataset with its labels, as the tasks see it.
+
 import { aippOf, outputOf } from '../formats/aipp/settings.js';
-import { type LabelOptions, readClassNames } from '../labels/labels.js';
+import type { LabelOptions } from '../labels/labels.js';
+import { reordered } from '../labels/reorder.js';
 import { classOf, type Truth } from '../labels/truth.js';
 import { labelDataset } from '../pipeline/relabel.js';
 import type { SampleRecord } from '../store/records.js';
@@ -39,12 +41,14 @@ export async function openLabelled(folder: string, options: LabelledOptions): Pr
   const given = labels
     ? await relabel().catch((error) => (limit ? relabel(() => data.samples(limit)) : Promise.reject(error)))
     : undefined;
+  const own = classes ? reordered(given ? {} : record, classes) : { ...record, renumber: undefined };
 
   function* withTruths(): Generator<SampleRecord> {
     let position = 0;
     let recording: { source: string; truth: Truth } | undefined;
     for (const sample of data.samples(limit)) {
       let truth = given ? given.truths[position++] : truthOf(sample);
+      if (truth && own.renumber) truth = own.renumber(truth);
       if (truth?.kind === 'events') {
         if (recording?.source !== sample.source || truth.events.length > 0)
           recording = { source: sample.source, truth };
@@ -63,10 +67,6 @@ export async function openLabelled(folder: string, options: LabelledOptions): Pr
     if (label !== undefined) highestLabel = Math.max(highestLabel ?? 0, label);
   }
   const partly = labelled > 0 && labelled < count;
-  const own = {
-    classes: classes ? readClassNames(classes) : record.classes,
-    categoryIds: classes ? undefined : record.categoryIds,
-  };
   const about = given?.kind ? given : own;
   return {
     data,

@@ -1,4 +1,5 @@
 // Values for the model's inputs that the dataset does not feed. Each comes from a file, a folder of files or a number.
+
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { DataError, suggest, UsageError, within } from '../errors.js';
@@ -7,6 +8,7 @@ import { npyArray } from '../formats/stored-array.js';
 import { requireFile } from '../formats/text.js';
 import { itemAt } from '../lists.js';
 import type { Demand } from '../models/demand.js';
+import { feedsByName } from '../models/feeds.js';
 import type { Port } from '../models/model.js';
 import type { Batch } from '../runtimes/index.js';
 import { castTo } from '../stages/value/cast.js';
@@ -62,7 +64,7 @@ export function otherInputsOf(
   outputs: readonly string[] = [],
 ): OtherInputs | undefined {
   const ports = otherPorts(demand, outputs);
-  const given = new Map(feeds.map((feed) => [itemAt(feed.split('='), 0), feed.slice(feed.indexOf('=') + 1)]));
+  const given = feedsByName(feeds);
   const names = ports.map(({ name }) => name);
   const unknown = [...given.keys()].find((name) => !names.includes(name));
   if (unknown !== undefined)

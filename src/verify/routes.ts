@@ -1,5 +1,5 @@
 // Which of a dataset's outputs go into a model's inputs, and how.
-import { DataError, type TensorprepError } from '../errors.js';
+import { attemptSync, DataError } from '../errors.js';
 import { itemAt } from '../lists.js';
 import { type Demand, type ModelOptions, readDemands } from '../models/demand.js';
 import type { Model, Port } from '../models/model.js';
@@ -33,16 +33,6 @@ export interface Route extends Leg {
 }
 
 type Candidate = { output: string; demand: Demand; model: Model; port: Port };
-
-/** Returns an error of the given kind instead of throwing it. */
-export function attempt<T>(work: () => T, Kind: typeof TensorprepError = DataError): T | TensorprepError {
-  try {
-    return work();
-  } catch (error) {
-    if (error instanceof Kind) return error;
-    throw error;
-  }
-}
 
 /** Every way to run a dataset through one model. */
 export class Routes {
@@ -99,7 +89,7 @@ export class Routes {
   }
 
   #tried(plan: (candidate: Candidate) => Feed, candidates = this.#candidates): (Route | Error)[] {
-    return candidates.map((candidate) => attempt(() => this.#route(candidate, plan(candidate))));
+    return candidates.map((candidate) => attemptSync(() => this.#route(candidate, plan(candidate)), DataError));
   }
 
   #converting(meaning?: Port) {

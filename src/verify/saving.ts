@@ -43,7 +43,7 @@ export function resultsWriter(path: string, { reads, names }: Destination, note?
 
 /** How the tasks' files of predictions start, which tells an earlier one from a file of the user's. */
 const OUR_PREDICTIONS =
-  /^(name,prediction[\w,]*\n|source,station,phase,sample,time,probability\n|\[\n(\{"image_id":[^\n]*\},?\n|\]\n))/;
+  /^(name,prediction,class,probability,label\n|name(,prediction\d*)+(,label\d*)*\n|source,station,phase,sample,time,probability\n|\[\n(\{"image_id":[^\n]*\},?\n|\]\n))/;
 
 export class PredictionsWriter {
   readonly warnings: string[] = [];

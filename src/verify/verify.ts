@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { itemAt } from '../lists.js';
+import { feedsByName } from '../models/feeds.js';
 import type { Backend } from '../runtimes/index.js';
 import type { SampleRecord } from '../store/records.js';
 import { said } from '../tasks/figures.js';
@@ -55,21 +56,26 @@ export interface Scope {
   /** Chooses the samples to run. It is asked more than once about each. */
   only?(record: SampleRecord, position: number): boolean;
   onSample?(record: SampleRecord, judgement: Judgement | undefined): void;
+  /** The dataset has just been made for this model. */
+  isOwnModel?: boolean;
 }
 
-const readsOf = ({ model, against, labels, classes, aipp, feed = [] }: VerifyOptions) => [
+const readsOf = ({ model, against, labels, classes, aipp, feed }: VerifyOptions) => [
   model,
   against,
   labels,
   classes,
   aipp,
-  ...feed.map((each) => each.slice(each.indexOf('=') + 1)),
+  ...feedsByName(feed).values(),
 ];
 
-/** Throws for whatever is wrong with the options that can be known before there is a dataset. It changes nothing. */
-export function checkVerifyOptions(options: VerifyOptions): void {
+/**
+ * Throws for whatever is wrong with the options that can be known before there is a dataset. It changes nothing.
+ * `alsoRead` is what the run that makes the dataset reads.
+ */
+export function checkVerifyOptions(options: VerifyOptions, alsoRead: readonly (string | undefined)[]): void {
   checkAssessOptions(options);
-  const destination = { reads: readsOf(options), names: () => [] };
+  const destination = { reads: [...readsOf(options), ...alsoRead], names: () => [] };
   secondModelOf(options);
   if (options.saveResults) resultsWriter(options.saveResults, destination);
   if (options.savePredictions) new PredictionsWriter(options.savePredictions, destination);
@@ -102,7 +108,7 @@ function* chosen({ samples }: Labelled, only: Scope['only']): Generator<SampleRe
 export async function verifySamples(
   folder: string,
   options: VerifyOptions,
-  { only, onSample }: Scope = {},
+  { only, onSample, isOwnModel }: Scope = {},
 ): Promise<VerifyResult> {
   checkAssessOptions(options);
   const { against, device, saveResults } = options;
@@ -150,7 +156,8 @@ export async function verifySamples(
     const saved = against && !secondRoute ? savedRival(against) : undefined;
     const rivals = [twin, second, saved].filter((rival) => rival !== undefined);
     let done = 0;
-    await withAnswers(only || options.limit ? undefined : data, route, async (keep) => {
+    const keepsAnswers = !only && !options.limit && (isOwnModel || data.takesAnswersOf(options.model));
+    await withAnswers(keepsAnswers ? data : undefined, route, async (keep) => {
       for await (const round of judgeTogether([main, ...rivals])) {
         const own = itemAt(round, 0);
         for (const [i, { agreement }] of rivals.entries()) agreement.add(own, itemAt(round, i + 1));

@@ -62,6 +62,14 @@ test('after a change of labels, merge warns, and then names the shards that lag 
   await assert.rejects(merge(options.output), dataError(/with --shard 0\/3, --shard 2\/3,/));
 });
 
+test('merge refuses labels of samples that have changed, because it reads those itself', async () => {
+  const [labels, output] = [file('y.txt', '1\n0'), newPath()];
+  const input = file('a.npy', npyBytes('float32', [4], [1, 2, 3, 4]));
+  await prepare('signal', { input, labels, output, shape: [1, 2], shard: shard(0, 1) });
+  writeFileSync(labels, '0\n1\n');
+  await assert.rejects(merge(output), dataError(/y.txt has changed.*--shard 0\/1/s));
+});
+
 const awkward = () => {
   const input = newPath(`it's "a" $(touch x) 100%`);
   cpSync(demo.input, input, { recursive: true });

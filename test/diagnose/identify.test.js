@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { valueStages } from '#dist/diagnose/identify/values.js';
 import { diff, identify, prepare } from '#dist/index.js';
 import { resizeMethods } from '#dist/kernels/resample.js';
 import { demo, needsSharedData, shared, succeeds, tensorprep } from '#test/cli.js';
@@ -68,6 +69,17 @@ for (const [name, stages] of Object.entries(recipes)) {
     await reproduced(options, output, 0);
   });
 }
+
+test("torchvision's normalisation is reported by its usual constants", () => {
+  const usual = { divisor: 255, mean: [0.485, 0.456, 0.406], std: [0.229, 0.224, 0.225] };
+  const levels = [...Array(256).keys()];
+  const { fround } = Math;
+  const tables = usual.mean.map((mean, i) => ({
+    levels,
+    values: levels.map((level) => fround(fround(fround(level / 255) - fround(mean)) / fround(usual.std[i]))),
+  }));
+  assert.deepEqual(valueStages(tables, 'float32')[0], { normalize: { ...usual, precision: 'float32' } });
+});
 
 test('files without a header are understood, and tensors of other pictures give no recipe', async () => {
   const [output, savePipeline] = [newPath(), newPath('found.yaml')];

@@ -61,3 +61,18 @@ test('a footer, remarks, an empty column and a closing separator give no values'
   }
   await assert.rejects(read(forms[2][0], 'read-signal.columns=spare'), dataError(/no value in the column spare/));
 });
+
+test('Latin-1 does no harm in a header, but is refused in a label, and UTF-16 is refused', async () => {
+  const saved = (content, encoding) => file('log.csv', Buffer.from(content, encoding));
+  assert.deepEqual((await read(saved(`x\nµV\n${VALUES.join('\n')}`, 'latin1'))).values, VALUES);
+  await assert.rejects(
+    prepare('array', {
+      input: saved('x,y,kind\n1,2,é\n3,4,è', 'latin1'),
+      labels: 'column:kind',
+      shape: [1, 2],
+      output: newPath(),
+    }),
+    dataError(/line 2: the label .* is not UTF-8/),
+  );
+  await assert.rejects(read(saved('\ufeffx\n1\n2', 'utf16le')), dataError(/UTF-16.*CSV in UTF-8/s));
+});

@@ -233,7 +233,7 @@ test("VOC's corners count from 1, and its own classes keep their order in a subs
   assert.deepEqual(labelled(pictures, folder({ ...files, 'a.xml': xml('ant') })).classes, ['ant', 'car']);
   assert.throws(
     () => labelled(pictures, folder({ ...files, 'a.xml': xml('dog').slice(0, 90) })),
-    dataError(/a.xml is truncated/),
+    dataError(/a.xml: is truncated/),
   );
 });
 
@@ -295,4 +295,16 @@ test("COCO's own boxes and YOLO's copy of them agree", needsSharedData, () => {
     const [expected, found] = [numbers(truth), numbers(inPixels(copy.truths[i], truth.width, truth.height))];
     assert.ok(found.length === expected.length && found.every((value, at) => Math.abs(value - expected[at]) < 0.01));
   }
+});
+
+test('a column of row numbers or of timestamps does not make a table of labels one of events', () => {
+  for (const table of [
+    'index,filename,label\n0,a.jpg,2\n1,b.jpg,0\n2,c.jpg,1',
+    'filename,label,ts\na.jpg,2,1700000000\nb.jpg,0,1700000001\nc.jpg,1,1700000002',
+  ])
+    assert.deepEqual(plain(ofTable(table)), [2, 0, 1], table);
+  const arrival = (table, options) => plain(labelled(['a.npz'], file('picks.csv', table), options))[0].at(-1);
+  assert.deepEqual(arrival('file,phase,index\na.npz,P,30'), { name: 'P', sample: 30 });
+  assert.deepEqual(arrival('file,label,index\na.npz,P,30', { task: 'picks' }), { name: 'P', sample: 30 });
+  assert.deepEqual(arrival('file,tp,ts\na.npz,1700000000,1700000001'), { name: 'S', time: 1_700_000_001e6 });
 });

@@ -46,6 +46,11 @@ test('a table that is unclear or contradicts itself names the cause', async () =
   await assert.rejects(labelsFrom('a 1.jpg,1\nb.JPG,\nc.png,1'), dataError(/no label for 1 sample: b.JPG/));
   await assert.rejects(labelsFrom('1\n2\n0'), dataError(/labels and no names/));
   await assert.rejects(labelsFrom(Buffer.from('\ufeffa.jpg 1', 'utf16le')), dataError(/not UTF-8/));
+  await assert.rejects(
+    labelsFrom(Buffer.from('PK\x03\x04\xff\0', 'latin1')),
+    dataError(/is a zip archive; a text file/),
+  );
+  await assert.rejects(labelsFrom('SQLite format 3\0'), dataError(/is an SQLite database; a text file/));
 });
 
 test('a list reads the same however it was saved, and no name in it leads anywhere but to a source', async () => {

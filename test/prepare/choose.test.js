@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { test } from 'node:test';
@@ -60,6 +61,30 @@ test('the dataset keeps the choice for a repeated run, another subset and shards
   assert.equal(JSON.parse(text(options.output, 'manifest.json')).recipe.evidence, 'search');
   utimesSync(options.model, 1, 1);
   assert.deepEqual([(await prepare(options)).written, searches], [0, 2]);
+});
+
+test('a guess is made again once the search can run', async () => {
+  const model = onnxFile({
+    inputs: { x: ['float32', [1, 3, 8, 8]], w: ['float32', [3, 2]] },
+    outputs: { y: ['float32', [1, 2]] },
+    nodes: [
+      ['ReduceMean', ['x'], 'm', { axes: [2, 3], keepdims: 0 }],
+      ['MatMul', ['m', 'w'], 'y'],
+    ],
+  });
+  const options = { model, modelInput: 'x', input: reds, labels: 'folders', output: newPath() };
+  assert.match((await prepare(options)).warnings[0], /the search failed.*Put that right/s);
+  const feed = [`w=${file('w.npy', npyBytes('float32', [3, 2], [0, 0, 0, 0, 0, 1]))}`];
+  await assert.rejects(prepare({ ...options, feed }), usageError(/different recipe.*--overwrite/s));
+});
+
+test("the shards of slurm's script keep its choice", async () => {
+  const options = { model: lastChannelModel(), input: reds, labels: 'folders', output: newPath() };
+  const script = file('job.sh', succeeds('slurm', { ...options, shards: 1, print: true }).stdout);
+  execFileSync('bash', [script], { env: { ...process.env, SLURM_ARRAY_TASK_ID: '0', SLURM_CPUS_ON_NODE: '1' } });
+  await merge(options.output);
+  assert.equal(JSON.parse(text(options.output, 'manifest.json')).recipe.evidence, 'search');
+  assert.equal((await prepare({ ...options, onInference: () => assert.fail('it searched again') })).written, 0);
 });
 
 test('the chosen recipe is a built-in pipeline with settings that give the same bytes by hand', async () => {
@@ -181,6 +206,8 @@ test('a wrong call is refused before anything is written', async () => {
     [{ verify: true }, /--verify needs --model/],
     [{ model, minTop1: 0.5 }, /--min-top1 needs --verify/],
     [{ model, verify: true, min: ['top1'] }, /--min/],
+    [{ set: ['detection.bogus=1'] }, /detection has no setting "bogus"/],
+    [{ model, verify: true, set: ['detection.iou=45'] }, /detection.iou=45/],
     [{ model, verify: true, shard: { index: 0, count: 2 } }, /after "tensorprep merge"/],
   ])
     await assert.rejects(prepare('image', { input, output, ...options }), usageError(message));

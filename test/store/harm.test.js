@@ -1,6 +1,7 @@
 // No command deletes or replaces a file that it did not write, and a refused call changes nothing.
+
 import assert from 'node:assert/strict';
-import { cpSync, existsSync, linkSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { appendFileSync, cpSync, existsSync, linkSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { prepare } from '#dist/index.js';
@@ -8,6 +9,7 @@ import { noteOf, reserveFile, reserveFolder } from '#dist/store/user-files.js';
 import { dataError, usageError } from '#test/cli.js';
 import { arrays, everything, prepared } from '#test/datasets.js';
 import { contents, file, folder, newPath, text } from '#test/scratch.js';
+import { pipelineFile } from '#test/tensors.js';
 
 test('a run refuses to replace its own input, by whatever path or link it is reached', async () => {
   const { output } = await prepared({ a: 1, b: 2 });
@@ -143,4 +145,20 @@ test("a results folder loses our earlier results, and keeps everyone else's file
   assert.throws(() => second.write('../a.npy', '2'), dataError(/leads out/));
   second.write('a.npy', '2');
   assert.deepEqual([readdirSync(path), noteOf(path)], [['a.npy', 'c.npy', 'mine.npy'], { names: ['a'] }]);
+});
+
+test('a saved pipeline is replaced only until it is edited, however long it is', async () => {
+  const savePipeline = newPath('saved.yaml');
+  const pipeline = pipelineFile(['read-array'], { description: 'word '.repeat(1200) });
+  const save = () => prepare(pipeline, { input: arrays({ a: 1 }), output: newPath(), savePipeline, dryRun: true });
+  for (const _ of [1, 2]) await save();
+  appendFileSync(savePipeline, '# mine\n');
+  await assert.rejects(save(), usageError(/not a file that this command wrote/));
+});
+
+test("a user's file that has a batch's name is kept, where the subset's name has a digit too", async () => {
+  const options = { input: arrays({ a: 1, b: 2, c: 3 }), target: 'raw', batch: 2, subset: 'val2', overwrite: true };
+  const output = folder({ 'tensors/val2_000001.bin': 'mine' });
+  await assert.rejects(prepare('array', { ...options, output }), usageError(/names that this run needs/));
+  assert.equal(text(output, 'tensors/val2_000001.bin'), 'mine');
 });

@@ -32,7 +32,8 @@ const filesIn = (path) => (existsSync(path) ? readdirSync(path).length : 0);
 async function started(pipeline, options, count) {
   const child = spawn(process.execPath, [bin, ...words('run', pipeline, options)], { stdio: 'ignore' });
   const exit = once(child, 'exit');
-  while (child.exitCode === null && filesIn(join(options.output, 'tensors')) <= count) await sleep(1);
+  // Listing thousands of files more often than this takes a core from the run.
+  while (child.exitCode === null && filesIn(join(options.output, 'tensors')) <= count) await sleep(10);
   return { child, exit };
 }
 
@@ -100,12 +101,13 @@ test('a write that fails part-way leaves no partial file, and the run then goes 
 
 const disk = folder();
 const mounted = spawnSync('mount', ['-t', 'tmpfs', '-o', 'size=2m', 'tmpfs', disk]).status === 0;
+// Before the scratch folder is removed, and whether or not the test below has run.
+if (mounted) process.prependListener('exit', () => spawnSync('umount', [disk]));
 
 test(
   'a disk that is too small is refused at once, and one that fills is resumed',
   needs(mounted, 'needs the right to mount a small disk'),
-  async (context) => {
-    context.after(() => spawnSync('umount', [disk]));
+  async () => {
     const [options, output, filler] = [
       { input: demo.input, labels: demo.labels },
       join(disk, 'out'),

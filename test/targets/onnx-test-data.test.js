@@ -29,6 +29,16 @@ test('each sample is a named TensorProto beside the model, and --verify adds its
   });
 });
 
+test("verify adds the answers of the dataset's own model, and of no other", async () => {
+  const [model, output] = [echoModel('uint8', [null, 2]), newPath()];
+  await run({ model, output });
+  const before = contents(output);
+  await verify(output, { model: echoModel('uint8', [1, 2]) });
+  assert.deepEqual(contents(output), before);
+  await verify(output, { model: file('copy.onnx', readFileSync(model)) });
+  assert.ok(contents(output)['tensors/test_data_set_1/output_0.pb']);
+});
+
 test('what the runner could not feed is refused, and a missing model is named', async () => {
   await assert.rejects(run({ model: echoModel('uint8', [4, 2]) }), usageError(/batches of 4/));
   const quantized = { model: echoModel('float32', [1, 2]), quantize: 'scale=1,zero-point=0' };

@@ -1,6 +1,8 @@
 // What every task must do. A new task needs an entry in `examples`.
+
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { kindWantedBy } from '#dist/labels/wanted.js';
 import { tasks } from '#dist/tasks/index.js';
 import { palettePng } from '#dist/tasks/segmentation/palette.js';
 import { isTaskSetting, readSettings } from '#dist/tasks/settings.js';
@@ -59,6 +61,10 @@ for (const task of tasks) {
     assert.deepEqual([chosen, metrics, judgements[0].quality], [task.name, {}, undefined]);
     assert.ok(summary.length > 0 && judgements[0].describe().length > 0);
     assert.ok(task.saves === 'file' ? saved.trim().split('\n').length > 1 : files['a.png']);
+  });
+
+  test(`--task ${task.name} asks the labels for its own kind of truth`, () => {
+    assert.equal(kindWantedBy(task.name), task.truths[0]);
   });
 
   test(`${task.name} refuses labels of another kind, and settings that it lacks`, async () => {

@@ -152,7 +152,9 @@ test('a loose stacked array is checked sample by sample, and an extra axis elsew
   const stack = npyBytes('float32', [3, 40], values);
   assert.equal(await said(stack, options, 'val.npy'), '');
   assert.match(await said(stack, options, 'stereo.wav.npy'), /batch of 3/);
-  assert.match(await said(stack, { ...options, target: 'mlperf' }, 'val.npy'), /batch of 3/);
+  for (const target of ['mlperf', 'qnn', 'rknn', 'raw', 'npy', 'onnx-test-data'])
+    assert.match(await said(stack, { ...options, target }, 'val.npy'), /batch of 3/, target);
+  for (const target of ['stacked', 'c-array']) assert.equal(await said(stack, { ...options, target }, 'val.npy'), '');
   assert.match(await said(stack, { ...options, shape: [1, 50] }, 'val.npy'), /holds 160 bytes; the model takes 200/);
   const { findings } = await check(
     file('x_test.npy', npyBytes('float32', [3, 40], values.with(50, Number.NaN))),

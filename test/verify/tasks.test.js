@@ -162,6 +162,7 @@ test('--min and --max give exit status 1 where they are missed, and 2 for a metr
   assert.deepEqual(await problems({ max: ['mae=0.4'], min: ['mae=50%'] }), ['mae is 0.5; --max asks for at most 0.4.']);
   await assert.rejects(problems({ min: ['maee=1'] }), usageError(/Did you mean "mae"/));
   await assert.rejects(problems({ min: ['map=1'] }), usageError(/regression has no metric "map"/));
+  await assert.rejects(problems({ minTop1: 0.5 }), usageError(/regression has no metric "top1"/));
   await assert.rejects(problems({ min: ['mae=1'], labels: 'none' }), usageError(/needs labels/));
   fails(1, /mae is 0.5/, 'verify', quantities, { model, max: 'mae=0.1' });
 });
@@ -227,6 +228,53 @@ test('predictions replace only earlier predictions, and a failed call leaves non
   const labels = file('other.json', JSON.stringify({ ...coco, images: [{ ...coco.images[0], width: 60 }] }));
   await assert.rejects(verify(boxes, { model, labels, savePredictions: unwritten }), dataError(/60x8/));
   assert.ok(!existsSync(unwritten) && readdirSync(join(unwritten, '..')).length === 0);
+});
+
+test('a table that only starts like saved predictions is kept, and so are the labels of a run', async () => {
+  const savePredictions = newPath('found.csv');
+  for (const [dataset, shape] of [
+    [classes, [1, 3]],
+    [quantities, [1, 1]],
+    [classes, [1, 3]],
+  ])
+    await verify(dataset, { model: echoes.ONNX(shape), savePredictions });
+  writeFileSync(savePredictions, 'name,prediction,notes\nx,1,sure\n');
+  await assert.rejects(
+    verify(classes, { model: echoes.ONNX([1, 3]), savePredictions }),
+    usageError(/not a file that this command wrote/),
+  );
+
+  const labels = file('picks.csv', 'source,station,phase,sample,time,probability\nday.npy,,P,255,,1\n');
+  const input = file('day.npy', npyBytes('float32', [600, 3], trace.flat()));
+  await assert.rejects(
+    prepared('signal', { input, labels, model: echoes.ONNX([1, 3, 200]), verify: true, savePredictions: labels }),
+    usageError(/which this command reads/),
+  );
+});
+
+test("--classes alone renumbers a dataset's classes by name, or names bare numbers", async () => {
+  const [cat, dog] = [npyBytes('float32', [2], [0, 1]), npyBytes('float32', [2], [1, 0])];
+  const pets = await prepared('array', { input: folder({ 'cat/a.npy': cat, 'dog/b.npy': dog }), labels: 'folders' });
+  const listing = (dataset, width, ...names) =>
+    verify(dataset, { model: echoes.ONNX([1, width]), classes: file('classes.txt', names.join('\n')) });
+  assert.equal((await listing(pets, 2, 'cat', 'dog')).top1, 0);
+  assert.equal((await listing(pets, 2, 'Dog', 'Cat')).top1, 1);
+  await assert.rejects(listing(pets, 2, 'dog', 'owl'), usageError(/another order.*--labels/s));
+  assert.equal((await listing(classes, 3, 'ant', 'bee', 'cow')).top1, 0.75);
+});
+
+test('detections that were saved with classes from 0 are read so again, and --classes moves boxes too', async () => {
+  const root = folder({
+    'data.yaml': 'val: images\nnames: [nut, bolt]',
+    'images/b.png': await png(6, 8, 1, [1, 2, 5, 7, 1, ...new Array(43).fill(0)]),
+    'labels/b.txt': `0 ${3 / 6} ${4.5 / 8} ${4 / 6} ${5 / 8}`,
+  });
+  const [labels, model, savePredictions] = [join(root, 'data.yaml'), echoes.ONNX([1, 1, 8, 6]), newPath('found.json')];
+  const pipeline = asFloats({ 'center-crop': { size: [8, 6] } }, 'grayscale', { layout: { axes: 'chw' } });
+  const dataset = await prepared(pipeline, { input: join(root, 'images'), labels });
+  assertClose((await verify(dataset, { model, savePredictions })).metrics, { map: 1 });
+  assertClose((await score(savePredictions, { labels: dataset })).metrics, { map: 1 });
+  assertClose((await verify(dataset, { model, classes: file('c.txt', 'bolt\nnut') })).metrics, { map: 0 });
 });
 
 test('toSource is derived for a dataset that lacks it, unless one stage hid what another did', async () => {

@@ -1,6 +1,6 @@
 // Recovers the recipe that made tensors from pictures. It searches for the sizes, tries each resampler, and solves for
 // the arithmetic.
-import { DataError } from '../../errors.js';
+import { DataError, unlessFailed } from '../../errors.js';
 import { cheapest, itemAt, sum, zip } from '../../lists.js';
 import { runnerOf } from '../../pipeline/execute/stream.js';
 import { type Plan, planRecipe } from '../../pipeline/plan/plan.js';
@@ -66,8 +66,7 @@ async function compile(stages: Entry[], like = 'pillow') {
   const content = { name: 'identified', description: DESCRIPTION, stages: [{ 'decode-image': { like } }, ...stages] };
   const plan = await planRecipe(readRecipe(await loadPipeline(content), {}));
   const runner = await runnerOf(plan);
-  const unlessRefused = (error: unknown) => (error instanceof DataError ? [] : Promise.reject(error));
-  return { stages, plan, run: async (sample: Source | Tensor) => (await runner(sample).catch(unlessRefused))[0] };
+  return { stages, plan, run: async (sample: Source | Tensor) => (await unlessFailed(runner(sample), DataError))?.[0] };
 }
 
 /** The best recipe that resizes 8-bit pixels, if any comes near. */

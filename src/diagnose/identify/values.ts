@@ -1,10 +1,12 @@
 // Finds the arithmetic that turns each channel's 256 levels into the values that a tensor holds for them.
+
 import { f16round } from '@petamoriken/float16';
 import { cheapest, itemAt, range, zip } from '../../lists.js';
 import { normalizer } from '../../stages/value/normalize.js';
 import { type DType, integerRange } from '../../tensor/dtype.js';
 import { clamp, roundings } from '../../tensor/rounding.js';
 import { fitLine } from '../regression.js';
+import { type Scaling, scalings } from '../search/variants.js';
 import type { Entry } from './candidates.js';
 
 /** The levels that were seen, and the value of each. */
@@ -77,6 +79,13 @@ function roundest(
   return { ...item, error: cost };
 }
 
+/** Halving the divisor and doubling the rest is as exact, and may save a digit, but nobody would recognise it. */
+const isWellKnown = (way: Way, channel: { mean: number; factor: number }): boolean =>
+  way.last === 'std' &&
+  Object.values<Scaling>(scalings).some(
+    ({ divisor, mean, std }) => divisor === way.divisor && mean.includes(channel.mean) && std.includes(channel.factor),
+  );
+
 function normalizing(
   tables: readonly Table[],
   lines: readonly Affine[],
@@ -89,7 +98,7 @@ function normalizing(
       way,
       channels,
       error: Math.max(...channels.map(({ error }) => error)),
-      digits: channels.reduce((sum, { digits }) => sum + digits, 0),
+      digits: channels.reduce((sum, each) => sum + (isWellKnown(way, each) ? 0 : each.digits), 0),
     };
   });
   const { way, channels, error } = itemAt(

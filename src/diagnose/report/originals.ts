@@ -1,7 +1,8 @@
 // Reads the shown samples again from their sources: a picture whole, or a window before any filtering or scaling.
+
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path/posix';
-import { TensorprepError } from '../../errors.js';
+import { unlessFailed } from '../../errors.js';
 import { spoolInMemory } from '../../formats/spool.js';
 import { itemAt } from '../../lists.js';
 import { sourceSteps } from '../../pipeline/execute/display.js';
@@ -16,8 +17,6 @@ import { Notes } from '../../stages/notes.js';
 import { isReader } from '../../stages/read/reader.js';
 import type { SampleRecord } from '../../store/records.js';
 import { copyOf, type Tensor } from '../../tensor/tensor.js';
-
-const unlessGone = (error: unknown) => (error instanceof TensorprepError ? undefined : Promise.reject(error));
 
 async function sourcesNamed(
   names: ReadonlySet<string>,
@@ -48,7 +47,7 @@ export async function originalsOf(
   const plan: Plan = { name: 'source', assumptions: [], outputs: [output] };
   const executor = await Executor.create(plan);
   const names = new Set(samples.map(({ source }) => source));
-  const sources = (await sourcesNamed(names, inputs, itemAt(steps, 0)).catch(unlessGone)) ?? [];
+  const sources = (await unlessFailed(sourcesNamed(names, inputs, itemAt(steps, 0)))) ?? [];
 
   return async ({ name, source: sourceName }) => {
     const source = sources.find((each) => each.name === sourceName);
@@ -58,12 +57,14 @@ export async function originalsOf(
     const keep = (_: string, made: Tensor) => {
       tensor = copyOf(made);
     };
-    await withCuts(
-      plan,
-      source,
-      () => spoolInMemory,
-      (cuts) => executor.run({ ...cuts, perUnit: 1 }, index, [output.name], new Notes(), keep),
-    ).catch(unlessGone);
+    await unlessFailed(
+      withCuts(
+        plan,
+        source,
+        () => spoolInMemory,
+        (cuts) => executor.run({ ...cuts, perUnit: 1 }, index, [output.name], new Notes(), keep),
+      ),
+    );
     return tensor;
   };
 }

@@ -4,6 +4,7 @@ import type { PlannedStep } from '../../pipeline/plan/plan.js';
 import type { SampleRecord } from '../../store/records.js';
 import { reserveFile } from '../../store/user-files.js';
 import { classNamer } from '../../tasks/classes.js';
+import { tasks } from '../../tasks/index.js';
 import type { Judgement } from '../../tasks/task.js';
 import { formatSpec } from '../../tensor/tensor.js';
 import { type Labelled, openLabelled } from '../../verify/labelled.js';
@@ -65,7 +66,8 @@ function overview({ samples, count }: Labelled) {
 async function runModel(folder: string, options: VerifyOptions, { kind, count, data }: Labelled) {
   const { limit = MOST.inferred } = options;
   // Windows are joined to their neighbours, and arrivals are counted by recording, so recordings are run whole.
-  const runsWhole = kind === 'events' || data.specOf(itemAt(data.record.outputs, 0)).pipeline.scoring?.picks;
+  const { scoring } = data.specOf(itemAt(data.record.outputs, 0)).pipeline;
+  const runsWhole = kind === 'events' || tasks.some(({ name, joinsWindows }) => joinsWindows && scoring?.[name]);
   const taken = new Set<string>();
   function only({ source }: SampleRecord, position: number): boolean {
     if (!runsWhole) return isSpread(position, count, limit);

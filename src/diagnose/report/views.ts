@@ -1,8 +1,10 @@
 // Shows one sample: its source, the tensor that the model sees, and what the model made of it.
+
 import { loadSharp } from '../../kernels/picture.js';
 import { IMAGE_AXES } from '../../kernels/raster.js';
 import { asPixels } from '../../pipeline/execute/display.js';
 import type { PlannedStep } from '../../pipeline/plan/plan.js';
+import { FEATURE_AXES } from '../../stages/value/layout.js';
 import type { Drawing, DrawnBox } from '../../tasks/task.js';
 import { toNumbers } from '../../tensor/dtype.js';
 import { Statistics } from '../../tensor/statistics.js';
@@ -13,7 +15,6 @@ import { tick, waveforms, withAxes } from './charts.js';
 import { type Html, html } from './html.js';
 
 const PICTURE_SIDE = 400;
-const FEATURE_AXES = ['frequency', 'band', 'coefficient'];
 
 export interface Shown {
   spec: TensorSpec;

@@ -1,5 +1,5 @@
 // Takes a decoded picture through a variant of the pipeline `image`, and then through the model.
-import { DataError } from '../../errors.js';
+import { DataError, unlessFailed } from '../../errors.js';
 import { itemAt } from '../../lists.js';
 import type { Demand } from '../../models/demand.js';
 import { runnerOf } from '../../pipeline/execute/stream.js';
@@ -41,8 +41,7 @@ export async function decoderOf(plan: Plan): Promise<(source: Source) => Promise
   const output = itemAt(plan.outputs, 0);
   const reader = itemAt(output.steps, 0);
   const run = await runnerOf({ ...plan, outputs: [{ ...output, steps: [reader], spec: reader.spec }] });
-  const unlessBad = (error: unknown) => (error instanceof DataError ? [] : Promise.reject(error));
-  return async (source) => (await run(source).catch(unlessBad))[0];
+  return async (source) => (await unlessFailed(run(source), DataError))?.[0];
 }
 
 export type Answer = (source: Source, picture: Tensor) => Promise<[Sample, Outputs]>;

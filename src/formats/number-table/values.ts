@@ -99,6 +99,11 @@ export function* valueChunks(
     }
     if (label) {
       const cell = cells[label.index] ?? '';
+      // Other text may be in any encoding, but classes that differ in one such letter would become one.
+      if (cell.includes('\ufffd'))
+        throw new DataError(
+          `line ${line}: the label "${cell.slice(0, 40)}" is not UTF-8. Save the table as CSV in UTF-8.`,
+        );
       // A leading zero makes a code of it, and "none" or "NA" may well be a class.
       const value = /^0\d+$/.test(cell) ? undefined : parseNumber(cell, decimal);
       const isWord = value === undefined || (Number.isNaN(value) && cell !== '' && label.holds !== 'numbers');

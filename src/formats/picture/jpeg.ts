@@ -21,7 +21,7 @@ export interface Segment {
   end: number;
 }
 
-export const isJpeg = (file: Uint8Array): boolean => file[0] === 0xff && file[1] === 0xd8;
+const isJpeg = (file: Uint8Array): boolean => file[0] === 0xff && file[1] === 0xd8;
 
 const isFrame = (marker: number) => marker >> 4 === 0xc && ![0xc4, 0xc8, 0xcc].includes(marker);
 const isRestart = (marker: number) => (marker & 0xf8) === 0xd0;

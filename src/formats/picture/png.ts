@@ -1,4 +1,5 @@
 // The chunks of a PNG file.
+import { crc32 } from 'node:zlib';
 
 const SIGNATURE = Buffer.from('\x89PNG\r\n\x1a\n', 'latin1');
 
@@ -24,4 +25,12 @@ export function pngChunks(file: Buffer): Chunk[] {
     start = end + 12;
   }
   return chunks;
+}
+
+/** A chunk as it lies in a file, between its length and its checksum. */
+export function pngChunk(name: string, content: Uint8Array): Buffer {
+  const bytes = Buffer.concat([Buffer.alloc(4), Buffer.from(name), content, Buffer.alloc(4)]);
+  bytes.writeUInt32BE(content.length);
+  bytes.writeUInt32BE(crc32(bytes.subarray(4, -4)), bytes.length - 4);
+  return bytes;
 }

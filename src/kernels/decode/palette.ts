@@ -1,7 +1,5 @@
-// Palette PNGs, which is how segmentation masks are usually stored.
-import { crc32 } from '@node-rs/crc32';
 import { DataError } from '../../errors.js';
-import { BIT_DEPTH_AT, COLOUR_TYPE_AT, isPng, pngChunks } from '../../formats/picture/png.js';
+import { BIT_DEPTH_AT, COLOUR_TYPE_AT, isPng, pngChunk, pngChunks } from '../../formats/picture/png.js';
 import { bytesAt } from '../memory.js';
 import { type Raster, whole } from '../raster.js';
 
@@ -19,11 +17,10 @@ export const hasPalette = (file: Buffer): boolean => isPng(file) && file[COLOUR_
  */
 export function withIndicesAsColours(file: Buffer): Buffer {
   const entries = 2 ** Math.min(file.readUInt8(BIT_DEPTH_AT), 8);
-  const chunk = Buffer.alloc(12 + 3 * entries);
-  chunk.writeUInt32BE(3 * entries);
-  chunk.write('PLTE', 4, 'latin1');
-  for (let index = 0; index < entries; index++) chunk.fill(index, 8 + 3 * index, 11 + 3 * index);
-  chunk.writeUInt32BE(crc32(chunk.subarray(4, -4)), chunk.length - 4);
+  const chunk = pngChunk(
+    'PLTE',
+    Uint8Array.from({ length: 3 * entries }, (_, i) => Math.floor(i / 3)),
+  );
   for (const { name, start, data } of pngChunks(file)) {
     if (name === 'PLTE')
       return Buffer.concat([file.subarray(0, start - 8), chunk, file.subarray(start + data.length + 4)]);

@@ -78,10 +78,10 @@ function rowFinder(path: string, rows: EventRow[], all: readonly Subject[]): (su
 /** A table of seismic arrivals or other events, in samples or UTC, by file or by station. */
 export const arrivals: LabelFormat = {
   name: 'a table of events',
-  read({ path, contents, all, task, labelColumn }) {
-    if (contents || task === 'regression' || (labelColumn !== undefined && task !== 'picks')) return undefined;
-    const rows = readEventTable(path, task === 'picks');
-    if (!rows && task === 'picks')
+  read({ path, contents, all, wanted, labelColumn }) {
+    if (contents || wanted === 'values' || (labelColumn !== undefined && wanted !== 'events')) return undefined;
+    const rows = readEventTable(path, wanted === 'events');
+    if (!rows && wanted === 'events')
       throw new DataError(
         `${path} is not a table of arrivals. That has a header with file or station, and with phase and sample or time, or with itp and its.`,
       );

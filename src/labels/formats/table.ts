@@ -13,16 +13,16 @@ const TABLES_OF_FOLDERS = [mapFileName('val'), 'LOC_val_solution.csv'];
 /** A val_map, or any table with a label, a one-hot row or a row of values for each sample. */
 export const table: LabelFormat = {
   name: 'a table of labels',
-  read({ path: given, contents, isKnown, labelColumn, classes, task }) {
+  read({ path: given, contents, isKnown, labelColumn, classes, wanted }) {
     const inside = TABLES_OF_FOLDERS.find((name) => contents?.includes(name));
     if (contents && !inside) return undefined;
     const path = join(given, inside ?? '');
-    const { rows, headings } = readLabelTable(path, { isKnown, column: labelColumn, values: task === 'regression' });
+    const { rows, headings } = readLabelTable(path, { isKnown, column: labelColumn, values: wanted === 'values' });
     // Kaggle's rows are in no order, and a log of MLPerf's counts the lines of the sorted map.
     if (rows.every(({ name, label }) => validationNumber(name) && isWordNetId(String(label))))
       rows.sort((a, b) => compareBytewise(a.name, b.name));
     return {
-      ...labelSetOf(rows, inside ? path : given, { classes, task, names: headings }),
+      ...labelSetOf(rows, inside ? path : given, { classes, wanted, names: headings }),
       advice: `Add a line for each (a name, a tab, a label), or take only those listed with --select ${path}.`,
     };
   },

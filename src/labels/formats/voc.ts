@@ -1,10 +1,10 @@
-import { createRequire } from 'node:module';
 import { basename, dirname, join } from 'node:path';
 import * as z from 'zod';
-import { DataError } from '../../errors.js';
+import { DataError, within } from '../../errors.js';
 import { extensionOf, stemOf } from '../../formats/file-name.js';
 import { compareBytewise } from '../../formats/folder.js';
 import { readText } from '../../formats/text.js';
+import { parseXml } from '../../formats/xml.js';
 import { counted } from '../../wording.js';
 import { categoriesOf } from '../categories.js';
 import { companionFinder } from '../companions.js';
@@ -15,10 +15,6 @@ const VOC_CLASSES =
   'aeroplane bicycle bird boat bottle bus car cat chair cow diningtable dog horse motorbike person pottedplant sheep sofa train tvmonitor';
 
 function annotationReader() {
-  const { XMLParser, XMLValidator } = createRequire(import.meta.url)(
-    'fast-xml-parser',
-  ) as typeof import('fast-xml-parser');
-  const parser = new XMLParser({ parseTagValue: false, isArray: (tag) => tag === 'object' });
   const number = z.string().min(1).transform(Number).pipe(z.number());
   const length = number.pipe(z.number().positive()).optional().catch(undefined);
   const object = z.object({
@@ -30,12 +26,8 @@ function annotationReader() {
   const schema = z.object({ annotation: z.object({ size, object: z.array(object).default([]) }) });
   return (path: string) => {
     const text = readText(path, 'the label file');
-    const validity = XMLValidator.validate(text);
-    if (validity !== true)
-      throw new DataError(
-        `${path} is truncated or not well-formed XML (line ${validity.err.line}: ${validity.err.msg.slice(0, 100)}).`,
-      );
-    const { data, error } = schema.safeParse(parser.parse(text));
+    const parsed = within(path, () => parseXml(text, { isArray: (tag) => tag === 'object' }));
+    const { data, error } = schema.safeParse(parsed);
     if (data) return data.annotation;
     throw new DataError(
       `${path} is not one of VOC's annotations: ${error.issues[0]?.path.join('.')} is missing or wrong.`,
@@ -46,10 +38,10 @@ function annotationReader() {
 /** Pascal VOC's boxes: one XML file per picture, with its name. */
 export const voc: LabelFormat = {
   name: "VOC's annotations",
-  read({ path, contents, classes: list, task }) {
+  read({ path, contents, classes: list, wanted }) {
     const files = (contents ?? [basename(path)]).filter((name) => extensionOf(name) === '.xml');
     // VOC's own folder also holds masks.
-    if (files.length === 0 || (contents && task === 'segmentation')) return undefined;
+    if (files.length === 0 || (contents && wanted === 'mask')) return undefined;
     const read = annotationReader();
     const annotations = new Map(files.map((file) => [file, read(join(contents ? path : dirname(path), file))]));
     const used = new Set([...annotations.values()].flatMap(({ object }) => object.map(({ name }) => name)));

@@ -1,11 +1,11 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import { parse } from 'yaml';
 import * as z from 'zod';
 import { DataError, within } from '../../errors.js';
 import { stemOf } from '../../formats/file-name.js';
 import { filesBelow, isHidden } from '../../formats/folder.js';
-import { readText } from '../../formats/text.js';
+import { isFolder, readText } from '../../formats/text.js';
 import { counted, some } from '../../wording.js';
 import { categoriesOf } from '../categories.js';
 import { readClassNames } from '../class-list.js';
@@ -26,7 +26,6 @@ interface Dataset {
   keypoints?: boolean;
 }
 
-const isFolder = (path: string) => statSync(path, { throwIfNoEntry: false })?.isDirectory();
 const isLabelFile = (name: string) =>
   /\.txt$/i.test(name) && !isHidden(name) && !/^(classes\.txt|readme)/i.test(basename(name));
 

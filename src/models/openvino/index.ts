@@ -8,7 +8,7 @@ import { textBeside } from '../metadata/hugging-face.js';
 import { parseLoosely, ultralytics } from '../metadata/ultralytics.js';
 import { type ModelContent, type ModelFormat, type Port, port, withKnown } from '../model.js';
 import { converterOptions, embeddedByConverter, graphOf, markedSteps, modelInfo, valuesOf } from './preprocessing.js';
-import { childrenOf, dtypeOf, type Element, parseXml } from './xml.js';
+import { childrenOf, dtypeOf, type Element, parseIr } from './xml.js';
 
 const namesIn = (list: string | undefined) => list?.split(/(?<!\\),/);
 
@@ -48,7 +48,7 @@ function outputsOf(net: Element, layers: readonly Element[]): Port[] {
 }
 
 function readOpenVino(bytes: Bytes, path: string): ModelContent {
-  const [net] = childrenOf(parseXml(bytes), 'net');
+  const [net] = childrenOf(parseIr(bytes), 'net');
   const layers = childrenOf(net, 'layers', 'layer');
   const parameters = layers.filter(({ $type }) => $type === 'Parameter' || $type === 'Input');
   if (!net || parameters.length === 0) {

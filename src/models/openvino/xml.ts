@@ -1,6 +1,6 @@
-import { createRequire } from 'node:module';
 import { DataError } from '../../errors.js';
 import type { Bytes } from '../../formats/bytes.js';
+import { parseXml } from '../../formats/xml.js';
 import type { DType } from '../../tensor/dtype.js';
 import { isDType } from '../../tensor/dtype.js';
 import { byteSize } from '../../wording.js';
@@ -24,23 +24,13 @@ export function dtypeOf(precision: string): DType | undefined {
   return isDType(name) ? name : undefined;
 }
 
-export function parseXml(bytes: Bytes): Element {
+export function parseIr(bytes: Bytes): Element {
   if (bytes.size > MAX_XML_BYTES) {
     throw new DataError(`holds ${byteSize(bytes.size)}; the limit for an IR's XML is ${byteSize(MAX_XML_BYTES)}`);
   }
-  const { XMLParser, XMLValidator }: typeof import('fast-xml-parser') = createRequire(import.meta.url)(
-    'fast-xml-parser',
-  );
-  const text = new TextDecoder().decode(bytes.read(0, bytes.size));
-  const validity = XMLValidator.validate(text);
-  if (validity !== true) {
-    const { line, msg } = validity.err;
-    throw new DataError(`is truncated or not well-formed XML (line ${line}: ${msg.slice(0, 100)})`);
-  }
-  return new XMLParser({
+  return parseXml(new TextDecoder().decode(bytes.read(0, bytes.size)), {
     ignoreAttributes: false,
     attributeNamePrefix: '$',
-    parseTagValue: false,
     isArray: (_name, _path, _leaf, isAttribute) => !isAttribute,
-  }).parse(text);
+  }) as Element;
 }

@@ -12,7 +12,7 @@ import type { Recording } from '../../stages/signal/recording.js';
 import type { Measure, RecordingStage, WindowStage } from '../../stages/signal/recording-stage.js';
 import type { Noting } from '../../stages/stage.js';
 import { lengthOf } from '../../tensor/tensor.js';
-import { openingLength, type Plan, type PlannedStep } from '../plan/plan.js';
+import { openingLength, type Plan, type PlannedStep, wantedChannelsOf } from '../plan/plan.js';
 import { timed, timedRecording } from './stopwatch.js';
 
 /** A part of a pass has about this many values, and is read in stretches. Neither depends on the threads. */
@@ -93,9 +93,7 @@ export async function openSource({ outputs }: Plan, source: Source, context: Rea
     const cuts = await timed(reader.name, () => reader.open(source, first.options, context));
     return () => cuts;
   }
-  const wantedChannels = steps
-    .map(({ stage, options }) => (builtInStages.get(stage) as RecordingStage).wantsChannels?.(options))
-    .find(Boolean);
+  const wantedChannels = wantedChannelsOf(steps);
   const opened = timedRecording(
     reader.name,
     await timed(reader.name, () => reader.open(source, first.options, { ...context, wantedChannels })),

@@ -121,3 +121,13 @@ export async function planRecipe(
   checkOpenings(outputs);
   return { name: pipeline, description, outputs, assumptions: [...assumptions], scoring };
 }
+
+/** The channels that a later stage asks the reader for. */
+export function wantedChannelsOf(steps: readonly { stage: string; options: object }[]): readonly string[] | undefined {
+  return steps
+    .map(({ stage, options }) => {
+      const known = builtInStages.get(stage);
+      return known && 'wantsChannels' in known ? known.wantsChannels?.(options) : undefined;
+    })
+    .find(Boolean);
+}

@@ -9,19 +9,16 @@ import type { Plan, PlannedStep } from './plan.js';
 
 const SCHEMA_COMMENT = '# yaml-language-server: $schema=';
 const MARK = '# Saved by tensorprep. Checksum: ';
-/** Only the first 4 kB of a file are read to tell whether tensorprep saved it. */
-const CHECKED_LENGTH = 3000;
 
-const checksumOf = (body: string) =>
-  createHash('sha256').update(body.slice(0, CHECKED_LENGTH)).digest('hex').slice(0, 8);
+const checksumOf = (body: string) => createHash('sha256').update(body).digest('hex').slice(0, 8);
 
-/** Whether a file that starts like this is one that `pipelineText` gave, and has not been edited since. */
-export function isSavedPipeline(start: string | Uint8Array): boolean {
-  const [first = '', second, ...rest] = Buffer.from(start).toString().split('\n');
+/** Whether a file is one that `pipelineText` gave, and has not been edited since. */
+export function isSavedPipeline(start: string, whole: () => string): boolean {
+  const [first = '', second] = start.split('\n');
   if (!first.startsWith(SCHEMA_COMMENT)) return false;
   // The first release wrote no checksum, but an absolute path and an empty line.
   if (second === '') return isAbsolute(first.slice(SCHEMA_COMMENT.length));
-  return second === MARK + checksumOf(rest.join('\n'));
+  return second === MARK + checksumOf(whole().split('\n').slice(2).join('\n'));
 }
 
 /**

@@ -1,15 +1,23 @@
 import { parse } from 'yaml';
+import * as z from 'zod';
 import { suggest, UsageError } from '../../errors.js';
 import { type Chain, optionsOf, type Pipeline, type Step } from './pipeline.js';
 
 /** YAML, except that a list needs no brackets: `mean=1,2,3`. */
-function parseValue(text: string, place: string): unknown {
+export function parseValue(text: string, place: string): unknown {
   try {
     return parse(text.includes(',') && !/^\s*[[{"']/.test(text) ? `[${text}]` : text);
   } catch (cause) {
     throw new UsageError(`${place}: cannot read the value ${text}.`, { cause });
   }
 }
+
+/** An option may be written as a flag is: `short-side` for `shortSide`. */
+export const camelCase = (word: string): string => word.replace(/-(\w)/g, (_, letter) => letter.toUpperCase());
+
+/** Whether null is a value of its own for this option, as librosa's None is. */
+const takesNull = ({ module, stage }: Step, option: string): boolean =>
+  !module && stage.options instanceof z.ZodObject && Boolean(stage.options.shape[option]?.safeParse(null).success);
 
 function findStep(chains: ReadonlyMap<string, Chain>, stageName: string, place: string): Step {
   const steps = [...new Set([...chains.values()].flat())];
@@ -31,7 +39,7 @@ function findStep(chains: ReadonlyMap<string, Chain>, stageName: string, place: 
   return match;
 }
 
-/** Applies `[output.]stage.option=value` settings in order. The value `null` removes an option. */
+/** Applies `[output.]stage.option=value` settings in order. The value `null` removes an option that cannot be null. */
 export function applySettings(given: ReadonlyMap<string, Chain>, settings: readonly string[]): Map<string, Chain> {
   const chains = new Map(given);
   for (const setting of settings) {
@@ -43,11 +51,11 @@ export function applySettings(given: ReadonlyMap<string, Chain>, settings: reado
     }
     const scope = new Map([...chains].filter(([name]) => name === (output ?? name)));
     const step = findStep(scope, stageName, place);
-    const option = step.module ? word : word.replace(/-(\w)/g, (_, letter) => letter.toUpperCase());
+    const option = step.module ? word : camelCase(word);
     const replaced = step.stage.alternatives?.includes(option) ? step.stage.alternatives : [option];
     const options = Object.fromEntries(Object.entries(step.options).filter(([name]) => !replaced.includes(name)));
     const value = parseValue(text, place);
-    if (value !== null) options[option] = value;
+    if (value !== null || takesNull(step, option)) options[option] = value;
     const changed: Step = {
       ...step,
       options: step.stage.inline?.(options, '.') ?? options,

@@ -1,12 +1,13 @@
 // Chooses a recipe for a model and its data. docs/choosing.md has the rules.
+
 import { basename, resolve } from 'node:path';
-import { UsageError } from '../../errors.js';
+import { attempt, UsageError } from '../../errors.js';
 import { mainKind } from '../../pipeline/survey.js';
 import { counted } from '../../wording.js';
 import type { ChosenRecipe } from './choice.js';
 import { chooseForPictures } from './pictures.js';
 import { chooseForSignals } from './signals.js';
-import { type Asking, attempt, hasFailed, obstacleTo, surveyWith, trial } from './trial.js';
+import { type Asking, hasFailed, obstacleTo, surveyWith, trial } from './trial.js';
 
 /** Enough samples to tell a recipe that works from one that scores at chance. */
 const CHECKED = 48;

@@ -1,4 +1,5 @@
 // Chooses a recipe for pictures: from the model's file, by search, or by assumption.
+
 import { UnscoredError } from '../../diagnose/search/race.js';
 import { search } from '../../diagnose/search/search.js';
 import {
@@ -12,13 +13,14 @@ import {
   valuesOf,
   valueVariants,
 } from '../../diagnose/search/variants.js';
+import { attempt } from '../../errors.js';
 import { itemAt } from '../../lists.js';
 import { type Demand, readDemand } from '../../models/demand.js';
 import { isKnown, type TensorSpec } from '../../tensor/tensor.js';
 import { counted } from '../../wording.js';
 import { assumed, type Candidate, type ChosenRecipe } from './choice.js';
 import { evidenceOf, fromScale, usualOrder } from './evidence.js';
-import { type Asking, attempt, hasFailed, obstacleTo, surveyWith } from './trial.js';
+import { type Asking, hasFailed, obstacleTo, surveyWith } from './trial.js';
 
 /** The most and the fewest pictures that a search uses. A picture with boxes or a mask tells more than one with a class. */
 const SAMPLES = { class: { most: 256, enough: 64 }, other: { most: 48, enough: 24 } };

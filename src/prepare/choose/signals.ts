@@ -1,5 +1,7 @@
 // Chooses a recipe for arrays and recordings. What fits the model's input decides most of it, and labels the rest.
+
 import { statSync } from 'node:fs';
+import { attempt } from '../../errors.js';
 import { itemAt, sum } from '../../lists.js';
 import { readDemand } from '../../models/demand.js';
 import type { Survey } from '../../pipeline/survey.js';
@@ -8,7 +10,7 @@ import { isFloat } from '../../tensor/dtype.js';
 import { clamp } from '../../tensor/rounding.js';
 import { counted } from '../../wording.js';
 import { assumed, type Candidate, type ChosenRecipe } from './choice.js';
-import { type Asking, attempt, hasFailed, obstacleTo, surveyWith, type Tried, trial } from './trial.js';
+import { type Asking, hasFailed, obstacleTo, surveyWith, type Tried, trial } from './trial.js';
 
 const TRIED_SAMPLES = 256;
 const TRIED_BYTES = 30e6;

@@ -1,8 +1,9 @@
 // Tries a candidate on the user's data, leaving nothing behind.
+
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { TensorprepError } from '../../errors.js';
+import { attempt, TensorprepError } from '../../errors.js';
 import type { Model } from '../../models/model.js';
 import { type Survey, survey } from '../../pipeline/survey.js';
 import { whyNotRunnable } from '../../runtimes/index.js';
@@ -22,10 +23,6 @@ export interface Asking {
   verify?: boolean;
   onProgress?(done: number, total: number): void;
 }
-
-/** Gives the error as a value, if it is one that the user could put right. */
-export const attempt = <T>(work: Promise<T>): Promise<T | TensorprepError> =>
-  work.catch((error) => (error instanceof TensorprepError ? error : Promise.reject(error)));
 
 export const hasFailed = (result: unknown): result is TensorprepError => result instanceof TensorprepError;
 

@@ -1,27 +1,13 @@
-import { isUtf8 } from 'node:buffer';
 import { crc32, inflateRawSync } from 'node:zlib';
 import { DataError, messageOf, TensorprepError } from '../../errors.js';
 import { type Bytes, bufferOf, FileBytes, lazyBytes, slice, startsWith } from '../../formats/bytes.js';
 import { extensionOf, safeName } from '../../formats/file-name.js';
+import { openZip } from '../../formats/zip.js';
 import { type Container, checkEntrySize, checkExpansion, MAX_ENTRY_BYTES } from './container.js';
 
 const [STORED, DEFLATED, ENCRYPTED] = [0, 8, -1];
 const [LOCAL_HEADER_BYTES, LOCAL_SIGNATURE] = [30, 0x04034b50];
 const [FILE_TYPE, LINK] = [0o170000, 0o120000];
-
-/** yauzl reads each entry of the directory in two steps, which are quicker without the thread pool. */
-async function openDirectory(file: Bytes) {
-  const yauzl = await import('yauzl');
-  class Reader extends yauzl.RandomAccessReader {
-    override read(into: Buffer, at: number, length: number, position: number, done: (error: Error | null) => void) {
-      const fits = position + length <= file.size;
-      if (fits) into.set(file.read(position, length), at);
-      queueMicrotask(() => done(fits ? null : new Error('it ends too soon')));
-    }
-  }
-  const options = { decodeStrings: false, validateEntrySizes: false };
-  return { yauzl, directory: await yauzl.fromRandomAccessReaderPromise(new Reader(), file.size, options) };
-}
 
 function contentOf(packed: Bytes, method: unknown, size: number): Uint8Array {
   const bytes = packed.read(0, packed.size);
@@ -44,13 +30,11 @@ export const zip: Container = {
   async *entries(path) {
     const file = new FileBytes(path);
     try {
-      const { yauzl, directory } = await openDirectory(file);
+      const directory = await openZip(file, { validateEntrySizes: false });
       let expanded = 0;
       for await (const entry of directory.eachEntry()) {
         const { fileNameRaw: raw, uncompressedSize: size } = entry;
-        // macOS and Linux write UTF-8 without saying so.
-        const decoded = isUtf8(raw) ? raw.toString() : yauzl.getFileNameLowLevel(0, raw, entry.extraFields, false);
-        const written = decoded.replaceAll('\\', '/');
+        const written = raw.toString().replaceAll('\\', '/');
         const name = safeName(written);
         if (/^(\/|[a-z]:\/)./i.test(written))
           throw new DataError(`holds ${JSON.stringify(written)}, a name that leads outside the archive`);

@@ -10,7 +10,7 @@ import { defineBuiltIn } from '../stage.js';
 const axisByLetter: Record<string, string> = { c: 'channel', h: 'height', w: 'width', t: 'time', 1: UNIT_AXIS };
 
 /** The names of a spectrogram's other axis. A tensor has at most one of them, and a layout calls it f or h. */
-const FEATURE_AXES = ['frequency', 'band', 'coefficient'];
+export const FEATURE_AXES = ['frequency', 'band', 'coefficient'];
 
 /** Reads `chw`, `t1c` or a list of names. For a signal, `w` and `l` also mean time, as in NCW and NCL. */
 export function axesNamed(layout: string | readonly string[], present: readonly string[]): string[] {

@@ -1,6 +1,7 @@
 // From a classifier's outputs to its likeliest classes.
+import { longAxes } from '../../tensor/tensor.js';
 import { sigmoid } from '../figures.js';
-import { longAxes, type Output, type Outputs, valueAt } from '../outputs.js';
+import { type Output, type Outputs, valueAt } from '../outputs.js';
 
 export interface Ranking {
   /** Up to five of the model's indices, the likeliest first. Empty where every score is NaN. */
@@ -15,7 +16,7 @@ export interface Ranking {
 export function answerOf(outputs: Outputs): Output | undefined {
   const single = outputs.filter(({ values }) => values.length === 1);
   return (
-    outputs.find((output) => output.kind !== 'index' && longAxes(output).length === 1) ??
+    outputs.find((output) => output.kind !== 'index' && longAxes(output.shape).length === 1) ??
     single.find(({ kind }) => kind !== 'real') ??
     single[0]
   );

@@ -9,6 +9,8 @@ export interface ModelClasses {
   count?: number;
   /** Where they are category ids, what to add to get the id. */
   idOffset?: number;
+  /** Those ids start at 0, and not at 1. */
+  fromZero?: boolean;
   /** The user has said how they are numbered. */
   stated: boolean;
 }
@@ -66,7 +68,7 @@ function byPosition(classes: number | undefined, offset = 0): Matching {
 }
 
 function match(model: ModelClasses, { classes, categoryIds, labelOffset, model: file }: Context): Matching {
-  const { count, idOffset, stated } = model;
+  const { count, idOffset, fromZero, stated } = model;
   if (labelOffset !== undefined) return byPosition(classes?.length, labelOffset);
   const [own, theirs] = [stated ? undefined : realNames(file?.classes), realNames(classes) && classes];
   const named = own && theirs && byName(own, theirs, 'matched by name');
@@ -87,7 +89,8 @@ function match(model: ModelClasses, { classes, categoryIds, labelOffset, model: 
   const assumed =
     coco && theirs && byName(coco.names, theirs, "matched by name, taking the model's classes for COCO's");
   if (assumed) return assumed;
-  if (!classes || count === undefined) return byPosition(classes?.length, idOffset === undefined ? 0 : 1 - idOffset);
+  if (!classes || count === undefined)
+    return byPosition(classes?.length, idOffset === undefined || fromZero ? 0 : 1 - idOffset);
   if (count === classes.length) return byPosition(count);
   const highest = categoryIds?.at(-1);
   if (categoryIds && (count === highest || count - 1 === highest)) return byId(categoryIds, Number(count === highest));

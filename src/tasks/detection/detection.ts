@@ -101,9 +101,9 @@ export const detection: Task<z.output<typeof settings>, Detection[]> = {
   }) {
     const head = chooseHead(firstOutputs, cluesOf(first, context), named, context.model?.head);
     const rules = { ...head.rules, ...given };
-    const count = head.read(firstOutputs, cluesOf(first, context))?.classes;
+    const { classes: count, fromZero } = head.read(firstOutputs, cluesOf(first, context)) ?? {};
     const idOffset = numbering ? { id: 0, index: undefined }[numbering] : head.idOffset?.(firstOutputs);
-    const categories = categoriesOf({ count, idOffset, stated: numbering !== undefined }, context);
+    const categories = categoriesOf({ count, idOffset, fromZero, stated: numbering !== undefined }, context);
     const nameOfLabel = (label: number) => context.classes?.[label] ?? `class ${label}`;
     const [evaluation, doubts] = [new CocoEvaluation(), new Doubts(categories.nameOf, nameOfLabel)];
     const unscored = new Set<number>();

@@ -1,6 +1,6 @@
 // From a picker's outputs to a probability of each class at each moment of a window.
-import { lengthOf } from '../../tensor/tensor.js';
-import { isProbability, longAxes, type Outputs, valueAt } from '../outputs.js';
+import { lengthOf, longAxes } from '../../tensor/tensor.js';
+import { isProbability, type Outputs, valueAt } from '../outputs.js';
 import type { Sample } from '../task.js';
 
 /** A picker tells few classes apart. */
@@ -22,7 +22,7 @@ export function curvesOf(outputs: Outputs, sample: Sample): Curves | undefined {
   const real = outputs.filter(({ kind }) => kind === 'real');
   if (!length) return undefined;
   for (const output of real) {
-    const [[a = 1, b = 1, further], { values }] = [longAxes(output), output];
+    const [[a = 1, b = 1, further], { values }] = [longAxes(output.shape), output];
     if (further || Math.min(a, b) === 1 || Math.min(a, b) > MOST_CLASSES) continue;
     if (b === length) return { classes: a, length, at: (index, time) => valueAt(values, index * length + time) };
     if (a === length) return { classes: b, length, at: (index, time) => valueAt(values, time * b + index) };
@@ -30,7 +30,7 @@ export function curvesOf(outputs: Outputs, sample: Sample): Curves | undefined {
   const separate = real.filter(({ values }) => values.length === length).map(({ values }) => values);
   if (separate.length > 0)
     return { classes: separate.length, length, at: (index, time) => valueAt(separate[index] ?? [], time) };
-  const vector = real.find((output) => longAxes(output).length === 1 && output.values.length <= MOST_CLASSES);
+  const vector = real.find((output) => longAxes(output.shape).length === 1 && output.values.length <= MOST_CLASSES);
   return vector && { classes: vector.values.length, length: 1, at: (index) => valueAt(vector.values, index) };
 }
 

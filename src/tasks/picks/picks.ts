@@ -56,6 +56,7 @@ export const picks: Task<z.output<typeof settings>, () => Prediction> = {
     ...['P', 'S'].flatMap((phase) => ['f1', 'precision', 'recall', 'mae'].map((key) => `${phase}.${key}`)),
   ],
   saves: 'file',
+  joinsWindows: true,
   reads: (outputs, sample) =>
     curvesOf(outputs, sample) !== undefined && (sample.truth !== undefined || 'sampleRate' in sample.facts),
   likely(outputs, sample) {

@@ -1,5 +1,6 @@
 // From a segmenter's outputs to a class for each pixel.
-import { isProbability, longAxes, type Output, type Outputs, valueAt } from '../outputs.js';
+import { longAxes } from '../../tensor/tensor.js';
+import { isProbability, type Output, type Outputs, valueAt } from '../outputs.js';
 import { inputSizeOf, type Placement, type Size } from '../placement.js';
 import type { Sample } from '../task.js';
 
@@ -24,7 +25,7 @@ export function layoutOf(outputs: Outputs, sample: Sample): Layout | undefined {
   const input = inputSizeOf(sample) ?? { width: 1, height: 1 };
   const inputFirst = sample.input?.axes.at(-1) !== 'channel';
   for (const output of outputs) {
-    const [a, b, c, further] = longAxes(output);
+    const [a, b, c, further] = longAxes(output.shape);
     if (!a || !b || further) continue;
     const reading = (channels: number, height: number, width: number, channelsFirst: boolean) => {
       const distortion = Math.abs(Math.log((width / height) * (input.height / input.width)));

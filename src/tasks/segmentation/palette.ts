@@ -1,7 +1,8 @@
 // Class maps as pictures, in Pascal VOC's colours.
+
 import { deflateSync } from 'node:zlib';
-import { crc32 } from '@node-rs/crc32';
 import { DataError } from '../../errors.js';
+import { pngChunk } from '../../formats/picture/png.js';
 import { valueAt } from '../outputs.js';
 import type { Size } from '../placement.js';
 import { type ClassMap, UNSEEN } from './class-map.js';
@@ -16,13 +17,6 @@ const PALETTE = Buffer.from(
   }),
 );
 
-function chunk(type: string, content: Uint8Array): Buffer {
-  const bytes = Buffer.concat([Buffer.alloc(4), Buffer.from(type), content, Buffer.alloc(4)]);
-  bytes.writeUInt32BE(content.length);
-  bytes.writeUInt32BE(crc32(bytes.subarray(4, -4)), bytes.length - 4);
-  return bytes;
-}
-
 /** Written here because sharp chooses a palette of its own, which would renumber the classes. */
 export function palettePng({ width, height, data }: ClassMap): Buffer {
   if (data.some((index) => index > 255 && index !== UNSEEN))
@@ -35,10 +29,10 @@ export function palettePng({ width, height, data }: ClassMap): Buffer {
   for (let y = 0; y < height; y++) rows.set(data.subarray(y * width, (y + 1) * width), y * (width + 1) + 1);
   return Buffer.concat([
     Buffer.from('\x89PNG\r\n\x1a\n', 'latin1'),
-    chunk('IHDR', header),
-    chunk('PLTE', PALETTE),
-    chunk('IDAT', deflateSync(rows)),
-    chunk('IEND', Buffer.alloc(0)),
+    pngChunk('IHDR', header),
+    pngChunk('PLTE', PALETTE),
+    pngChunk('IDAT', deflateSync(rows)),
+    pngChunk('IEND', Buffer.alloc(0)),
   ]);
 }
 

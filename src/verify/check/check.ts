@@ -10,7 +10,7 @@ import { type Demand, type ModelOptions, readDemand } from '../../models/demand.
 import { planFeed } from '../../pipeline/plan/feed.js';
 import { companionsOf } from '../../store/companions.js';
 import { type Manifest, readManifest, requireManifest } from '../../store/records.js';
-import { Workspace } from '../../store/workspace.js';
+import { STATE_FOLDER, Workspace } from '../../store/workspace.js';
 import { targetNamed } from '../../targets/index.js';
 import { isPackSink } from '../../targets/sink.js';
 import type { Target } from '../../targets/target.js';
@@ -83,6 +83,7 @@ function inspectFiles(
   folder: string,
   files: string[],
   expected: Expectation,
+  demand: Demand,
   options: CheckOptions,
   findings: Findings,
   prefix = '',
@@ -90,7 +91,7 @@ function inspectFiles(
   const inspector = new Inspector(
     expected,
     findings,
-    options,
+    { ...options, appliesAipp: demand.model?.appliesAipp },
     options.target ? targetNamed(options.target) : undefined,
   );
   const every = options.full ? 1 : Math.max(1, Math.ceil((files.length * expected.sampleBytes) / WHOLE_READ_BYTES));
@@ -117,7 +118,7 @@ function checkLoose(path: string, demand: Demand, options: CheckOptions, finding
   const stated = expectationOf(demand, options);
   if (files.length === 0) throw new DataError(`${path} holds no .bin or .npy file.`);
   const expected = stated ?? commonest(folder, files);
-  const filesReadWhole = inspectFiles(folder, files, expected, options, findings);
+  const filesReadWhole = inspectFiles(folder, files, expected, demand, options, findings);
 
   const nearby = single
     ? []
@@ -195,7 +196,8 @@ function checkDataset(
         output,
         `has samples of another size than the ${expected.sampleBytes} bytes that are wanted.`,
       );
-    else if (expected) inspectFiles(path, files.filter(isTensorFile), expected, options, findings, `${output}/`);
+    else if (expected)
+      inspectFiles(path, files.filter(isTensorFile), expected, demand, options, findings, `${output}/`);
   }
   return { files: recorded.size, filesReadWhole: recorded.size, expected: 'the recorded sizes and checksums' };
 }
@@ -206,7 +208,7 @@ export async function check(path: string, options: CheckOptions = {}): Promise<C
   if (options.labels) requireFile(options.labels, 'the map');
   const demand = readDemand(options);
   const findings = new Findings();
-  const ours = isFolder && (existsSync(join(path, '.tensorprep')) || readManifest(path));
+  const ours = isFolder && (existsSync(join(path, STATE_FOLDER)) || readManifest(path));
   const tally = ours
     ? checkDataset(path, requireManifest(path), demand, options, findings)
     : checkLoose(path, demand, options, findings);

@@ -23,6 +23,8 @@ export interface Remaking {
   dtype?: string;
   aipp?: string;
   target?: string;
+  /** The model is one for an Ascend device. */
+  appliesAipp?: boolean;
 }
 
 /** Where only a byte count is known: what the model probably takes, judged by the pictures that the user has. */
@@ -59,7 +61,7 @@ export function remedy(
         : `1,3,${guess.side},${guess.side}`
       : undefined;
   const target =
-    given.target ?? (onDevice || given.model?.endsWith('.om') ? 'ais-bench' : extension === '.bin' ? 'raw' : undefined);
+    given.target ?? (onDevice || given.appliesAipp ? 'ais-bench' : extension === '.bin' ? 'raw' : undefined);
   const signal = expected.shape && !expected.aipp && (expected.grid?.height ?? 1) === 1;
   const words = [
     `tensorprep run ${onDevice ? 'ascend-aipp' : signal ? 'array' : 'torchvision-imagenet'}`,

@@ -2,9 +2,10 @@ import { messageOf } from '../../errors.js';
 import { type Bytes, memoryBytes, slice } from '../../formats/bytes.js';
 import { extensionOf } from '../../formats/file-name.js';
 import { checkNpyLength, isNpy, type NpyHeader, readNpyHeader } from '../../formats/npy.js';
+import { isPackSink } from '../../targets/sink.js';
 import type { Target } from '../../targets/target.js';
 import { type DType, hasNonFinite, isFloat, sizeOf } from '../../tensor/dtype.js';
-import { formatShape } from '../../tensor/tensor.js';
+import { formatShape, longAxes } from '../../tensor/tensor.js';
 import { grouped } from '../../wording.js';
 import { isAllZero, otherLayoutRoughness, probeRange, sniffType } from './content.js';
 import { describeExpected, type Expectation } from './expectation.js';
@@ -16,8 +17,6 @@ import { describeReading, squareReadings } from './readings.js';
 const [SURELY_ROUGHER, ROUGHER] = [0.3, 0.85];
 
 const SUBSET_NAME = /(^|[/_])(val|valid|validation|cal|calib|calibration|test|train|stack|stacked)(_[a-z]+)?\.npy$/i;
-
-const essential = (shape: readonly number[]) => shape.filter((length) => length !== 1);
 
 /** Holds the files of one folder, one at a time, against what is expected of them. */
 export class Inspector {
@@ -54,7 +53,7 @@ export class Inspector {
     if (refusal) this.findings.add('target', file, refusal);
     const extra = bytes.size - header.dataOffset - header.dataBytes;
     if (extra > 0) this.findings.add('npy', file, `has ${grouped(extra)} bytes after its array.`);
-    if (header.fortranOrder && essential(header.shape).length > 1)
+    if (header.fortranOrder && longAxes(header.shape).length > 1)
       this.#report('layout', file, 'is in Fortran order, and a harness copies its bytes as if in C order.');
     else if (header.descr[0] === '>')
       this.#report('dtype', file, 'is big-endian, and a harness copies its bytes as they are.');
@@ -91,9 +90,9 @@ export class Inspector {
       this.#report('dtype', file, `has the right size, but ${content}; ${origin} takes ${wanted}.`);
       return false;
     }
-    const stated = header && essential(header.shape).slice(size > sampleBytes ? 1 : 0);
-    if (shape && stated && stated.length > 1 && stated.join() !== essential(shape).join()) {
-      const transposed = stated.toSorted().join() === essential(shape).toSorted().join();
+    const stated = header && longAxes(header.shape).slice(size > sampleBytes ? 1 : 0);
+    if (shape && stated && stated.length > 1 && stated.join() !== longAxes(shape).join()) {
+      const transposed = stated.toSorted().join() === longAxes(shape).toSorted().join();
       const [is, needs] = this.#layoutNames;
       const cause = transposed
         ? `: the axes are in another order${this.expected.grid ? ` (${is} for ${needs})` : ''}`
@@ -149,11 +148,12 @@ export class Inspector {
    * One array of all samples has a subset's name, as in val.npy or x_test.npy. Under any other name, an extra axis is a
    * mistake, such as both channels of a stereo recording. So it is for a harness that reads one file per sample.
    */
-  #isStack(file: string, { shape, dataBytes }: NpyHeader): boolean {
+  #isStack(file: string, { dtype = 'uint8', shape, dataBytes }: NpyHeader): boolean {
     const { sampleBytes, batch, shape: wanted = [] } = this.expected;
-    if (this.target?.refuseHeader || this.target?.audit || [sampleBytes, sampleBytes * batch].includes(dataBytes))
-      return false;
-    return SUBSET_NAME.test(file) && shape.length > Math.max(essential(wanted).length, 1);
+    if (!SUBSET_NAME.test(file) || [sampleBytes, sampleBytes * batch].includes(dataBytes)) return false;
+    const sink = this.target?.sink({ name: file, spec: { dtype, shape: shape.slice(1), axes: [] } });
+    const joinsSamples = !sink || (isPackSink(sink) && sink.size > 1);
+    return joinsSamples && shape.length > Math.max(longAxes(wanted).length, 1);
   }
 
   #inspectSample(file: string, values: Bytes, header: NpyHeader | undefined, whole: boolean): void {

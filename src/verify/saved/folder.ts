@@ -3,9 +3,9 @@ import { readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { DataError, UsageError, within } from '../../errors.js';
 import { memoryBytes } from '../../formats/bytes.js';
+import { flatten } from '../../formats/file-name.js';
 import { compareBytewise, filesBelow, isHidden } from '../../formats/folder.js';
 import { npyArray } from '../../formats/stored-array.js';
-import { flatten } from '../../targets/ais-bench.js';
 import type { Expected, Matched, Saved, SavedOutput } from './format.js';
 
 function readResult(path: string): Saved {

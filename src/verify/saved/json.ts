@@ -1,35 +1,12 @@
 // Results in one JSON file: LoadGen's accuracy log, or detections in COCO's results format.
 import { DataError, messageOf } from '../../errors.js';
 import { readText } from '../../formats/text.js';
-import type { Batch } from '../../runtimes/index.js';
-import { imageIdOf } from '../../tasks/detection/detection.js';
-import { FINISHED } from '../../tasks/detection/heads/finished.js';
-import { Rows } from '../../tasks/detection/heads/head.js';
-import { toNumbers, viewAs } from '../../tensor/dtype.js';
+import { cocoResults, LOGGED_DETECTIONS, loggedDetections } from '../../tasks/detection/results.js';
 import type { Expected, Matched, Saved } from './format.js';
 
 export const LOADGEN_LOG = 'mlperf_log_accuracy.json';
 
 type Entry = Record<string, unknown> | null;
-
-const detections = (values: readonly number[]): Batch => ({
-  dtype: 'float64',
-  shape: [values.length / 6, 6],
-  data: Float64Array.from(values),
-});
-
-/** MLPerf logs a detection as seven float32s: the sample, top, left, bottom and right as fractions, the score and the category. */
-function loggedDetections(bytes: Uint8Array, path: string): Batch {
-  if (bytes.length % 28 !== 0)
-    throw new DataError(`${path} holds an entry of ${bytes.length} bytes, which is not a list of detections.`);
-  const rows = new Rows(toNumbers(viewAs('float32', bytes), 'float32'), bytes.length / 28, 7);
-  return detections(
-    rows.indices.flatMap((row) => {
-      const [top, left, bottom, right] = rows.four(row, 1);
-      return [left, top, right - left, bottom - top, rows.at(row, 5), rows.at(row, 6)];
-    }),
-  );
-}
 
 /** As in MLPerf's own scripts, the first entry for a sample counts. */
 function matchLog(path: string, entries: readonly Entry[], samples: readonly Expected[]): Matched {
@@ -47,28 +24,14 @@ function matchLog(path: string, entries: readonly Entry[], samples: readonly Exp
   }
   return {
     outputs:
-      results.size > 0 ? [{ name: boxes ? FINISHED.fractions : '', results, mayBeChoice: true, decoded: boxes }] : [],
+      results.size > 0 ? [{ name: boxes ? LOGGED_DETECTIONS : '', results, mayBeChoice: true, decoded: boxes }] : [],
     unmatched,
   };
 }
 
-/** A picture that the file does not mention has no detections. */
 function matchCoco(path: string, entries: readonly Entry[], samples: readonly Expected[]): Matched {
-  const lists = samples.map((): number[] => []);
-  const byId = new Map(samples.map((sample, position) => [String(imageIdOf(sample)), lists[position]]));
-  const unmatched = new Set<string>();
-  for (const entry of entries) {
-    const { image_id: id, category_id: category, bbox, score } = entry ?? {};
-    const values = Array.isArray(bbox) ? [...bbox, score, category] : [];
-    if (values.length !== 6 || !values.every(Number.isFinite))
-      throw new DataError(
-        `${path} is not in COCO's results format: each entry needs an image_id, a category_id, a bbox and a score.`,
-      );
-    if (!byId.get(String(id))?.push(...values)) unmatched.add(`image_id ${id}`);
-  }
-  const found = entries.length === 0 || lists.some((list) => list.length > 0);
-  const results = new Map(lists.map((list, position) => [position, () => detections(list)]));
-  return { outputs: found ? [{ name: FINISHED.source, results, decoded: true }] : [], unmatched: [...unmatched] };
+  const { name, results, unmatched } = cocoResults(path, entries, samples);
+  return { outputs: results ? [{ name, results, decoded: true }] : [], unmatched };
 }
 
 export function matchJson(path: string, samples: readonly Expected[]): Matched {

@@ -32,8 +32,7 @@ export function formatOf(name: string, bytes: Bytes): DataFormat {
   const signed = signedFormat(bytes);
   if (signed) return signed;
   const [claimed, kind] = [claimedFormat(name), kindOfFile(bytes)];
-  if (kind === 'UTF-16 text') throw new DataError('is UTF-16 text. If it is a table, save it as CSV in UTF-8.');
-  const known = `These are read: ${dataFormats.map(({ title, extensions }) => `${title} (${extensions[0]})`).join(', ')}.`;
+  const known = `These are read: ${dataFormats.map(({ title, extensions }) => `${title} (${extensions[0]})`).join(', ')}. Save a table as CSV in UTF-8.`;
   if (kind) throw new DataError([`is ${kind}, which is not read as an array or a recording.`, known]);
   if (claimed?.recognises)
     throw new DataError(`is not the ${claimed.title} file that its name says, nor in any other format that is read`);

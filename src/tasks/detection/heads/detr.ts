@@ -1,6 +1,7 @@
 // DETR and its descendants, which give logits and a box for each query.
+import { longAxes } from '../../../tensor/tensor.js';
 import { sigmoid } from '../../figures.js';
-import { isProbability, longAxes, type Outputs } from '../../outputs.js';
+import { isProbability, type Outputs } from '../../outputs.js';
 import { byScore, type Candidate, fromCentre } from '../boxes.js';
 import { type Head, passes, type Reading, Rows, type Rules } from './head.js';
 
@@ -15,7 +16,7 @@ function bestOf(logits: Rows, row: number) {
 }
 
 function tablesOf(outputs: Outputs): { logits: Rows; boxes: Rows } | undefined {
-  const tables = outputs.filter((output) => output.shape.length > 1 && longAxes(output).length <= 2).map(Rows.of);
+  const tables = outputs.filter((output) => output.shape.length > 1 && longAxes(output.shape).length <= 2).map(Rows.of);
   const boxes = tables.findLast((table) => table.width === 4 && table.every(0, 4, isProbability));
   const logits = tables.find((table) => table !== boxes && table.count === boxes?.count && table.width > 1);
   return boxes && logits && { logits, boxes };

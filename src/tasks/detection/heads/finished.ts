@@ -2,7 +2,11 @@
 import { type Head, Rows } from './head.js';
 
 /** The names under which such detections stand for a model's output. Rows are x, y, width, height, score and category id. */
-export const FINISHED = { source: 'finished detections', fractions: 'finished detections, as fractions' } as const;
+export const FINISHED = {
+  source: 'finished detections',
+  fromZero: 'finished detections, with a category 0',
+  fractions: 'finished detections, as fractions',
+} as const;
 
 export const finished: Head = {
   name: 'finished',
@@ -11,16 +15,17 @@ export const finished: Head = {
   fit: 'stretched',
   idOffset: () => 0,
   read([output]) {
-    if (output?.name !== FINISHED.source && output?.name !== FINISHED.fractions) return undefined;
+    if (!output || !Object.values<string>(FINISHED).includes(output.name)) return undefined;
     const rows = Rows.of(output);
     return {
       plausible: () => true,
       rows: rows.count,
+      fromZero: output.name === FINISHED.fromZero,
       decode: (rules) => ({
         candidates: rows.indices
           .map((row) => ({ box: rows.four(row), score: rows.at(row, 4), index: rows.at(row, 5) }))
           .filter(({ score }) => rules.score === 0 || score >= rules.score),
-        units: output.name === FINISHED.source ? 'source' : 'fractions',
+        units: output.name === FINISHED.fractions ? 'fractions' : 'source',
       }),
     };
   },

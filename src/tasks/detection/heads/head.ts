@@ -1,4 +1,5 @@
-import { longAxes, type Output, type Outputs, valueAt } from '../../outputs.js';
+import { longAxes } from '../../../tensor/tensor.js';
+import { type Output, type Outputs, valueAt } from '../../outputs.js';
 import type { Fit, Size } from '../../placement.js';
 import type { Box, Candidate } from '../boxes.js';
 
@@ -45,6 +46,8 @@ export interface Reading {
   plausible(): boolean;
   /** How many classes the model has, where the shapes tell. */
   classes?: number;
+  /** Its category ids are known to start at 0. */
+  fromZero?: boolean;
   /** How many boxes there are to choose from. */
   rows: number;
   decode(rules: Rules): Decoded;
@@ -94,7 +97,7 @@ export class Rows {
 export function tableIn(outputs: Outputs, test: (width: number) => boolean): Rows | undefined {
   const table = outputs.find((output) => {
     const width = output.shape.at(-1) ?? 1;
-    return output.kind === 'real' && output.shape.length > 1 && longAxes(output).length <= 2 && test(width);
+    return output.kind === 'real' && output.shape.length > 1 && longAxes(output.shape).length <= 2 && test(width);
   });
   return table && Rows.of(table);
 }

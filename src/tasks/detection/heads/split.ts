@@ -1,5 +1,6 @@
 // The heads that give boxes, classes and scores as separate outputs.
-import { longAxes, type Outputs, valueAt } from '../../outputs.js';
+import { longAxes } from '../../../tensor/tensor.js';
+import { type Outputs, valueAt } from '../../outputs.js';
 import { fromCorners } from '../boxes.js';
 import { type Head, passes, Rows, unitsOf } from './head.js';
 
@@ -10,7 +11,7 @@ function partsOf(outputs: Outputs, counted: boolean) {
   );
   if (!table) return undefined;
   const boxes = Rows.of(table);
-  const others = outputs.filter((output) => output !== table && longAxes(output).length <= 1);
+  const others = outputs.filter((output) => output !== table && longAxes(output.shape).length <= 1);
   const boxesFirst = outputs[0] === table;
   const singles = others.filter(({ values }) => values.length === 1);
   // With one box, every other output is one number, so only the order tells which is the count.
