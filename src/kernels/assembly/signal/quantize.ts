@@ -52,19 +52,23 @@ export function clipLevels(levels: usize, count: usize, min: i16, max: i16, targ
   const end = levels + count * 2;
   let least = v128.load16_splat(levels);
   let greatest = least;
-  // The last vector is filled up with the first level, and counted without the filling.
+  // The last vector is filled up with the first level. If that level is clipped, the filling is counted, and taken off.
+  const first = load<i16>(levels);
+  const filling = first < min || first > max ? -(<i32>count) & 7 : 0;
   v128.store(end, least);
-  let changed = 0;
+  let unchanged = i32x4.splat(0);
   for (; levels < end; levels += 16, target += 8) {
     const given = v128.load(levels);
     const clipped = i16x8.min_s(i16x8.max_s(given, low), high);
     least = i16x8.min_s(least, given);
     greatest = i16x8.max_s(greatest, given);
-    const present = end - levels < 16 ? (1 << (<i32>(end - levels) >> 1)) - 1 : 255;
-    changed += popcnt(i16x8.bitmask(i16x8.ne(given, clipped)) & present);
-    v128.store64_lane(target, i8x16.swizzle(clipped, i32x4(0x06040200, 0x0e0c0a08, 0, 0)), 0);
+    const same = i16x8.eq(given, clipped);
+    unchanged = i32x4.add(unchanged, i32x4.dot_i16x8_s(same, same));
+    const bytes = i16x8.shr_s(i16x8.shl(clipped, 8), 8);
+    v128.store64_lane(target, i8x16.narrow_i16x8_s(bytes, bytes), 0);
   }
   v128.store(results, least);
   v128.store(results, greatest, 16);
-  return changed;
+  const pairs = i32x4.add(unchanged, i32x4.shuffle(unchanged, unchanged, 2, 3, 0, 1));
+  return ((<i32>count + 7) & ~7) - i32x4.extract_lane(pairs, 0) - i32x4.extract_lane(pairs, 1) - filling;
 }
