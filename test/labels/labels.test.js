@@ -122,6 +122,7 @@ test('ImageNet validation names get their labels unasked, and labels that look w
   const output = newPath('val_map.txt');
   assert.match(succeeds('map', { ...options, output }).stdout, /built-in ImageNet validation map/);
   assert.deepEqual(text(output).match(/\d+$/gm), ['65', '970', '230']);
+  await writeMap({ ...options, output });
   fails(2, /exists and says something else/, 'map', { ...options, output, labels: 'none' });
   const warned = async (...labels) =>
     (
