@@ -33,12 +33,28 @@ function statisticsLines({ samples, mean, std, channels }: StatisticsResult): st
 
 type Flags = CalibrateOptions & Printing & { asymmetric?: boolean; statistics?: boolean };
 
+/** Without a pipeline's name, chooses one as `run` does. */
+async function settled(named: string | undefined, { onProgress: _, ...flags }: Flags) {
+  if (named !== undefined) return { pipeline: named, lines: [] };
+  const [{ settleRecipe }, { recipeLines }, bar] = await Promise.all([
+    import('../prepare/recipe.js'),
+    import('./run-summary.js'),
+    progressBar(),
+  ]);
+  // There is no dataset whose choice could be kept.
+  const call = { ...flags, output: '', overwrite: true };
+  const searching = (done: number, total: number) => bar.update(done, total, done, 'search');
+  const { pipeline, options, choice } = await settleRecipe(undefined, call, searching).finally(bar.stop);
+  printWarnings(choice?.warnings ?? []);
+  return { pipeline, given: { set: options.set, processor: options.processor }, lines: recipeLines(choice) };
+}
+
 export const calibrateCommand = (program: Command): Command =>
   addOptions(
     program
       .command('calibrate')
       .description("find a scale and zero point, or a dataset's mean and deviation")
-      .argument('<pipeline>', 'a built-in name or a YAML file'),
+      .argument('[pipeline]', 'a built-in name or a YAML file (default: one is chosen for --model)'),
     ['input'],
     [
       ...SAMPLE_OPTIONS,
@@ -54,16 +70,22 @@ export const calibrateCommand = (program: Command): Command =>
     .addHelpText(
       ...example('tensorprep calibrate torchvision-imagenet --input val --sample 500 --save-pipeline int8.yaml'),
     )
-    .action(async (pipeline: string, flags: Flags) => {
+    .action(async (named: string | undefined, flags: Flags) => {
       const [{ calibrate }, bar] = await Promise.all([import('../calibrate/calibrate.js'), progressBar()]);
-      const options = { ...flags, symmetric: flags.asymmetric ? false : flags.symmetric, onProgress: bar.update };
+      const { pipeline, given, lines } = await settled(named, flags);
+      const options = {
+        ...flags,
+        ...given,
+        symmetric: flags.asymmetric ? false : flags.symmetric,
+        onProgress: bar.update,
+      };
       const saved = flags.savePipeline && `Wrote ${flags.savePipeline}.`;
       if (flags.statistics) {
         const result = await calibrate(pipeline, { ...options, statistics: true }).finally(bar.stop);
         printWarnings(result.warnings);
-        printResult(flags, result, () => [...statisticsLines(result), saved]);
+        printResult(flags, result, () => [...lines, ...statisticsLines(result), saved]);
       } else {
         const result = await calibrate(pipeline, options).finally(bar.stop);
-        printResult(flags, result, () => [...scaleLines(result, Boolean(flags.method)), saved]);
+        printResult(flags, result, () => [...lines, ...scaleLines(result, Boolean(flags.method)), saved]);
       }
     });

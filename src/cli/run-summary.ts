@@ -53,11 +53,13 @@ const standingText = ({ metric = '', score = 0, samples }: Standing) =>
 
 export function recipeLines(recipe: ChosenRecipe | undefined): Line[] {
   if (!recipe) return [];
-  const { name, description, evidence, reason, winner, runnerUp } = recipe;
+  const { name, description, evidence, reason, winner, runnerUp, overrides } = recipe;
+  const isClose = runnerUp?.samples === winner?.samples && (runnerUp?.score ?? 0) >= (winner?.score ?? 0);
   return [
-    `Recipe: ${name} (${description}).`,
+    `Recipe: ${name} (${description})${overrides ? `, changed by --set ${overrides.join(' --set ')}` : ''}.`,
     `  ${EVIDENCE[evidence]}: ${winner && evidence === 'search' ? standingText(winner) : reason}.`,
     runnerUp && `  Runner-up: ${runnerUp.recipe}, with ${standingText(runnerUp)}.`,
+    runnerUp && isClose && '  The two are too close to tell apart, so the likelier one was taken.',
   ];
 }
 

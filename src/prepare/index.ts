@@ -81,7 +81,8 @@ export async function prepare(
   const result: PrepareResult = await prepareWith(pipeline, options, choice);
   if (choice) {
     const { madeFor, warnings = [], ...recipe } = choice;
-    result.recipe = recipe;
+    const own = (given.set ?? []).filter((setting) => !taskSettings.includes(setting));
+    result.recipe = own.length > 0 ? { ...recipe, overrides: own } : recipe;
     result.warnings.unshift(...warnings);
   }
   if (verify && !given.dryRun) result.verification = await verify(taskSettings);

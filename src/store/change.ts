@@ -52,7 +52,7 @@ export interface Change {
 const refusal = ({ difference, remedy }: Conflict) =>
   new UsageError([
     difference,
-    `Choose another --output, ${remedy}, or give --overwrite to replace it, in every subset.`,
+    `Choose another --output, ${remedy}, or give --overwrite to replace the output's tensors. That empties its other subsets too.`,
   ]);
 
 function backlogOf({ share, outputs }: Job, inventories: Change['inventories']): Change['backlog'] {

@@ -213,3 +213,45 @@ test('a wrong call is refused before anything is written', async () => {
     await assert.rejects(prepare('image', { input, output, ...options }), usageError(message));
   assert.ok(!existsSync(output));
 });
+
+test("a stack's unnamed channels are standardised one by one where that is what the model needs", async () => {
+  // The second channel says the class, but only its own deviation brings it above the loud first one.
+  const classes = Array.from({ length: 40 }, (_, i) => i % 2);
+  const values = classes.flatMap((label) => [1000 * random.integer(1, 9), label, 0, 0.5, -9000, 0.5, 0, 1 - label]);
+  const firstOfSecond = onnxFile({
+    inputs: { x: ['float32', [1, 4, 2]] },
+    outputs: { y: ['float32', [1, 2]] },
+    nodes: [
+      ['Flatten', ['x'], 'f'],
+      ['MatMul', ['f', 'w'], 'y'],
+    ],
+    weights: { w: ['float32', [8, 2], [0.1, 0, 0, 1, ...Array(12).fill(0)]] },
+  });
+  const { recipe } = await chosen({
+    model: firstOfSecond,
+    input: file('x.npy', npyBytes('float32', [40, 4, 2], values)),
+    labels: file('y.npy', npyBytes('int32', [40], classes)),
+  });
+  assert.deepEqual([recipe.description, recipe.winner.score], ['each array, each channel standardised', 1]);
+});
+
+test('the summary says where --set has changed the chosen recipe', () => {
+  const { stdout } = succeeds('run', { model, input, output: newPath(), dryRun: true, set: 'color.order=bgr' });
+  assert.match(stdout, /^Recipe: image \(.*\), changed by --set color.order=bgr\./);
+});
+
+test('calibrate chooses a recipe as run does, and saves it with its scale', async () => {
+  const savePipeline = newPath('int8.yaml');
+  assert.match(
+    succeeds('calibrate', { model, input, labels, savePipeline }).stdout,
+    /^Recipe: image .*By search.*Chose/s,
+  );
+  const { outputs, verification } = await prepare(savePipeline, {
+    model,
+    input,
+    labels,
+    output: newPath(),
+    verify: true,
+  });
+  assert.deepEqual([outputs[0].dtype, verification.top1], ['int8', 1]);
+});

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { createTransform } from '#dist/index.js';
-import { usageError } from '#test/cli.js';
+import { createTransform, prepare } from '#dist/index.js';
+import { demo, usageError } from '#test/cli.js';
 import { assertPlaced, ruler } from '#test/placement.js';
 import { seeded } from '#test/random.js';
-import { file } from '#test/scratch.js';
+import { file, newPath, text } from '#test/scratch.js';
 import { decode, pipelineFile, pixels, through } from '#test/tensors.js';
 
 const mirror = file(
@@ -113,4 +113,24 @@ test('pixel-mask marks what is not padding, through later crops and mirrors', as
       .join(''),
     mask.data.join(''),
   );
+});
+
+test('outputs that differ in geometry each record their own toSource', async () => {
+  const outputs = { whole: [], corner: [{ crop: { size: 2, left: 3, top: 1 } }] };
+  const output = newPath();
+  await prepare(pipelineFile([decode()], { outputs }), {
+    input: demo.input,
+    limit: 1,
+    output,
+    emit: ['whole', 'corner'],
+  });
+  const line = JSON.parse(text(output, 'samples.jsonl'));
+  assert.deepEqual(
+    [line.toSource, line.outputs.whole.toSource],
+    [
+      [1, 0, 1, 0],
+      [1, 0, 1, 0],
+    ],
+  );
+  assert.deepEqual(line.outputs.corner.toSource, [1, 3, 1, 1]);
 });

@@ -53,13 +53,16 @@ async function image(pixels: Tensor, alt: string, style = ''): Promise<Html> {
   return html`<img class="${style}" alt="${alt}" src="data:image/jpeg;base64,${jpeg.toString('base64')}">`;
 }
 
+const MOST_BOXES = 20;
+
 function boxesOver({ width, height, predicted, truth }: NonNullable<Drawing['boxes']>): Html[] {
   const share = (length: number, whole: number) => `${((100 * length) / whole).toFixed(1)}%`;
   const drawn =
     (side: string) =>
     ({ box: [x, y, across, down], name, score, matched }: DrawnBox) =>
       html`<i class="box ${side}${matched === false && ' wrong'}" style="left:${share(x, width)};top:${share(y, height)};width:${share(across, width)};height:${share(down, height)}">${name} ${score?.toFixed(2)}</i>`;
-  return [...truth.map(drawn('truth')), ...predicted.map(drawn('predicted'))];
+  const surest = predicted.toSorted((a, b) => (b.score ?? 0) - (a.score ?? 0)).slice(0, MOST_BOXES);
+  return [...truth.map(drawn('truth')), ...surest.map(drawn('predicted'))];
 }
 
 async function pictureView({ steps, tensor, source, drawing }: Shown): Promise<Html> {
@@ -113,7 +116,8 @@ export async function viewOf(shown: Shown): Promise<Html> {
 }
 
 export function legendOf({ boxes, masks, marks }: Partial<Drawing> = {}): string | undefined {
-  if (boxes) return 'Predicted boxes are solid and true ones dashed. A red box has no match.';
+  if (boxes)
+    return `The ${MOST_BOXES} surest predictions are solid and orange. True boxes are dashed and green. A box with no match is red.`;
   if (masks) return 'The predicted mask comes first, and then the true one.';
   return marks && 'Picks are solid and true arrivals dashed.';
 }

@@ -78,7 +78,9 @@ export class NumberTable {
     const holding = (content: string) => rest.filter(({ holds }) => holds === content);
     const leftOut = (columns: Column[], why: string) => {
       if (columns.length > 0)
-        warn(`the column ${quoted(columns)} ${why} and is left out; the reader's columns option chooses`);
+        warn(
+          `the column ${quoted(columns)} ${why} and is left out. To choose columns, set read-signal.columns or read-array.columns`,
+        );
     };
     const clockless = holding('numbers').filter((column) => !this.#isClock(column));
     const chosen = clockless.length > 0 ? clockless : holding('numbers');
@@ -172,6 +174,8 @@ export class NumberTable {
         ? `has no value in the column ${other.name}`
         : `has text in the column ${other.name}${example ? `, such as "${example}"` : ''}`;
     const numeric = this.columns.filter(({ holds }) => holds === 'numbers').map(({ name }) => name);
-    throw new DataError(`${fault}. Choose among ${some(numeric, 20)} with the reader's columns option.`);
+    throw new DataError(
+      `${fault}. Choose among ${some(numeric, 20)} with --set read-signal.columns=... or read-array.columns=...`,
+    );
   }
 }

@@ -13,6 +13,13 @@ export interface Candidate {
 /** How a candidate did on a sample of the labelled input. */
 export type Standing = Pick<Ranked, 'recipe' | 'metric' | 'score' | 'samples'>;
 
+export const standingOf = ({ recipe, metric, score, samples }: Standing): Standing => ({
+  recipe,
+  metric,
+  score,
+  samples,
+});
+
 /** The recipe that `run` chose, and why. The dataset keeps it. */
 export interface ChosenRecipe extends Candidate {
   evidence: 'metadata' | 'search' | 'assumed';
@@ -20,6 +27,8 @@ export interface ChosenRecipe extends Candidate {
   reason: string;
   winner?: Standing;
   runnerUp?: Standing;
+  /** The call's own `--set`, which wins over what `description` says. */
+  overrides?: string[];
   warnings?: string[];
 }
 
@@ -35,6 +44,6 @@ export const withCandidate = (
 });
 
 export function assumed(candidate: Candidate, reason: string, remedy: string): ChosenRecipe {
-  const warning = `the recipe is assumed, because ${reason}: ${candidate.description}. If the model wants another, it loses accuracy with no error. ${remedy}`;
+  const warning = `the recipe is assumed, because ${reason}: ${candidate.description}. If the model wants another, it loses accuracy with no error. ${remedy} Add --overwrite to replace tensors that were made with the guess.`;
   return { ...candidate, evidence: 'assumed', reason, warnings: [warning] };
 }

@@ -18,7 +18,7 @@ import { itemAt } from '../../lists.js';
 import { type Demand, readDemand } from '../../models/demand.js';
 import { isKnown, type TensorSpec } from '../../tensor/tensor.js';
 import { counted } from '../../wording.js';
-import { assumed, type Candidate, type ChosenRecipe } from './choice.js';
+import { assumed, type Candidate, type ChosenRecipe, standingOf } from './choice.js';
 import { evidenceOf, fromScale, usualOrder } from './evidence.js';
 import { type Asking, hasFailed, obstacleTo, surveyWith } from './trial.js';
 
@@ -66,8 +66,9 @@ export async function chooseForPictures(asking: Asking): Promise<ChosenRecipe> {
   const surveyed = await surveyWith(candidateOf(values, sized(usualGeometry, demand)), options);
 
   const { kind } = surveyed.labelling;
-  const shapes = evidence?.geometry ? [evidence.geometry] : geometryVariants(demand, kind);
-  const tried = shapes.map((geometry) => sized(geometry, demand));
+  // Metadata that copies another project's form may not share its geometry, so that too can be beaten.
+  const shapes = new Set([evidence?.geometry ?? [], geometryVariants(demand, kind)].flat());
+  const tried = [...shapes].map((geometry) => sized(geometry, demand));
   const first = candidateOf(values, itemAt(tried, 0));
   const fallback = (reason: string, remedy: string): ChosenRecipe =>
     evidence ? { ...first, evidence: 'metadata', reason: evidence.reason } : assumed(first, reason, remedy);
@@ -104,14 +105,11 @@ export async function chooseForPictures(asking: Asking): Promise<ChosenRecipe> {
     const remedy = 'Check that the labels are numbered as the model numbers its classes; --classes gives their order.';
     return fallback(`no recipe did better than chance on ${pictures}`, remedy);
   }
-  const [winner, runnerUp] = found.values.map(({ recipe, metric, score, samples }) => ({
-    recipe,
-    metric,
-    score,
-    samples,
-  }));
   const [best, geometry] = found.winners;
-  const confirmed = evidence && best.likelihood === LIKELIHOOD.stated && geometry.description === tried[0]?.description;
+  const isUsual = geometry.description === tried[0]?.description;
+  const confirmed = evidence && best.likelihood === LIKELIHOOD.stated && isUsual;
+  // The values were compared under the usual geometry, so only the geometries' scores are those of another winner.
+  const [winner, runnerUp] = (isUsual ? found.values : found.geometry).map(standingOf);
   return {
     ...candidateOf(best, geometry),
     evidence: confirmed ? 'metadata' : 'search',

@@ -2,14 +2,14 @@
 
 import { statSync } from 'node:fs';
 import { attempt } from '../../errors.js';
-import { itemAt, sum } from '../../lists.js';
+import { cheapest, itemAt, sum, zip } from '../../lists.js';
 import { readDemand } from '../../models/demand.js';
 import type { Survey } from '../../pipeline/survey.js';
 import { pathOf } from '../../sources/source.js';
 import { isFloat } from '../../tensor/dtype.js';
 import { clamp } from '../../tensor/rounding.js';
 import { counted } from '../../wording.js';
-import { assumed, type Candidate, type ChosenRecipe } from './choice.js';
+import { assumed, type Candidate, type ChosenRecipe, standingOf } from './choice.js';
 import { type Asking, hasFailed, obstacleTo, surveyWith, type Tried, trial } from './trial.js';
 
 const TRIED_SAMPLES = 256;
@@ -30,12 +30,29 @@ const published: (Candidate & { lengths: number[] })[] = [
   { name: 'mlperf-kws', lengths: [10, 49], description: "MLPerf Tiny's MFCCs of one second" },
 ];
 
-const scaled = ({ name, description, set = [] }: Candidate): Candidate[] =>
-  Object.entries({ deviation: 'standardised', peak: 'centred and divided by its peak' }).map(([method, words]) => ({
-    name,
-    description: `${description.replace(/(, unscaled| as it is)$/, '')}, each channel ${words}`,
-    set: [...set, `standardize.method=${method}`],
-  }));
+const SCALINGS = { deviation: 'standardised', peak: 'centred and divided by its peak' };
+
+/** An array's axes have no names. Where a sample has two, the shorter may hold channels, which are scaled one by one. */
+function groupings({ plan }: Survey): { what: string; set: string[] }[] {
+  const { spec, options } = itemAt(itemAt(plan.outputs, 0).steps, 0);
+  if (spec.axes.includes('channel')) return [{ what: 'each channel', set: [] }];
+  const whole = { what: 'each sample', set: [] };
+  const long = zip(spec.axes, spec.shape).filter(([, length]) => length !== 1);
+  const { axes } = options as { axes?: string[] };
+  if (long.length !== 2 || !axes) return [whole];
+  const [channel] = cheapest(long, ([, length]) => length ?? Number.POSITIVE_INFINITY).item;
+  const named = axes.map((axis) => (axis === channel ? 'channel' : axis));
+  return [{ what: 'each channel', set: [`read-array.axes=${named}`] }, whole];
+}
+
+const scaled = ({ name, description, set = [] }: Candidate, surveyed: Survey): Candidate[] =>
+  Object.entries(SCALINGS).flatMap(([method, words]) =>
+    groupings(surveyed).map(({ what, set: naming }) => ({
+      name,
+      description: `${description.replace(/(, unscaled| as it is)$/, '')}, ${what} ${words}`,
+      set: [...set, ...naming, `standardize.method=${method}`],
+    })),
+  );
 
 /** How many sources to draw. One stack is drawn from by sample, which fails where it has few, so then all are taken. */
 async function boundedTrial(candidate: Candidate, asking: Asking, { sources }: Survey) {
@@ -69,7 +86,7 @@ export async function chooseForSignals(asking: Asking, kind: 'array' | 'signal')
     if (!hasFailed(surveyed)) {
       const rivals = candidate.name === 'array' ? [] : known.filter((each) => each !== candidate);
       const scalable = !counts && !known.includes(candidate) && candidate.name !== 'log-mel';
-      return settle(candidate, rivals, scalable ? scaled(candidate) : [], surveyed, asking);
+      return settle(candidate, rivals, scalable ? scaled(candidate, surveyed) : [], surveyed, asking);
     }
     errors.push(surveyed);
   }
@@ -102,7 +119,7 @@ async function settle(
     return assumed(
       plain,
       `no recipe did better than chance on ${samples}`,
-      `Check the labels, or name a pipeline.${hints}`,
+      `Check the labels and the order of their classes (--classes), or name a pipeline.${hints}`,
     );
   // Candidates are in order of likelihood, and the first wins unless it trails by more than the best's standard error.
   const error = Math.sqrt(Math.abs(best.score * (1 - best.score)) / best.samples);
@@ -110,6 +127,6 @@ async function settle(
   const [winner, runnerUp] = [
     chosen,
     ...results.filter((each) => each !== chosen).sort((a, b) => b.score - a.score),
-  ].map(({ recipe, metric, score, samples }) => ({ recipe, metric, score, samples }));
+  ].map(standingOf);
   return { ...chosen.candidate, evidence: 'search', reason: `it did best on ${samples}`, winner, runnerUp };
 }

@@ -40,7 +40,7 @@ export function obstacleTo({ labelling }: Survey, { model }: Asking): [reason: s
   if (!labelling.origin)
     return [
       'the model does not say, and there are no labels',
-      `To settle it, give --labels for a few dozen samples, or ${named}`,
+      `To settle it, give --labels (a file, folders, key:y or column:label) for a few dozen samples, or ${named}`,
     ];
   const reason = whyNotRunnable(model);
   return reason ? [`the model does not say, and cannot be run (${reason})`, `To settle it, ${named}`] : undefined;

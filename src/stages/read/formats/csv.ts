@@ -76,7 +76,7 @@ export const csv: DataFormat<{ kind: 'csv'; columns: string[]; sampleRate?: numb
       if (names) warn(`the column ${names} is taken for a clock and left out; --set read-signal.columns chooses`);
       if (columns[0]?.index === 0 && table.columns.length > 1 && table.risesEvenly())
         warn(
-          "has a first column that rises evenly, like a clock, and is taken as values; the reader's columns option chooses",
+          'has a first column that rises evenly, like a clock, and is taken as values. To leave it out, set read-signal.columns or read-array.columns',
         );
     }
     if (clock) checkClock(clock, choice.sampleRate, warn);
