@@ -51,7 +51,7 @@ try {
       '`check`': tensorprep('check', output),
       '`report`': tensorprep('report', output, '--output', join(scratch, 'report.html')),
     };
-    for (const [label, command] of Object.entries(commands).slice(0, count > 50_000 ? 2 : undefined))
+    for (const [label, command] of Object.entries(commands))
       row(`${count.toLocaleString('en')} samples: ${label}`, cost([await measure(command)]));
   }
 

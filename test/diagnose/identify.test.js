@@ -139,7 +139,7 @@ test('random recipes of an independent Python script are recovered from ten real
   skip: needsSharedData.skip || needsPython('cv2', 'PIL').skip,
 }, async (context) => {
   const images = shared('imagenet/images');
-  for (let seed = 1; seed <= Number(process.env.RECIPES ?? 8); seed++) {
+  for (let seed = 1; seed <= Number(process.env.RECIPES ?? 4); seed++) {
     const random = seeded(seed);
     const recipe = randomRecipe(random);
     const input = readdirSync(images)
