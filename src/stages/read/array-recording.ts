@@ -28,7 +28,7 @@ function directReader({ dtype, shape, flat }: StoredArray, timeAxis: number, sca
   const channelStride = flat.strides.find((_, axis) => axis !== timeAxis && shape[axis] !== 1) ?? 0;
   if (stride > FEW_CHANNELS) return undefined;
   const block = Math.floor(VALUES_PER_BLOCK / stride);
-  return (channel) => (from, into) => {
+  const readerOf: ChannelReader = (channel) => (from, into) => {
     for (let done = 0; done < into.length; done += block) {
       const count = Math.min(block, into.length - done);
       temporarily(() => {
@@ -37,6 +37,7 @@ function directReader({ dtype, shape, flat }: StoredArray, timeAxis: number, sca
       });
     }
   };
+  return (channel) => Object.assign(readerOf(channel), { direct: true } as const);
 }
 
 /** Channels are asked for one after another over the same stretch, so the last read is kept. */

@@ -3,6 +3,12 @@ import { DataError } from '../../errors.js';
 import { extentOf } from '../../kernels/floats.js';
 import type { TrueEvent } from '../../labels/truth.js';
 
+export interface TraceReader {
+  (from: number, into: Float64Array): void;
+  /** Set where a short read is cheap, and gives the same values as a long one. A filter's reader has neither virtue. */
+  direct?: true;
+}
+
 /** One channel's samples between two gaps. */
 export interface Trace {
   channel: number;
@@ -10,7 +16,7 @@ export interface Trace {
   first: number;
   length: number;
   /** Fills `into`, a view of kernel memory, from the trace's own sample `from`. A missing value is NaN. */
-  read(from: number, into: Float64Array): void;
+  read: TraceReader;
 }
 
 /** A label as its file writes it. */

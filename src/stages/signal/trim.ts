@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { DataError } from '../../errors.js';
 import { clamp } from '../../tensor/rounding.js';
 import { grouped } from '../../wording.js';
-import { type Recording, rateOf } from './recording.js';
+import { type Recording, rateOf, type TraceReader } from './recording.js';
 import { defineRecordingStage } from './recording-stage.js';
 
 const SECONDS = /^\d+(\.\d+)?s$/;
@@ -59,7 +59,8 @@ export const trim = defineRecordingStage({
       );
     const traces = input.traces.flatMap((trace) => {
       const [first, last] = [clamp(trace.first, from, to), clamp(trace.first + trace.length, from, to)];
-      const read = (at: number, into: Float64Array) => trace.read(at + first - trace.first, into);
+      const skip = first - trace.first;
+      const read: TraceReader = skip === 0 ? trace.read : (at, into) => trace.read(at + skip, into);
       return last > first ? [{ channel: trace.channel, first: first - from, length: last - first, read }] : [];
     });
     return { ...input, length: to - from, skipped: input.skipped + from, traces };

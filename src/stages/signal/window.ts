@@ -14,6 +14,7 @@ import { type Placement, placements } from './window-modes.js';
 const MAX_LENGTH = 2 ** 24;
 /** Counted over all channels. One hour of mono audio at 16 kHz just fits. */
 const MAX_CLIP_VALUES = 2 ** 26;
+const CACHED_VALUES = 2 ** 14;
 const AXES = ['channel', 'time'];
 
 const options = z
@@ -89,6 +90,9 @@ function windowReader(input: Recording, placement: Placement, length: number, { 
   const { startOf, eventOf } = placement;
   const channels = input.channels.length;
   const labellers = eventOf ? undefined : labellersOf(input);
+  // Where short reads are cheap, a stretch is kept within the processor's cache.
+  const isDirect = !labellers && input.traces.every(({ read }) => read.direct);
+  const span = isDirect ? Math.max(CACHED_VALUES / channels, length) : Number.POSITIVE_INFINITY;
 
   /** The windows of one stretch, which is read at once. */
   function* readTogether(first: number, end: number, notes: Noting): Generator<Cut> {
@@ -118,7 +122,9 @@ function windowReader(input: Recording, placement: Placement, length: number, { 
     const mark = watermark();
     for (let from = first, to = from + 1; to <= end; to++) {
       // Events can lie far apart, and what lies between them need not be read.
-      if (to < end && !(eventOf && startOf(to) - startOf(to - 1) > 4 * length)) continue;
+      const isApart = to < end && eventOf && startOf(to) - startOf(to - 1) > 4 * length;
+      const isFull = to < end && startOf(to) - startOf(from) >= span;
+      if (to < end && !isApart && !isFull) continue;
       yield* readTogether(from, to, notes);
       releaseTo(mark);
       from = to;
