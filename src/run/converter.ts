@@ -17,6 +17,8 @@ import type { Outcome, Task, WorkerSetup } from './protocol.js';
 const WRITING = 'checksum and write';
 /** A source that needs more working memory than this asks first. */
 const LARGE_BYTES = 64e6;
+/** Files up to this size are read into one buffer. A buffer for each would pile up until the next collection. */
+const ROOM_BYTES = 32e6;
 /** Faults of the output's file system, which the next source would meet too. */
 const FATAL_CODES = ['ENOSPC', 'EDQUOT', 'EROFS', 'EFBIG'];
 
@@ -43,6 +45,8 @@ interface Current {
 export class Converter {
   readonly #workspace: Workspace;
   readonly #writers: Map<string, UnitWriter>;
+  /** Its pages take no memory until they are used. */
+  readonly #room = Buffer.allocUnsafeSlow(ROOM_BYTES);
   #current?: Current;
 
   constructor(
@@ -71,9 +75,11 @@ export class Converter {
     if (expected !== undefined && expected !== stamp) throw new DataError(CHANGED);
     const [files, notes] = [new OpenFiles(), new Notes()];
     const spool: Spool = (...given) => spoolAt(this.#workspace.spoolOf(source.name), files)(...given);
+    const room = (length: number) => (length <= ROOM_BYTES ? this.#room.subarray(0, length) : undefined);
     const { plan, decoder } = this.setup;
+    const { count, warn } = notes;
     try {
-      const opened = await openSource(plan, source, { files, spool, decoder, count: notes.count, warn: notes.warn });
+      const opened = await openSource(plan, source, { files, spool, room, decoder, count, warn });
       this.#current = { name: source.name, stamp, files, opened, notes };
       return this.#current;
     } catch (error) {

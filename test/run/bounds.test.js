@@ -44,3 +44,17 @@ test("a recording's channels never land on the batch axis", async () => {
     [],
   );
 });
+
+test('a picture that is cut short is not completed by the one read before it', async () => {
+  const noise = { type: 'gaussian', mean: 128, sigma: 40 };
+  const picture = sharp({ create: { width: 96, height: 96, channels: 3, background: 'grey', noise } });
+  for (const format of ['jpeg', 'png', 'webp']) {
+    const whole = await picture.clone().toFormat(format).toBuffer();
+    const input = folder({ [`a.${format}`]: whole, [`b.${format}`]: whole.subarray(0, whole.length >> 1) });
+    const { failures } = await prepare(pipelineFile([decode()]), { input, output: newPath(), jobs: 1, maxFailed: 1 });
+    assert.deepEqual(
+      failures.map(({ source }) => source),
+      [`b.${format}`],
+    );
+  }
+});

@@ -9,7 +9,7 @@ import { inTurn } from '../../kernels/turns.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { byteSize } from '../../wording.js';
 import type { Noting } from '../stage.js';
-import type { PictureReader } from './reader.js';
+import type { PictureReader, ReadContext } from './reader.js';
 
 const MAX_FILE_BYTES = 1e9;
 const extensions = new Set(
@@ -34,12 +34,12 @@ const options = z.strictObject({
     .describe("What a palette PNG gives: its colours (the default), or the indices, which are a mask's class ids."),
 });
 
-function readWhole(bytes: Bytes): Buffer {
+function readWhole(bytes: Bytes, room: ReadContext['room']): Buffer {
   if (bytes.size === 0) throw new DataError('is an empty file');
   if (bytes.size > MAX_FILE_BYTES) {
     throw new DataError(`holds ${byteSize(bytes.size)}; the limit for a picture is ${byteSize(MAX_FILE_BYTES)}`);
   }
-  return bufferOf(bytes.read(0, bytes.size));
+  return bufferOf(bytes.read(0, bytes.size, room?.(bytes.size)));
 }
 
 /** An 8-bit picture keeps its values too, as it does in both libraries. */
@@ -64,8 +64,8 @@ export const decodeImage: PictureReader<z.output<typeof options>> = {
     axes: IMAGE_AXES,
     channels: ['R', 'G', 'B'],
   }),
-  async open(source, { like, upright, depth, palette }, { files, decoder, warn }) {
-    const file = readWhole(files.bytes(source));
+  async open(source, { like, upright, depth, palette }, { files, room, decoder, warn }) {
+    const file = readWhole(files.bytes(source), room);
     const shown = palette === 'indices' && hasPalette(file) ? withIndicesAsColours(file) : file;
     const picture = await openPicture(shown, { like, upright, fastLane: decoder === 'auto' });
     const { raster, difference } = picture;
