@@ -35,7 +35,12 @@ export function edgesAfter(edges: Edges, [scaleX, offsetX, scaleY, offsetY]: Poi
   const across = [edges.left, edges.right].map((x) => (x - offsetX) / scaleX);
   const down = [edges.top, edges.bottom].map((y) => (y - offsetY) / scaleY);
   const limit = picture
-    ? { ...picture, right: picture.left + picture.width, bottom: picture.top + picture.height }
+    ? {
+        left: picture.left,
+        top: picture.top,
+        right: picture.left + picture.width,
+        bottom: picture.top + picture.height,
+      }
     : NO_EDGES;
   return {
     left: Math.max(Math.min(...across), limit.left),

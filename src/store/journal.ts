@@ -115,16 +115,17 @@ interface Place {
 }
 
 function entryAt({ reader, offset, tab }: Place): JournalEntry {
-  const entry: JournalEntry = JSON.parse(reader.text(offset, tab));
-  const rest = (parts?: number) => reader.text(offset + tab + 1, entry.length).split('\t', parts);
-  entry.samples = () => JSON.parse(itemAt(rest(1), 0));
-  entry.facts = () => {
-    const facts = rest().slice(1);
-    if (facts.length > 0) return facts;
+  const heading: Heading = JSON.parse(reader.text(offset, tab));
+  const rest = (parts?: number) => reader.text(offset + tab + 1, heading.length).split('\t', parts);
+  const samples = (): JournalSample[] => JSON.parse(itemAt(rest(1), 0));
+  const facts = () => {
+    const texts = rest().slice(1);
+    if (texts.length > 0) return texts;
     // Version 0.1 kept them inside the list.
-    return entry.samples().map((sample) => JSON.stringify('facts' in sample ? sample.facts : {}));
+    return samples().map((sample) => JSON.stringify('facts' in sample ? sample.facts : {}));
   };
-  return entry;
+  // Not `heading.samples = () => ...`: V8 takes such a function to be long-lived, and is slow to free the entry.
+  return Object.assign(heading, { samples, facts });
 }
 
 /** Finds an output's entries by source, as they were when it was opened. It holds only their places in the files. */

@@ -107,7 +107,8 @@ export class Executor {
       timed(this.opener, async () => {
         for (const cut of first < end ? cuts.read(first, end, notes) : []) {
           const mark = watermark();
-          const facts = { ...cut.facts };
+          // Not a spread: Node 20 makes a new hidden class each time that a key is added to such a copy.
+          const facts: Record<string, unknown> = Object.assign({}, cut.facts);
           // A picture starts where its source is, and each geometry stage adds to the map.
           if (isPicture) facts.toSource = UNMOVED;
           const pending = descend(root, clocked(this.opener, cut.value), new Notes(facts), cut, emit);
