@@ -19,9 +19,13 @@ function combined(name: string): ((a: number, b: number) => number) | undefined 
 export class Notes implements Noting, Tally {
   counts?: Record<string, number>;
   warnings?: string[];
+  readonly facts: Record<string, unknown>;
   #unpadded = NO_EDGES;
 
-  constructor(readonly facts: Record<string, unknown> = {}) {}
+  constructor(facts?: Record<string, unknown>) {
+    // Not a spread: Node 20 makes a new hidden class each time that a key is added to such a copy.
+    this.facts = Object.assign({}, facts);
+  }
 
   readonly count = (name: string, amount = 1): void => {
     const keep = combined(name);
@@ -52,7 +56,7 @@ export class Notes implements Noting, Tally {
   }
 
   branch(): Notes {
-    const copy = new Notes({ ...this.facts }).add(this);
+    const copy = new Notes(this.facts).add(this);
     copy.#unpadded = this.#unpadded;
     return copy;
   }

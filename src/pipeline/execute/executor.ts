@@ -107,11 +107,10 @@ export class Executor {
       timed(this.opener, async () => {
         for (const cut of first < end ? cuts.read(first, end, notes) : []) {
           const mark = watermark();
-          // Not a spread: Node 20 makes a new hidden class each time that a key is added to such a copy.
-          const facts: Record<string, unknown> = Object.assign({}, cut.facts);
+          const said = new Notes(cut.facts);
           // A picture starts where its source is, and each geometry stage adds to the map.
-          if (isPicture) facts.toSource = UNMOVED;
-          const pending = descend(root, clocked(this.opener, cut.value), new Notes(facts), cut, emit);
+          if (isPicture) said.facts.toSource = UNMOVED;
+          const pending = descend(root, clocked(this.opener, cut.value), said, cut, emit);
           if (pending) await pending;
           releaseTo(mark);
         }
