@@ -1,6 +1,6 @@
 // The arithmetic of signals, on values in kernel memory.
 import type { NumberArray } from '../tensor/dtype.js';
-import { bytesAt, copyIn, isResident, kernel, reserve, results, scratchFloats } from './memory.js';
+import { bytesAt, isResident, kernel, reserve, results, scratchFloats } from './memory.js';
 
 /** The values as 64-bit floats in kernel memory; copied only where they are not that already. */
 export function resident(values: NumberArray): Float64Array {
@@ -65,21 +65,4 @@ export function transposed(values: Float32Array, rows: number): Float32Array {
   const target = scratchSingles(values.length);
   kernel('transposeWords')(values.byteOffset, rows, values.length / rows, target.byteOffset);
   return target;
-}
-
-/** Stretches each plane. A table has four words for each output position: two source indices, and their weights. */
-export function stretched(
-  planes: Float32Array,
-  [rows, columns]: [number, number],
-  down: Int32Array,
-  across: Int32Array,
-): Float32Array {
-  const [height, width, count] = [down.length / 4, across.length / 4, planes.length / (rows * columns)];
-  const [xTable, yTable, scratch] = [copyIn(across), copyIn(down), reserve((width + 3) * 8)];
-  const target = reserve(count * height * width * 4);
-  for (let plane = 0; plane < count; plane++) {
-    const [from, to] = [planes.byteOffset + plane * rows * columns * 4, target + plane * height * width * 4];
-    kernel('stretchPlane')(from, columns, xTable, width, yTable, height, scratch, to);
-  }
-  return floatsAt(target, count * height * width);
 }

@@ -21,17 +21,17 @@ export interface Stretch {
   like: keyof typeof places;
 }
 
-/** The address of a table with four words for each output position: two source indices, and their weights. */
+/** The address of a table with two source indices for each output position, and then two weights for each. */
 function tableOf(from: number, to: number, like: Stretch['like']): number {
   const indices = new Int32Array(to * 4);
-  const weights = new Float32Array(indices.buffer);
-  for (let index = 0, at = 0; index < to; index++, at += 4) {
+  const weights = new Float32Array(indices.buffer, to * 8);
+  for (let index = 0, at = 0; index < to; index++, at += 2) {
     const place = clamp(places[like](index, from, to), 0, from - 1);
     const fraction = place - Math.floor(place);
     indices[at] = place;
     indices[at + 1] = Math.min(place + 1, from - 1);
-    weights[at + 2] = 1 - fraction;
-    weights[at + 3] = fraction;
+    weights[at] = 1 - fraction;
+    weights[at + 1] = fraction;
   }
   return copyIn(indices);
 }

@@ -1,23 +1,25 @@
-// Bilinear stretching of a plane of 32-bit floats, in torch's order of operations. A table has an entry for each output
-// position: two source indices and their two weights.
+// Bilinear stretching of a plane of 32-bit floats, in torch's order of operations. A table has two source indices for
+// each output position, and after all of those, two weights for each.
 
 /** The products of a position's two neighbouring values, then those of the next position. */
-function products(row: usize, table: usize): v128 {
-  const values = v128.load64_lane(row + load<usize>(table, 16) * 4, v128.load64_zero(row + load<usize>(table) * 4), 1);
-  return f32x4.mul(values, v128.load64_lane(table, v128.load64_zero(table, 8), 1, 24));
+function products(row: usize, first: usize, next: usize, weights: v128): v128 {
+  return f32x4.mul(v128.load64_lane(row + next * 4, v128.load64_zero(row + first * 4), 1), weights);
 }
 
 function stretchRow(row: usize, table: usize, width: usize, to: usize): void {
   const end = to + width * 4;
+  let weights = table + width * 8;
   // Only the last positions read one value twice, where the rest read two neighbours.
-  for (; to + 16 <= end && load<usize>(table, 48) !== load<usize>(table, 52); to += 16, table += 64) {
-    const first = products(row, table);
-    const second = products(row, table + 32);
+  let plain = width;
+  while (plain > 0 && load<usize>(table + plain * 8 - 8) === load<usize>(table + plain * 8 - 4)) plain--;
+  for (const last = to + (plain & ~3) * 4; to < last; to += 16, table += 32, weights += 32) {
+    const first = products(row, load<usize>(table), load<usize>(table, 8), v128.load(weights));
+    const second = products(row, load<usize>(table, 16), load<usize>(table, 24), v128.load(weights, 16));
     v128.store(to, f32x4.add(f32x4.shuffle(first, second, 0, 2, 4, 6), f32x4.shuffle(first, second, 1, 3, 5, 7)));
   }
-  for (; to < end; to += 4, table += 16) {
-    const first = load<f32>(row + load<usize>(table) * 4) * load<f32>(table, 8);
-    store<f32>(to, first + load<f32>(row + load<usize>(table, 4) * 4) * load<f32>(table, 12));
+  for (; to < end; to += 4, table += 8, weights += 8) {
+    const first = load<f32>(row + load<usize>(table) * 4) * load<f32>(weights);
+    store<f32>(to, first + load<f32>(row + load<usize>(table, 4) * 4) * load<f32>(weights, 4));
   }
 }
 
@@ -57,12 +59,12 @@ export function stretchPlane(
   scratch: usize,
   target: usize,
 ): void {
-  for (let y: usize = 0, next: usize = 0; y < height; y++, yTable += 16, target += width * 4) {
+  for (let y: usize = 0, next: usize = 0; y < height; y++, yTable += 8, target += width * 4) {
     next = stretchRows(source, sourceWidth, xTable, width, yTable, next, scratch);
     const above = scratch + (load<usize>(yTable) & 1) * rowBytes(width);
     const below = scratch + (load<usize>(yTable, 4) & 1) * rowBytes(width);
-    const aboveWeight = v128.load32_splat(yTable, 8);
-    const belowWeight = v128.load32_splat(yTable, 12);
+    const aboveWeight = v128.load32_splat(yTable + height * 8);
+    const belowWeight = v128.load32_splat(yTable + height * 8, 4);
     for (let x: usize = 0; x < width * 4; x += 16) {
       v128.store(target + x, blended(above + x, below + x, aboveWeight, belowWeight));
     }
@@ -106,12 +108,12 @@ export function stretchToLevels(
   const step = f32x4.splat(scale);
   const zero = i16x8.splat(zeroPoint);
   const magic = f32x4.splat(12582912);
-  for (let y: usize = 0, next: usize = 0; y < height; y++, yTable += 16, target += width * 2) {
+  for (let y: usize = 0, next: usize = 0; y < height; y++, yTable += 8, target += width * 2) {
     next = stretchRows(source, sourceWidth, xTable, width, yTable, next, scratch);
     let above = scratch + (load<usize>(yTable) & 1) * rowBytes(width);
     let below = scratch + (load<usize>(yTable, 4) & 1) * rowBytes(width);
-    const aboveWeight = v128.load32_splat(yTable, 8);
-    const belowWeight = v128.load32_splat(yTable, 12);
+    const aboveWeight = v128.load32_splat(yTable + height * 8);
+    const belowWeight = v128.load32_splat(yTable + height * 8, 4);
     for (let to = target, end = target + width * 2; to < end; to += 16, above += 32, below += 32) {
       const first = f32x4.div(blended(above, below, aboveWeight, belowWeight), step);
       const second = f32x4.div(blended(above + 16, below + 16, aboveWeight, belowWeight), step);

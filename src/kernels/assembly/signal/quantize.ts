@@ -43,32 +43,33 @@ export function toLevels(
 }
 
 /**
- * Clips levels to bytes, and returns how many it changed. It spoils up to seven levels and bytes past the end. Stores
+ * Clips levels to bytes, and returns how many it changed. It spoils up to 16 levels and bytes past the end. Stores
  * at `results` eight levels among which is the least, then eight with the greatest.
  */
 export function clipLevels(levels: usize, count: usize, min: i16, max: i16, target: usize, results: usize): i32 {
   const low = i16x8.splat(min);
   const high = i16x8.splat(max);
+  const lowByte = i16x8.splat(255);
   const end = levels + count * 2;
   let least = v128.load16_splat(levels);
   let greatest = least;
   // The last vector is filled up with the first level. If that level is clipped, the filling is counted, and taken off.
   const first = load<i16>(levels);
-  const filling = first < min || first > max ? -(<i32>count) & 7 : 0;
+  const filling = first < min || first > max ? -(<i32>count) & 15 : 0;
   v128.store(end, least);
-  let unchanged = i32x4.splat(0);
-  for (; levels < end; levels += 16, target += 8) {
-    const given = v128.load(levels);
-    const clipped = i16x8.min_s(i16x8.max_s(given, low), high);
-    least = i16x8.min_s(least, given);
-    greatest = i16x8.max_s(greatest, given);
-    const same = i16x8.eq(given, clipped);
-    unchanged = i32x4.add(unchanged, i32x4.dot_i16x8_s(same, same));
-    const bytes = i16x8.shr_s(i16x8.shl(clipped, 8), 8);
-    v128.store64_lane(target, i8x16.narrow_i16x8_s(bytes, bytes), 0);
+  v128.store(end, least, 16);
+  let changed = 0;
+  for (; levels < end; levels += 32, target += 16) {
+    const a = v128.load(levels);
+    const b = v128.load(levels, 16);
+    least = i16x8.min_s(least, i16x8.min_s(a, b));
+    greatest = i16x8.max_s(greatest, i16x8.max_s(a, b));
+    const clippedA = i16x8.min_s(i16x8.max_s(a, low), high);
+    const clippedB = i16x8.min_s(i16x8.max_s(b, low), high);
+    changed += 16 - popcnt(i8x16.bitmask(i8x16.narrow_i16x8_s(i16x8.eq(a, clippedA), i16x8.eq(b, clippedB))));
+    v128.store(target, i8x16.narrow_i16x8_u(v128.and(clippedA, lowByte), v128.and(clippedB, lowByte)));
   }
   v128.store(results, least);
   v128.store(results, greatest, 16);
-  const pairs = i32x4.add(unchanged, i32x4.shuffle(unchanged, unchanged, 2, 3, 0, 1));
-  return ((<i32>count + 7) & ~7) - i32x4.extract_lane(pairs, 0) - i32x4.extract_lane(pairs, 1) - filling;
+  return changed - filling;
 }
