@@ -1,5 +1,6 @@
 // A worker's side of a run.
 import { DataError, messageOf, UsageError } from '../errors.js';
+import { readingRoom } from '../formats/bytes.js';
 import { type Spool, spoolAt } from '../formats/spool.js';
 import { whyAbsent } from '../formats/text.js';
 import { Executor, unitCount } from '../pipeline/execute/executor.js';
@@ -46,7 +47,7 @@ export class Converter {
   readonly #workspace: Workspace;
   readonly #writers: Map<string, UnitWriter>;
   /** Its pages take no memory until they are used. */
-  readonly #room = Buffer.allocUnsafeSlow(ROOM_BYTES);
+  readonly #room = readingRoom(ROOM_BYTES);
   #current?: Current;
 
   constructor(

@@ -2,7 +2,7 @@
 // files take their names, so no file of ours is ever unrecorded; an entry whose files are missing is simply redone.
 import { closeSync, openSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { bufferOf, FileBytes, linesOf } from '../formats/bytes.js';
+import { FileBytes, linesOf, readingRoom } from '../formats/bytes.js';
 import type { WrittenLabel } from '../formats/written-labels.js';
 import { itemAt } from '../lists.js';
 import type { Tally } from '../stages/notes.js';
@@ -90,18 +90,20 @@ const BLOCK = 1 << 16;
 /** Entries are asked for in nearly their order, so one read serves many. */
 class BlockReader {
   #start = 0;
-  #block: Buffer = Buffer.alloc(0);
+  #length = 0;
+  #room = readingRoom(2 * BLOCK);
 
   constructor(readonly file: FileBytes) {}
 
   text(offset: number, length: number): string {
-    if (offset < this.#start || offset + length > this.#start + this.#block.length) {
+    if (offset < this.#start || offset + length > this.#start + this.#length) {
       // Threads append in turns, so the next entry may lie a little before this one.
       this.#start = Math.max(offset - BLOCK / 2, 0);
-      const end = Math.min(offset + Math.max(length, BLOCK), this.file.size);
-      this.#block = bufferOf(this.file.read(this.#start, end - this.#start));
+      const wanted = Math.min(offset + Math.max(length, BLOCK), this.file.size) - this.#start;
+      if (wanted > this.#room.length) this.#room = readingRoom(2 * wanted);
+      this.#length = this.file.read(this.#start, wanted, this.#room.subarray(0, wanted)).length;
     }
-    return this.#block.toString('utf8', offset - this.#start, offset - this.#start + length);
+    return this.#room.toString('utf8', offset - this.#start, offset - this.#start + length);
   }
 }
 
@@ -116,8 +118,12 @@ interface Place {
 
 function entryAt({ reader, offset, tab }: Place): JournalEntry {
   const heading: Heading = JSON.parse(reader.text(offset, tab));
-  const rest = (parts?: number) => reader.text(offset + tab + 1, heading.length).split('\t', parts);
-  const samples = (): JournalSample[] => JSON.parse(itemAt(rest(1), 0));
+  let parts: string[] | undefined;
+  const rest = () => {
+    parts ??= reader.text(offset + tab + 1, heading.length).split('\t');
+    return parts;
+  };
+  const samples = (): JournalSample[] => JSON.parse(itemAt(rest(), 0));
   const facts = () => {
     const texts = rest().slice(1);
     if (texts.length > 0) return texts;

@@ -2,7 +2,7 @@
 // stopped can simply be repeated.
 import { closeSync, ftruncateSync, openSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { type Bytes, withFile } from '../formats/bytes.js';
+import { type Bytes, readingRoom, withFile } from '../formats/bytes.js';
 import { itemAt, sum } from '../lists.js';
 import type { Source } from '../sources/source.js';
 import { isPackSink, type Pack, type PackSink } from '../targets/sink.js';
@@ -96,7 +96,7 @@ export class Packing {
   }
 
   #copy({ path, at, bytes }: Extent, descriptor: number, position: number): void {
-    this.#room ??= new Uint8Array(COPY_BYTES);
+    this.#room ??= readingRoom(COPY_BYTES);
     const room = this.#room;
     withFile(path, (from) => {
       for (let done = 0; done < bytes; done += COPY_BYTES) {
