@@ -19,9 +19,11 @@ function savedBytecode() {
   return bytecode.length > 0 && saved.readUInt32LE() === checksumOf(bytecode) ? bytecode : undefined;
 }
 
-const script = new Script(source.toString(), { filename, cachedData: savedBytecode() });
+const script = new Script(source.toString('latin1'), { filename, cachedData: savedBytecode() });
 // A script has no `import()` of its own.
 module.exports = script.runInThisContext()(require, (name) => import(name), pathToFileURL(filename).href);
+
+module.exports.usesBytecode = script.cachedDataRejected === false;
 
 /** For the build: saves every function that has been compiled so far. */
 module.exports.saveBytecode = () => {

@@ -46,10 +46,15 @@ const { metafile, outputFiles } = await build({
   format: 'cjs',
   platform: 'node',
   define: { 'import.meta.url': 'bundleUrl' },
+  minifyWhitespace: true,
+  lineLimit: 120,
   metafile: true,
   write: false,
 });
-const body = outputFiles[0].text.replace(/(?<![\w.])import\(/g, 'importModule(');
+const body = outputFiles[0].text
+  .replace(/(?<![\w.])import\(/g, 'importModule(')
+  // Text that is all ASCII needs no decoding, and half the memory. esbuild leaves regular expressions as they are.
+  .replace(/[^\0-\x7f]/g, (letter) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, '0')}`);
 rmSync('bundle', { recursive: true, force: true });
 mkdirSync('bundle');
 writeFileSync(
