@@ -4,6 +4,7 @@ import { join, resolve } from 'node:path';
 import { DataError } from '../errors.js';
 import { withFile } from '../formats/bytes.js';
 import { mapFileName } from '../formats/val-map.js';
+import { classOf } from '../labels/truth.js';
 import { version } from '../package.js';
 import type { Source } from '../sources/source.js';
 import { isPackSink, type Sink } from '../targets/sink.js';
@@ -126,7 +127,7 @@ export function publish(job: Job, about: About, journalOf: JournalOf, pile?: str
   const { workspace, subset, target } = job;
   const before = earlierManifest(workspace);
   const failed = new Set(about.failures.map(({ source }) => source));
-  const sources = job.sources.filter(({ name }) => !failed.has(name));
+  const sources = failed.size > 0 ? job.sources.filter(({ name }) => !failed.has(name)) : job.sources;
   function* entries(): Generator<JournalEntry> {
     for (const { name } of sources) yield* journalOf(job.outputs[0].name).entriesOf(name);
   }
@@ -152,11 +153,11 @@ export function publish(job: Job, about: About, journalOf: JournalOf, pile?: str
   let [samples, labelled] = [0, false];
   for (const source of sources) {
     workspace.beat();
-    for (const { record, line } of recordsOf(source, context)) {
-      map.write(mapLineOf(target, record, namesOnly));
-      lines.write(line);
+    for (const sample of recordsOf(source, context)) {
+      map.write(mapLineOf(target, sample, namesOnly ? undefined : classOf(sample.truth)));
+      lines.write(sample.line);
       samples++;
-      labelled ||= record.label !== undefined || record.truth !== undefined;
+      labelled ||= sample.truth !== undefined;
     }
   }
   const { kind, classes, categoryIds, warnings: labelWarnings } = truths.finish();

@@ -1,13 +1,12 @@
 // From the journals' entries to the lines of samples.jsonl.
 import { DataError } from '../errors.js';
 import type { SampleTruths } from '../labels/labels.js';
-import { classOf } from '../labels/truth.js';
+import { classOf, type Truth } from '../labels/truth.js';
 import { itemAt, zip } from '../lists.js';
 import type { Source } from '../sources/source.js';
 import type { Census } from './census.js';
-import { isComplete, type Journal } from './journal.js';
+import { isComplete, type Journal, type JournalSample } from './journal.js';
 import type { Packing } from './packing.js';
-import type { SampleRecord } from './records.js';
 import { CHANGED } from './stamp.js';
 import type { Totals } from './totals.js';
 
@@ -34,58 +33,70 @@ export const factsText = (facts: Record<string, unknown>): string =>
   JSON.stringify(RESERVED.some((key) => key in facts) ? { ...facts, ...WITHOUT_RESERVED } : facts);
 
 /** Where the outputs' facts differ, each output gets those that are not the first's, and its own `toSource`. */
-function addOwnFacts(outputs: readonly { file: SampleRecord['outputs'][string] | undefined; text: string }[]): void {
-  const all = outputs.map(({ text }): Record<string, unknown> => JSON.parse(text));
-  const placesDiffer = new Set(all.map(({ toSource }) => String(toSource))).size > 1;
-  for (const [{ file, text }, facts] of zip(outputs, all)) {
-    if (file && text !== outputs[0]?.text) file.facts = facts;
-    if (file && placesDiffer) file.toSource = facts.toSource;
-  }
+function ownFacts(texts: readonly string[]): string[] {
+  const places = texts.map((text): unknown => JSON.parse(text).toSource);
+  const placesDiffer = new Set(places.map(String)).size > 1;
+  return [...zip(texts, places)].map(
+    ([text, place]) =>
+      (text === texts[0] ? '' : `,"facts":${text}`) +
+      (placesDiffer && place !== undefined ? `,"toSource":${JSON.stringify(place)}` : ''),
+  );
 }
 
-/** The records lack the stages' facts. Those go into the lines as they were written, since parsing them is slow. */
-export function* recordsOf(
-  source: Source,
-  { subset, outputs, truths, totals }: Context,
-): Generator<{ record: SampleRecord; line: string }> {
+/** Few names need escaping, and `JSON.stringify` is slow to start. */
+const quoted = (text: string) => (/[^ -~]|["\\]/.test(text) ? JSON.stringify(text) : `"${text}"`);
+
+/** The members of a `FileRecord`. */
+const fileText = (file: string, { bytes, crc32, shape }: JournalSample, offset: number | undefined) =>
+  `"file":${quoted(file)},"bytes":${bytes},"crc32":"${crc32}"` +
+  (shape ? `,"shape":[${shape}]` : '') +
+  (offset === undefined ? '' : `,"offset":${offset}`);
+
+export interface RecordedSample {
+  name: string;
+  /** In the first output. */
+  file: string;
+  truth?: Truth;
+  /** A `SampleRecord` as JSON, with its line break. */
+  line: string;
+}
+
+/** A line is put together from texts, since parsing and writing millions of objects would take longer than the tensors. */
+export function* recordsOf(source: Source, { subset, outputs, truths, totals }: Context): Generator<RecordedSample> {
   const byOutput = outputs.map((output) => ({ output, entries: output.journal.entriesOf(source.name) }));
   if (!byOutput.every(({ entries }) => isComplete(entries))) throw new DataError(`${source.name} ${CHANGED}`);
-  const origin = JSON.stringify({ subset, source: source.name }).slice(1, -1);
+  const origin = `"subset":${quoted(subset)},"source":${quoted(source.name)}`;
   for (const unit of itemAt(byOutput, 0).entries.keys()) {
     const made = byOutput.map(({ output, entries }) => {
       const entry = itemAt(entries, unit);
       const samples = entry.samples();
       totals.add(output.name, entry);
       output.census?.addUnit(entry, samples);
-      return { output, samples, facts: entry.facts() };
+      return { key: quoted(output.name), packing: output.packing, samples, facts: entry.facts() };
     });
     const first = itemAt(made, 0);
     for (let index = 0; index < first.samples.length; index++) {
       const { name, label: written } = itemAt(first.samples, index);
       const truth = truths.next({ name, written }, source);
       const label = classOf(truth);
-      const files: SampleRecord['outputs'] = {};
-      for (const { output, samples } of made) {
-        const { file, bytes, crc32, shape } = itemAt(samples, index);
-        const place = output.packing?.place({ name, label }, bytes);
-        files[output.name] = { file: place?.file ?? file, bytes, crc32, shape, offset: place?.offset };
-      }
       const facts = itemAt(first.facts, index);
-      if (made.some((each) => each.facts[index] !== facts))
-        addOwnFacts(made.map((each) => ({ file: files[each.output.name], text: itemAt(each.facts, index) })));
-      const record = {
-        name,
-        subset,
-        source: source.name,
-        label,
-        truth: label === undefined ? truth : undefined,
-        outputs: files,
-      };
+      const differ = made.length > 1 && made.some((each) => each.facts[index] !== facts);
+      const own = differ ? ownFacts(made.map((each) => itemAt(each.facts, index))) : undefined;
+      let firstFile = '';
+      let files = '';
+      for (let i = 0; i < made.length; i++) {
+        const { key, packing, samples } = itemAt(made, i);
+        const sample = itemAt(samples, index);
+        const place = packing?.place({ name, label }, sample.bytes);
+        const file = place?.file ?? sample.file;
+        firstFile ||= file;
+        files += `${files && ','}${key}:{${fileText(file, sample, place?.offset)}${own?.[i] ?? ''}}`;
+      }
       const labelText = label === undefined ? '' : `,"label":${label}`;
       const stagesText = facts.length > 2 ? `,${facts.slice(1, -1)}` : '';
-      const truthText = record.truth ? `,"truth":${JSON.stringify(record.truth)}` : '';
-      const line = `{"name":${JSON.stringify(name)},${origin}${labelText}${stagesText}${truthText},"outputs":${JSON.stringify(files)}}\n`;
-      yield { record, line };
+      const truthText = truth && label === undefined ? `,"truth":${JSON.stringify(truth)}` : '';
+      const line = `{"name":${quoted(name)},${origin}${labelText}${stagesText}${truthText},"outputs":{${files}}}\n`;
+      yield { name, file: firstFile, truth, line };
     }
   }
 }

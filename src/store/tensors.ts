@@ -109,8 +109,9 @@ export class Tensors {
   }
 
   /** The sample's line in the subset's map. */
-  mapLineOf(sample: SampleRecord): string {
-    return mapLineOf(this.#target, sample, this.record.namesOnly);
+  mapLineOf({ name, label, outputs }: SampleRecord): string {
+    const file = Object.values(outputs)[0]?.file ?? name;
+    return mapLineOf(this.#target, { name, file }, this.record.namesOnly ? undefined : label);
   }
 
   /** Whether the target's consumer expects a model's answers beside the tensors. */

@@ -111,11 +111,5 @@ export function feedsOf({ model, outputs }: Dataset): DatasetOutput[] | undefine
 }
 
 /** A sample's line in the map. */
-export function mapLineOf(
-  { mapName }: Target,
-  { name, label, outputs }: { name: string; label?: number; outputs: Record<string, { file: string }> },
-  namesOnly = false,
-): string {
-  const listed = mapName?.({ name, file: Object.values(outputs)[0]?.file ?? name }) ?? name;
-  return formatMapLine(listed, namesOnly ? undefined : label);
-}
+export const mapLineOf = ({ mapName }: Target, sample: { name: string; file: string }, label?: number): string =>
+  formatMapLine(mapName?.(sample) ?? sample.name, label);

@@ -129,3 +129,17 @@ test('a truncated picture fails the run, and leaves neither its file nor a map',
     );
   }
 });
+
+test('names with quotes, backslashes and other scripts are recorded as they are', async () => {
+  const names = ['a"b.jpg', 'c\\n.jpg', 'd","label":1,"e.jpg', '\u732b.jpg'];
+  const options = { input: folder(Object.fromEntries(names.map((name) => [name, jpeg]))), output: newPath() };
+  await prepare('image', { ...options, shape: [1, 3, 8, 8] });
+  assert.deepEqual(
+    jsonLines(options.output, 'samples.jsonl').map(({ source, label, outputs }) => [
+      source,
+      label,
+      outputs.tensors.file,
+    ]),
+    names.map((name) => [name, undefined, `${name}.npy`]),
+  );
+});

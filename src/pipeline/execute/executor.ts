@@ -76,6 +76,7 @@ export class Executor {
     private readonly root: Node,
     /** The stage that gives the samples. */
     private readonly opener: string,
+    private readonly outputCount: number,
   ) {}
 
   /** Without `fuse`, each stage runs alone on whole tensors. The bytes are the same. */
@@ -94,12 +95,12 @@ export class Executor {
       }
       node.ending.push(name);
     }
-    return new Executor(root, stage);
+    return new Executor(root, stage, outputs.length);
   }
 
   /** Takes one unit's samples to the `wanted` outputs. `notes` gets what is said of the unit as a whole. */
   async run(cuts: Cuts, unit: number, wanted: readonly string[], notes: Notes, emit: Emit): Promise<void> {
-    const root = pruned(this.root, wanted);
+    const root = wanted.length === this.outputCount ? this.root : pruned(this.root, wanted);
     const isPicture = root.spec.axes.includes('height') && root.spec.axes.includes('width');
     const first = unit * cuts.perUnit;
     const end = Math.min(first + cuts.perUnit, cuts.count);
