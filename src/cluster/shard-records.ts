@@ -94,8 +94,8 @@ export function inventoriesOf(job: Job, failed: ReadonlySet<string>, journalOf: 
 
 /** The shards that have a source or a tensor that has changed, or is missing. */
 export function shardsBehind({ sources }: Job, count: number, inventories: Map<string, Inventory>): number[] {
-  const lacks = (source: Source) => [...inventories.values()].some(({ lacking }) => lacking.has(source));
-  const behind = new Set(sources.flatMap((source, position) => (lacks(source) ? position % count : [])));
+  const lacked = new Set([...inventories.values()].flatMap(({ lacking }) => lacking));
+  const behind = new Set(sources.flatMap((source, position) => (lacked.has(source) ? position % count : [])));
   return [...behind].sort((a, b) => a - b);
 }
 

@@ -1,4 +1,4 @@
-import { type Dirent, existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { type Dirent, existsSync, opendirSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { DataError } from '../errors.js';
 
@@ -31,21 +31,41 @@ export function checkEncoding(path: string): void {
 
 type Enter = (path: string) => boolean;
 
-/** Everything below a folder but folders, by its path from there. Links are followed, except back into a folder above. */
+/** A folder's names in order, and the kinds of those that are no files. `readdir` needs several times the memory. */
+function listing(folder: string): { names: string[]; others: Map<string, 'folder' | 'special'> } {
+  const [names, others] = [[] as string[], new Map<string, 'folder' | 'special'>()];
+  const opened = opendirSync(folder, { bufferSize: 256 });
+  try {
+    for (let entry = opened.readSync(); entry; entry = opened.readSync()) {
+      names.push(entry.name);
+      if (isFolder(entry, folder)) others.set(entry.name, 'folder');
+      else if (!entry.isFile() && !entry.isSymbolicLink()) others.set(entry.name, 'special');
+    }
+  } finally {
+    opened.closeSync();
+  }
+  return { names: names.sort(), others };
+}
+
+/**
+ * Everything below a folder but folders, by its path from there. Links are followed, except back into a folder above.
+ * `special` marks a pipe, socket or device.
+ */
 export function* entriesBelow(
   root: string,
   enter: Enter = () => true,
   prefix = '',
   above: string[] = [],
-): Generator<{ name: string; entry: Dirent }> {
+): Generator<{ name: string; special: boolean }> {
   const folder = join(root, prefix);
   checkEncoding(folder);
   const real = realpathSync(folder);
   if (above.includes(real)) return;
-  for (const entry of readdirSync(folder, { withFileTypes: true })) {
-    if (!isFolder(entry, folder)) yield { name: prefix + entry.name, entry };
-    else if (enter(join(folder, entry.name)))
-      yield* entriesBelow(root, enter, `${prefix}${entry.name}/`, [...above, real]);
+  const { names, others } = listing(folder);
+  for (const name of names) {
+    const kind = others.get(name);
+    if (kind !== 'folder') yield { name: prefix + name, special: kind === 'special' };
+    else if (enter(join(folder, name))) yield* entriesBelow(root, enter, `${prefix}${name}/`, [...above, real]);
   }
 }
 

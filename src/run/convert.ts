@@ -37,25 +37,25 @@ function isSlight({ outputs }: Job, sources: readonly Source[]): boolean {
 
 export async function convert(job: Job, change: Change, options: ConvertOptions): Promise<Converted> {
   const { plan, consumer, workspace, subset, outputs } = job;
-  const { backlog, run } = change;
-  if (backlog.size === 0) return { written: 0, failures: [] };
-  const stamps = stampsOfIndexed(backlog.keys(), options.surveyed);
-  const isAll = backlog.size === job.sources.length && ![...backlog.values()].some(Boolean);
+  const { backlog, begun, run } = change;
+  if (backlog.length === 0) return { written: 0, failures: [] };
+  const stamps = stampsOfIndexed(backlog, options.surveyed);
+  const isAll = backlog.length === job.sources.length && begun.size === 0;
   const inPlace = isAll && outputs.every(canFillInPlace);
   // Many pictures or arrays are taken to give one sample each. Recordings must say how many windows they have.
-  const oneEach = backlog.size > 1 && !outputs[0].steps[0]?.spec.continuous;
-  const order = inReadingOrder([...backlog.keys()]);
+  const oneEach = backlog.length > 1 && !outputs[0].steps[0]?.spec.continuous;
+  const order = inReadingOrder(backlog);
   const positions = new Map(inPlace && oneEach ? job.sources.map((source, position) => [source, position]) : []);
   function* tasks(): Generator<Task> {
     for (const source of order) {
       const first = positions.get(source);
       const slot = first === undefined ? undefined : { first, count: 1 };
-      yield { source, done: backlog.get(source), stamp: stamps.get(source), slot };
+      yield { source, done: begun.get(source), stamp: stamps.get(source), slot };
     }
   }
   const sampleBytes = sum(outputs.map(diskBytes));
   const work = {
-    count: backlog.size,
+    count: backlog.length,
     tasks: tasks(),
     placesSamples: inPlace && !oneEach && order.every((source, i) => source === job.sources[i]),
     expect: (samples: number) => checkFreeSpace(workspace.folder, samples * sampleBytes),

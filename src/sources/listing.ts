@@ -72,7 +72,8 @@ async function list(container: Container, input: string, search: Search): Promis
   const avoided = new Set(avoid.flatMap((path) => (path ? resolve(path) : [])));
   const nearby = new Set([...avoided].map((path) => relative(root, path)));
   const contents: Contents = { input, sources: [], strays: [], warnings: [] };
-  const [sources, labels, others] = [new Map<string, Source>(), new Map<string, string>(), new Map<string, Member>()];
+  const { sources } = contents;
+  const [places, labels, others] = [new Map<string, number>(), new Map<string, string>(), new Map<string, Member>()];
   const entries = container.entries(root, {
     enter: (path) => !avoided.has(path) && !isHidden(basename(path)) && !existsSync(join(path, '.tensorprep')),
     anyOrder: cut,
@@ -84,7 +85,7 @@ async function list(container: Container, input: string, search: Search): Promis
   });
 
   const take = ({ name, member, written, special }: Entry) => {
-    if (nearby.has(name)) return sources.size;
+    if (nearby.has(name)) return sources.length;
     const file: Source = member ? { name, root, member, written } : { name, root };
     const isUsable = !special && !isHidden(name);
     if (isUsable && member && extensionOf(name) === '.cls' && member.size <= MAX_LABEL_BYTES) {
@@ -93,17 +94,19 @@ async function list(container: Container, input: string, search: Search): Promis
     } else if (isUsable && accepts(file)) {
       if (member) container.check?.(name, member);
       else if (name.includes('\ufffd')) checkEncoding(join(root, name));
-      if (name.includes('\ufffd') && sources.has(name))
+      if (name.includes('\ufffd') && places.has(name))
         throw new DataError(
           `has several names that are not UTF-8, and all read as ${name}. Unpack it, and rename them.`,
         );
-      // Of two entries with one name the later counts, as on extraction.
-      sources.set(name, file);
+      // Of an archive's two entries with one name the later counts, as on extraction.
+      const place = places.get(name) ?? sources.length;
+      if (member || name.includes('\ufffd')) places.set(name, place);
+      sources[place] = file;
     } else {
       contents.strays.push(name);
       if (cut && member) others.set(name, member);
     }
-    return sources.size;
+    return sources.length;
   };
   // A folder may have a million entries, and each `await` takes a turn of the event loop's queue.
   if (Symbol.iterator in entries) {
@@ -112,9 +115,8 @@ async function list(container: Container, input: string, search: Search): Promis
     for await (const entry of entries) if (take(entry) >= enough) break;
   }
 
-  contents.sources = [...sources.values()];
-  attachLabels(contents.sources, labels);
-  if (others.size > 0) attachNeighbours(contents.sources, others);
+  attachLabels(sources, labels);
+  if (others.size > 0) attachNeighbours(sources, others);
   return contents;
 }
 

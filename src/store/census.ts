@@ -49,9 +49,9 @@ export class Census {
 }
 
 /** Gives the journals' `time` if the folder holds just the files of this job's sources, all up to date. */
-export function timeIfUnchanged({ workspace, share }: Job, output: string, present: ReadonlySet<string>) {
+export function timeIfUnchanged({ workspace, share }: Job, output: string, present: readonly string[]) {
   const receipt = readState<Receipt>(pathOf(workspace, output));
-  if (receipt?.sources !== share.length || receipt.files !== present.size) return undefined;
+  if (receipt?.sources !== share.length || receipt.files !== present.length) return undefined;
   if (receipt.journals !== journalsOf(workspace, output)) return undefined;
   const folder = workspace.tensorsOf(output);
   let sum = 0;

@@ -39,8 +39,10 @@ export interface RunId {
 
 export interface Change {
   run: RunId;
-  /** The sources to convert, in order, with what is done of them. */
-  backlog: Map<Source, Done | undefined>;
+  /** The sources to convert, in order. */
+  backlog: readonly Source[];
+  /** What is done of them, where anything is. */
+  begun: Map<Source, Done>;
   /** For each output that stays, what its folder holds. */
   inventories: Map<string, Inventory>;
   /** For each output that goes, its files. */
@@ -55,20 +57,20 @@ const refusal = ({ difference, remedy }: Conflict) =>
     `Choose another --output, ${remedy}, or give --overwrite to replace the output's tensors. That empties its other subsets too.`,
   ]);
 
-function backlogOf({ share, outputs }: Job, inventories: Change['inventories']): Change['backlog'] {
-  const backlog: Change['backlog'] = new Map();
-  if (outputs.every(({ name }) => inventories.get(name)?.lacking.size === 0)) return backlog;
-  for (const source of share) {
-    let done: Done | undefined;
-    let lacks = false;
-    for (const { name } of outputs) {
-      const units = inventories.has(name) ? inventories.get(name)?.lacking.get(source) : [];
-      lacks ||= units !== undefined;
-      if (units?.length !== 0) done = { ...done, [name]: units ?? true };
+function backlogOf({ share, outputs }: Job, inventories: Change['inventories']): Pick<Change, 'backlog' | 'begun'> {
+  const states = outputs.map(({ name }) => {
+    const { lacking = share, begun } = inventories.get(name) ?? {};
+    return { name, begun, only: lacking.length < share.length ? new Set(lacking) : undefined };
+  });
+  const backlog = share.filter((source) => states.some(({ only }) => only?.has(source) ?? true));
+  const begun: Change['begun'] = new Map();
+  for (const state of states) {
+    for (const source of backlog) {
+      const units = state.only?.has(source) === false || state.begun?.get(source);
+      if (units) begun.set(source, { ...begun.get(source), [state.name]: units });
     }
-    if (lacks) backlog.set(source, done);
   }
-  return backlog;
+  return { backlog, begun };
 }
 
 function planOutputs(job: Job, { overwrite, reads }: Policy, journalOf: JournalOf): Change {
@@ -98,9 +100,9 @@ function planOutputs(job: Job, { overwrite, reads }: Policy, journalOf: JournalO
       unchanged === undefined
         ? takeInventory(job, name, present, journalOf(name), goes ? undefined : stamper)
         : nothingLacking();
-    const lacking = goes ? share.length : inventory.lacking.size;
+    const lacking = goes ? share.length : inventory.lacking.length;
     const foreign = new Set(inventory.foreign);
-    const ours = goes || lacking > 0 ? [...present].filter((file) => !foreign.has(file) && !isLitter(file)) : [];
+    const ours = goes || lacking > 0 ? present.filter((file) => !foreign.has(file) && !isLitter(file)) : [];
     if (conflict && !overwrite && (ours.length > 0 || existsSync(workspace.partsOf(name)))) throw refusal(conflict);
     threatened.push(ours.map((file) => join(workspace.tensorsOf(name), file)));
     time = Math.max(time, unchanged ?? journalOf(name).time);
@@ -123,7 +125,7 @@ function planOutputs(job: Job, { overwrite, reads }: Policy, journalOf: JournalO
     sum((removes ? threatened.flat() : []).map((path) => sizeAt(path) ?? 0)),
   );
   const run = { name: randomUUID(), time: time + 1 };
-  return { run, backlog: backlogOf(job, inventories), inventories, doomed, outdated };
+  return { run, ...backlogOf(job, inventories), inventories, doomed, outdated };
 }
 
 export function planChange(job: Job, policy: Policy): Change {

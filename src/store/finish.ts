@@ -20,10 +20,12 @@ import type { Summary } from './totals.js';
 import { removeSources } from './withdraw.js';
 import { readState } from './workspace.js';
 
+const HASHED_TOGETHER = 1000;
+
 /** The converted sources that have changed since they were read. */
 export function changedSources({ outputs, workspace }: Job, { backlog }: Change, journalOf: JournalOf): Failure[] {
   const changed: Failure[] = [];
-  for (const source of backlog.keys()) {
+  for (const source of backlog) {
     workspace.beat();
     const now = outlineOf(stampOf(source) ?? '');
     const isOld = (output: string) =>
@@ -64,7 +66,12 @@ function stateOf({ plan, sources, consumer, labelling, subset, workspace, target
   const hash = createHash('sha256').update(
     JSON.stringify([version, plan, reader, about, labelling.saved, keptChoice(folder)]),
   );
-  hash.update(sources.map(({ name, truth }) => `${name}\t${truthKey(truth)}\n`).join(''));
+  for (let first = 0; first < sources.length; first += HASHED_TOGETHER) {
+    const lines = sources
+      .slice(first, first + HASHED_TOGETHER)
+      .map(({ name, truth }) => `${name}\t${truthKey(truth)}\n`);
+    hash.update(lines.join(''));
+  }
   const outputs = [...claimsIn(workspace).keys()];
   const paths = [
     ...[MANIFEST, SAMPLES, mapFileName(subset), ...companionsOf(workspace, subset)].map((name) => join(folder, name)),
@@ -85,7 +92,7 @@ function stateOf({ plan, sources, consumer, labelling, subset, workspace, target
 export function finish(job: Job, change: Change, about: About, journalOf: JournalOf): Summary {
   const { workspace, subset, labelling } = job;
   const path = join(workspace.state, `${subset}.published`);
-  const mayStand = change.backlog.size === 0 && !labelling.perSample;
+  const mayStand = change.backlog.length === 0 && !labelling.perSample;
   const receipt = mayStand ? readState<{ state: string; summary: Summary }>(path) : undefined;
   let summary = receipt && receipt.state === stateOf(job, about) ? receipt.summary : undefined;
   if (!summary) {

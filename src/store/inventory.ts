@@ -18,8 +18,10 @@ export const isLitter = (path: string): boolean =>
   /^(\.DS_Store|\._.*|\.nfs[\da-f]+|Thumbs\.db|desktop\.ini|lost\+found)$/.test(basename(path));
 
 export interface Inventory {
-  /** The sources of this shard that are not finished, each with its units that are. */
-  lacking: Map<Source, number[]>;
+  /** The sources of this shard that are not finished. */
+  lacking: Source[];
+  /** For those that are begun, the units that are finished. */
+  begun: Map<Source, number[]>;
   /** Those that have changed since their tensors were made. */
   stale: string[];
   /** Those among the stale that are now at another path, or give other samples. */
@@ -33,7 +35,8 @@ export interface Inventory {
 }
 
 export const nothingLacking = (): Inventory => ({
-  lacking: new Map(),
+  lacking: [],
+  begun: new Map(),
   stale: [],
   moved: new Set(),
   others: new Map(),
@@ -41,9 +44,9 @@ export const nothingLacking = (): Inventory => ({
   foreign: [],
 });
 
-export function filesIn(workspace: Workspace, output: string): Set<string> {
+export function filesIn(workspace: Workspace, output: string): string[] {
   const folder = workspace.tensorsOf(output);
-  return new Set(existsSync(folder) ? filesBelow(folder) : []);
+  return existsSync(folder) ? [...filesBelow(folder)] : [];
 }
 
 /** Sorts out the files that the journal did not account for. */
@@ -78,7 +81,7 @@ function sortOut({ workspace }: Job, output: string, unknown: Set<string>) {
 export function takeInventory(
   job: Job,
   output: string,
-  present: ReadonlySet<string>,
+  present: readonly string[],
   journal: Journal,
   stampOf?: (source: Source) => string | undefined,
 ): Inventory {
@@ -97,7 +100,7 @@ export function takeInventory(
     return bytes === 0 || at + bytes <= (sizeAt(path) ?? 0);
   };
 
-  const lacking = new Map<Source, number[]>();
+  const [lacking, begun] = [[] as Source[], new Map<Source, number[]>()];
   const [stale, moved] = [[] as string[], new Set<string>()];
   const onlyJoined: Source[] = [];
   let recorded = 0;
@@ -106,7 +109,7 @@ export function takeInventory(
     const entries = journal.entriesOf(source.name);
     const [first] = entries;
     if (!first) {
-      lacking.set(source, []);
+      lacking.push(source);
       continue;
     }
     recorded++;
@@ -117,16 +120,18 @@ export function takeInventory(
     if (!isCurrent(first.stamp, now)) {
       stale.push(source.name);
       if (now && placeOf(now) !== placeOf(first.stamp)) moved.add(source.name);
-      lacking.set(source, []);
-    } else if (units.length < first.units) lacking.set(source, units);
-    else if (joined) onlyJoined.push(source);
+      lacking.push(source);
+    } else if (units.length < first.units) {
+      lacking.push(source);
+      if (units.length > 0) begun.set(source, units);
+    } else if (joined) onlyJoined.push(source);
   }
   // A pack is joined from parts alone, so one changed source means that all are made again.
   // The changed source may belong to another shard that has not run yet.
   const hasChanged = (source: Source) =>
     journal.entriesOf(source.name).some(({ stamp }) => !isCurrent(stamp, stampOf?.(source)));
   const isOutdated = stale.length > 0 || (joined && workspace.shard.count > 1 && job.sources.some(hasChanged));
-  for (const source of isOutdated ? onlyJoined : []) lacking.set(source, []);
+  for (const source of isOutdated ? onlyJoined : []) lacking.push(source);
 
   const others = new Map<string, string[]>();
   if (recorded < journal.size) {
@@ -137,5 +142,5 @@ export function takeInventory(
       if (files.length > 0) others.set(source, files);
     }
   }
-  return { lacking, stale, moved, others, ...sortOut(job, output, unknown) };
+  return { lacking, begun, stale, moved, others, ...sortOut(job, output, unknown) };
 }

@@ -101,7 +101,7 @@ export function checkNamesakes(job: Job, { name: output, sink }: JobOutput, inve
         `${file} in ${workspace.tensorsOf(output)} belongs to the subset "${owner}". Choose another --output.`,
       );
   } else if (others.size > 0) {
-    const wanted = new Map([...lacking.keys()].map(({ name }) => [sink.stem(name), name]));
+    const wanted = new Map(lacking.map(({ name }) => [sink.stem(name), name]));
     for (const other of others.keys()) {
       const name = wanted.get(sink.stem(other));
       if (name) rivals.set(other, name);

@@ -1,7 +1,8 @@
 // What can be refused from the plan and the sources' names alone.
 import { statfsSync } from 'node:fs';
+import { crc32 } from 'node:zlib';
 import { DataError, UsageError } from '../errors.js';
-import { sum } from '../lists.js';
+import { itemAt, sum } from '../lists.js';
 import { pathOf, type Source } from '../sources/source.js';
 import { targets } from '../targets/index.js';
 import { type FileSink, isPackSink } from '../targets/sink.js';
@@ -60,10 +61,14 @@ const shown = (source: Source) =>
 
 /** Refuses two sources whose samples would take one name. `fold` is what the file system does to a name. */
 export function checkStems({ sources, outputs: [{ sink }] }: Job, fold = (name: string) => name): void {
+  const fileOf = ({ name }: Source) => (isPackSink(sink) ? name : sink.stem(name) + sink.extension);
+  const keyOf = (source: Source) => (isPackSink(sink) ? source.name : fold(fileOf(source)));
+  // Only the names that share a checksum are held, since there may be millions.
+  const checksums = new Uint32Array(sources.map((source) => crc32(keyOf(source))));
+  const shared = new Set(checksums.toSorted().filter((checksum, i, sorted) => checksum === sorted[i + 1]));
   const owners = new Map<string, Source>();
-  for (const source of sources) {
-    const file = isPackSink(sink) ? source.name : sink.stem(source.name) + sink.extension;
-    const key = isPackSink(sink) ? file : fold(file);
+  for (const source of sources.filter((_, i) => shared.has(itemAt(checksums, i)))) {
+    const [file, key] = [fileOf(source), keyOf(source)];
     const rival = owners.get(key);
     if (rival) {
       const remedy =

@@ -5,9 +5,6 @@ import type { Container } from './container.js';
 export const folder: Container = {
   name: 'folder',
   holds: (_, file) => !file,
-  *entries(path, { enter }) {
-    for (const { name, entry } of entriesBelow(path, enter))
-      yield entry.isFile() || entry.isSymbolicLink() ? { name } : { name, special: true };
-  },
+  entries: (path, { enter }) => entriesBelow(path, enter),
   open: (file) => file,
 };

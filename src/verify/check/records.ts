@@ -40,13 +40,13 @@ function checkSample(data: Tensors, sample: SampleRecord, output: string, findin
   }
 }
 
-/** Returns the files that the records name, by their paths from the dataset's folder. */
+/** Returns the files that the records name, by their paths from the dataset's folder, and whether each is there. */
 export function checkRecords(
   folder: string,
   { subsets }: Manifest,
   outputs: readonly string[],
   findings: Findings,
-): Set<string> {
+): ReadonlyMap<string, boolean> {
   const present = new Map<string, boolean>();
   for (const [subset, record] of Object.entries(subsets)) {
     const data = openTensors(folder, subset);
@@ -66,5 +66,5 @@ export function checkRecords(
     if (!existsSync(path)) findings.add('map', record.map, `is missing. ${REDO}`);
     else if (readText(path, 'the map') !== map) findings.add('map', record.map, `has changed since the run. ${REDO}`);
   }
-  return new Set(present.keys());
+  return present;
 }
