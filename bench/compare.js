@@ -6,11 +6,10 @@
 // files, or the JSON list on the last line that it prints, must equal ours or lie within the tolerance. The first peer
 // is the one that counts; the others are for information, and run once.
 import { spawnSync } from 'node:child_process';
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
-import { isPictureName } from '#dist/stages/read/decode-image.js';
 import { agreement } from './agreement.js';
-import { decodeAlone, writeAlone } from './floor.js';
+import { computeAlone, writeAlone } from './floor.js';
 import { here } from './inputs.js';
 import { cost, measure, medianSeconds, remove, row, tensorprep } from './measure.js';
 
@@ -49,14 +48,26 @@ function referenceOf({ figures, samples }, stdout, output, kept) {
   return { samples: subset.samples, tensors, against: () => agreement(tensors, output) };
 }
 
-async function floorOf({ name, kept }, input, tensors, output, jobs) {
-  const pictures = readdirSync(input).every(isPictureName);
-  const decoding = pictures ? `decoding alone takes ${(await decodeAlone(input, kept, jobs)).toFixed(2)} s, and ` : '';
-  spawnSync('sync');
-  return `${name}: ${decoding}writing alone takes ${(await writeAlone(tensors, output, jobs)).toFixed(2)} s.`;
+export const FLOOR_COLUMNS = ['Case', 'Computing', 'Writing', 'Peer', 'Best possible ratio', 'Must reach'];
+
+/** The floor takes turns with the peer, as tensorprep did. */
+async function floorOf(benchCase, peer, { input, tensors, output }, { runs, jobs }) {
+  const [computing, writing, theirs] = [[], [], []];
+  for (let run = 0; run < runs; run++) {
+    computing.push(await computeAlone(benchCase, input, jobs));
+    theirs.push(await measure(peer.command));
+    remove(output);
+    spawnSync('sync');
+    writing.push(await writeAlone(tensors, output, jobs));
+    remove(output);
+  }
+  const times = [computing, writing, theirs].map(medianSeconds);
+  const ratio = times[2] / (times[0] + times[1]);
+  const { name, mustReach } = benchCase;
+  return [`\`${name}\``, ...times.map((time) => `${time.toFixed(2)} s`), ratio.toFixed(2), mustReach.toFixed(1)];
 }
 
-/** Prints the case's rows. Where it misses its ratio, returns a sentence on its floor. */
+/** Prints the case's rows. Where it misses its ratio, returns the cells of its floor. */
 export async function compare(benchCase, scratch, { pythons, pictures, scale, runs, jobs }) {
   const { name, pipeline, flags, command, tolerance, mustReach } = benchCase;
   const [input, output, kept] = [benchCase.input.name, 'output', 'reference'].map((each) => join(scratch, each));
@@ -93,8 +104,9 @@ export async function compare(benchCase, scratch, { pythons, pictures, scale, ru
     const aim = i === 0 && mustReach ? `${mustReach.toFixed(1)}${missed ? ', missed' : ''}` : '';
     row(...ours, peer.label, cost(peer.runs), ratioTo(peer).toFixed(2), aim, peer.verdict);
   }
+  const { tensors } = reference;
   const floor =
-    missed && reference.tensors ? await floorOf(benchCase, input, reference.tensors, output, jobs) : undefined;
+    missed && tensors ? await floorOf(benchCase, peers[0], { input, tensors, output }, { runs, jobs }) : undefined;
   remove(output, kept);
   return floor;
 }

@@ -1,40 +1,62 @@
-// What no tool can avoid: decoding the pixels that are needed, and writing the files. Each is timed alone, on threads
-// that have already started.
+// What a run would take with no start-up, checksums, records or renames. Computing and writing are each timed alone, on
+// threads that have already started.
 import { once } from 'node:events';
-import { closeSync, mkdirSync, openSync, readdirSync, readFileSync, statSync, writeSync } from 'node:fs';
+import { closeSync, mkdirSync, openSync, readdirSync, statSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { isMainThread, parentPort, Worker, workerData } from 'node:worker_threads';
-import { openPicture } from '#dist/kernels/picture.js';
-import { inTurn } from '#dist/kernels/turns.js';
+import { readingRoom } from '#dist/formats/bytes.js';
+import { Executor } from '#dist/pipeline/execute/executor.js';
+import { measureAll, openSource } from '#dist/pipeline/execute/opener.js';
+import { runAllUnits } from '#dist/pipeline/execute/stream.js';
+import { planRecipe } from '#dist/pipeline/plan/plan.js';
+import { loadPipeline } from '#dist/pipeline/recipe/load.js';
+import { readRecipe } from '#dist/pipeline/recipe/recipe.js';
+import { withOpenFiles } from '#dist/sources/source.js';
 
 const MAX_WRITE = 1 << 23;
+const MAX_READ = 1 << 25;
+const ignore = () => {};
 
-function centre({ width, height }, kept) {
-  if (!kept) return { left: 0, top: 0, width, height };
-  const side = Math.ceil(Math.min(width, height) * kept);
-  return { left: (width - side) >> 1, top: (height - side) >> 1, width: side, height: side };
-}
-
-const work = {
-  async decode(paths, { kept }) {
-    for (const path of paths) {
-      const { raster } = await openPicture(readFileSync(path), { like: 'pillow', fastLane: true });
-      await inTurn(() => raster.read(centre(raster, kept)));
+/** Each prepares a thread's share, and returns the work to time. */
+const prepared = {
+  async compute(names, { input, pipeline, flags }) {
+    const sources = names.map((name) => ({ name, root: input }));
+    const room = readingRoom(MAX_READ);
+    const reading = (use) =>
+      withOpenFiles((files) =>
+        use({ files, room: (length) => room.subarray(0, length), decoder: 'auto', count: ignore, warn: ignore }),
+      );
+    const recipe = readRecipe(await loadPipeline(pipeline, flags?.processor), { ...flags });
+    const { reader, readerOptions, demand } = recipe;
+    const probe = await reading(async (context) => reader.probe?.(sources[0], readerOptions, context, demand));
+    const plan = await planRecipe(recipe, probe);
+    const executor = await Executor.create(plan);
+    async function convertAll() {
+      for (const source of sources) {
+        await reading(async (context) =>
+          runAllUnits(plan, executor, measureAll(await openSource(plan, source, context), []).next, ignore),
+        );
+      }
     }
+    // The first pass leaves the code compiled.
+    await convertAll();
+    return convertAll;
   },
   write(sizes, { folder, thread }) {
     const bytes = Buffer.alloc(MAX_WRITE, 1);
     mkdirSync(`${folder}/${thread}`, { recursive: true });
-    for (const [i, size] of sizes.entries()) {
-      const file = openSync(`${folder}/${thread}/${i}`, 'w');
-      for (let left = size; left > 0; ) left -= writeSync(file, bytes, 0, Math.min(left, MAX_WRITE));
-      closeSync(file);
-    }
+    return () => {
+      for (const [i, size] of sizes.entries()) {
+        const file = openSync(`${folder}/${thread}/${i}`, 'w');
+        for (let left = size; left > 0; ) left -= writeSync(file, bytes, 0, Math.min(left, MAX_WRITE));
+        closeSync(file);
+      }
+    };
   },
 };
 
-async function seconds(job, items, jobs, details) {
-  const workers = Array.from({ length: jobs }, (_, thread) => {
+async function timed(job, items, jobs, details) {
+  const workers = Array.from({ length: Math.min(jobs, items.length) }, (_, thread) => {
     const share = items.filter((_, i) => i % jobs === thread);
     return new Worker(new URL(import.meta.url), { workerData: { job, share, details: { ...details, thread } } });
   });
@@ -43,22 +65,23 @@ async function seconds(job, items, jobs, details) {
   const started = performance.now();
   for (const worker of workers) worker.postMessage('start');
   await answers();
-  return (performance.now() - started) / 1000;
+  return { seconds: (performance.now() - started) / 1000 };
 }
 
-const pathsIn = (folder) => readdirSync(folder).map((name) => join(folder, name));
-
-export const decodeAlone = (pictures, kept, jobs) => seconds('decode', pathsIn(pictures), jobs, { kept });
+/** Reads the input and runs the stages, and drops the tensors. */
+export const computeAlone = ({ pipeline, flags }, input, jobs) =>
+  timed('compute', readdirSync(input), jobs, { input, pipeline, flags });
 
 /** Writes files of the sizes of those in `tensors`. The threads share a lone file out. */
 export function writeAlone(tensors, folder, jobs) {
-  const sizes = pathsIn(tensors).map((path) => statSync(path).size);
-  return seconds('write', sizes.length === 1 ? Array(jobs).fill(Math.ceil(sizes[0] / jobs)) : sizes, jobs, { folder });
+  const sizes = readdirSync(tensors).map((name) => statSync(join(tensors, name)).size);
+  return timed('write', sizes.length === 1 ? Array(jobs).fill(Math.ceil(sizes[0] / jobs)) : sizes, jobs, { folder });
 }
 
 if (!isMainThread) {
+  const work = await prepared[workerData.job](workerData.share, workerData.details);
   parentPort.postMessage('ready');
   await once(parentPort, 'message');
-  await work[workerData.job](workerData.share, workerData.details);
+  await work();
   parentPort.postMessage('done');
 }

@@ -23,8 +23,8 @@ function recordPeaks(pid, peaks) {
 export async function measure([command, ...words]) {
   // Dirty pages of the run before would be written back at this one's cost.
   spawnSync('sync');
-  // Some machines pin OpenBLAS to old kernels, which would slow the peers.
-  const { OPENBLAS_CORETYPE: _core, OPENBLAS_L2_SIZE: _cache, ...env } = process.env;
+  // Some machines pin OpenBLAS to old kernels, which slows the peers, or give Node certificates to parse at its start.
+  const { OPENBLAS_CORETYPE: _core, OPENBLAS_L2_SIZE: _cache, NODE_EXTRA_CA_CERTS: _certs, ...env } = process.env;
   const started = performance.now();
   const child = spawn(command, words, { env: { ...env, ...ONE_THREAD }, stdio: ['ignore', 'pipe', 'pipe'] });
   let [stdout, complaints] = ['', ''];

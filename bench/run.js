@@ -4,9 +4,9 @@ import { availableParallelism, cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { findPython } from '../scripts/python.js';
-import { COLUMNS, compare } from './compare.js';
+import { COLUMNS, compare, FLOOR_COLUMNS } from './compare.js';
 import { here, SHARED_PICTURES } from './inputs.js';
-import { heading, remove } from './measure.js';
+import { heading, remove, row } from './measure.js';
 import { measureOverhead } from './overhead.js';
 
 const OVERHEAD = 'overhead';
@@ -60,11 +60,12 @@ try {
       process.exitCode = 1;
       remove(join(scratch, 'output'), join(scratch, 'reference'));
     });
-    if (floor) floors.push(`- ${floor}`);
+    if (floor) floors.push(floor);
     if (wanted.slice(i + 1).every(({ input }) => input.name !== each.input.name))
       remove(join(scratch, each.input.name));
   }
-  if (floors.length > 0) console.log(['', ...floors].join('\n'));
+  if (floors.length > 0) heading(...FLOOR_COLUMNS);
+  for (const floor of floors) row(...floor);
   if (isWanted(OVERHEAD)) await measureOverhead(scratch, options);
 } finally {
   remove(scratch);

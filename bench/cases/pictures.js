@@ -10,41 +10,26 @@ const some = linkedPictures(2040);
 /** For recipes whose tensors take megabytes. */
 const few = linkedPictures(612);
 
-/** `kept` is the share of a picture's short side that a centre crop keeps, for the floor. */
 export const cases = [
-  { pipeline: 'mlperf-resnet50', input: many, kept: 0.875, mustReach: 2.5, peers: [python('OpenCV'), sharp, dali] },
-  {
-    pipeline: 'torchvision-imagenet',
-    input: many,
-    kept: 0.875,
-    mustReach: 2.3,
-    peers: [python('Pillow'), torch, dali],
-  },
-  { pipeline: 'mlperf-mobilenet', input: many, kept: 0.875, mustReach: 1.4, peers: [python('OpenCV')] },
-  { pipeline: 'caffe-imagenet', input: many, kept: 0.875, mustReach: 1.4, peers: [python('OpenCV')] },
+  { pipeline: 'mlperf-resnet50', input: many, mustReach: 2.5, peers: [python('OpenCV'), sharp, dali] },
+  { pipeline: 'torchvision-imagenet', input: many, mustReach: 2.3, peers: [python('Pillow'), torch, dali] },
+  { pipeline: 'mlperf-mobilenet', input: many, mustReach: 1.4, peers: [python('OpenCV')] },
+  { pipeline: 'caffe-imagenet', input: many, mustReach: 1.4, peers: [python('OpenCV')] },
   { pipeline: 'yolo-letterbox', input: few, mustReach: 1.3, peers: [python('OpenCV')] },
   { pipeline: 'mlperf-retinanet', input: few, mustReach: 1.3, tolerance: 1, peers: [python('Pillow + OpenCV')] },
-  { pipeline: 'image', input: some, kept: 1, peers: [python('Pillow')] },
+  { pipeline: 'image', input: some, peers: [python('Pillow')] },
   { pipeline: 'huggingface', flags: { processor: here('cases/vit.json') }, input: some, peers: [python('Pillow')] },
   {
     pipeline: 'ascend-aipp',
     flags: { aipp: here('cases/nv12.cfg'), target: 'ais-bench' },
     input: some,
-    kept: 0.875,
     peers: [{ ...python('Pillow + OpenCV'), approximate: true }],
   },
   {
     name: '12-megapixel',
     pipeline: 'mlperf-resnet50',
     input: derivedPictures('photographs', 48),
-    kept: 0.875,
     peers: [python('OpenCV'), sharp],
   },
-  {
-    name: 'png',
-    pipeline: 'mlperf-resnet50',
-    input: derivedPictures('pngs', 1020),
-    kept: 0.875,
-    peers: [python('OpenCV')],
-  },
+  { name: 'png', pipeline: 'mlperf-resnet50', input: derivedPictures('pngs', 1020), peers: [python('OpenCV')] },
 ];
