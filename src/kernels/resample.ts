@@ -3,7 +3,7 @@ import { DataError } from '../errors.js';
 import { grouped } from '../wording.js';
 import { bytesAt, copyIn, kernel, reserve } from './memory.js';
 import { MAX_PIXELS, newFrame, type Raster, type Region, type Size, subframe } from './raster.js';
-import { asFloats, asIntegers, asOnePair, asSplitPairs, type Tables, tablesOf } from './tap-table.js';
+import { asFloats, asIntegers, asOnePair, type Tables, tablesOf } from './tap-table.js';
 import * as taps from './taps.js';
 
 /** As numbered in `assembly/picture/resample.ts`. */
@@ -161,7 +161,7 @@ function inTwoPasses(
   rule: taps.TapRule,
   verticalFirst: (from: Size, to: Size, version?: number) => boolean,
 ): Resampler {
-  const tables = tablesOf(rule, asSplitPairs);
+  const tables = tablesOf(rule, asIntegers);
   return (source, size, { pillow }) => {
     const first = verticalFirst(source, size, pillow);
     const between = first ? { width: source.width, height: size.height } : { width: size.width, height: source.height };

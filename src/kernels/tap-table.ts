@@ -8,8 +8,11 @@ export interface Packing {
   write(weights: readonly number[], words: Int32Array, floats: Float32Array, at: number): void;
 }
 
-export const asIntegers: Packing = { length: (taps) => taps, write: (weights, words, _, at) => words.set(weights, at) };
-export const asFloats: Packing = { length: (taps) => taps, write: (weights, _, floats, at) => floats.set(weights, at) };
+/** The kernels take three taps at a time. */
+const inThrees = (taps: number) => Math.ceil(taps / 3) * 3;
+
+export const asIntegers: Packing = { length: inThrees, write: (weights, words, _, at) => words.set(weights, at) };
+export const asFloats: Packing = { length: inThrees, write: (weights, _, floats, at) => floats.set(weights, at) };
 
 const pair = (first: number, second: number) => (first & 0xffff) | (second << 16);
 
@@ -18,18 +21,6 @@ export const asOnePair: Packing = {
   length: () => 1,
   write([first = 0, second = 0], words, _, at) {
     words[at] = pair(first, second);
-  },
-};
-
-/** Pillow's weights pass 16 bits. So each two taps have two words: the weights' low 8 bits, then the rest. */
-export const asSplitPairs: Packing = {
-  length: (taps) => taps + (taps & 1),
-  write(weights, words, _, at) {
-    for (let tap = 0; tap < weights.length; tap += 2) {
-      const [first, second] = [weights[tap] ?? 0, weights[tap + 1] ?? 0];
-      words[at + tap] = pair(first & 255, second & 255);
-      words[at + tap + 1] = pair(first >> 8, second >> 8);
-    }
   },
 };
 

@@ -1,15 +1,22 @@
 // Pillow's two passes, from 8-bit pixels to 8-bit pixels. A table has an entry for each output position: its first source
-// index, its tap count, then `words` words. Each two taps have two words: their weights' low 8 bits, and the rest.
-import { pairAt } from './resample';
-
-function withPair(sum: v128, pair: v128, low: v128, high: v128): v128 {
-  return i32x4.add(i32x4.add(sum, i32x4.dot_i16x8_s(pair, low)), i32x4.shl(i32x4.dot_i16x8_s(pair, high), 8));
-}
+// index, its tap count, then `words` weights.
+import { pixelOf } from './resample';
 
 /** Four sums in units of 2^-22, which started at a half, as four pixels. */
 function finished(a: v128, b: v128, c: v128, d: v128): v128 {
   const first = i16x8.narrow_i32x4_s(i32x4.shr_s(a, 22), i32x4.shr_s(b, 22));
   return i8x16.narrow_i16x8_u(first, i16x8.narrow_i32x4_s(i32x4.shr_s(c, 22), i32x4.shr_s(d, 22)));
+}
+
+function withTap(sum: v128, pixels: v128, index: i32, weight: v128): v128 {
+  return i32x4.add(sum, i32x4.mul(inline.always(pixelOf(pixels, index)), weight));
+}
+
+function withThreeTaps(sum: v128, address: usize, first: v128, second: v128, third: v128): v128 {
+  const pixels = v128.load(address);
+  sum = inline.always(withTap(sum, pixels, 0, first));
+  sum = inline.always(withTap(sum, pixels, 1, second));
+  return inline.always(withTap(sum, pixels, 2, third));
 }
 
 function acrossFour(
@@ -24,7 +31,8 @@ function acrossFour(
   width: usize,
 ): void {
   const half = i32x4.splat(1 << 21);
-  for (const end = to + width * 4; to < end; to += 4) {
+  const end = to + width * 4;
+  do {
     let x = load<usize>(table) * 4;
     let a = half;
     let b = half;
@@ -33,21 +41,23 @@ function acrossFour(
     table += 8;
     const last = table + words * 4;
     do {
-      const low = v128.load32_splat(table);
-      const high = v128.load32_splat(table, 4);
-      a = withPair(a, pairAt(rowA + x), low, high);
-      b = withPair(b, pairAt(rowB + x), low, high);
-      c = withPair(c, pairAt(rowC + x), low, high);
-      d = withPair(d, pairAt(rowD + x), low, high);
-      x += 8;
-      table += 8;
+      const first = v128.load32_splat(table);
+      const second = v128.load32_splat(table, 4);
+      const third = v128.load32_splat(table, 8);
+      a = inline.always(withThreeTaps(a, rowA + x, first, second, third));
+      b = inline.always(withThreeTaps(b, rowB + x, first, second, third));
+      c = inline.always(withThreeTaps(c, rowC + x, first, second, third));
+      d = inline.always(withThreeTaps(d, rowD + x, first, second, third));
+      x += 12;
+      table += 12;
     } while (table < last);
     const pixels = finished(a, b, c, d);
     v128.store32_lane(to, pixels, 0);
     v128.store32_lane(to + stride, pixels, 1);
     v128.store32_lane(to + stride * 2, pixels, 2);
     v128.store32_lane(to + stride * 3, pixels, 3);
-  }
+    to += 4;
+  } while (to < end);
 }
 
 /** Four rows at a time, so that they share their weights. The target's height is padded to a multiple of four. */
@@ -70,18 +80,10 @@ export function filterAcross(
   }
 }
 
-function downRow(
-  source: usize,
-  step: usize,
-  lastRow: usize,
-  weights: usize,
-  end: usize,
-  to: usize,
-  width: usize,
-): void {
+function downRow(source: usize, step: usize, weights: usize, last: usize, to: usize, width: usize): void {
   const half = i32x4.splat(1 << 21);
-  const zero = i32x4.splat(0);
-  for (let x: usize = 0; x < width * 4; x += 16) {
+  const end = to + width * 4;
+  do {
     let a = half;
     let b = half;
     let c = half;
@@ -89,38 +91,26 @@ function downRow(
     let row = source;
     let tap = weights;
     do {
-      const low = v128.load32_splat(tap);
-      const high = v128.load32_splat(tap, 4);
-      const upper = v128.load(row + x);
-      const lower = v128.load(min(row + step, lastRow) + x);
-      const left = i8x16.shuffle(upper, lower, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
-      const right = i8x16.shuffle(upper, lower, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
-      a = withPair(a, i16x8.extend_low_i8x16_u(left), low, high);
-      b = withPair(
-        b,
-        i8x16.shuffle(left, zero, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31),
-        low,
-        high,
-      );
-      c = withPair(c, i16x8.extend_low_i8x16_u(right), low, high);
-      d = withPair(
-        d,
-        i8x16.shuffle(right, zero, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31),
-        low,
-        high,
-      );
-      row += step * 2;
-      tap += 8;
-    } while (tap < end);
-    v128.store(to + x, finished(a, b, c, d));
-  }
+      const weight = v128.load32_splat(tap);
+      const pixels = v128.load(row);
+      a = inline.always(withTap(a, pixels, 0, weight));
+      b = inline.always(withTap(b, pixels, 1, weight));
+      c = inline.always(withTap(c, pixels, 2, weight));
+      d = inline.always(withTap(d, pixels, 3, weight));
+      row += step;
+      tap += 4;
+    } while (tap < last);
+    v128.store(to, finished(a, b, c, d));
+    source += 16;
+    to += 16;
+  } while (to < end);
 }
 
 /** Four pixels at a time. The target's width is padded to a multiple of four. */
 export function filterDown(
   source: usize,
   sourceStride: usize,
-  sourceHeight: usize,
+  _sourceHeight: usize,
   table: usize,
   words: usize,
   target: usize,
@@ -128,9 +118,8 @@ export function filterDown(
   width: usize,
   height: usize,
 ): void {
-  const lastRow = source + (sourceHeight - 1) * sourceStride;
   for (let y: usize = 0; y < height; y++, table += 8 + words * 4, target += stride) {
     const first = source + load<usize>(table) * sourceStride;
-    downRow(first, sourceStride, lastRow, table + 8, table + 8 + load<usize>(table, 4) * 4, target, width);
+    downRow(first, sourceStride, table + 8, table + 8 + load<usize>(table, 4) * 4, target, width);
   }
 }

@@ -15,22 +15,27 @@ export function nearest(value: v128): v128 {
   return i32x4.sub(f32x4.add(value, magic), magic);
 }
 
-/** Two neighbouring pixels as 16-bit values, channel by channel, for a dot product with two weights. */
-export function pairAt(address: usize): v128 {
-  const first = v128.load32_zero(address);
-  const second = v128.load32_zero(address, 4);
-  return i16x8.extend_low_i8x16_u(i8x16.shuffle(first, second, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23));
-}
-
-/** In the linear arithmetic one word holds both weights, so a single step does both taps. */
-function tapAt<A>(address: usize, weight: v128): v128 {
-  if (idof<A>() === idof<Linear>()) return i32x4.shr_s(i32x4.dot_i16x8_s(pairAt(address), weight), 4);
-  const pixel = i32x4.extend_low_i16x8_u(v128.load8x8_u(address));
-  return idof<A>() === idof<Area>() ? f32x4.mul(f32x4.convert_i32x4_s(pixel), weight) : i32x4.mul(pixel, weight);
+/** One of four pixels, with a channel in each 32-bit lane. */
+export function pixelOf(pixels: v128, index: i32): v128 {
+  const first = i32x4(0x80808000, 0x80808001, 0x80808002, 0x80808003);
+  return i8x16.swizzle(pixels, i32x4.add(first, i32x4.splat(index * 4)));
 }
 
 function plus<A>(a: v128, b: v128): v128 {
   return idof<A>() === idof<Area>() ? f32x4.add(a, b) : i32x4.add(a, b);
+}
+
+function tapOf<A>(pixels: v128, index: i32, weight: v128): v128 {
+  const pixel = inline.always(pixelOf(pixels, index));
+  return idof<A>() === idof<Area>() ? f32x4.mul(f32x4.convert_i32x4_s(pixel), weight) : i32x4.mul(pixel, weight);
+}
+
+/** Adds three taps to a sum, or starts one with them. */
+function threeTaps<A>(sum: v128, starts: bool, address: usize, first: v128, second: v128, third: v128): v128 {
+  const pixels = v128.load(address);
+  const tap = inline.always(tapOf<A>(pixels, 0, first));
+  sum = plus<A>(starts ? tap : plus<A>(sum, tap), inline.always(tapOf<A>(pixels, 1, second)));
+  return plus<A>(sum, inline.always(tapOf<A>(pixels, 2, third)));
 }
 
 /** Filters the four rows whose addresses are at `rows`. Every output takes all `words`: a branch costs more than a 0. */
@@ -39,28 +44,57 @@ function filterRows<A>(rows: usize, table: usize, words: usize, to: usize, width
   const rowB = load<usize>(rows, 4);
   const rowC = load<usize>(rows, 8);
   const rowD = load<usize>(rows, 12);
-  for (const end = to + width * 16; to < end; to += 16, table += words * 4 + 8) {
+  const end = to + width * 16;
+  do {
     let x = load<usize>(table) * 4;
-    let weight = v128.load32_splat(table, 8);
-    let a = tapAt<A>(rowA + x, weight);
-    let b = tapAt<A>(rowB + x, weight);
-    let c = tapAt<A>(rowC + x, weight);
-    let d = tapAt<A>(rowD + x, weight);
-    if (idof<A>() !== idof<Linear>()) {
-      for (let tap = table + 4, last = table + words * 4; tap < last; tap += 4) {
-        x += 4;
-        weight = v128.load32_splat(tap, 8);
-        a = plus<A>(a, tapAt<A>(rowA + x, weight));
-        b = plus<A>(b, tapAt<A>(rowB + x, weight));
-        c = plus<A>(c, tapAt<A>(rowC + x, weight));
-        d = plus<A>(d, tapAt<A>(rowD + x, weight));
-      }
+    let first = v128.load32_splat(table, 8);
+    let second = v128.load32_splat(table, 12);
+    let third = v128.load32_splat(table, 16);
+    let a = inline.always(threeTaps<A>(first, true, rowA + x, first, second, third));
+    let b = inline.always(threeTaps<A>(first, true, rowB + x, first, second, third));
+    let c = inline.always(threeTaps<A>(first, true, rowC + x, first, second, third));
+    let d = inline.always(threeTaps<A>(first, true, rowD + x, first, second, third));
+    table += 20;
+    for (let left = words; left > 3; left -= 3, table += 12) {
+      x += 12;
+      first = v128.load32_splat(table);
+      second = v128.load32_splat(table, 4);
+      third = v128.load32_splat(table, 8);
+      a = inline.always(threeTaps<A>(a, false, rowA + x, first, second, third));
+      b = inline.always(threeTaps<A>(b, false, rowB + x, first, second, third));
+      c = inline.always(threeTaps<A>(c, false, rowC + x, first, second, third));
+      d = inline.always(threeTaps<A>(d, false, rowD + x, first, second, third));
     }
     v128.store(to, a);
     v128.store(to + rowBytes, b);
     v128.store(to + rowBytes * 2, c);
     v128.store(to + rowBytes * 3, d);
-  }
+    to += 16;
+  } while (to < end);
+}
+
+/** In the linear arithmetic one word holds both weights, so a dot product does both taps. */
+function twoTaps(address: usize, weights: v128): v128 {
+  const pair = i8x16.swizzle(v128.load(address), i8x16(0, -1, 4, -1, 1, -1, 5, -1, 2, -1, 6, -1, 3, -1, 7, -1));
+  return i32x4.shr_s(i32x4.dot_i16x8_s(pair, weights), 4);
+}
+
+function filterRowsLinear(rows: usize, table: usize, to: usize, width: usize, rowBytes: usize): void {
+  const rowA = load<usize>(rows, 0);
+  const rowB = load<usize>(rows, 4);
+  const rowC = load<usize>(rows, 8);
+  const rowD = load<usize>(rows, 12);
+  const end = to + width * 16;
+  do {
+    const x = load<usize>(table) * 4;
+    const weights = v128.load32_splat(table, 8);
+    v128.store(to, inline.always(twoTaps(rowA + x, weights)));
+    v128.store(to + rowBytes, inline.always(twoTaps(rowB + x, weights)));
+    v128.store(to + rowBytes * 2, inline.always(twoTaps(rowC + x, weights)));
+    v128.store(to + rowBytes * 3, inline.always(twoTaps(rowD + x, weights)));
+    table += 12;
+    to += 16;
+  } while (to < end);
 }
 
 /** OpenCV drops the low 16 bits of each product before it adds them. Adding in 16-bit lanes keeps their carry out. */
@@ -73,7 +107,8 @@ function blendRows(upper: usize, lower: usize, weights: usize, to: usize, width:
   const above = i32x4.splat(load<u16>(weights));
   const below = i32x4.splat(load<u16>(weights, 2));
   const zero = i32x4.splat(0);
-  for (const end = to + width * 4; to < end; to += 16, upper += 64, lower += 64) {
+  const end = to + width * 4;
+  do {
     const low = i16x8.narrow_i32x4_s(
       blended(upper, lower, above, below),
       blended(upper + 16, lower + 16, above, below),
@@ -87,7 +122,10 @@ function blendRows(upper: usize, lower: usize, weights: usize, to: usize, width:
       to,
       i8x16.narrow_i16x8_u(i16x8.avgr_u(i16x8.shr_u(low, 1), zero), i16x8.avgr_u(i16x8.shr_u(high, 1), zero)),
     );
-  }
+    to += 16;
+    upper += 64;
+    lower += 64;
+  } while (to < end);
 }
 
 function weightAt<A>(address: usize): v128 {
@@ -117,16 +155,21 @@ function combineRows<A>(rows: usize, weights: usize, taps: usize, to: usize, wid
   const step: usize = idof<A>() === idof<Cubic>() ? -4 : 4;
   const last = first + taps * step;
   const magic = f32x4.splat(12582912);
-  for (let x: usize = 0, end = width * 16; x < end; x += 64, to += 16) {
-    let from = load<usize>(rows + first) + x;
-    let weight = weightAt<A>(weights + first);
-    let a = weighed<A>(v128.load(from, 0), weight);
-    let b = weighed<A>(v128.load(from, 16), weight);
-    let c = weighed<A>(v128.load(from, 32), weight);
-    let d = weighed<A>(v128.load(from, 48), weight);
-    for (let tap = first + step; tap !== last; tap += step) {
-      from = load<usize>(rows + tap) + x;
-      weight = weightAt<A>(weights + tap);
+  // Most filters have two or three taps, so two are kept in registers. A lone tap gets a second that weighs nothing.
+  const upper = load<usize>(rows + first);
+  const lower = taps > 1 ? load<usize>(rows + first + step) : upper;
+  const above = weightAt<A>(weights + first);
+  const below = taps > 1 ? weightAt<A>(weights + first + step) : i32x4.splat(0);
+  const third = taps > 1 ? first + 2 * step : last;
+  let x: usize = 0;
+  do {
+    let a = added<A>(weighed<A>(v128.load(upper + x, 0), above), v128.load(lower + x, 0), below);
+    let b = added<A>(weighed<A>(v128.load(upper + x, 16), above), v128.load(lower + x, 16), below);
+    let c = added<A>(weighed<A>(v128.load(upper + x, 32), above), v128.load(lower + x, 32), below);
+    let d = added<A>(weighed<A>(v128.load(upper + x, 48), above), v128.load(lower + x, 48), below);
+    for (let tap = third; tap !== last; tap += step) {
+      const from = load<usize>(rows + tap) + x;
+      const weight = weightAt<A>(weights + tap);
       a = added<A>(a, v128.load(from, 0), weight);
       b = added<A>(b, v128.load(from, 16), weight);
       c = added<A>(c, v128.load(from, 32), weight);
@@ -135,7 +178,9 @@ function combineRows<A>(rows: usize, weights: usize, taps: usize, to: usize, wid
     const low = i16x8.narrow_i32x4_s(finished<A>(a, factor, magic), finished<A>(b, factor, magic));
     const high = i16x8.narrow_i32x4_s(finished<A>(c, factor, magic), finished<A>(d, factor, magic));
     v128.store(to, i8x16.narrow_i16x8_u(low, high));
-  }
+    x += 64;
+    to += 16;
+  } while (x < width * 16);
 }
 
 function rowOf(index: i32, height: i32): i32 {
@@ -184,7 +229,9 @@ function resampleAs<A>(job: usize): void {
     for (let tap = 0; tap < taps; tap++) {
       const place = load<usize>(places + rowOf(load<i32>(yTable) + tap, sourceHeight) * 4);
       for (; done <= place; done += 4) {
-        filterRows<A>(needed + done * 4, xTable, xWords, scratch + (done % slots) * padded * 16, width, padded * 16);
+        const to = scratch + (done % slots) * padded * 16;
+        if (idof<A>() === idof<Linear>()) filterRowsLinear(needed + done * 4, xTable, to, width, padded * 16);
+        else filterRows<A>(needed + done * 4, xTable, xWords, to, width, padded * 16);
       }
       store<usize>(rows + tap * 4, scratch + (place % slots) * padded * 16);
     }

@@ -108,11 +108,13 @@ export function inverseTransform(
   stride: usize,
 ): bool {
   let magnitudes = i32x4.splat(0);
-  for (; count > 0; count--, block += blockStep, to += step) {
+  do {
     inline.always(transformColumns(block, quantization, 0));
     inline.always(transformColumns(block, quantization, 64));
     magnitudes = v128.or(magnitudes, inline.always(transformRows(0, to, stride)));
     magnitudes = v128.or(magnitudes, inline.always(transformRows(32, to + stride * 4, stride)));
-  }
+    block += blockStep;
+    to += step;
+  } while (--count > 0);
   return !v128.any_true(i16x8.shr_u(magnitudes, 14));
 }

@@ -23,7 +23,8 @@ function upsampleAcross(near: usize, far: usize, count: usize, evenBias: i16, od
   store<u8>(far + count, load<u8>(far + count - 1));
   let current = blended(near, far);
   let before = i16x8.splat(i16x8.extract_lane_s(current, 0));
-  for (let x: usize = 0; x < count; x += 8) {
+  let x: usize = 0;
+  do {
     const after = inline.always(blended(near + x + 8, far + x + 8));
     const thrice = i16x8.add(current, i16x8.add(current, current));
     const left = i16x8.shuffle(before, current, 7, 8, 9, 10, 11, 12, 13, 14);
@@ -33,7 +34,8 @@ function upsampleAcross(near: usize, far: usize, count: usize, evenBias: i16, od
     v128.store(to + x * 2, v128.or(even, i16x8.shl(odd, 8)));
     before = current;
     current = after;
-  }
+    x += 8;
+  } while (x < count);
 }
 
 /** The address of a chroma component's line at full size, which is `line` where it has to be worked out. */
@@ -56,7 +58,8 @@ function greenPart(pairs: v128): v128 {
 
 /** The factors are libjpeg's 1.402, 1.772, -0.34414 and -0.71414, less the whole numbers that are added apart. */
 function convertLine(luma: usize, blue: usize, red: usize, count: usize, to: usize): void {
-  for (let x: usize = 0; x < count; x += 8, to += 32) {
+  let x: usize = 0;
+  do {
     const y = v128.load8x8_u(luma + x);
     const cb = i16x8.sub(v128.load8x8_u(blue + x), i16x8.splat(128));
     const cr = i16x8.sub(v128.load8x8_u(red + x), i16x8.splat(128));
@@ -71,7 +74,9 @@ function convertLine(luma: usize, blue: usize, red: usize, count: usize, to: usi
     const bg = i8x16.shuffle(rb, gg, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
     v128.store(to, i16x8.shuffle(rg, bg, 0, 8, 1, 9, 2, 10, 3, 11));
     v128.store(to, i16x8.shuffle(rg, bg, 4, 12, 5, 13, 6, 14, 7, 15), 16);
-  }
+    x += 8;
+    to += 32;
+  } while (x < count);
 }
 
 /** `coefficients` are those of the row's first MCU in the window. False where they are damaged. */
