@@ -1,4 +1,3 @@
-import { type DType, sizeOf, type TensorData, viewAs } from '../tensor/dtype.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { bytesAt, copyIn, kernel, reserve, temporarily } from './memory.js';
 
@@ -21,12 +20,6 @@ export interface Frame extends Size {
 /** A picture that works out only the pixels asked of it. Chained rasters are how resize and crop fuse with decoding. */
 export interface Raster extends Size {
   read(region: Region): Frame | Promise<Frame>;
-}
-
-/** For one output channel: the channel that it reads, and its value at each of the 256 levels. */
-export interface ChannelTable {
-  source: number;
-  values: TensorData;
 }
 
 /** Above Pillow's own refusal at 179 million, and above any phone's 200. */
@@ -91,28 +84,6 @@ export function rasterFromTensor({ shape, data }: Tensor): Raster {
   return packedRaster(data as Uint8Array, { width, height }, channels);
 }
 
-/** Sends each channel through its table, writing planes or interleaved pixels. The result is a view of kernel memory. */
-export function lookUp(frame: Frame, tables: readonly ChannelTable[], dtype: DType, planar: boolean): TensorData {
-  const size = sizeOf(dtype);
-  const plane = frame.width * frame.height * size;
-  const target = reserve(plane * tables.length);
-  const [channelStep, pixelStep] = planar ? [plane, size] : [size, size * tables.length];
-  tables.forEach(({ source, values }, channel) => {
-    const { address, stride, width, height } = frame;
-    const start = target + channel * channelStep;
-    kernel('lookUp')(address + source, stride, width, height, copyIn(values), size, start, pixelStep);
-  });
-  return viewAs(dtype, bytesAt(target, plane * tables.length));
-}
-
-export const LEVELS = Uint8Array.from({ length: 256 }, (_, level) => level);
-
-export async function tensorFromRaster(raster: Raster, channels: number): Promise<Tensor> {
-  const tables = Array.from({ length: channels }, (_, source) => ({ source, values: LEVELS }));
-  const data = lookUp(await raster.read(whole(raster)), tables, 'uint8', false);
-  return { dtype: 'uint8', shape: [raster.height, raster.width, channels], axes: IMAGE_AXES, data };
-}
-
 /** Fills a frame with pixels that lie `stepX` and `stepY` bytes apart. */
 function copyPixels(source: number, stepX: number, stepY: number, { address, stride, width, height }: Frame): void {
   kernel('copyStepping')(source, stepX, stepY, address, stride, width, height);
@@ -164,12 +135,19 @@ export function padded(inner: Raster, { left, top, right, bottom }: Margins, fil
       const [x, y] = [Math.max(region.left, left), Math.max(region.top, top)];
       const width = Math.min(region.left + region.width, left + inner.width) - x;
       const height = Math.min(region.top + region.height, top + inner.height) - y;
-      copyPixels(copyIn(colour), 0, 0, frame);
-      if (width > 0 && height > 0) {
-        const source = await inner.read({ left: x - left, top: y - top, width, height });
-        const target = subframe(frame, { left: x - region.left, top: y - region.top, width, height });
-        copyPixels(source.address, 4, source.stride, target);
+      const paint = (part: Region) => copyPixels(copyIn(colour), 0, 0, subframe(frame, part));
+      if (width <= 0 || height <= 0) {
+        paint(whole(frame));
+        return frame;
       }
+      const picture = { left: x - region.left, top: y - region.top, width, height };
+      const [after, below] = [picture.left + width, picture.top + height];
+      paint({ ...whole(frame), height: picture.top });
+      paint({ ...picture, left: 0, width: picture.left });
+      paint({ ...picture, left: after, width: frame.width - after });
+      paint({ ...whole(frame), top: below, height: frame.height - below });
+      const source = await inner.read({ left: x - left, top: y - top, width, height });
+      copyPixels(source.address, 4, source.stride, subframe(frame, picture));
       return frame;
     },
   };

@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { createTransform, DataError } from '#dist/index.js';
+import { tensorFromRaster } from '#dist/kernels/look-up.js';
 import { releaseAll } from '#dist/kernels/memory.js';
 import { loadSharp, openPicture } from '#dist/kernels/picture.js';
-import { cropped, packedRaster, rasterOf, tensorFromRaster } from '#dist/kernels/raster.js';
+import { cropped, packedRaster, rasterOf } from '#dist/kernels/raster.js';
 import { dataError } from '#test/cli.js';
 import { digest, recorded } from '#test/oracle.js';
 import { seeded } from '#test/random.js';

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { createTransform, prepare } from '#dist/index.js';
+import { tensorFromRaster } from '#dist/kernels/look-up.js';
 import { openPicture } from '#dist/kernels/picture.js';
-import { tensorFromRaster } from '#dist/kernels/raster.js';
 import { dataError } from '#test/cli.js';
 import { digest, recorded } from '#test/oracle.js';
 import { folder, newPath } from '#test/scratch.js';

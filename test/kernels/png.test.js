@@ -2,9 +2,10 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { crc32, deflateSync } from 'node:zlib';
 import { decodePngRegion, plainPng } from '#dist/kernels/decode/png.js';
+import { tensorFromRaster } from '#dist/kernels/look-up.js';
 import { releaseAll } from '#dist/kernels/memory.js';
 import { openPicture } from '#dist/kernels/picture.js';
-import { cropped, rasterOf, tensorFromRaster } from '#dist/kernels/raster.js';
+import { cropped, rasterOf } from '#dist/kernels/raster.js';
 import { digest } from '#test/oracle.js';
 import { seeded } from '#test/random.js';
 

@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { tensorFromRaster } from '#dist/kernels/look-up.js';
 import { releaseAll } from '#dist/kernels/memory.js';
-import { cropped, packedRaster, tensorFromRaster } from '#dist/kernels/raster.js';
+import { cropped, packedRaster } from '#dist/kernels/raster.js';
 import { resized, resizeMethods } from '#dist/kernels/resample.js';
 import { ask, digest, needsPython, recorded } from '#test/oracle.js';
 import { seeded } from '#test/random.js';

@@ -5,15 +5,8 @@
 // - Floats that are stretched and then quantised are never stored.
 
 import { located } from '../../errors.js';
-import {
-  type Frame,
-  IMAGE_AXES,
-  lookUp,
-  type Raster,
-  rasterFromTensor,
-  tensorFromRaster,
-  whole,
-} from '../../kernels/raster.js';
+import { formulaFor, lookUp, tensorFromRaster } from '../../kernels/look-up.js';
+import { type Frame, IMAGE_AXES, type Raster, rasterFromTensor, whole } from '../../kernels/raster.js';
 import { itemAt } from '../../lists.js';
 import { Notes } from '../../stages/notes.js';
 import { isPixels } from '../../stages/picture/geometry.js';
@@ -103,10 +96,10 @@ function tabulated(links: Link[]): Operation | undefined {
     // Some level is refused. Whether a picture holds that level is for the plain stages to find out.
     return undefined;
   }
-  const tables = spec.channels.map((name, channel) => ({
-    source: Math.max(channels.indexOf(name), 0),
-    values: spec.axes.includes('channel') ? pickChannels(ramp, [channel]).data : ramp.data,
-  }));
+  const tables = spec.channels.map((name, channel) => {
+    const values = spec.axes.includes('channel') ? pickChannels(ramp, [channel]).data : ramp.data;
+    return { source: Math.max(channels.indexOf(name), 0), values, formula: formulaFor(values) };
+  });
   return {
     ...namesOf(links),
     output: spec,

@@ -1,6 +1,7 @@
 // What the stages that move pixels share.
 import { UsageError } from '../../errors.js';
-import { IMAGE_AXES, packedRaster, rasterFromTensor, tensorFromRaster, whole } from '../../kernels/raster.js';
+import { tensorFromRaster } from '../../kernels/look-up.js';
+import { IMAGE_AXES, packedRaster, rasterFromTensor, whole } from '../../kernels/raster.js';
 import { itemAt } from '../../lists.js';
 import { allocate, bytesOf, sizeOf } from '../../tensor/dtype.js';
 import { formatSpec, lengthOf, pickChannels, type Tensor, type TensorSpec, withLengths } from '../../tensor/tensor.js';

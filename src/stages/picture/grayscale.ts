@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { UsageError } from '../../errors.js';
+import { tensorFromRaster } from '../../kernels/look-up.js';
 import { kernel } from '../../kernels/memory.js';
-import { newFrame, type Raster, rasterFromTensor, tensorFromRaster } from '../../kernels/raster.js';
+import { newFrame, type Raster, rasterFromTensor } from '../../kernels/raster.js';
 import { isFloat } from '../../tensor/dtype.js';
 import { type Tensor, withLengths } from '../../tensor/tensor.js';
 import { defineBuiltIn } from '../stage.js';

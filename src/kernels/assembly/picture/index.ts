@@ -1,5 +1,6 @@
+export { alongLine, lookUp, shiftLevels } from './look-up';
 export { mixBlocks, mixPlane } from './mix';
 export { filterAcross, filterDown } from './passes';
-export { copyStepping, countOutside, grey, lookUp, spread } from './pixels';
+export { copyStepping, countOutside, grey, spread } from './pixels';
 export { resample } from './resample';
 export { greatestMagnitude, stretchPlane, stretchToLevels } from './stretch';

@@ -25,51 +25,11 @@ export function copyStepping(
   for (let y: usize = 0; y < height; y++, source += stepY, target += stride) {
     let from = source;
     let to = target;
-    for (const end = target + vectorBytes; to < end; to += 16, from += stepX * 4) {
-      v128.store(to, stepX === 0 ? v128.load32_splat(from) : v128.load(from));
-    }
+    const last = target + vectorBytes;
+    if (stepX === 0) for (const pixels = v128.load32_splat(from); to < last; to += 16) v128.store(to, pixels);
+    else for (; to < last; to += 16, from += 16) v128.store(to, v128.load(from));
     for (const end = target + width * 4; to < end; to += 4, from += stepX) store<u32>(to, load<u32>(from));
   }
-}
-
-function lookUpAs<T>(
-  source: usize,
-  stride: usize,
-  width: usize,
-  height: usize,
-  table: usize,
-  to: usize,
-  step: usize,
-): void {
-  for (let y: usize = 0; y < height; y++, source += stride) {
-    let from = source;
-    for (const end = source + (width & ~3) * 4; from < end; from += 16, to += step * 4) {
-      store<T>(to, load<T>(table + <usize>load<u8>(from, 0) * sizeof<T>()));
-      store<T>(to + step, load<T>(table + <usize>load<u8>(from, 4) * sizeof<T>()));
-      store<T>(to + step * 2, load<T>(table + <usize>load<u8>(from, 8) * sizeof<T>()));
-      store<T>(to + step * 3, load<T>(table + <usize>load<u8>(from, 12) * sizeof<T>()));
-    }
-    for (const end = source + width * 4; from < end; from += 4, to += step) {
-      store<T>(to, load<T>(table + <usize>load<u8>(from) * sizeof<T>()));
-    }
-  }
-}
-
-/** Sends one channel through a table of 256 elements of `size` bytes, writing them `step` bytes apart. */
-export function lookUp(
-  source: usize,
-  stride: usize,
-  width: usize,
-  height: usize,
-  table: usize,
-  size: usize,
-  target: usize,
-  step: usize,
-): void {
-  if (size === 1) lookUpAs<u8>(source, stride, width, height, table, target, step);
-  else if (size === 2) lookUpAs<u16>(source, stride, width, height, table, target, step);
-  else if (size === 4) lookUpAs<u32>(source, stride, width, height, table, target, step);
-  else lookUpAs<u64>(source, stride, width, height, table, target, step);
 }
 
 /** Puts a weighted sum of R, G and B, in 65536ths and rounded, in every channel. */

@@ -1,7 +1,8 @@
 // Works back from an AIPP config to the bytes that make the model see a picture in its true colours.
 import { DataError } from '../../../errors.js';
 import { type Aipp, describeSource, formatName } from '../../../formats/aipp/settings.js';
-import { type Frame, LEVELS, lookUp } from '../../../kernels/raster.js';
+import { LEVELS, lookUp } from '../../../kernels/look-up.js';
+import type { Frame } from '../../../kernels/raster.js';
 import { encodeYuv, type Mix } from '../../../kernels/yuv.js';
 import { itemAt } from '../../../lists.js';
 import { pickChannels, type Tensor } from '../../../tensor/tensor.js';

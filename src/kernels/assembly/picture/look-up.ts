@@ -1,0 +1,102 @@
+// From one channel of a frame to the values of a tensor. `source` is the address of the channel's first byte.
+
+/** At a fixed address, a table costs no addition for each value. */
+const TABLE = memory.data(256 * 8, 16);
+
+function entryOf<T>(level: usize): T {
+  return load<T>(level * sizeof<T>(), TABLE);
+}
+
+function lookUpAs<T>(source: usize, stride: usize, width: usize, height: usize, to: usize, step: usize): void {
+  for (let y: usize = 0; y < height; y++, source += stride) {
+    let from = source;
+    for (const end = source + (width & ~3) * 4; from < end; from += 16, to += step * 4) {
+      store<T>(to, entryOf<T>(load<u8>(from, 0)));
+      store<T>(to + step, entryOf<T>(load<u8>(from, 4)));
+      store<T>(to + step * 2, entryOf<T>(load<u8>(from, 8)));
+      store<T>(to + step * 3, entryOf<T>(load<u8>(from, 12)));
+    }
+    for (const end = source + width * 4; from < end; from += 4, to += step) store<T>(to, entryOf<T>(load<u8>(from)));
+  }
+}
+
+/** Sends the levels through a table of 256 elements of `size` bytes, writing them `step` bytes apart. */
+export function lookUp(
+  source: usize,
+  stride: usize,
+  width: usize,
+  height: usize,
+  target: usize,
+  table: usize,
+  size: usize,
+  step: usize,
+): void {
+  for (let at: usize = 0; at < size * 256; at += 16) v128.store(TABLE + at, v128.load(table + at));
+  if (size === 4 && step === 4) inline.always(lookUpAs<u32>(source, stride, width, height, target, 4));
+  else if (size === 1) lookUpAs<u8>(source, stride, width, height, target, step);
+  else if (size === 2) lookUpAs<u16>(source, stride, width, height, target, step);
+  else if (size === 4) lookUpAs<u32>(source, stride, width, height, target, step);
+  else lookUpAs<u64>(source, stride, width, height, target, step);
+}
+
+function levelsAt(address: usize): v128 {
+  return v128.and(v128.load(address), i32x4.splat(255));
+}
+
+/** Writes a plane of the floats level * slope + level * rest + first, and up to three more. */
+export function alongLine(
+  source: usize,
+  stride: usize,
+  width: usize,
+  height: usize,
+  target: usize,
+  slope: f32,
+  rest: f32,
+  first: f32,
+): void {
+  const slopes = f32x4.splat(slope);
+  const rests = f32x4.splat(rest);
+  const firsts = f32x4.splat(first);
+  for (let y: usize = 0; y < height; y++, source += stride, target += width * 4) {
+    let x: usize = 0;
+    do {
+      const levels = f32x4.convert_i32x4_s(levelsAt(source + x));
+      v128.store(target + x, f32x4.add(f32x4.add(f32x4.mul(levels, slopes), f32x4.mul(levels, rests)), firsts));
+      x += 16;
+    } while (x < width * 4);
+  }
+}
+
+/**
+ * Writes a plane of bytes, and up to 15 more. Each is its level, held between `low` and `high`, plus `shift`, plus
+ * `jump` from the level `step` on.
+ */
+export function shiftLevels(
+  source: usize,
+  stride: usize,
+  width: usize,
+  height: usize,
+  target: usize,
+  low: i8,
+  high: i8,
+  shift: i8,
+  step: i8,
+  jump: i8,
+): void {
+  const lows = i8x16.splat(low);
+  const highs = i8x16.splat(high);
+  const shifts = i8x16.splat(shift);
+  const steps = i8x16.splat(step);
+  const jumps = i8x16.splat(jump);
+  for (let y: usize = 0; y < height; y++, source += stride, target += width) {
+    let x: usize = 0;
+    do {
+      const from = source + x * 4;
+      const left = i16x8.narrow_i32x4_s(levelsAt(from), levelsAt(from + 16));
+      const right = i16x8.narrow_i32x4_s(levelsAt(from + 32), levelsAt(from + 48));
+      const levels = i8x16.min_u(i8x16.max_u(i8x16.narrow_i16x8_u(left, right), lows), highs);
+      v128.store(target + x, i8x16.add(i8x16.add(levels, shifts), v128.and(i8x16.ge_u(levels, steps), jumps)));
+      x += 16;
+    } while (x < width);
+  }
+}
