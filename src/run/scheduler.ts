@@ -1,6 +1,6 @@
 import PQueue from 'p-queue';
 import { DataError, UsageError } from '../errors.js';
-import { itemAt, range, zip } from '../lists.js';
+import { itemAt, range, sum, zip } from '../lists.js';
 import { totalOf } from '../pipeline/execute/opener.js';
 import type { Times } from '../pipeline/execute/stopwatch.js';
 import type { Source } from '../sources/source.js';
@@ -11,6 +11,8 @@ import { Positions } from './positions.js';
 import type { Outcome, Task, Threads, WorkerSetup } from './protocol.js';
 
 const MAX_BATCH = 32;
+/** Of a long source's units or parts. Each message carries the source's index, which is slow to copy. */
+const MAX_PIECES = 6;
 const FAILURES_SHOWN = 5;
 /** The working memory that large sources may take together. A thread never gives such memory back. */
 const LARGE_BUDGET_BYTES = 600e6;
@@ -109,6 +111,12 @@ export class Scheduler {
     });
   }
 
+  /** Sends the pieces of one source a few at a time, in enough messages for all threads. */
+  #inBatches<T>(pieces: Task[], send: (tasks: Task[]) => Promise<T>): Promise<T[]> {
+    const size = clamp(Math.floor(pieces.length / (this.options.jobs * 2)), 1, MAX_PIECES);
+    return Promise.all(upTo(Math.ceil(pieces.length / size)).map((i) => send(pieces.slice(i * size, (i + 1) * size))));
+  }
+
   #note({ name }: Source, outcome: Outcome): void {
     for (const [stage, time] of Object.entries(outcome.times ?? {})) {
       this.#times ??= {};
@@ -143,13 +151,12 @@ export class Scheduler {
       ? { first: await this.#positions.reserve(index, samples), count: samples }
       : undefined;
     let written = 0;
-    await Promise.all(
-      lacking.map(async (unit) => {
-        const [outcome] = await this.#send([{ ...task, slot, unit }]);
-        written += writtenBy(outcome);
-        this.#advance(1 / lacking.length, writtenBy(outcome));
-      }),
-    );
+    const pieces = lacking.map((unit) => ({ ...task, slot, unit }));
+    await this.#inBatches(pieces, async (tasks) => {
+      const made = sum((await this.#send(tasks)).map(writtenBy));
+      written += made;
+      this.#advance(tasks.length / lacking.length, made);
+    });
     if (this.#failures.has(source.name)) this.#progress.written -= written;
   }
 
@@ -161,7 +168,8 @@ export class Scheduler {
       return this.#convertUnits({ ...task, passes: outcome.passes, stamp: outcome.stamp }, index, outcome);
     if (outcome && 'parts' in outcome) {
       const { parts, passes, stamp } = outcome;
-      const measured = await Promise.all(upTo(parts).map((part) => this.#send([{ ...task, stamp, passes, part }])));
+      const pieces = upTo(parts).map((part) => ({ ...task, stamp, passes, part }));
+      const measured = await this.#inBatches(pieces, (tasks) => this.#send(tasks));
       const sums = measured.flat().flatMap((each) => ('sums' in each ? [each.sums] : []));
       if (sums.length === parts) return again({ ...task, stamp, passes: [...passes, totalOf(sums)] });
     }

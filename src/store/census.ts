@@ -4,8 +4,9 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import type { Job } from './job.js';
-import { type JournalEntry, type JournalSample, journalsIn } from './journal.js';
+import { type JournalEntry, journalsIn } from './journal.js';
 import { sizeAt } from './paths.js';
+import type { JournalSample } from './sample-list.js';
 import { stampOf } from './stamp.js';
 import { readState, type Workspace } from './workspace.js';
 

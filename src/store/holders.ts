@@ -4,13 +4,13 @@ import type { FileSink, PackSink } from '../targets/sink.js';
 import type { UnitRecord } from './journal.js';
 import { PartWriter, partName, writeAll } from './parts.js';
 import { FILE_MODE, makeFolder } from './paths.js';
+import type { Naming } from './sample-list.js';
 
 /** Holds the samples of the unit in hand where no consumer can see them. */
 export interface Holder {
   /** `position` is the place of the unit's first sample in the map, if that is known. */
-  begin(source: string, position: number | undefined): void;
-  /** Returns the name of the sample's own file, if it has one. */
-  add(suffix: string, pieces: readonly Uint8Array[]): string;
+  begin(source: string, position: number | undefined): Naming | undefined;
+  add(suffix: string, pieces: readonly Uint8Array[]): void;
   /** Ends the unit. `record` must be called before any file of it can be seen. */
   commit(record: (place?: Pick<UnitRecord, 'part' | 'at' | 'bytes'>) => void): void;
   discard(): void;
@@ -29,11 +29,12 @@ export class FileHolder implements Holder {
     private readonly draft: string,
   ) {}
 
-  begin(source: string): void {
+  begin(source: string): Naming {
     this.#stem = this.sink.stem(source);
+    return [this.#stem, this.sink.extension];
   }
 
-  add(suffix: string, pieces: readonly Uint8Array[]): string {
+  add(suffix: string, pieces: readonly Uint8Array[]): void {
     const file = this.#stem + suffix + this.sink.extension;
     const descriptor = openSync(this.draft + this.#files.length, 'w', FILE_MODE);
     this.#files.push(file);
@@ -42,7 +43,6 @@ export class FileHolder implements Holder {
     } finally {
       closeSync(descriptor);
     }
-    return file;
   }
 
   commit(record: () => void): void {
@@ -77,7 +77,7 @@ export class PackHolder implements Holder {
     this.#headBytes = sink.head?.({ subset: setup.subset, index: 0, count: 1 }).length ?? 0;
   }
 
-  begin(_source: string, position: number | undefined): void {
+  begin(_source: string, position: number | undefined): undefined {
     this.#position = position;
     this.#current = undefined;
   }
@@ -93,10 +93,9 @@ export class PackHolder implements Holder {
     return { part: this.#pile, at: this.#pile.position };
   }
 
-  add(_suffix: string, pieces: readonly Uint8Array[]): string {
+  add(_suffix: string, pieces: readonly Uint8Array[]): void {
     this.#current ??= this.#open(pieces.reduce((total, { length }) => total + length, 0));
     for (const piece of pieces) this.#current.part.add(piece);
-    return '';
   }
 
   commit(record: Parameters<Holder['commit']>[0]): void {

@@ -3,18 +3,11 @@
 import { closeSync, openSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { FileBytes, linesOf, readingRoom } from '../formats/bytes.js';
-import type { WrittenLabel } from '../formats/written-labels.js';
 import { itemAt } from '../lists.js';
 import type { Tally } from '../stages/notes.js';
 import { FILE_MODE } from './paths.js';
-import type { FileRecord } from './records.js';
+import { type JournalSample, parseSamples, SampleList } from './sample-list.js';
 import { namesIn, type Workspace } from './workspace.js';
-
-export interface JournalSample extends FileRecord {
-  name: string;
-  /** As the source itself gave it, if it did. */
-  label?: WrittenLabel;
-}
 
 export interface UnitRecord extends Tally {
   source: string;
@@ -54,15 +47,15 @@ export class JournalWriter {
   }
 
   /** The line break comes first, so that an entry torn by a crash or a full disk cannot spoil the next. */
-  append(unit: UnitRecord, samples: readonly JournalSample[], facts: readonly string[] = []): void {
-    const text = [JSON.stringify(samples), ...facts].join('\t');
-    const heading: Heading = { count: samples.length, time: this.time, length: Buffer.byteLength(text), ...unit };
+  append(unit: UnitRecord, samples: SampleList, facts: readonly string[] = []): void {
+    const text = [samples.text, ...facts].join('\t');
+    const heading: Heading = { count: samples.count, time: this.time, length: Buffer.byteLength(text), ...unit };
     writeFileSync(this.#descriptor, `\n${JSON.stringify(heading)}\t${text}`);
   }
 
   /** Gives up the source's file names, so that a file which later takes one is not mistaken for ours. */
   forget(source: string): void {
-    this.append({ source, stamp: '', unit: 0, units: 0 }, []);
+    this.append({ source, stamp: '', unit: 0, units: 0 }, new SampleList());
   }
 
   close(): void {
@@ -123,7 +116,7 @@ function entryAt({ reader, offset, tab }: Place): JournalEntry {
     parts ??= reader.text(offset + tab + 1, heading.length).split('\t');
     return parts;
   };
-  const samples = (): JournalSample[] => JSON.parse(itemAt(rest(), 0));
+  const samples = () => parseSamples(itemAt(rest(), 0), heading.source);
   const facts = () => {
     const texts = rest().slice(1);
     if (texts.length > 0) return texts;

@@ -69,9 +69,10 @@ export interface FileRecord {
   shape?: readonly number[];
 }
 
+const HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, '0'));
+
 export const checksumText = (crc: number): string =>
-  // In halves, which V8 formats as small integers, many times faster.
-  ((crc >>> 16) + 0x10000).toString(16).slice(1) + ((crc & 0xffff) + 0x10000).toString(16).slice(1);
+  `${HEX[crc >>> 24]}${HEX[(crc >>> 16) & 255]}${HEX[(crc >>> 8) & 255]}${HEX[crc & 255]}`;
 
 /** A line of samples.jsonl. The stages add facts of their own. */
 export interface SampleRecord {

@@ -5,8 +5,9 @@ import { classOf, type Truth } from '../labels/truth.js';
 import { itemAt, zip } from '../lists.js';
 import type { Source } from '../sources/source.js';
 import type { Census } from './census.js';
-import { isComplete, type Journal, type JournalSample } from './journal.js';
+import { isComplete, type Journal } from './journal.js';
 import type { Packing } from './packing.js';
+import type { JournalSample } from './sample-list.js';
 import { CHANGED } from './stamp.js';
 import type { Totals } from './totals.js';
 
@@ -65,7 +66,9 @@ export interface RecordedSample {
 export function* recordsOf(source: Source, { subset, outputs, truths, totals }: Context): Generator<RecordedSample> {
   const byOutput = outputs.map((output) => ({ output, entries: output.journal.entriesOf(source.name) }));
   if (!byOutput.every(({ entries }) => isComplete(entries))) throw new DataError(`${source.name} ${CHANGED}`);
-  const origin = `"subset":${quoted(subset)},"source":${quoted(source.name)}`;
+  // Each piece of a line costs time, so those that all of a source's lines share are joined here.
+  const start = ['{"name":', quoted(source.name).slice(0, -1)].join('');
+  const origin = ['","subset":', quoted(subset), ',"source":', quoted(source.name)].join('');
   for (const unit of itemAt(byOutput, 0).entries.keys()) {
     const made = byOutput.map(({ output, entries }) => {
       const entry = itemAt(entries, unit);
@@ -76,7 +79,8 @@ export function* recordsOf(source: Source, { subset, outputs, truths, totals }: 
     });
     const first = itemAt(made, 0);
     for (let index = 0; index < first.samples.length; index++) {
-      const { name, label: written } = itemAt(first.samples, index);
+      const { suffix, label: written } = itemAt(first.samples, index);
+      const name = source.name + suffix;
       const truth = truths.next({ name, written }, source);
       const label = classOf(truth);
       const facts = itemAt(first.facts, index);
@@ -95,7 +99,7 @@ export function* recordsOf(source: Source, { subset, outputs, truths, totals }: 
       const labelText = label === undefined ? '' : `,"label":${label}`;
       const stagesText = facts.length > 2 ? `,${facts.slice(1, -1)}` : '';
       const truthText = truth && label === undefined ? `,"truth":${JSON.stringify(truth)}` : '';
-      const line = `{"name":${quoted(name)},${origin}${labelText}${stagesText}${truthText},"outputs":{${files}}}\n`;
+      const line = `${start}${suffix}${origin}${labelText}${stagesText}${truthText},"outputs":{${files}}}\n`;
       yield { name, file: firstFile, truth, line };
     }
   }

@@ -9,9 +9,9 @@ import { isKnown, type Tensor } from '../tensor/tensor.js';
 import type { RunId } from './change.js';
 import { FileHolder, type Holder, PackHolder } from './holders.js';
 import { type Consumer, type JobOutput, outputsOf } from './job.js';
-import { type JournalSample, JournalWriter, type UnitRecord } from './journal.js';
+import { JournalWriter, type UnitRecord } from './journal.js';
 import { makeFolder } from './paths.js';
-import { checksumText } from './records.js';
+import { SampleList } from './sample-list.js';
 import { factsText } from './sample-records.js';
 import { type Shard, Workspace } from './workspace.js';
 
@@ -31,7 +31,7 @@ export class UnitWriter {
   readonly #journal: JournalWriter;
   readonly #isOneShape: boolean;
   #source = '';
-  #samples: JournalSample[] = [];
+  #samples = new SampleList();
   #facts: string[] = [];
   #tally = new Notes();
 
@@ -53,32 +53,24 @@ export class UnitWriter {
 
   begin(source: string, position?: number): void {
     this.#source = source;
-    this.#samples = [];
+    this.#samples = new SampleList(this.#holder.begin(source, position));
     this.#facts = [];
     this.#tally = new Notes();
-    this.#holder.begin(source, position);
   }
 
   /** `suffix` follows the source's name in the sample's. */
   add(suffix: string, tensor: Tensor, said: Notes, label: WrittenLabel | undefined): void {
     const pieces = this.output.sink.encode(tensor);
-    const file = this.#holder.add(suffix, pieces);
-    let [bytes, checksum] = [0, 0];
+    this.#holder.add(suffix, pieces);
+    let bytes = 0;
+    let checksum = 0;
     for (const piece of pieces) {
       bytes += piece.length;
       checksum = crc32(piece, checksum);
     }
-    const shape = this.#isOneShape ? undefined : tensor.shape;
-    this.#samples.push({
-      name: this.#source + suffix,
-      label,
-      file,
-      shape,
-      bytes,
-      crc32: checksumText(checksum),
-    });
+    this.#samples.add(suffix, bytes, checksum, { label, shape: this.#isOneShape ? undefined : tensor.shape });
     this.#facts.push(factsText(said.facts));
-    this.#tally.add(said);
+    if (said.counts || said.warnings) this.#tally.add(said);
   }
 
   /** `said` is what the stages said of the unit as a whole. Returns the count of its samples. */
@@ -88,7 +80,7 @@ export class UnitWriter {
     this.#holder.commit((place) =>
       this.#journal.append({ source, stamp, unit, units, counts, warnings, ...place }, this.#samples, this.#facts),
     );
-    return this.#samples.length;
+    return this.#samples.count;
   }
 
   discard(): void {

@@ -43,6 +43,35 @@ function makeTables(): void {
 }
 
 /**
+ * Stores the differences of the words from `word` to `end` at `to`, until `limit`. Returns where they end. Unless `wide`,
+ * no word has more than four. No branch depends on the packing, which changes from word to word at random.
+ */
+function unpack(
+  word: usize,
+  end: usize,
+  codes: u32,
+  table: usize,
+  to: usize,
+  limit: usize,
+  little: bool,
+  wide: bool,
+): usize {
+  do {
+    const entry = table + ((codes >> 22) & 0x300) + (<u32>load<u8>(word + (little ? 3 : 0)) & 0xc0);
+    const order = little ? v128.load(entry, 32) : i32x4.splat(0x00010203);
+    const fields = i8x16.swizzle(v128.load32_zero(word), order);
+    const down = load<i32>(entry, 48);
+    v128.store(to, i32x4.shr_s(i32x4.mul(fields, v128.load(entry)), down));
+    if (wide) v128.store(to, i32x4.shr_s(i32x4.mul(fields, v128.load(entry, 16)), down), 16);
+    to += load<usize>(entry, 52);
+    if (to >= limit) break;
+    word += 4;
+    codes <<= 2;
+  } while (word < end);
+  return to;
+}
+
+/**
  * Writes `count` samples as 64-bit floats, using `count + 8` words of `scratch`. Returns 0, or 1 where the frames are
  * invalid or too few, or 2 where the last sample is not the one that the record states.
  */
@@ -57,23 +86,20 @@ export function decodeSteim(
 ): i32 {
   if (!tablesMade) makeTables();
   const table = tableOf(level, little);
-  const topByte: usize = little ? 3 : 0;
   const size = count * 4;
-  let filled: usize = 0;
-  for (let frame = source, end = source + frames * 64; frame < end && filled < size; frame += 64) {
+  const limit = scratch + size;
+  let to = scratch;
+  for (let frame = source, end = source + frames * 64; frame < end && to < limit; frame += 64) {
     const first = frame === source ? 3 : 1;
-    let codes = (<u32>wordAt(frame, little)) << (2 * first);
-    // No branch depends on the packing, which changes from word to word at random.
-    for (let word = frame + first * 4; word < frame + 64 && filled < size; word += 4, codes <<= 2) {
-      const entry = table + ((codes >> 30) * 4 + (<u32>load<u8>(word + topByte) >> 6)) * ENTRY;
-      const fields = i8x16.swizzle(v128.load32_zero(word), v128.load(entry, 32));
-      const down = load<i32>(entry, 48);
-      v128.store(scratch + filled, i32x4.shr_s(i32x4.mul(fields, v128.load(entry)), down));
-      v128.store(scratch + filled, i32x4.shr_s(i32x4.mul(fields, v128.load(entry, 16)), down), 16);
-      filled += load<usize>(entry, 52);
-    }
+    const word = frame + first * 4;
+    const codes = (<u32>wordAt(frame, little)) << (2 * first);
+    // Only code 3 packs more than four.
+    const wide = (codes & (codes << 1) & 0xaaaaaaaa) !== 0;
+    if (little) to = inline.always(unpack(word, frame + 64, codes, table, to, limit, true, true));
+    else if (wide) to = inline.always(unpack(word, frame + 64, codes, table, to, limit, false, true));
+    else to = inline.always(unpack(word, frame + 64, codes, table, to, limit, false, false));
   }
-  if (filled < size || filled >= <usize>INVALID) return 1;
+  if (to < limit || to - scratch >= <usize>INVALID) return 1;
 
   // The first difference leads from the record before, and gives way to the first sample.
   store<i32>(scratch, wordAt(source + 4, little));
