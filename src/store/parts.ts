@@ -8,6 +8,8 @@ import { FILE_MODE, makeFolder } from './paths.js';
 import { namesIn, type Workspace } from './workspace.js';
 
 const BUFFER_BYTES = 1 << 18;
+/** For a longer write, Linux may clear pages of 2 MB, which takes up to three times as long. */
+const MAX_WRITE_BYTES = 1 << 20;
 
 /** A stretch of a file. */
 export interface Extent {
@@ -33,14 +35,22 @@ export function removeParts(workspace: Workspace, output: string, subset: string
 
 /** Writes at `position` or, if that is null, where the file stands. Returns the count of bytes. */
 export function writeAll(descriptor: number, pieces: readonly Uint8Array[], position: number | null): number {
-  let written = writevSync(descriptor, pieces, position ?? undefined);
+  const isShort = pieces.reduce((total, { length }) => total + length, 0) <= MAX_WRITE_BYTES;
+  let written = isShort ? writevSync(descriptor, pieces, position ?? undefined) : 0;
   let total = 0;
   for (const piece of pieces) {
     total += piece.length;
     // A filling disk first takes a part, and only the next call fails.
     while (written < total) {
       const left = total - written;
-      written += writeSync(descriptor, piece, piece.length - left, left, position === null ? null : position + written);
+      const length = Math.min(left, MAX_WRITE_BYTES - (written % MAX_WRITE_BYTES));
+      written += writeSync(
+        descriptor,
+        piece,
+        piece.length - left,
+        length,
+        position === null ? null : position + written,
+      );
     }
   }
   return total;
