@@ -1,12 +1,18 @@
 import { DataError } from '../errors.js';
 import type { NumberArray } from '../tensor/dtype.js';
 import { clamp } from '../tensor/rounding.js';
+import type { Quantization } from '../tensor/tensor.js';
 import { residentFloats } from './floats.js';
 import { bytesAt, copyIn, kernel, reserve } from './memory.js';
 
 /** As numbered in `assembly/signal/quantize.ts`. */
 export const ROUNDINGS = ['half-even', 'half-away', 'toward-zero', 'floor', 'truncate-sum'] as const;
 export type Rounding = (typeof ROUNDINGS)[number];
+
+export interface QuantizeOptions extends Quantization {
+  dtype: 'int8' | 'uint8';
+  rounding: Rounding;
+}
 
 const NOT_A_NUMBER = -32768;
 
@@ -37,16 +43,30 @@ export function toLevels(
   return levelsAt(target, values.length);
 }
 
-/** The bytes are a view of kernel memory. */
-export function clipLevels(levels: Int16Array, min: number, max: number) {
-  const [target, results] = [reserve(levels.length), reserve(32)];
-  const clipped = kernel('clipLevels')(levels.byteOffset, levels.length, min, max, target, results);
+export interface ClippedLevels {
+  /** A view of kernel memory. */
+  bytes: Uint8Array;
+  /** How many levels were changed. */
+  clipped: number;
+  lowest: number;
+  highest: number;
+}
+
+const NO_EXTREMES = new Int16Array(16).fill(32767, 0, 8).fill(-32768, 8);
+
+/** `clip` runs kernels that write `count` bytes at `target` and keep the extremes at `results`. It returns their count. */
+export function clipping(
+  count: number,
+  min: number,
+  max: number,
+  clip: (target: number, results: number) => number,
+): ClippedLevels {
+  const [target, results] = [reserve(count), copyIn(NO_EXTREMES)];
+  const clipped = clip(target, results);
   const [least, greatest] = [Math.min(...levelsAt(results, 8)), Math.max(...levelsAt(results + 16, 8))];
   if (least === NOT_A_NUMBER) throw new DataError('holds NaN, which cannot be quantised.');
-  return {
-    bytes: bytesAt(target, levels.length),
-    clipped,
-    lowest: clamp(least, min, max),
-    highest: clamp(greatest, min, max),
-  };
+  return { bytes: bytesAt(target, count), clipped, lowest: clamp(least, min, max), highest: clamp(greatest, min, max) };
 }
+
+export const clipLevels = ({ byteOffset, length }: Int16Array, min: number, max: number): ClippedLevels =>
+  clipping(length, min, max, (target, results) => kernel('clipLevels')(byteOffset, length, min, max, target, results));

@@ -1,8 +1,11 @@
 // Bilinear stretching of float32 planes, as torch's interpolate and OpenCV's resize do it.
+
+import { integerRange } from '../tensor/dtype.js';
 import { clamp } from '../tensor/rounding.js';
-import { forChannel, type Quantization } from '../tensor/tensor.js';
-import { bytesAt, copyIn, kernel, reserve } from './memory.js';
-import type { Rounding } from './quantize.js';
+import { forChannel } from '../tensor/tensor.js';
+import { scratchSingles } from './floats.js';
+import { copyIn, kernel, reserve } from './memory.js';
+import { type ClippedLevels, clipping, type QuantizeOptions } from './quantize.js';
 import type { Size } from './raster.js';
 
 const { fround } = Math;
@@ -21,6 +24,9 @@ export interface Stretch {
   like: keyof typeof places;
 }
 
+const areaOf = ({ width, height }: Size) => width * height;
+const planeCount = ({ planes, from }: Stretch) => planes.length / areaOf(from);
+
 /** The address of a table with two source indices for each output position, and then two weights for each. */
 function tableOf(from: number, to: number, like: Stretch['like']): number {
   const indices = new Int32Array(to * 4);
@@ -36,44 +42,45 @@ function tableOf(from: number, to: number, like: Stretch['like']): number {
   return copyIn(indices);
 }
 
-/** Runs a kernel on each plane. Its results have `size` bytes each, and `more` gives its further arguments. */
-function eachPlane(
-  { planes, from, to, like }: Stretch,
-  name: string,
-  size: number,
-  more = (_plane: number): number[] => [],
-) {
-  const [before, after] = [from.width * from.height, to.width * to.height];
-  const count = planes.length / before;
+/** Gives a function that runs a kernel on one plane, with its target and any further arguments. */
+function kernelFor(name: string, { planes, from, to, like }: Stretch) {
   const [across, down] = [tableOf(from.width, to.width, like), tableOf(from.height, to.height, like)];
-  const [scratch, address] = [reserve((to.width + 16) * 8), reserve(count * after * size)];
-  for (let plane = 0; plane < count; plane++) {
-    const [source, target] = [planes.byteOffset + plane * before * 4, address + plane * after * size];
-    kernel(name)(source, from.width, across, to.width, down, to.height, scratch, target, ...more(plane));
-  }
-  return [bytesAt(address, 0).buffer, address, count * after] as const;
+  const scratch = reserve((to.width + 16) * 12);
+  return (plane: number, ...more: number[]) => {
+    const source = planes.byteOffset + plane * areaOf(from) * 4;
+    return kernel(name)(source, from.width, across, to.width, down, to.height, scratch, ...more);
+  };
 }
 
-export const stretched = (stretch: Stretch): Float32Array => new Float32Array(...eachPlane(stretch, 'stretchPlane', 4));
+export function stretched(stretch: Stretch): Float32Array {
+  const [run, area, count] = [kernelFor('stretchPlane', stretch), areaOf(stretch.to), planeCount(stretch)];
+  const values = scratchSingles(count * area);
+  for (let plane = 0; plane < count; plane++) run(plane, values.byteOffset + plane * area * 4);
+  return values;
+}
 
 /** Well within an int16, whatever the zero point. */
 const MAX_STEPS = 30000;
 
 /**
- * The levels that quantising the stretched planes gives before they are clipped, with no floats stored in between.
+ * The levels that quantising the stretched planes gives, with no floats stored in between.
  * Undefined where the rounding or a value is one that the kernel leaves to the separate stages.
  */
 export function stretchedLevels(
   stretch: Stretch,
-  { scale, zeroPoint, rounding }: Quantization & { rounding: Rounding },
-): Int16Array | undefined {
+  { dtype, scale, zeroPoint, rounding }: QuantizeOptions,
+): ClippedLevels | undefined {
   if (rounding !== 'half-even' && rounding !== 'toward-zero') return undefined;
   const { byteOffset, length } = stretch.planes;
   if (!(kernel('greatestMagnitude')(byteOffset, length) / fround(Math.min(...scale)) < MAX_STEPS)) return undefined;
-  const terms = (plane: number) => [
-    forChannel(scale, plane),
-    forChannel(zeroPoint, plane),
-    Number(rounding === 'toward-zero'),
-  ];
-  return new Int16Array(...eachPlane(stretch, 'stretchToLevels', 2, terms));
+  const [run, area, count] = [kernelFor('stretchToLevels', stretch), areaOf(stretch.to), planeCount(stretch)];
+  const [min, max] = integerRange(dtype);
+  return clipping(count * area, min, max, (target, results) => {
+    let clipped = 0;
+    for (let plane = 0; plane < count; plane++) {
+      const terms = [forChannel(scale, plane), forChannel(zeroPoint, plane), Number(rounding === 'toward-zero')];
+      clipped += run(plane, target + plane * area, ...terms, min, max, results);
+    }
+    return clipped;
+  });
 }

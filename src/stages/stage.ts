@@ -1,9 +1,9 @@
 // What a stage is. Readers are in read/reader.ts, and stages on whole recordings in signal/recording-stage.ts.
 import type * as z from 'zod';
-import type { Rounding } from '../kernels/quantize.js';
+import type { ClippedLevels, QuantizeOptions } from '../kernels/quantize.js';
 import type { Frame, Raster, Region } from '../kernels/raster.js';
 import type { DType } from '../tensor/dtype.js';
-import type { Quantization, Tensor, TensorSpec } from '../tensor/tensor.js';
+import type { Tensor, TensorSpec } from '../tensor/tensor.js';
 import type { Edges, PointMap } from './placement.js';
 
 export const ROLES = ['geometry', 'color', 'normalize', 'quantize', 'cast', 'layout'] as const;
@@ -119,13 +119,13 @@ export interface BuiltInStage<Options = unknown> extends Stage<Options>, Plannab
   raster?(input: Raster, options: Options, context: RasterContext): Raster;
   /** The same work, straight from pixels in kernel memory. */
   frame?(input: Frame, options: Options, context: StageContext): Tensor;
-  /** Does `apply` and quantises in one pass, without clipping. Returns undefined if the two must be done apart. */
+  /** Does `apply` and quantises in one pass. Returns undefined if the two must be done apart. */
   levels?(
     input: Tensor,
     options: Options,
     context: StageContext,
-    quantizing: Quantization & { rounding: Rounding },
-  ): Int16Array | undefined;
+    quantizing: QuantizeOptions,
+  ): ClippedLevels | undefined;
   /** Each value out depends on one value in and on its channel, and pixels keep their places. */
   pointwise?(options: Options): boolean;
   /**

@@ -1,5 +1,6 @@
 // Fuses a stage that can give quantised levels itself with the quantize stage after it, so that no floats are stored.
-import { clipped, type QuantizeOptions } from '../../stages/value/quantize.js';
+import type { QuantizeOptions } from '../../kernels/quantize.js';
+import { tensorOfLevels } from '../../stages/value/quantize.js';
 import { isKnown } from '../../tensor/tensor.js';
 import { type Fused, isBuiltIn, type Link } from './link.js';
 
@@ -13,7 +14,7 @@ export function fusedLevels([first, second]: readonly Link[]): Fused | undefined
     links: [first, second],
     run(value, notes) {
       const levels = levelsOf(value, first.options, notes.contextFor(first.input), options);
-      return levels && clipped(levels, { shape, axes }, options, notes);
+      return levels && tensorOfLevels(levels, { shape, axes }, options, notes);
     },
   };
 }

@@ -1,17 +1,10 @@
 import * as z from 'zod';
 import { UsageError } from '../../errors.js';
-import { clipLevels, ROUNDINGS, type Rounding, toLevels } from '../../kernels/quantize.js';
+import { type ClippedLevels, clipLevels, type QuantizeOptions, ROUNDINGS, toLevels } from '../../kernels/quantize.js';
 import { type Frame, surveyLevels } from '../../kernels/raster.js';
 import { integerRange, toNumbers, viewAs } from '../../tensor/dtype.js';
 import { clamp } from '../../tensor/rounding.js';
-import {
-  channelRuns,
-  dequantized,
-  forChannel,
-  type Quantization,
-  type Tensor,
-  ZERO_CHANNEL,
-} from '../../tensor/tensor.js';
+import { channelRuns, dequantized, forChannel, type Tensor, ZERO_CHANNEL } from '../../tensor/tensor.js';
 import { transpose } from '../../tensor/transpose.js';
 import { checkPerChannel, perChannel } from '../options.js';
 import { defineBuiltIn, type Noting } from '../stage.js';
@@ -27,11 +20,6 @@ function countLevels({ count }: Noting, figures: Record<keyof typeof QUANTIZE_CO
   for (const [key, name] of Object.entries(QUANTIZE_COUNTS)) count(name, figures[key as keyof typeof figures]);
 }
 
-export interface QuantizeOptions extends Quantization {
-  dtype: 'int8' | 'uint8';
-  rounding: Rounding;
-}
-
 /** The levels before they are clipped to the type, as a view of kernel memory. */
 function unclipped(input: Tensor, { scale, zeroPoint, rounding }: QuantizeOptions): Int16Array {
   const channels = Array.from({ length: Math.max(scale.length, zeroPoint.length) }, (_, channel) => ({
@@ -41,14 +29,13 @@ function unclipped(input: Tensor, { scale, zeroPoint, rounding }: QuantizeOption
   return toLevels(toNumbers(input.data, input.dtype), channels, channelRuns(input).run, rounding);
 }
 
-/** Clips levels to the type, and counts how many it had to. */
-export function clipped(
-  levels: Int16Array,
+/** Makes a tensor of the levels, and counts how many were clipped. */
+export function tensorOfLevels(
+  { bytes, ...figures }: ClippedLevels,
   { shape, axes }: Pick<Tensor, 'shape' | 'axes'>,
   { dtype }: QuantizeOptions,
   notes: Noting,
 ): Tensor {
-  const { bytes, ...figures } = clipLevels(levels, ...integerRange(dtype));
   countLevels(notes, { values: bytes.length, ...figures });
   return { dtype, shape, axes, data: viewAs(dtype, bytes) };
 }
@@ -102,7 +89,10 @@ export const quantize = defineBuiltIn({
     }
     return { ...input, dtype, quantization: { scale, zeroPoint } };
   },
-  apply: (input, options, context) => clipped(unclipped(input, options), input, options, context),
+  apply(input, options, context) {
+    const levels = clipLevels(unclipped(input, options), ...integerRange(options.dtype));
+    return tensorOfLevels(levels, input, options, context);
+  },
   provide: ({ levels }) => levels,
   invert: (output, options) => dequantized(output, options),
   pointwise: () => true,

@@ -1,5 +1,6 @@
 // Bilinear stretching of a plane of 32-bit floats, in torch's order of operations. A table has two source indices for
 // each output position, and after all of those, two weights for each.
+import { clipLevels } from '../signal/quantize';
 
 /** The products of a position's two neighbouring values, then those of the next position. */
 function products(row: usize, first: usize, next: usize, weights: v128): v128 {
@@ -23,7 +24,7 @@ function stretchRow(row: usize, table: usize, width: usize, to: usize): void {
   }
 }
 
-/** The bytes of a row in the scratch, which holds two. Neighbouring source rows take its halves in turn. */
+/** The bytes of a row in the scratch, which holds three. Neighbouring source rows take the first two in turn. */
 function rowBytes(width: usize): usize {
   return (width + 16) * 4;
 }
@@ -84,13 +85,42 @@ export function greatestMagnitude(values: usize, count: usize): f32 {
 }
 
 /** Adding 1.5 * 2^23 leaves the nearest integer, ties to even, in the low bits of the float. */
-function whole(steps: v128, truncates: bool, magic: v128): v128 {
+function whole(steps: v128, truncates: bool): v128 {
+  const magic = f32x4.splat(12582912);
   return i32x4.sub(f32x4.add(truncates ? f32x4.trunc(steps) : steps, magic), magic);
 }
 
+/** Blends two rows and quantises them. `weights` is the address of the rows' two weights. */
+function rowToLevels(
+  above: usize,
+  below: usize,
+  weights: usize,
+  to: usize,
+  width: usize,
+  step: v128,
+  zero: v128,
+  truncates: bool,
+): void {
+  const aboveWeight = v128.load32_splat(weights);
+  const belowWeight = v128.load32_splat(weights, 4);
+  const end = to + width * 2;
+  do {
+    const first = f32x4.div(blended(above, below, aboveWeight, belowWeight), step);
+    const second = f32x4.div(blended(above + 16, below + 16, aboveWeight, belowWeight), step);
+    const levels = i16x8.narrow_i32x4_s(
+      inline.always(whole(first, truncates)),
+      inline.always(whole(second, truncates)),
+    );
+    v128.store(to, i16x8.add(levels, zero));
+    to += 16;
+    above += 32;
+    below += 32;
+  } while (to < end);
+}
+
 /**
- * Stretches a plane and quantises it, to levels of 16 bits that are not yet clipped. Every value over `scale` must fit
- * in them. Writes up to seven levels past the end.
+ * Stretches a plane and quantises it to bytes, a row at a time. Every value over `scale` must fit in 16 bits. Returns how
+ * many it clipped, and widens the extremes at `results`, which are as `clipLevels` has them. Spoils up to 16 bytes more.
  */
 export function stretchToLevels(
   source: usize,
@@ -104,23 +134,22 @@ export function stretchToLevels(
   scale: f32,
   zeroPoint: i16,
   truncates: bool,
-): void {
+  low: i16,
+  high: i16,
+  results: usize,
+): i32 {
+  const levels = scratch + 2 * rowBytes(width);
+  let clipped = 0;
   const step = f32x4.splat(scale);
   const zero = i16x8.splat(zeroPoint);
-  const magic = f32x4.splat(12582912);
-  for (let y: usize = 0, next: usize = 0; y < height; y++, yTable += 8, target += width * 2) {
+  for (let y: usize = 0, next: usize = 0; y < height; y++, yTable += 8, target += width) {
     next = stretchRows(source, sourceWidth, xTable, width, yTable, next, scratch);
-    let above = scratch + (load<usize>(yTable) & 1) * rowBytes(width);
-    let below = scratch + (load<usize>(yTable, 4) & 1) * rowBytes(width);
-    const aboveWeight = v128.load32_splat(yTable + height * 8);
-    const belowWeight = v128.load32_splat(yTable + height * 8, 4);
-    for (let to = target, end = target + width * 2; to < end; to += 16, above += 32, below += 32) {
-      const first = f32x4.div(blended(above, below, aboveWeight, belowWeight), step);
-      const second = f32x4.div(blended(above + 16, below + 16, aboveWeight, belowWeight), step);
-      v128.store(
-        to,
-        i16x8.add(i16x8.narrow_i32x4_s(whole(first, truncates, magic), whole(second, truncates, magic)), zero),
-      );
-    }
+    const above = scratch + (load<usize>(yTable) & 1) * rowBytes(width);
+    const below = scratch + (load<usize>(yTable, 4) & 1) * rowBytes(width);
+    const weights = yTable + height * 8;
+    if (truncates) inline.always(rowToLevels(above, below, weights, levels, width, step, zero, true));
+    else inline.always(rowToLevels(above, below, weights, levels, width, step, zero, false));
+    clipped += clipLevels(levels, width, low, high, target, results);
   }
+  return clipped;
 }

@@ -73,11 +73,14 @@ export function toFloats(low: v128, high: v128): v128 {
 /** To 32-bit floats, reading and writing up to three past the end. Returns whether any, those included, is infinite. */
 export function narrow(values: usize, count: usize, target: usize): bool {
   let infinite = i32x4.splat(0);
-  for (const end = target + count * 4; target < end; values += 32, target += 16) {
+  const end = target + count * 4;
+  do {
     const floats = toFloats(v128.load(values), v128.load(values, 16));
     infinite = v128.or(infinite, f32x4.eq(f32x4.abs(floats), f32x4.splat(f32.POSITIVE_INFINITY)));
     v128.store(target, floats);
-  }
+    values += 32;
+    target += 16;
+  } while (target < end);
   return v128.any_true(infinite);
 }
 

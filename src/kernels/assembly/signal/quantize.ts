@@ -43,23 +43,24 @@ export function toLevels(
 }
 
 /**
- * Clips levels to bytes, and returns how many it changed. It spoils up to 16 levels and bytes past the end. Stores
- * at `results` eight levels among which is the least, then eight with the greatest.
+ * Clips levels to bytes, and returns how many it changed. It spoils up to 16 levels and bytes past the end. `results`
+ * holds eight levels among which is the least so far, then eight with the greatest.
  */
 export function clipLevels(levels: usize, count: usize, min: i16, max: i16, target: usize, results: usize): i32 {
   const low = i16x8.splat(min);
   const high = i16x8.splat(max);
   const lowByte = i16x8.splat(255);
   const end = levels + count * 2;
-  let least = v128.load16_splat(levels);
-  let greatest = least;
+  let least = v128.load(results);
+  let greatest = v128.load(results, 16);
   // The last vector is filled up with the first level. If that level is clipped, the filling is counted, and taken off.
   const first = load<i16>(levels);
   const filling = first < min || first > max ? -(<i32>count) & 15 : 0;
-  v128.store(end, least);
-  v128.store(end, least, 16);
+  v128.store(end, i16x8.splat(first));
+  v128.store(end, i16x8.splat(first), 16);
+  if (count === 0) return 0;
   let changed = 0;
-  for (; levels < end; levels += 32, target += 16) {
+  do {
     const a = v128.load(levels);
     const b = v128.load(levels, 16);
     least = i16x8.min_s(least, i16x8.min_s(a, b));
@@ -68,7 +69,9 @@ export function clipLevels(levels: usize, count: usize, min: i16, max: i16, targ
     const clippedB = i16x8.min_s(i16x8.max_s(b, low), high);
     changed += 16 - popcnt(i8x16.bitmask(i8x16.narrow_i16x8_s(i16x8.eq(a, clippedA), i16x8.eq(b, clippedB))));
     v128.store(target, i8x16.narrow_i16x8_u(v128.and(clippedA, lowByte), v128.and(clippedB, lowByte)));
-  }
+    levels += 32;
+    target += 16;
+  } while (levels < end);
   v128.store(results, least);
   v128.store(results, greatest, 16);
   return changed - filling;
