@@ -9,7 +9,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { agreement } from './agreement.js';
-import { computeAlone, writeAlone } from './floor.js';
+import { computeAlone, startAlone, writeAlone } from './floor.js';
 import { here } from './inputs.js';
 import { cost, measure, medianSeconds, remove, row, tensorprep } from './measure.js';
 
@@ -48,12 +48,13 @@ function referenceOf({ figures, samples }, stdout, output, kept) {
   return { samples: subset.samples, tensors, against: () => agreement(tensors, output) };
 }
 
-export const FLOOR_COLUMNS = ['Case', 'Computing', 'Writing', 'Peer', 'Best possible ratio', 'Must reach'];
+export const FLOOR_COLUMNS = ['Case', 'Starting', 'Computing', 'Writing', 'Peer', 'Best possible ratio', 'Must reach'];
 
 /** The floor takes turns with the peer, as tensorprep did. */
 async function floorOf(benchCase, peer, { input, tensors, output }, { runs, jobs }) {
-  const [computing, writing, theirs] = [[], [], []];
+  const [starting, computing, writing, theirs] = [[], [], [], []];
   for (let run = 0; run < runs; run++) {
+    starting.push(await startAlone(jobs));
     computing.push(await computeAlone(benchCase, input, jobs));
     theirs.push(await measure(peer.command));
     remove(output);
@@ -61,8 +62,8 @@ async function floorOf(benchCase, peer, { input, tensors, output }, { runs, jobs
     writing.push(await writeAlone(tensors, output, jobs));
     remove(output);
   }
-  const times = [computing, writing, theirs].map(medianSeconds);
-  const ratio = times[2] / (times[0] + times[1]);
+  const times = [starting, computing, writing, theirs].map(medianSeconds);
+  const ratio = times[3] / (times[0] + times[1] + times[2]);
   const { name, mustReach } = benchCase;
   return [`\`${name}\``, ...times.map((time) => `${time.toFixed(2)} s`), ratio.toFixed(2), mustReach.toFixed(1)];
 }

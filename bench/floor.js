@@ -1,9 +1,10 @@
-// What a run would take with no start-up, checksums, records or renames. Computing and writing are each timed alone, on
-// threads that have already started.
+// What a run would take with no planning, scheduling or records. Node's own start, computing and writing are each timed
+// alone, the last two on threads that have already started.
 import { once } from 'node:events';
-import { closeSync, mkdirSync, openSync, readdirSync, statSync, writeSync } from 'node:fs';
+import { closeSync, mkdirSync, openSync, readdirSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { isMainThread, parentPort, Worker, workerData } from 'node:worker_threads';
+import { crc32 } from '@node-rs/crc32';
 import { readingRoom } from '#dist/formats/bytes.js';
 import { Executor } from '#dist/pipeline/execute/executor.js';
 import { measureAll, openSource } from '#dist/pipeline/execute/opener.js';
@@ -12,8 +13,10 @@ import { planRecipe } from '#dist/pipeline/plan/plan.js';
 import { loadPipeline } from '#dist/pipeline/recipe/load.js';
 import { readRecipe } from '#dist/pipeline/recipe/recipe.js';
 import { withOpenFiles } from '#dist/sources/source.js';
+import { writeAll } from '#dist/store/parts.js';
+import { measure } from './measure.js';
 
-const MAX_WRITE = 1 << 23;
+const MAX_WRITE = 1 << 20;
 const MAX_READ = 1 << 25;
 const ignore = () => {};
 
@@ -47,9 +50,15 @@ const prepared = {
     mkdirSync(`${folder}/${thread}`, { recursive: true });
     return () => {
       for (const [i, size] of sizes.entries()) {
-        const file = openSync(`${folder}/${thread}/${i}`, 'w');
-        for (let left = size; left > 0; ) left -= writeSync(file, bytes, 0, Math.min(left, MAX_WRITE));
+        const draft = `${folder}/${thread}/draft`;
+        const file = openSync(draft, 'w');
+        for (let left = size; left > 0; left -= MAX_WRITE) {
+          const piece = bytes.subarray(0, left);
+          crc32(piece);
+          writeAll(file, [piece], null);
+        }
         closeSync(file);
+        renameSync(draft, `${folder}/${thread}-${i}`);
       }
     };
   },
@@ -68,11 +77,18 @@ async function timed(job, items, jobs, details) {
   return { seconds: (performance.now() - started) / 1000 };
 }
 
+/** Starts Node and its threads, with nothing to do. */
+export const startAlone = (jobs) =>
+  measure([process.execPath, '-e', `for (let i = 0; i < ${jobs}; i++) new worker_threads.Worker('', { eval: true })`]);
+
 /** Reads the input and runs the stages, and drops the tensors. */
 export const computeAlone = ({ pipeline, flags }, input, jobs) =>
   timed('compute', readdirSync(input), jobs, { input, pipeline, flags });
 
-/** Writes files of the sizes of those in `tensors`. The threads share a lone file out. */
+/**
+ * Writes files of the sizes of those in `tensors`, with the checksum that the records need and the rename that keeps a
+ * kill from leaving half a file. The threads share a lone file out.
+ */
 export function writeAlone(tensors, folder, jobs) {
   const sizes = readdirSync(tensors).map((name) => statSync(join(tensors, name)).size);
   return timed('write', sizes.length === 1 ? Array(jobs).fill(Math.ceil(sizes[0] / jobs)) : sizes, jobs, { folder });

@@ -153,19 +153,17 @@ export function padded(inner: Raster, { left, top, right, bottom }: Margins, fil
   };
 }
 
-/** How many values lie outside each channel's `[low, high]`, and the least and greatest level that each holds. */
-export function surveyLevels(
-  { address, stride, width, height }: Frame,
-  kept: readonly (readonly [number, number])[],
-): { outside: number; extents: [number, number][] } {
+/**
+ * Gives a function that counts a frame's values outside each channel's `[low, high]`. Its `extremes` are a few pixels,
+ * among which are the least and the greatest level of each channel.
+ */
+export function levelSurvey(kept: readonly (readonly [number, number])[]) {
   const packed = (end: 0 | 1) =>
     [0, 1, 2, 3].reduce((word, channel) => word | ((kept[channel]?.[end] ?? end * 255) << (8 * channel)), 0);
-  const results = reserve(32);
-  const outside = kernel('countOutside')(address, stride, width, height, packed(0), packed(1), results);
-  const levels = bytesAt(results, 32);
-  const among = (first: number) => [0, 4, 8, 12].map((pixel) => levels[first + pixel]!);
-  return {
-    outside,
-    extents: kept.map((_, channel) => [Math.min(...among(channel)), Math.max(...among(16 + channel))]),
+  const [lows, highs] = [packed(0), packed(1)];
+  return ({ address, stride, width, height }: Frame): { outside: number; extremes: Uint8Array } => {
+    const results = reserve(32);
+    const outside = kernel('countOutside')(address, stride, width, height, lows, highs, results);
+    return { outside, extremes: bytesAt(results, 32) };
   };
 }

@@ -23,7 +23,7 @@ const newWorker = () =>
     // Flags such as --input-type apply to the host program, and would stop a worker from starting.
     execArgv: [],
     // A source's bytes are freed only by a collection, which a small young generation brings on sooner.
-    resourceLimits: { maxYoungGenerationSizeMb: 12 },
+    resourceLimits: { maxYoungGenerationSizeMb: 6 },
   });
 
 /** Started before it is known how much there is to do. */

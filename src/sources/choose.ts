@@ -115,7 +115,7 @@ export async function chooseSources(options: SampleOptions, choosing: Choosing):
   if (labelColumn !== undefined && labels === undefined && !found.container)
     throw new UsageError('--label-column names a column of the table that --labels gives, and there is no --labels.');
   // Labels may name the stations or datasets that files were grouped into.
-  const chosen = new Set(listed);
+  const chosen = new Set(group ? listed : []);
   const all = group ? [...grouped, ...found.sources.filter((file) => !chosen.has(file))] : found.sources;
   const candidates = sample ? grouped : grouped.slice(0, limit);
   const labelling = labelSources(

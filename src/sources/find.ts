@@ -78,7 +78,9 @@ export async function findSources(inputs: readonly string[], search: Search): Pr
   const parts: Contents[] = [];
   for (const input of inputs) parts.push(...(await partsOf(input, search)));
   keepApart(parts);
-  const [sources, strays] = [parts.flatMap((part) => part.sources), parts.flatMap((part) => part.strays)];
+  // `flatMap` would copy a long list many times as it grows.
+  const sources = parts.map((part) => part.sources).reduce((all, more) => all.concat(more), []);
+  const strays = parts.flatMap((part) => part.strays);
   if (sources.length === 0) throw nothingIn(inputs, parts, strays);
   return {
     sources: sources.sort((a, b) => compareBytewise(a.name, b.name)),

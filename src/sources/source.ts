@@ -52,8 +52,8 @@ export function beside({ name, root, member, neighbours = {} }: Source, fileName
 }
 
 /** The order in which sources are read fastest. A compressed archive is read once only in this order. */
-export function inReadingOrder<Item extends Source>(sources: readonly Item[]): Item[] {
-  if (!sources.some(({ member }) => member)) return [...sources];
+export function inReadingOrder<Item extends Source>(sources: readonly Item[]): readonly Item[] {
+  if (!sources.some(({ member }) => member)) return sources;
   const archiveOf = ({ root, member }: Source) => (member ? root : '');
   return sources.toSorted(
     (a, b) => compareBytewise(archiveOf(a), archiveOf(b)) || (a.member?.offset ?? 0) - (b.member?.offset ?? 0),

@@ -32,20 +32,15 @@ export const composed = ([ax, bx, ay, by]: PointMap, [cx, dx, cy, dy]: PointMap)
 
 /** Carries edges from a stage's input to its output, and narrows them to `picture`. */
 export function edgesAfter(edges: Edges, [scaleX, offsetX, scaleY, offsetY]: PointMap, picture?: Region): Edges {
-  const across = [edges.left, edges.right].map((x) => (x - offsetX) / scaleX);
-  const down = [edges.top, edges.bottom].map((y) => (y - offsetY) / scaleY);
-  const limit = picture
-    ? {
-        left: picture.left,
-        top: picture.top,
-        right: picture.left + picture.width,
-        bottom: picture.top + picture.height,
-      }
-    : NO_EDGES;
+  if (edges === NO_EDGES && !picture) return edges;
+  const [x1, x2] = [(edges.left - offsetX) / scaleX, (edges.right - offsetX) / scaleX];
+  const [y1, y2] = [(edges.top - offsetY) / scaleY, (edges.bottom - offsetY) / scaleY];
+  const moved = { left: Math.min(x1, x2), top: Math.min(y1, y2), right: Math.max(x1, x2), bottom: Math.max(y1, y2) };
+  if (!picture) return moved;
   return {
-    left: Math.max(Math.min(...across), limit.left),
-    top: Math.max(Math.min(...down), limit.top),
-    right: Math.min(Math.max(...across), limit.right),
-    bottom: Math.min(Math.max(...down), limit.bottom),
+    left: Math.max(moved.left, picture.left),
+    top: Math.max(moved.top, picture.top),
+    right: Math.min(moved.right, picture.left + picture.width),
+    bottom: Math.min(moved.bottom, picture.top + picture.height),
   };
 }

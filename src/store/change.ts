@@ -62,7 +62,8 @@ function backlogOf({ share, outputs }: Job, inventories: Change['inventories']):
     const { lacking = share, begun } = inventories.get(name) ?? {};
     return { name, begun, only: lacking.length < share.length ? new Set(lacking) : undefined };
   });
-  const backlog = share.filter((source) => states.some(({ only }) => only?.has(source) ?? true));
+  const isAll = states.some(({ only }) => !only);
+  const backlog = isAll ? share : share.filter((source) => states.some(({ only }) => only?.has(source)));
   const begun: Change['begun'] = new Map();
   for (const state of states) {
     for (const source of backlog) {

@@ -62,7 +62,7 @@ function sortOut({ workspace }: Job, output: string, unknown: Set<string>) {
     // Another shard may have been replacing these files.
     for (const file of unknown) if (!existsSync(`${folder}/${file}`)) unknown.delete(file);
     const later = new Journal(workspace.stateOf(output));
-    for (const source of later.sources) for (const file of later.filesOf(source)) unknown.delete(file);
+    for (const source of later.sources()) for (const file of later.filesOf(source)) unknown.delete(file);
     later.close();
   }
   for (const { source, outputs } of unknown.size > 0 ? earlierSamples(workspace.folder) : []) {
@@ -134,9 +134,9 @@ export function takeInventory(
   for (const source of isOutdated ? onlyJoined : []) lacking.push(source);
 
   const others = new Map<string, string[]>();
-  if (recorded < journal.size) {
+  if (recorded < journal.size && unknown.size > 0) {
     const own = new Set(stampOf ? share.map(({ name }) => name) : []);
-    for (const source of journal.sources) {
+    for (const source of journal.sources()) {
       workspace.beat();
       const files = own.has(source) ? [] : journal.filesOf(source).filter((file) => unknown.delete(file));
       if (files.length > 0) others.set(source, files);

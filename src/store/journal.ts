@@ -2,9 +2,11 @@
 // files take their names, so no file of ours is ever unrecorded; an entry whose files are missing is simply redone.
 import { closeSync, openSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { FileBytes, linesOf, readingRoom } from '../formats/bytes.js';
+import { crc32 } from 'node:zlib';
+import { FileBytes, linesOf } from '../formats/bytes.js';
 import { itemAt } from '../lists.js';
 import type { Tally } from '../stages/notes.js';
+import { BlockReader } from './block-reader.js';
 import { FILE_MODE } from './paths.js';
 import { type JournalSample, parseSamples, SampleList } from './sample-list.js';
 import { namesIn, type Workspace } from './workspace.js';
@@ -78,38 +80,8 @@ export const journalsIn = (folder: string): string[] =>
     .filter((name) => name.endsWith('.journal'))
     .map((name) => join(folder, name));
 
-const BLOCK = 1 << 16;
-
-/** Entries are asked for in nearly their order, so one read serves many. */
-class BlockReader {
-  #start = 0;
-  #length = 0;
-  #room = readingRoom(2 * BLOCK);
-
-  constructor(readonly file: FileBytes) {}
-
-  text(offset: number, length: number): string {
-    if (offset < this.#start || offset + length > this.#start + this.#length) {
-      // Threads append in turns, so the next entry may lie a little before this one.
-      this.#start = Math.max(offset - BLOCK / 2, 0);
-      const wanted = Math.min(offset + Math.max(length, BLOCK), this.file.size) - this.#start;
-      if (wanted > this.#room.length) this.#room = readingRoom(2 * wanted);
-      this.#length = this.file.read(this.#start, wanted, this.#room.subarray(0, wanted)).length;
-    }
-    return this.#room.toString('utf8', offset - this.#start, offset - this.#start + length);
-  }
-}
-
-interface Place {
-  reader: BlockReader;
-  offset: number;
-  /** The length of the heading. */
-  tab: number;
-  /** The source's entry before this one. */
-  earlier: Place | undefined;
-}
-
-function entryAt({ reader, offset, tab }: Place): JournalEntry {
+function entryAt(reader: BlockReader, offset: number): JournalEntry {
+  const tab = reader.untilTab(offset);
   const heading: Heading = JSON.parse(reader.text(offset, tab));
   let parts: string[] | undefined;
   const rest = () => {
@@ -127,39 +99,59 @@ function entryAt({ reader, offset, tab }: Place): JournalEntry {
   return Object.assign(heading, { samples, facts });
 }
 
-/** Finds an output's entries by source, as they were when it was opened. It holds only their places in the files. */
+/** Signed, because V8 keeps such a number in a map as it is. */
+const keyOf = (source: string) => crc32(source) | 0;
+
+/**
+ * Finds an output's entries by source, as they were when it was opened. There may be millions, so it holds only their
+ * places in the files, under a checksum of the source's name. A place is an offset and a file's index in one number.
+ */
 export class Journal {
   readonly #readers: BlockReader[];
-  readonly #places = new Map<string, Place>();
+  readonly #last = new Map<number, number>();
+  /** From a place to the one before it under the same checksum. */
+  readonly #earlier = new Map<number, number>();
   /** The highest `time` of any entry. */
   readonly time: number = 0;
 
   constructor(folder: string) {
     this.#readers = journalsIn(folder).map((path) => new BlockReader(new FileBytes(path)));
-    for (const reader of this.#readers) {
-      for (const { line, offset } of linesOf(reader.file)) {
+    for (const [index, { file }] of this.#readers.entries()) {
+      for (const { line, offset } of linesOf(file)) {
         const heading = headingOf(line);
         if (!heading) continue;
-        const { source, length, time } = heading;
-        this.#places.set(source, { reader, offset, tab: line.length - length - 1, earlier: this.#places.get(source) });
-        this.time = Math.max(this.time, time);
+        const key = keyOf(heading.source);
+        const place = offset * this.#readers.length + index;
+        const earlier = this.#last.get(key);
+        if (earlier !== undefined) this.#earlier.set(place, earlier);
+        this.#last.set(key, place);
+        this.time = Math.max(this.time, heading.time);
       }
     }
   }
 
-  /** Every source that has ever had an entry. */
-  get sources(): Iterable<string> {
-    return this.#places.keys();
+  /** The last first. */
+  #entriesUnder(key: number): JournalEntry[] {
+    const entries: JournalEntry[] = [];
+    const count = this.#readers.length;
+    for (let place = this.#last.get(key); place !== undefined; place = this.#earlier.get(place))
+      entries.push(entryAt(itemAt(this.#readers, place % count), Math.floor(place / count)));
+    return entries;
   }
 
+  /** Every source that has ever had an entry. */
+  *sources(): Generator<string> {
+    for (const key of this.#last.keys()) yield* new Set(this.#entriesUnder(key).map(({ source }) => source));
+  }
+
+  /** The count of entries. */
   get size(): number {
-    return this.#places.size;
+    return this.#last.size + this.#earlier.size;
   }
 
   /** The entries made since the source last changed, one for each unit, in order. */
   entriesOf(source: string): JournalEntry[] {
-    const newestFirst: JournalEntry[] = [];
-    for (let place = this.#places.get(source); place; place = place.earlier) newestFirst.push(entryAt(place));
+    const newestFirst = this.#entriesUnder(keyOf(source)).filter((entry) => entry.source === source);
     const [newest] = newestFirst.sort((a, b) => b.time - a.time);
     if (!newest || newest.units === 0) return [];
     if (newest.units === 1) return [newest];

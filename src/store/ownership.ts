@@ -164,8 +164,9 @@ export function checkInputs(job: Job, reads: readonly string[], threatened: read
       'Choose another --output, or work from a copy.',
     ]);
   const state = realPathOf(workspace.state);
-  for (const path of new Set([...reads, ...sources.map(({ root }) => root)]))
-    if (isInside(state, realPathOf(path))) throw refuse(path);
+  const paths = new Set(reads);
+  for (const { root } of sources) paths.add(root);
+  for (const path of paths) if (isInside(state, realPathOf(path))) throw refuse(path);
   if (threatened.length === 0) return;
   const places = new RealPlaces();
   const doomed = new Set(threatened.map((path) => places.ofName(resolve(path))));

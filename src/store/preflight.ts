@@ -64,7 +64,7 @@ export function checkStems({ sources, outputs: [{ sink }] }: Job, fold = (name: 
   const fileOf = ({ name }: Source) => (isPackSink(sink) ? name : sink.stem(name) + sink.extension);
   const keyOf = (source: Source) => (isPackSink(sink) ? source.name : fold(fileOf(source)));
   // Only the names that share a checksum are held, since there may be millions.
-  const checksums = new Uint32Array(sources.map((source) => crc32(keyOf(source))));
+  const checksums = new Uint32Array(sources.length).map((_, i) => crc32(keyOf(itemAt(sources, i))));
   const shared = new Set(checksums.toSorted().filter((checksum, i, sorted) => checksum === sorted[i + 1]));
   const owners = new Map<string, Source>();
   for (const source of sources.filter((_, i) => shared.has(itemAt(checksums, i)))) {

@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { UsageError } from '../../errors.js';
 import { type ClippedLevels, clipLevels, type QuantizeOptions, ROUNDINGS, toLevels } from '../../kernels/quantize.js';
-import { type Frame, surveyLevels } from '../../kernels/raster.js';
+import { type Frame, levelSurvey } from '../../kernels/raster.js';
+import { itemAt } from '../../lists.js';
 import { integerRange, toNumbers, viewAs } from '../../tensor/dtype.js';
-import { clamp } from '../../tensor/rounding.js';
 import { channelRuns, dequantized, forChannel, type Tensor, ZERO_CHANNEL } from '../../tensor/tensor.js';
 import { transpose } from '../../tensor/transpose.js';
 import { checkPerChannel, perChannel } from '../options.js';
@@ -17,7 +17,10 @@ export const QUANTIZE_COUNTS = {
 };
 
 function countLevels({ count }: Noting, figures: Record<keyof typeof QUANTIZE_COUNTS, number>): void {
-  for (const [key, name] of Object.entries(QUANTIZE_COUNTS)) count(name, figures[key as keyof typeof figures]);
+  count(QUANTIZE_COUNTS.values, figures.values);
+  count(QUANTIZE_COUNTS.clipped, figures.clipped);
+  count(QUANTIZE_COUNTS.lowest, figures.lowest);
+  count(QUANTIZE_COUNTS.highest, figures.highest);
 }
 
 /** The levels before they are clipped to the type, as a view of kernel memory. */
@@ -50,15 +53,18 @@ function tally(ramp: Tensor, options: QuantizeOptions, order: readonly number[])
   const kept = tables.map((table): [number, number] =>
     table.some(fits) ? [table.findIndex(fits), table.findLastIndex(fits)] : [255, 0],
   );
+  const survey = levelSurvey(kept);
   return (frame: Frame, notes: Noting) => {
-    const { outside, extents } = surveyLevels(frame, kept);
-    const ends = extents.flatMap((extent, channel) => extent.flatMap((level) => tables[channel]?.[level] ?? []));
-    countLevels(notes, {
-      values: frame.width * frame.height * order.length,
-      clipped: outside,
-      lowest: clamp(Math.min(...ends), min, max),
-      highest: clamp(Math.max(...ends), min, max),
-    });
+    const { outside, extremes } = survey(frame);
+    let lowest = max;
+    let highest = min;
+    for (let at = 0; at < extremes.length; at++) {
+      const level = tables[at & 3]?.[itemAt(extremes, at)];
+      if (level === undefined) continue;
+      lowest = Math.min(lowest, Math.max(level, min));
+      highest = Math.max(highest, Math.min(level, max));
+    }
+    countLevels(notes, { values: frame.width * frame.height * order.length, clipped: outside, lowest, highest });
   };
 }
 
