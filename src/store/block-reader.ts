@@ -30,7 +30,7 @@ export class BlockReader {
 
   /** The count of bytes from `offset` to the next tab. */
   untilTab(offset: number): number {
-    for (let length = 1; offset + length <= this.file.size; length = this.#start + this.#length - offset + 1) {
+    for (let length = 1; length < 2 * (this.file.size - offset); length *= 2) {
       const at = this.#hold(offset, length);
       const tab = this.#room.indexOf(9, at);
       if (tab >= 0 && tab < this.#length) return tab - at;
