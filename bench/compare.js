@@ -53,14 +53,20 @@ export const FLOOR_COLUMNS = ['Case', 'Starting', 'Computing', 'Writing', 'Peer'
 /** The floor takes turns with the peer, as tensorprep did. */
 async function floorOf(benchCase, peer, { input, tensors, output }, { runs, jobs }) {
   const [starting, computing, writing, theirs] = [[], [], [], []];
+  async function write() {
+    spawnSync('sync');
+    const time = await writeAlone(tensors, output, jobs);
+    remove(output);
+    return time;
+  }
   for (let run = 0; run < runs; run++) {
     starting.push(await startAlone(jobs));
     computing.push(await computeAlone(benchCase, input, jobs));
+    // On a virtual machine, memory that has lain idle is slower to write to. So both follow other writing.
+    await write();
     theirs.push(await measure(peer.command));
     remove(output);
-    spawnSync('sync');
-    writing.push(await writeAlone(tensors, output, jobs));
-    remove(output);
+    writing.push(await write());
   }
   const times = [starting, computing, writing, theirs].map(medianSeconds);
   const ratio = times[3] / (times[0] + times[1] + times[2]);
