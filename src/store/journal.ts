@@ -80,12 +80,11 @@ export const journalsIn = (folder: string): string[] =>
     .filter((name) => name.endsWith('.journal'))
     .map((name) => join(folder, name));
 
-function entryAt(reader: BlockReader, offset: number): JournalEntry {
-  const tab = reader.untilTab(offset);
-  const heading: Heading = JSON.parse(reader.text(offset, tab));
+/** `start` is where the line goes on after its heading. */
+function entryOf(heading: Heading, reader: BlockReader, start: number): JournalEntry {
   let parts: string[] | undefined;
   const rest = () => {
-    parts ??= reader.text(offset + tab + 1, heading.length).split('\t');
+    parts ??= reader.text(start, heading.length).split('\t');
     return parts;
   };
   const samples = () => parseSamples(itemAt(rest(), 0), heading.source);
@@ -99,6 +98,8 @@ function entryAt(reader: BlockReader, offset: number): JournalEntry {
   return Object.assign(heading, { samples, facts });
 }
 
+const KEPT_BYTES = 4e6;
+
 /** Signed, because V8 keeps such a number in a map as it is. */
 const keyOf = (source: string) => crc32(source) | 0;
 
@@ -111,13 +112,15 @@ export class Journal {
   readonly #last = new Map<number, number>();
   /** From a place to the one before it under the same checksum. */
   readonly #earlier = new Map<number, number>();
+  /** The first entries are kept as they were parsed, which is all of a small dataset's. */
+  readonly #kept = new Map<number, JournalEntry>();
   /** The highest `time` of any entry. */
   readonly time: number = 0;
 
   constructor(folder: string) {
     this.#readers = journalsIn(folder).map((path) => new BlockReader(new FileBytes(path)));
-    for (const [index, { file }] of this.#readers.entries()) {
-      for (const { line, offset } of linesOf(file)) {
+    for (const [index, reader] of this.#readers.entries()) {
+      for (const { line, offset } of linesOf(reader.file)) {
         const heading = headingOf(line);
         if (!heading) continue;
         const key = keyOf(heading.source);
@@ -125,17 +128,25 @@ export class Journal {
         const earlier = this.#last.get(key);
         if (earlier !== undefined) this.#earlier.set(place, earlier);
         this.#last.set(key, place);
+        if (offset < KEPT_BYTES / this.#readers.length)
+          this.#kept.set(place, entryOf(heading, reader, offset + line.length - heading.length));
         this.time = Math.max(this.time, heading.time);
       }
     }
   }
 
+  #entryAt(place: number): JournalEntry {
+    const reader = itemAt(this.#readers, place % this.#readers.length);
+    const offset = Math.floor(place / this.#readers.length);
+    const tab = reader.untilTab(offset);
+    return entryOf(JSON.parse(reader.text(offset, tab)), reader, offset + tab + 1);
+  }
+
   /** The last first. */
   #entriesUnder(key: number): JournalEntry[] {
     const entries: JournalEntry[] = [];
-    const count = this.#readers.length;
     for (let place = this.#last.get(key); place !== undefined; place = this.#earlier.get(place))
-      entries.push(entryAt(itemAt(this.#readers, place % count), Math.floor(place / count)));
+      entries.push(this.#kept.get(place) ?? this.#entryAt(place));
     return entries;
   }
 

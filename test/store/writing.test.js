@@ -25,7 +25,8 @@ test('sources whose names have one checksum are told apart', async () => {
 test('a journal gives back what was appended, however long an entry is and in whatever order it is asked for', () => {
   const state = folder({});
   const writers = [0, 1].map((shard) => new JournalWriter(join(state, `${shard}.journal`), 1));
-  const units = [10, 300_000, 0, 65_500, 70_000, 5].map((length, i) => {
+  // The first entries of a journal are kept in memory, and the rest are read again.
+  const units = [4e6, 4e6, 10, 300_000, 0, 65_500, 70_000, 5].map((length, i) => {
     const unit = { source: `é "${i}"`, stamp: 's', unit: 0, units: 1, warnings: ['w'.repeat(length)] };
     const samples = new SampleList([`${i}`, '.bin']);
     samples.add('_000000', 4, 0xff00000a, {});
@@ -36,7 +37,7 @@ test('a journal gives back what was appended, however long an entry is and in wh
   for (const writer of writers) writer.close();
 
   const journal = new Journal(state);
-  for (const i of [5, 0, 3, 1, 4, 2]) {
+  for (const i of [7, 2, 5, 0, 3, 6, 1, 4]) {
     const [entry] = journal.entriesOf(units[i].source);
     assert.deepEqual([entry.warnings, entry.facts()], [units[i].warnings, ['{}', `{"n":${i}}`]]);
     assert.deepEqual(entry.samples(), [
