@@ -50,7 +50,7 @@ function referenceOf({ figures, samples }, stdout, output, kept) {
 
 export const FLOOR_COLUMNS = ['Case', 'Starting', 'Computing', 'Writing', 'Peer', 'Best possible ratio', 'Must reach'];
 
-/** The floor takes turns with the peer, as tensorprep did. */
+/** The floor takes turns with the peer, as tensorprep did. A floor is a best case, so each time is the fastest round's. */
 async function floorOf(benchCase, peer, { input, tensors, output }, { runs, jobs }) {
   const [starting, computing, writing, theirs] = [[], [], [], []];
   async function write() {
@@ -68,7 +68,7 @@ async function floorOf(benchCase, peer, { input, tensors, output }, { runs, jobs
     remove(output);
     writing.push(await write());
   }
-  const times = [starting, computing, writing, theirs].map(medianSeconds);
+  const times = [starting, computing, writing, theirs].map((each) => Math.min(...each.map(({ seconds }) => seconds)));
   const ratio = times[3] / (times[0] + times[1] + times[2]);
   const { name, mustReach } = benchCase;
   return [`\`${name}\``, ...times.map((time) => `${time.toFixed(2)} s`), ratio.toFixed(2), mustReach.toFixed(1)];
