@@ -3,6 +3,7 @@ import { basename, join } from 'node:path';
 import { DataError } from '../errors.js';
 import { kindOfFile } from '../formats/file-kind.js';
 import { compareBytewise, isHidden } from '../formats/folder.js';
+import { itemAt } from '../lists.js';
 import { counted, some } from '../wording.js';
 import { containers } from './containers/index.js';
 import { type Contents, contentsOf, type Search } from './listing.js';
@@ -78,8 +79,8 @@ export async function findSources(inputs: readonly string[], search: Search): Pr
   const parts: Contents[] = [];
   for (const input of inputs) parts.push(...(await partsOf(input, search)));
   keepApart(parts);
-  // `flatMap` would copy a long list many times as it grows.
-  const sources = parts.map((part) => part.sources).reduce((all, more) => all.concat(more), []);
+  // One folder's list may be very long, so it is not copied.
+  const sources = parts.length === 1 ? itemAt(parts, 0).sources : parts.flatMap((part) => part.sources);
   const strays = parts.flatMap((part) => part.strays);
   if (sources.length === 0) throw nothingIn(inputs, parts, strays);
   return {
