@@ -11,7 +11,7 @@ type Formula = [name: string, ...terms: number[]];
 export interface ChannelTable {
   source: number;
   values: TensorData;
-  /** Gives the same values several times faster. */
+  /** Gives the same values faster. */
   formula?: Formula;
 }
 

@@ -118,7 +118,7 @@ export class Scheduler {
   }
 
   #note({ name }: Source, outcome: Outcome): void {
-    for (const [stage, time] of outcome.times ? Object.entries(outcome.times) : []) {
+    for (const [stage, time] of Object.entries(outcome.times ?? {})) {
       this.#times ??= {};
       this.#times[stage] = (this.#times[stage] ?? 0) + time;
     }

@@ -70,7 +70,7 @@ export class UnitWriter {
     }
     this.#samples.add(suffix, bytes, checksum, { label, shape: this.#isOneShape ? undefined : tensor.shape });
     this.#facts.push(factsText(said.facts));
-    if (said.counts || said.warnings) this.#tally.add(said);
+    this.#tally.add(said);
   }
 
   /** `said` is what the stages said of the unit as a whole. Returns the count of its samples. */

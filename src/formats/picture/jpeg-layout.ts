@@ -54,7 +54,7 @@ function readTables(file: Buffer, { marker, start, end }: Segment, places: Map<n
       at += name >> 4 ? 129 : 65;
     } else {
       let symbols = 0;
-      for (let length = 1; length <= 16; length++) symbols += file[at + length] ?? 0;
+      for (let length = 1; length <= 16; length++) symbols += file.readUInt8(at + length);
       expect(symbols <= 256);
       places.set(name, at + 1);
       at += 17 + symbols;

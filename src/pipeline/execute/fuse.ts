@@ -98,7 +98,7 @@ function tabulated(links: Link[]): Operation | undefined {
   }
   const tables = spec.channels.map((name, channel) => {
     const values = spec.axes.includes('channel') ? pickChannels(ramp, [channel]).data : ramp.data;
-    return { source: Math.max(channels.indexOf(name), 0), values, formula: formulaFor(values) };
+    return { source: Math.max(channels.indexOf(name), 0), values, formula: planar ? formulaFor(values) : undefined };
   });
   return {
     ...namesOf(links),

@@ -1,22 +1,28 @@
 // From one channel of a frame to the values of a tensor. `source` is the address of the channel's first byte.
 
-/** At a fixed address, a table costs no addition for each value. */
-const TABLE = memory.data(256 * 8, 16);
-
-function entryOf<T>(level: usize): T {
-  return load<T>(level * sizeof<T>(), TABLE);
+function entryOf<T>(table: usize, level: usize): T {
+  return load<T>(table + level * sizeof<T>());
 }
 
-function lookUpAs<T>(source: usize, stride: usize, width: usize, height: usize, to: usize, step: usize): void {
+function lookUpAs<T>(
+  source: usize,
+  stride: usize,
+  width: usize,
+  height: usize,
+  to: usize,
+  table: usize,
+  step: usize,
+): void {
   for (let y: usize = 0; y < height; y++, source += stride) {
     let from = source;
     for (const end = source + (width & ~3) * 4; from < end; from += 16, to += step * 4) {
-      store<T>(to, entryOf<T>(load<u8>(from, 0)));
-      store<T>(to + step, entryOf<T>(load<u8>(from, 4)));
-      store<T>(to + step * 2, entryOf<T>(load<u8>(from, 8)));
-      store<T>(to + step * 3, entryOf<T>(load<u8>(from, 12)));
+      store<T>(to, entryOf<T>(table, load<u8>(from, 0)));
+      store<T>(to + step, entryOf<T>(table, load<u8>(from, 4)));
+      store<T>(to + step * 2, entryOf<T>(table, load<u8>(from, 8)));
+      store<T>(to + step * 3, entryOf<T>(table, load<u8>(from, 12)));
     }
-    for (const end = source + width * 4; from < end; from += 4, to += step) store<T>(to, entryOf<T>(load<u8>(from)));
+    for (const end = source + width * 4; from < end; from += 4, to += step)
+      store<T>(to, entryOf<T>(table, load<u8>(from)));
   }
 }
 
@@ -31,12 +37,10 @@ export function lookUp(
   size: usize,
   step: usize,
 ): void {
-  for (let at: usize = 0; at < size * 256; at += 16) v128.store(TABLE + at, v128.load(table + at));
-  if (size === 4 && step === 4) inline.always(lookUpAs<u32>(source, stride, width, height, target, 4));
-  else if (size === 1) lookUpAs<u8>(source, stride, width, height, target, step);
-  else if (size === 2) lookUpAs<u16>(source, stride, width, height, target, step);
-  else if (size === 4) lookUpAs<u32>(source, stride, width, height, target, step);
-  else lookUpAs<u64>(source, stride, width, height, target, step);
+  if (size === 1) lookUpAs<u8>(source, stride, width, height, target, table, step);
+  else if (size === 2) lookUpAs<u16>(source, stride, width, height, target, table, step);
+  else if (size === 4) lookUpAs<u32>(source, stride, width, height, target, table, step);
+  else lookUpAs<u64>(source, stride, width, height, target, table, step);
 }
 
 function levelsAt(address: usize): v128 {

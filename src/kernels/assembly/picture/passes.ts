@@ -1,22 +1,14 @@
 // Pillow's two passes, from 8-bit pixels to 8-bit pixels. A table has an entry for each output position: its first source
 // index, its tap count, then `words` weights.
-import { pixelOf } from './resample';
+import { tapOf, threeTaps } from './resample';
+
+/** One of the integer arithmetics, for the taps that `resample.ts` shares. */
+class Pillow {}
 
 /** Four sums in units of 2^-22, which started at a half, as four pixels. */
 function finished(a: v128, b: v128, c: v128, d: v128): v128 {
   const first = i16x8.narrow_i32x4_s(i32x4.shr_s(a, 22), i32x4.shr_s(b, 22));
   return i8x16.narrow_i16x8_u(first, i16x8.narrow_i32x4_s(i32x4.shr_s(c, 22), i32x4.shr_s(d, 22)));
-}
-
-function withTap(sum: v128, pixels: v128, index: i32, weight: v128): v128 {
-  return i32x4.add(sum, i32x4.mul(inline.always(pixelOf(pixels, index)), weight));
-}
-
-function withThreeTaps(sum: v128, address: usize, first: v128, second: v128, third: v128): v128 {
-  const pixels = v128.load(address);
-  sum = inline.always(withTap(sum, pixels, 0, first));
-  sum = inline.always(withTap(sum, pixels, 1, second));
-  return inline.always(withTap(sum, pixels, 2, third));
 }
 
 function acrossFour(
@@ -44,10 +36,10 @@ function acrossFour(
       const first = v128.load32_splat(table);
       const second = v128.load32_splat(table, 4);
       const third = v128.load32_splat(table, 8);
-      a = inline.always(withThreeTaps(a, rowA + x, first, second, third));
-      b = inline.always(withThreeTaps(b, rowB + x, first, second, third));
-      c = inline.always(withThreeTaps(c, rowC + x, first, second, third));
-      d = inline.always(withThreeTaps(d, rowD + x, first, second, third));
+      a = inline.always(threeTaps<Pillow>(a, false, rowA + x, first, second, third));
+      b = inline.always(threeTaps<Pillow>(b, false, rowB + x, first, second, third));
+      c = inline.always(threeTaps<Pillow>(c, false, rowC + x, first, second, third));
+      d = inline.always(threeTaps<Pillow>(d, false, rowD + x, first, second, third));
       x += 12;
       table += 12;
     } while (table < last);
@@ -93,10 +85,10 @@ function downRow(source: usize, step: usize, weights: usize, last: usize, to: us
     do {
       const weight = v128.load32_splat(tap);
       const pixels = v128.load(row);
-      a = inline.always(withTap(a, pixels, 0, weight));
-      b = inline.always(withTap(b, pixels, 1, weight));
-      c = inline.always(withTap(c, pixels, 2, weight));
-      d = inline.always(withTap(d, pixels, 3, weight));
+      a = i32x4.add(a, inline.always(tapOf<Pillow>(pixels, 0, weight)));
+      b = i32x4.add(b, inline.always(tapOf<Pillow>(pixels, 1, weight)));
+      c = i32x4.add(c, inline.always(tapOf<Pillow>(pixels, 2, weight)));
+      d = i32x4.add(d, inline.always(tapOf<Pillow>(pixels, 3, weight)));
       row += step;
       tap += 4;
     } while (tap < last);
@@ -106,7 +98,7 @@ function downRow(source: usize, step: usize, weights: usize, last: usize, to: us
   } while (to < end);
 }
 
-/** Four pixels at a time. The target's width is padded to a multiple of four. */
+/** Four pixels at a time, with the arguments of `filterAcross`. The target's width is padded to a multiple of four. */
 export function filterDown(
   source: usize,
   sourceStride: usize,

@@ -16,7 +16,7 @@ export function nearest(value: v128): v128 {
 }
 
 /** One of four pixels, with a channel in each 32-bit lane. */
-export function pixelOf(pixels: v128, index: i32): v128 {
+function pixelOf(pixels: v128, index: i32): v128 {
   const first = i32x4(0x80808000, 0x80808001, 0x80808002, 0x80808003);
   return i8x16.swizzle(pixels, i32x4.add(first, i32x4.splat(index * 4)));
 }
@@ -25,13 +25,13 @@ function plus<A>(a: v128, b: v128): v128 {
   return idof<A>() === idof<Area>() ? f32x4.add(a, b) : i32x4.add(a, b);
 }
 
-function tapOf<A>(pixels: v128, index: i32, weight: v128): v128 {
+export function tapOf<A>(pixels: v128, index: i32, weight: v128): v128 {
   const pixel = inline.always(pixelOf(pixels, index));
   return idof<A>() === idof<Area>() ? f32x4.mul(f32x4.convert_i32x4_s(pixel), weight) : i32x4.mul(pixel, weight);
 }
 
 /** Adds three taps to a sum, or starts one with them. */
-function threeTaps<A>(sum: v128, starts: bool, address: usize, first: v128, second: v128, third: v128): v128 {
+export function threeTaps<A>(sum: v128, starts: bool, address: usize, first: v128, second: v128, third: v128): v128 {
   const pixels = v128.load(address);
   const tap = inline.always(tapOf<A>(pixels, 0, first));
   sum = plus<A>(starts ? tap : plus<A>(sum, tap), inline.always(tapOf<A>(pixels, 1, second)));

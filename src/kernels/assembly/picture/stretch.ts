@@ -1,6 +1,7 @@
 // Bilinear stretching of a plane of 32-bit floats, in torch's order of operations. A table has two source indices for
 // each output position, and after all of those, two weights for each.
 import { clipLevels } from '../signal/quantize';
+import { nearest } from './resample';
 
 /** The products of a position's two neighbouring values, then those of the next position. */
 function products(row: usize, first: usize, next: usize, weights: v128): v128 {
@@ -84,12 +85,6 @@ export function greatestMagnitude(values: usize, count: usize): f32 {
   return reinterpret<f32>(max(low, max(i32x4.extract_lane(most, 2), i32x4.extract_lane(most, 3))));
 }
 
-/** Adding 1.5 * 2^23 leaves the nearest integer, ties to even, in the low bits of the float. */
-function whole(steps: v128, truncates: bool): v128 {
-  const magic = f32x4.splat(12582912);
-  return i32x4.sub(f32x4.add(truncates ? f32x4.trunc(steps) : steps, magic), magic);
-}
-
 /** Blends two rows and quantises them. `weights` is the address of the rows' two weights. */
 function rowToLevels(
   above: usize,
@@ -108,8 +103,8 @@ function rowToLevels(
     const first = f32x4.div(blended(above, below, aboveWeight, belowWeight), step);
     const second = f32x4.div(blended(above + 16, below + 16, aboveWeight, belowWeight), step);
     const levels = i16x8.narrow_i32x4_s(
-      inline.always(whole(first, truncates)),
-      inline.always(whole(second, truncates)),
+      inline.always(nearest(truncates ? f32x4.trunc(first) : first)),
+      inline.always(nearest(truncates ? f32x4.trunc(second) : second)),
     );
     v128.store(to, i16x8.add(levels, zero));
     to += 16;

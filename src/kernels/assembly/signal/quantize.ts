@@ -47,6 +47,7 @@ export function toLevels(
  * holds eight levels among which is the least so far, then eight with the greatest.
  */
 export function clipLevels(levels: usize, count: usize, min: i16, max: i16, target: usize, results: usize): i32 {
+  if (count === 0) return 0;
   const low = i16x8.splat(min);
   const high = i16x8.splat(max);
   const lowByte = i16x8.splat(255);
@@ -58,7 +59,6 @@ export function clipLevels(levels: usize, count: usize, min: i16, max: i16, targ
   const filling = first < min || first > max ? -(<i32>count) & 15 : 0;
   v128.store(end, i16x8.splat(first));
   v128.store(end, i16x8.splat(first), 16);
-  if (count === 0) return 0;
   let changed = 0;
   do {
     const a = v128.load(levels);

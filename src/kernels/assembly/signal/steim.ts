@@ -57,6 +57,7 @@ function unpack(
   wide: bool,
 ): usize {
   do {
+    // (code * 4 + top two bits) * ENTRY, with each masked where it lies.
     const entry = table + ((codes >> 22) & 0x300) + (<u32>load<u8>(word + (little ? 3 : 0)) & 0xc0);
     const order = little ? v128.load(entry, 32) : i32x4.splat(0x00010203);
     const fields = i8x16.swizzle(v128.load32_zero(word), order);
