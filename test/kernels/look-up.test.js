@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { formulaFor, LEVELS, lookUp } from '#dist/kernels/look-up.js';
+import { computing, LEVELS, lookUpWith } from '#dist/kernels/look-up.js';
 import { releaseAll } from '#dist/kernels/memory.js';
 import { packedRaster } from '#dist/kernels/raster.js';
 import { clamp } from '#dist/tensor/rounding.js';
@@ -14,12 +14,15 @@ const computed = {
   'a mean': floats((level) => level - fround(123.68)),
   'a fraction of white': floats((level) => level / 255),
   'minus one to one': floats((level) => (fround(level / 255) - 0.5) / 0.5),
+  'a deviation': floats((level) => fround(fround(level / 255) - fround(0.485)) / fround(0.229)),
+  "CLIP's deviation": floats((level) => fround(fround(level / 255) - fround(0.48145466)) / fround(0.26862954)),
+  'a deviation in levels': floats((level) => fround(level - fround(123.675)) / fround(58.395)),
   'a zero point': bytes((level) => level - 128),
   'a mean, truncated and clipped above': bytes((level) => trunc(level - 103.94)),
   'a mean, truncated and clipped below': bytes((level) => trunc(level - 140.5)),
 };
 const lookedUp = {
-  'a deviation': floats((level) => fround(fround(level / 255) - fround(0.485)) / fround(0.229)),
+  'a deviation in 64 bits': floats((level) => (level / 255 - 0.485) / 0.229),
   'a line with one level off': floats((level) => (level === 77 ? 77.00001 : level)),
   'a line through minus zero': floats((level) => (level === 0 ? -0 : level)),
   'a shift with one level off': bytes((level) => (level === 200 ? 0 : level - 128)),
@@ -28,17 +31,23 @@ const lookedUp = {
 const constant = { 'one float': floats(() => 3), 'one byte': bytes(() => 3) };
 
 test('a table is computed only where a formula gives every one of its values', () => {
-  for (const [name, [, values]] of Object.entries(computed)) assert.ok(formulaFor(values), name);
-  for (const [name, [, values]] of Object.entries(lookedUp)) assert.equal(formulaFor(values), undefined, name);
+  for (const [name, [, values]] of Object.entries(computed)) assert.ok(computing([{ source: 0, values }]), name);
+  for (const [name, [, values]] of Object.entries(lookedUp))
+    assert.equal(computing([{ source: 0, values }]), undefined, name);
 });
 
 test("a window of any size gets its table's values, as planes or as pixels", async () => {
   const random = seeded(1);
   const size = { width: 40, height: 12 };
   const pixels = Uint8Array.from({ length: size.width * size.height * 3 }, () => random.integer(0, 255));
-  for (const [name, [dtype, values]] of Object.entries({ ...computed, ...lookedUp, ...constant })) {
-    const tables = [2, 0, 1].map((source) => ({ source, values, formula: formulaFor(values) }));
+  const all = Object.entries({ ...computed, ...lookedUp, ...constant });
+  for (const [name, [dtype, values]] of all) {
+    const others = all.filter(([, [type]]) => type === dtype).map(([, [, table]]) => table);
     for (let width = 1; width <= 35; width++) {
+      const tables = [2, 0, 1, 2].slice(width % 4).map((source) => ({
+        source,
+        values: source === 1 ? others[random.integer(0, others.length - 1)] : values,
+      }));
       releaseAll();
       const region = { left: random.integer(0, 5), top: 1, width, height: random.integer(1, 11) };
       const frame = await packedRaster(pixels, size, 3).read(region);
@@ -46,10 +55,10 @@ test("a window of any size gets its table's values, as planes or as pixels", asy
         { length: width * region.height },
         (_, i) => ((region.top + trunc(i / width)) * size.width + region.left + (i % width)) * 3,
       );
-      const planes = tables.flatMap(({ source }) => starts.map((start) => values[pixels[start + source]]));
-      const interleaved = starts.flatMap((start) => tables.map(({ source }) => values[pixels[start + source]]));
-      assert.deepEqual([...lookUp(frame, tables, dtype, true)], planes, name);
-      assert.deepEqual([...lookUp(frame, tables, dtype, false)], interleaved, name);
+      const planes = tables.flatMap(({ source, values }) => starts.map((start) => values[pixels[start + source]]));
+      const interleaved = starts.flatMap((start) => tables.map(({ source, values }) => values[pixels[start + source]]));
+      assert.deepEqual([...lookUpWith(tables, dtype, true)(frame)], planes, name);
+      assert.deepEqual([...lookUpWith(tables, dtype, false)(frame)], interleaved, name);
     }
   }
 });

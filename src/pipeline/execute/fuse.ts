@@ -5,7 +5,7 @@
 // - Floats that are stretched and then quantised are never stored.
 
 import { located } from '../../errors.js';
-import { formulaFor, lookUp, tensorFromRaster } from '../../kernels/look-up.js';
+import { lookUpWith, tensorFromRaster } from '../../kernels/look-up.js';
 import { type Frame, IMAGE_AXES, type Raster, rasterFromTensor, whole } from '../../kernels/raster.js';
 import { itemAt } from '../../lists.js';
 import { Notes } from '../../stages/notes.js';
@@ -98,8 +98,9 @@ function tabulated(links: Link[]): Operation | undefined {
   }
   const tables = spec.channels.map((name, channel) => {
     const values = spec.axes.includes('channel') ? pickChannels(ramp, [channel]).data : ramp.data;
-    return { source: Math.max(channels.indexOf(name), 0), values, formula: planar ? formulaFor(values) : undefined };
+    return { source: Math.max(channels.indexOf(name), 0), values };
   });
+  const lookUp = lookUpWith(tables, spec.dtype, planar);
   return {
     ...namesOf(links),
     output: spec,
@@ -110,7 +111,7 @@ function tabulated(links: Link[]): Operation | undefined {
       const shape = spec.axes.map((axis, i) =>
         axis === 'height' || axis === 'width' ? frame[axis] : Number(spec.shape[i]),
       );
-      return { dtype: spec.dtype, shape, axes: spec.axes, data: lookUp(frame, tables, spec.dtype, planar) };
+      return { dtype: spec.dtype, shape, axes: spec.axes, data: lookUp(frame) };
     },
   };
 }

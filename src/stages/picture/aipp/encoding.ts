@@ -1,7 +1,7 @@
 // Works back from an AIPP config to the bytes that make the model see a picture in its true colours.
 import { DataError } from '../../../errors.js';
 import { type Aipp, describeSource, formatName } from '../../../formats/aipp/settings.js';
-import { LEVELS, lookUp } from '../../../kernels/look-up.js';
+import { LEVELS, lookUpWith } from '../../../kernels/look-up.js';
 import type { Frame } from '../../../kernels/raster.js';
 import { encodeYuv, type Mix } from '../../../kernels/yuv.js';
 import { itemAt } from '../../../lists.js';
@@ -93,7 +93,7 @@ export function encodeSource(frame: Frame, aipp: Aipp, order = colourOrder(aipp)
   const tables = storedChannels(aipp, order).map((name) =>
     name === 'X' ? { source: 0, values: OPAQUE } : { source: 'RGB'.indexOf(name), values: LEVELS },
   );
-  return lookUp(frame, tables, 'uint8', false) as Uint8Array;
+  return lookUpWith(tables, 'uint8', false)(frame) as Uint8Array;
 }
 
 /** JPEG's, for YUV that no matrix of the config turns into colours. */
