@@ -3,6 +3,8 @@ import { DataError, UsageError } from '../errors.js';
 import { packagePath } from '../package.js';
 
 const PAGE = 65536;
+/** The kernels' own tables lie at the start of the memory, which is never reserved. */
+const TABLE_BYTES = 2 * PAGE;
 const MAX_PAGES = 32767;
 /** Kernels read and write whole vectors, so they may pass the end of a block by less than this. */
 const OVERRUN = 64;
@@ -17,12 +19,9 @@ const buffers = new WeakSet<object>();
 let heap: Uint8Array = new Uint8Array(0);
 let words: Int32Array = new Int32Array(0);
 let instance: Kernels | undefined;
-let top = PAGE;
+let top = TABLE_BYTES;
 
-/**
- * For a kernel that gives several numbers; usable once a block has been reserved or a kernel looked up. The first page
- * is never reserved, and the kernels' tables lie at its start.
- */
+/** For a kernel that gives several numbers; usable once a block has been reserved or a kernel looked up. */
 export let results: Float64Array = new Float64Array(0);
 
 function adopt(grown: ArrayBufferLike): void {
@@ -48,7 +47,7 @@ function kernelMemory(): WebAssembly.Memory {
     );
   }
   adopt(memory.buffer);
-  results = new Float64Array(buffer, PAGE - 64, 8);
+  results = new Float64Array(buffer, TABLE_BYTES - 64, 8);
   return memory;
 }
 
@@ -79,7 +78,7 @@ export function reserve(bytes: number): number {
 
 /** Ends the life of every block, and of every tensor that is a view of one. */
 export function releaseAll(): void {
-  top = PAGE;
+  top = TABLE_BYTES;
 }
 
 export const watermark = (): number => top;

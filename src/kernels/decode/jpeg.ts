@@ -7,7 +7,6 @@ import { copyIn, copyWords, kernel, releaseTo, reserve, temporarily, watermark }
 import { type Frame, newFrame, type Region } from '../raster.js';
 
 const BLOCK_BYTES = 128;
-const HUFFMAN_BYTES = 9 * (2048 + 16);
 /** The end of the data is checked once an MCU, so a reader may pass it by six blocks of the longest symbols. */
 const OVERREAD = 6 * 64 * 4 + 64;
 /** The kernels count bits up to 2 ** 30. */
@@ -42,30 +41,15 @@ function layOutMembers(source: number, components: JpegComponent[], stride: numb
   return { members: copyWords(members), planes };
 }
 
-/** Each component's DC and AC table, or 0 where the scan needs none. Undefined where one is missing or invalid. */
-function buildTables(source: number, { members, first, last, high }: JpegScan): number[] | undefined {
-  const built = new Map<number, number>();
-  function tableAt(place: number, isDc: boolean): number {
-    const known = built.get(place);
-    if (known) return known;
-    const table = reserve(HUFFMAN_BYTES);
-    if (place === 0 || !kernel('buildHuffmanTable')(source + place, table, Number(isDc))) return -1;
-    if (!isDc && first === 0) kernel('buildPairs')(table);
-    built.set(place, table);
-    return table;
-  }
-  const tables = [0, 0, 0, 0, 0, 0];
-  for (const { component, dc, ac } of members) {
-    if (first === 0 && high === 0) tables[component * 2] = tableAt(dc, true);
-    if (last > 0) tables[component * 2 + 1] = tableAt(ac, false);
-  }
-  return tables.includes(-1) ? undefined : tables;
-}
-
 function decodeScan(decode: string, job: number, source: number, length: number, scan: JpegScan): boolean {
   const { members, start, restartInterval, first, last, high, low } = scan;
-  const tables = buildTables(source, scan);
-  if (!tables) return false;
+  const tables = [0, 0, 0, 0, 0, 0];
+  for (const { component, dc, ac } of members) {
+    if (first === 0 && high === 0) tables[component * 2] = source + dc;
+    if (last > 0) tables[component * 2 + 1] = source + ac;
+  }
+  // A table that the file does not define has the place 0.
+  if (tables.includes(source)) return false;
   const room = length - start + OVERREAD;
   const data = [source + start, source + length, reserve(room) + room];
   const component = members.length === 1 && members[0] ? members[0].component : -1;

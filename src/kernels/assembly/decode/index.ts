@@ -1,6 +1,5 @@
 export { clear } from '../picture/pixels';
 export { decodeBaseline } from './jpeg/baseline';
-export { buildHuffmanTable, buildPairs } from './jpeg/huffman';
 export { arrangeQuantization } from './jpeg/idct';
 export { reconstructAll } from './jpeg/pixels';
 export { decodeProgressiveScan } from './jpeg/progressive';

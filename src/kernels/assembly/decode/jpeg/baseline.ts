@@ -1,65 +1,90 @@
 // A sequential scan: decodes the blocks of the window, passes over those before and beside it, and stops below it.
 import { endsPicture, FAILED, intervalLength, originOf, peek, predictions, restart, startScan } from './bits';
 import {
+  AC,
   advanceOf,
   bitsOf,
+  COMPONENT_BYTES,
   decodeSymbol,
   END_OF_BLOCK,
   KEY_SHIFT,
   LEAD_ADVANCE,
   LEAD_VALUE,
+  LENGTH,
+  loadTables,
   NO_SYMBOL,
   PAIR_ADVANCE,
   PAIR_BITS,
   PAIR_MASK,
+  SYMBOL,
   signedValue,
-  valueAfter,
+  TABLES,
 } from './huffman';
 import { PLACES } from './idct';
 // biome-ignore lint/style/useImportType: AssemblyScript has no type imports
-import { acTableOf, BLOCK, dcTableOf, Job, memberOf, Scan } from './job';
+import { BLOCK, Job, Scan, tableSourceOf } from './job';
 import { reconstructRow } from './pixels';
 
-/** Returns the position after the block. Without `keep`, the compiler leaves out the work on values. */
-function decodeBlock(origin: usize, position: usize, scan: Scan, component: usize, block: usize, keep: bool): usize {
-  let bits = peek(origin, position);
-  const dc = inline.always(decodeSymbol(dcTableOf(scan, component), bits));
-  if (dc === NO_SYMBOL) return FAILED;
-  const level = load<i32>(predictions + component * 4) + inline.always(valueAfter(bits, dc));
-  store<i32>(predictions + component * 4, level);
-  if (keep) store<i16>(block, level);
-  position += bitsOf(dc);
+// A component's tables are a type, so that each has code of its own with their address in it. Its size is their index.
+class Luma {}
+class Blue {
+  first: u8 = 0;
+}
+class Red {
+  first: u8 = 0;
+  second: u8 = 0;
+}
 
-  const table = acTableOf(scan, component);
-  let key = <usize>((bits << bitsOf(dc)) >> KEY_SHIFT);
+/** Returns the position after the block. Without `keep`, the compiler leaves out the work on values. */
+function decodeBlock<T>(origin: usize, position: usize, component: usize, block: usize, keep: bool): usize {
+  const tables = TABLES + offsetof<T>() * COMPONENT_BYTES;
+  let bits = peek(origin, position);
+  let key = <usize>(bits >> KEY_SHIFT);
+  let length = <u64>load<u8>(key, tables + LENGTH);
+  let size = <u64>load<u8>(key, tables + SYMBOL);
+  if (length === 0) {
+    const symbol = decodeSymbol(tables, bits);
+    if (symbol === NO_SYMBOL) return FAILED;
+    length = symbol >> 8;
+    size = symbol & 15;
+  }
+  length += size;
+  bits = rotl<u64>(bits, length);
+  key = <usize>(bits >> KEY_SHIFT);
+  position += <usize>length;
+  const level = load<i32>(component * 4, predictions) + inline.always(signedValue(<i32>bits, (1 << (<i32>size)) - 1));
+  store<i32>(component * 4, level, predictions);
+  if (keep) store<i16>(block, level);
+
   let at: usize = 0;
   do {
     // The key comes from the bits before, so that the look-up need not wait for this load.
     bits = peek(origin, position);
-    const entry = table + key;
-    const lead = at + load<u8>(entry, LEAD_ADVANCE);
-    let length: i32;
+    const lead = at + load<u8>(key, tables + AC + LEAD_ADVANCE);
     let mask: i32;
     if (lead < 63) {
-      length = load<u8>(entry, PAIR_BITS);
-      if (keep) store<i16>(block + load<u8>(lead, PLACES), load<i8>(entry, LEAD_VALUE));
-      at += load<u8>(entry, PAIR_ADVANCE);
-      mask = keep ? load<u16>(entry + key, PAIR_MASK) : 0;
+      length = <u64>load<u8>(key, tables + AC + PAIR_BITS);
+      if (keep) store<i16>(block + load<u8>(lead, PLACES), load<i8>(key, tables + AC + LEAD_VALUE));
+      at += load<u8>(key, tables + AC + PAIR_ADVANCE);
+      mask = keep ? load<u16>(key + key, tables + AC + PAIR_MASK) : 0;
     } else {
       // A long code, or a lead that may be the block's last coefficient.
-      const symbol = inline.always(decodeSymbol(table, bits));
+      const symbol = inline.always(decodeSymbol(tables + AC, bits));
       if (symbol === NO_SYMBOL) return FAILED;
-      length = bitsOf(symbol);
+      length = <u64>(<u32>bitsOf(symbol));
       at += inline.always(advanceOf(symbol));
       mask = (1 << (symbol & 15)) - 1;
     }
     bits = rotl<u64>(bits, length);
     key = <usize>(bits >> KEY_SHIFT);
-    position += length;
+    position += <usize>length;
     if (keep) store<i16>(block + load<u8>(at, PLACES), inline.always(signedValue(<i32>bits, mask)));
   } while (at < 63);
   return at - 64 < <usize>END_OF_BLOCK - 64 ? FAILED : position;
 }
+
+/** Most files have one pair of tables for both kinds of chroma. */
+let sharesTables = false;
 
 /** The MCUs that are left before the next restart marker. */
 let untilRestart = 0;
@@ -72,10 +97,18 @@ function decodeMcus(job: Job, scan: Scan, position: usize, count: i32, block: us
       untilRestart = scan.restartInterval - 1;
       position = 0;
     }
-    for (let member = 0; member < job.memberCount && position < FAILED; member++, block += BLOCK) {
-      const component = memberOf(job, member).component;
-      position = inline.always(decodeBlock(origin, position, scan, component, block, keep));
-    }
+    const chroma = block + job.across * job.down * BLOCK;
+    do {
+      position = inline.always(decodeBlock<Luma>(origin, position, 0, block, keep));
+      if (position >= FAILED) return FAILED;
+      block += BLOCK;
+    } while (block < chroma);
+    if (job.blue === 0) continue;
+    position = inline.always(decodeBlock<Blue>(origin, position, 1, block, keep));
+    if (position >= FAILED) return FAILED;
+    if (sharesTables) position = inline.always(decodeBlock<Blue>(origin, position, 2, block + BLOCK, keep));
+    else position = inline.always(decodeBlock<Red>(origin, position, 2, block + BLOCK, keep));
+    block += 2 * BLOCK;
   }
   return position;
 }
@@ -90,6 +123,10 @@ function keepMcus(job: Job, scan: Scan, position: usize, count: i32, block: usiz
 
 /** False where the data is damaged. */
 export function decodeBaseline(job: Job, scan: Scan): bool {
+  sharesTables =
+    tableSourceOf(scan, 1, true) === tableSourceOf(scan, 2, true) &&
+    tableSourceOf(scan, 1, false) === tableSourceOf(scan, 2, false);
+  if (!loadTables(scan, sharesTables ? 2 : 3, true)) return false;
   startScan(scan);
   untilRestart = scan.restartInterval > 0 ? scan.restartInterval : i32.MAX_VALUE;
   const wanted = job.endColumn - job.firstColumn;

@@ -1,5 +1,7 @@
 // Huffman tables, looked up by the next 11 bits. Each field has an array of its own, because a plain byte index is
-// quicker. HUFFMAN_BYTES in kernels/decode/jpeg.ts is the size of the whole.
+// quicker.
+// biome-ignore lint/style/useImportType: AssemblyScript has no type imports
+import { Scan, tableSourceOf } from './job';
 
 const KEY_BITS = 11;
 const KEYS = 1 << KEY_BITS;
@@ -8,11 +10,13 @@ const ARRAY = KEYS + 16;
 export const KEY_SHIFT: u64 = 64 - KEY_BITS;
 
 // Single codes: the length (0 where it is over 11 bits) and the symbol.
-const LENGTH = 0;
-const SYMBOL = ARRAY;
+export const LENGTH = 0;
+export const SYMBOL = ARRAY;
 // For longer codes, by length: the first 16 bits that are past them, and what leads from a code to its symbol.
 const LIMITS = 2 * ARRAY;
 const PLACES = LIMITS + 128;
+/** The number of bytes that the table was made from, or 0, and those bytes, which long codes read. */
+const SOURCE = PLACES + 128;
 
 // Most AC symbols are short, so one look-up often finds a whole one with its value, the lead, and the code of the
 // next. Where there is no lead, it is a zero just after the last coefficient, which changes nothing.
@@ -22,6 +26,11 @@ export const LEAD_ADVANCE = 5 * ARRAY;
 export const LEAD_VALUE = 6 * ARRAY;
 /** Of the second symbol's value; two bytes each. */
 export const PAIR_MASK = 7 * ARRAY;
+
+/** Each component has a DC table and an AC table here. A fixed address saves a step between one look-up and the next. */
+export const AC = 3 * ARRAY;
+export const COMPONENT_BYTES = AC + 9 * ARRAY;
+export const TABLES = memory.data(3 * COMPONENT_BYTES, 64);
 
 /** The end of a block counts as a step this far. */
 export const END_OF_BLOCK = 128;
@@ -34,7 +43,7 @@ function fill(to: usize, value: i32, count: i32): void {
 }
 
 /** `source` has the number of codes of each length from 1 to 16, then their symbols. False where libjpeg refuses it. */
-export function buildHuffmanTable(source: usize, table: usize, isDc: bool): bool {
+function buildCodes(source: usize, table: usize, isDc: bool): bool {
   let symbols = source + 16;
   let code = 0;
   for (let length = 1; length <= 16; length++, code <<= 1) {
@@ -98,7 +107,7 @@ function setPairs(table: usize, key: i32, count: i32, bits: i32, advance: i32, l
 }
 
 /** Adds the pairs to an AC table. Keys are filled in ascending order, in runs that share their entry. */
-export function buildPairs(table: usize): void {
+function buildPairs(table: usize): void {
   for (let key = 0; key < KEYS; ) {
     const length = <i32>load<u8>(table + key, LENGTH);
     const symbol = (length << 8) | load<u8>(table + key, SYMBOL);
@@ -128,4 +137,32 @@ export function buildPairs(table: usize): void {
     setPairs(table, key, count, bits, advance, lead, value, mask);
     key += count;
   }
+}
+
+export function tablesOf(component: usize): usize {
+  return TABLES + component * COMPONENT_BYTES;
+}
+
+/** Makes a table from its `source` in the file, unless it holds that already, as it often does. False where invalid. */
+function loadTable(source: usize, table: usize, isDc: bool, withPairs: bool): bool {
+  let length: usize = 16;
+  for (let i: usize = 0; i < 16; i++) length += load<u8>(source + i);
+  if (length === load<usize>(table, SOURCE) && memory.compare(source, table + SOURCE + 4, length) === 0) return true;
+  store<usize>(table, 0, SOURCE);
+  memory.copy(table + SOURCE + 4, source, length);
+  if (!buildCodes(table + SOURCE + 4, table, isDc)) return false;
+  if (withPairs) buildPairs(table);
+  if (isDc || withPairs) store<usize>(table, length, SOURCE);
+  return true;
+}
+
+/** Makes the tables that a scan needs for its first `count` components. False where one is invalid. */
+export function loadTables(scan: Scan, count: usize, withPairs: bool): bool {
+  for (let component: usize = 0; component < count; component++) {
+    const dc = tableSourceOf(scan, component, true);
+    const ac = tableSourceOf(scan, component, false);
+    if (dc !== 0 && !loadTable(dc, tablesOf(component), true, false)) return false;
+    if (ac !== 0 && !loadTable(ac, tablesOf(component) + AC, false, withPairs)) return false;
+  }
+  return true;
 }

@@ -65,17 +65,13 @@ export class Scan {
   last: usize = 0;
   high: i32 = 0;
   low: i32 = 0;
-  // The addresses of each component's DC and AC tables follow.
+  // The addresses in the file of each component's DC and AC table follow, with 0 where the scan needs none.
 }
 
 export function memberOf(job: Job, index: i32): Member {
   return changetype<Member>(job.members + <usize>index * offsetof<Member>());
 }
 
-export function dcTableOf(scan: Scan, component: usize): usize {
-  return load<usize>(changetype<usize>(scan) + offsetof<Scan>() + component * 8);
-}
-
-export function acTableOf(scan: Scan, component: usize): usize {
-  return load<usize>(changetype<usize>(scan) + offsetof<Scan>() + component * 8, 4);
+export function tableSourceOf(scan: Scan, component: usize, isDc: bool): usize {
+  return load<usize>(changetype<usize>(scan) + offsetof<Scan>() + component * 8 + (isDc ? 0 : 4));
 }

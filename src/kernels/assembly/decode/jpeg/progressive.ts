@@ -1,9 +1,9 @@
 // The scans of a progressive picture. Each adds some bits of some coefficients, down to the window's last row.
 import { FAILED, intervalLength, originOf, peek, predictions, restart, startScan } from './bits';
-import { bitsOf, decodeSymbol, NO_SYMBOL, valueAfter } from './huffman';
+import { AC, bitsOf, decodeSymbol, loadTables, NO_SYMBOL, tablesOf, valueAfter } from './huffman';
 import { PLACES } from './idct';
 // biome-ignore lint/style/useImportType: AssemblyScript has no type imports
-import { acTableOf, BLOCK, dcTableOf, Job, memberOf, Scan } from './job';
+import { BLOCK, Job, memberOf, Scan } from './job';
 
 /** The blocks still to come that have no new coefficient in this scan. */
 let emptyBlocks = 0;
@@ -15,7 +15,7 @@ function decodeDc(scan: Scan, position: usize, component: usize, block: usize): 
     store<i16>(block, load<i16>(block) | ((<i32>(bits >> 63)) << scan.low));
     return position + 1;
   }
-  const symbol = decodeSymbol(dcTableOf(scan, component), bits);
+  const symbol = decodeSymbol(tablesOf(component), bits);
   const level = load<i32>(predictions + component * 4) + valueAfter(bits, symbol);
   store<i32>(predictions + component * 4, level);
   store<i16>(block, level << scan.low);
@@ -32,7 +32,7 @@ function startEmptyRun(bits: u64, symbol: i32): i32 {
 
 function decodeFirstAc(scan: Scan, position: usize, block: usize, occupied: usize): usize {
   const origin = originOf(scan);
-  const table = acTableOf(scan, scan.component);
+  const table = tablesOf(scan.component) + AC;
   let added: u64 = 0;
   for (let at = scan.first; at <= scan.last && emptyBlocks === 0; at++) {
     const bits = peek(origin, position);
@@ -67,7 +67,7 @@ function correct(origin: usize, position: usize, block: usize, which: u64, low: 
 
 function refineAc(scan: Scan, position: usize, block: usize, occupied: usize): usize {
   const origin = originOf(scan);
-  const table = acTableOf(scan, scan.component);
+  const table = tablesOf(scan.component) + AC;
   const low = scan.low;
   const known = load<u64>(occupied);
   // The coefficients of the band that are still to come.
@@ -141,6 +141,7 @@ function decodeComponent(job: Job, scan: Scan): usize {
 
 /** False where the data is damaged. */
 export function decodeProgressiveScan(job: Job, scan: Scan): bool {
+  if (!loadTables(scan, 3, false)) return false;
   startScan(scan);
   emptyBlocks = 0;
   untilRestart = scan.restartInterval > 0 ? scan.restartInterval : i32.MAX_VALUE;
