@@ -19,7 +19,8 @@ const buffers = new WeakSet<object>();
 let heap: Uint8Array = new Uint8Array(0);
 let words: Int32Array = new Int32Array(0);
 let instance: Kernels | undefined;
-let top = TABLE_BYTES;
+let bottom = TABLE_BYTES;
+let top = bottom;
 
 /** For a kernel that gives several numbers; usable once a block has been reserved or a kernel looked up. */
 export let results: Float64Array = new Float64Array(0);
@@ -78,7 +79,15 @@ export function reserve(bytes: number): number {
 
 /** Ends the life of every block, and of every tensor that is a view of one. */
 export function releaseAll(): void {
-  top = TABLE_BYTES;
+  top = bottom;
+}
+
+/** A block that lives as long as the thread. No turn may be running. */
+export function setAside(bytes: number): Uint8Array {
+  releaseAll();
+  const address = reserve(bytes);
+  bottom = top;
+  return bytesAt(address, bytes);
 }
 
 export const watermark = (): number => top;

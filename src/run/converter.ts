@@ -1,25 +1,28 @@
 // A worker's side of a run.
 import { DataError, messageOf, UsageError } from '../errors.js';
-import { readingRoom } from '../formats/bytes.js';
-import { type Spool, spoolAt } from '../formats/spool.js';
-import { whyAbsent } from '../formats/text.js';
+import { setAside } from '../kernels/memory.js';
 import { Executor, unitCount } from '../pipeline/execute/executor.js';
-import { isPass, measureAll, type Opened, openSource } from '../pipeline/execute/opener.js';
+import { isPass, measureAll } from '../pipeline/execute/opener.js';
 import { timed } from '../pipeline/execute/stopwatch.js';
 import { sampleName } from '../pipeline/stack.js';
-import { OpenFiles, pathOf, type Source } from '../sources/source.js';
+import { builtInStages } from '../stages/index.js';
 import { Notes } from '../stages/notes.js';
-import type { Cuts } from '../stages/read/reader.js';
+import type { Cuts, Reader } from '../stages/read/reader.js';
 import { CHANGED, stampOf } from '../store/stamp.js';
-import { type UnitWriter, unitWritersFor } from '../store/unit-writer.js';
-import { Workspace } from '../store/workspace.js';
+import { type Unit, type UnitWriter, unitWritersFor } from '../store/unit-writer.js';
+import { type OpenSource, OpenSources } from './open-sources.js';
 import type { Outcome, Task, WorkerSetup } from './protocol.js';
 
 const WRITING = 'checksum and write';
 /** A source that needs more working memory than this asks first. */
 const LARGE_BYTES = 64e6;
-/** Files up to this size are read into one buffer. A buffer for each would pile up until the next collection. */
+/** Pictures up to this size are read straight into kernel memory. Its pages take no memory until they are used. */
 const ROOM_BYTES = 32e6;
+/**
+ * So many pictures are opened, then converted, and then committed. Converting one pushes all other code out of the
+ * processor's cache, so those two steps take half the time when they are done in a row.
+ */
+const PICTURES_TOGETHER = 8;
 /** Faults of the output's file system, which the next source would meet too. */
 const FATAL_CODES = ['ENOSPC', 'EDQUOT', 'EROFS', 'EFBIG'];
 
@@ -33,66 +36,48 @@ function checkUnchanged({ source, stamp }: Task): void {
   if (stamp !== undefined && stampOf(source) !== stamp) throw new DataError(CHANGED);
 }
 
-/** The source in hand. It stays open, since the next task is often another of its units. */
-interface Current {
-  name: string;
-  stamp: string;
-  files: OpenFiles;
-  opened: Opened;
-  /** What its reader has said. */
-  notes: Notes;
+/** Commits one unit in each of its outputs. */
+function committed(units: readonly Unit[]): Outcome {
+  try {
+    return { written: timed(WRITING, () => units.reduce((most, unit) => Math.max(most, unit.commit()), 0)) };
+  } catch (error) {
+    for (const unit of units) unit.discard();
+    return outcomeOf(error);
+  }
 }
 
 export class Converter {
-  readonly #workspace: Workspace;
-  readonly #writers: Map<string, UnitWriter>;
-  /** Its pages take no memory until they are used. */
-  readonly #room = readingRoom(ROOM_BYTES);
-  #current?: Current;
+  readonly #sources: OpenSources;
+  readonly #writers: UnitWriter[];
+  readonly #together: number;
 
-  constructor(
-    private readonly setup: WorkerSetup,
+  private constructor(
+    setup: WorkerSetup,
     private readonly executor: Executor,
+    ownsThread: boolean,
   ) {
-    this.#workspace = new Workspace(setup.folder, setup.shard);
+    const steps = setup.plan.outputs.flatMap(({ steps }) => steps);
+    const arePictures = (builtInStages.get(steps[0]?.stage ?? '') as Reader).reads === 'picture';
+    this.#sources = new OpenSources(setup, arePictures && ownsThread ? setAside(ROOM_BYTES) : undefined);
     this.#writers = unitWritersFor(setup);
+    // A user's stage may take any time, and finished files should not wait for it.
+    this.#together = arePictures && !steps.some(({ module }) => module) ? PICTURES_TOGETHER : 1;
   }
 
   /** One that cannot start fails every task with the reason. */
-  static async create(setup: WorkerSetup): Promise<Pick<Converter, 'perform' | 'close'>> {
+  static async create(setup: WorkerSetup, { ownsThread = false } = {}): Promise<Pick<Converter, 'perform' | 'close'>> {
     try {
-      return new Converter(setup, await Executor.create(setup.plan));
+      return new Converter(setup, await Executor.create(setup.plan), ownsThread);
     } catch (error) {
-      return { perform: async () => ({ fatal: messageOf(error), usage: error instanceof UsageError }), close() {} };
+      const outcome = { fatal: messageOf(error), usage: error instanceof UsageError };
+      return { perform: async (tasks) => tasks.map(() => outcome), close() {} };
     }
   }
 
-  async #open(source: Source, expected: string | undefined): Promise<Current> {
-    if (this.#current?.name === source.name) return this.#current;
-    this.#current?.files.close();
-    this.#current = undefined;
-    const stamp = stampOf(source);
-    if (!stamp) throw new DataError(whyAbsent(pathOf(source.files?.find((file) => !stampOf(file)) ?? source)));
-    if (expected !== undefined && expected !== stamp) throw new DataError(CHANGED);
-    const [files, notes] = [new OpenFiles(), new Notes()];
-    const spool: Spool = (...given) => spoolAt(this.#workspace.spoolOf(source.name), files)(...given);
-    const room = (length: number) => (length <= ROOM_BYTES ? this.#room.subarray(0, length) : undefined);
-    const { plan, decoder } = this.setup;
-    const { count, warn } = notes;
-    try {
-      const opened = await openSource(plan, source, { files, spool, room, decoder, count, warn });
-      this.#current = { name: source.name, stamp, files, opened, notes };
-      return this.#current;
-    } catch (error) {
-      files.close();
-      throw error;
-    }
-  }
-
-  /** `notes` is what has been said of the unit so far. Returns the count of its samples. */
-  async #write(task: Task, current: Current, cuts: Cuts, notes: Notes): Promise<number> {
+  /** `notes` is what has been said of the unit so far. */
+  async #write(task: Task, current: OpenSource, cuts: Cuts, notes: Notes): Promise<Unit[]> {
     const { source, done, slot, unit = 0 } = task;
-    const writers = [...this.#writers.values()].filter(({ output }) => {
+    const writers = this.#writers.filter(({ output }) => {
       const finished = done?.[output.name];
       return finished !== true && !finished?.includes(unit);
     });
@@ -101,17 +86,17 @@ export class Converter {
     const wanted = writers.map(({ output }) => output.name);
     await this.executor.run(cuts, unit, wanted, notes, (output, tensor, said, { index, label }) => {
       const suffix = cuts.numbered ? sampleName('', index, source.stackSize ?? cuts.count) : '';
-      timed(WRITING, () => this.#writers.get(output)?.add(suffix, tensor, said, label));
+      timed(WRITING, () => writers[wanted.indexOf(output)]?.add(suffix, tensor, said, label));
     });
     checkUnchanged(task);
     // A reader may find a flaw only when it reads this unit.
     notes.add({ warnings: current.notes.warnings });
     const record = { stamp: current.stamp, unit, units: unitCount(cuts) };
-    return timed(WRITING, () => Math.max(0, ...writers.map((writer) => writer.commit(record, notes))));
+    return timed(WRITING, () => writers.map((writer) => writer.end(record, notes)));
   }
 
-  async #perform(task: Task): Promise<Outcome> {
-    const current = await this.#open(task.source, task.stamp);
+  async #attempt(task: Task): Promise<Outcome | Unit[]> {
+    const current = await this.#sources.of(task);
     const { opened, stamp } = current;
     if (task.part !== undefined) {
       const pass = opened(task.passes ?? [], new Notes());
@@ -125,20 +110,29 @@ export class Converter {
     if (task.unit === undefined && unitCount(next) > 1)
       return { units: unitCount(next), samples: count, passes, stamp };
     // What is said of the whole source is recorded once, with its first unit.
-    return { written: await this.#write(task, current, next, task.unit ? new Notes() : notes.add(current.notes)) };
+    return this.#write(task, current, next, task.unit ? new Notes() : notes.add(current.notes));
   }
 
   close(): void {
-    this.#current?.files.close();
-    for (const writer of this.#writers.values()) writer.close();
+    this.#sources.close();
+    for (const writer of this.#writers) writer.close();
   }
 
-  async perform(task: Task): Promise<Outcome> {
-    try {
-      return await this.#perform(task);
-    } catch (error) {
-      for (const writer of this.#writers.values()) writer.discard();
-      return outcomeOf(error);
+  async perform(tasks: readonly Task[]): Promise<Outcome[]> {
+    const outcomes: Outcome[] = [];
+    while (outcomes.length < tasks.length) {
+      const next = tasks.slice(outcomes.length, outcomes.length + this.#together);
+      const results: (Outcome | Unit[])[] = [];
+      for (const task of next.length > 1 ? await this.#sources.openAhead(next) : next) {
+        try {
+          results.push(await this.#attempt(task));
+        } catch (error) {
+          for (const writer of this.#writers) writer.discard();
+          results.push(outcomeOf(error));
+        }
+      }
+      for (const result of results) outcomes.push(Array.isArray(result) ? committed(result) : result);
     }
+    return outcomes;
   }
 }

@@ -20,7 +20,7 @@ export class OwnThread implements Threads {
         // Signals and the caller's timers get their turn.
         await setImmediate();
         if (this.#closing) return [];
-        outcomes.push(await (await this.#converter).perform(task));
+        outcomes.push(...(await (await this.#converter).perform([task])));
       }
       return outcomes;
     });

@@ -6,20 +6,27 @@ import { PartWriter, partName, writeAll } from './parts.js';
 import { FILE_MODE, makeFolder } from './paths.js';
 import type { Naming } from './sample-list.js';
 
+/** A unit that has ended: where it lies in a part, or how its own files get their names. */
+interface Held extends Pick<UnitRecord, 'part' | 'at' | 'bytes'> {
+  /** Must not be called before the unit is recorded. */
+  reveal?(): void;
+  discard?(): void;
+}
+
 /** Holds the samples of the unit in hand where no consumer can see them. */
 export interface Holder {
   /** `position` is the place of the unit's first sample in the map, if that is known. */
   begin(source: string, position: number | undefined): Naming | undefined;
   add(suffix: string, pieces: readonly Uint8Array[]): void;
-  /** Ends the unit. `record` must be called before any file of it can be seen. */
-  commit(record: (place?: Pick<UnitRecord, 'part' | 'at' | 'bytes'>) => void): void;
+  end(): Held;
   discard(): void;
   close?(): void;
 }
 
 export class FileHolder implements Holder {
   readonly #madeFolders = new Set<string>();
-  readonly #files: string[] = [];
+  #files: { draft: string; path: string }[] = [];
+  #drafts = 0;
   #stem = '';
 
   constructor(
@@ -35,9 +42,9 @@ export class FileHolder implements Holder {
   }
 
   add(suffix: string, pieces: readonly Uint8Array[]): void {
-    const file = this.#stem + suffix + this.sink.extension;
-    const descriptor = openSync(this.draft + this.#files.length, 'w', FILE_MODE);
-    this.#files.push(file);
+    const draft = this.draft + this.#drafts++;
+    const descriptor = openSync(draft, 'w', FILE_MODE);
+    this.#files.push({ draft, path: `${this.folder}/${this.#stem}${suffix}${this.sink.extension}` });
     try {
       writeAll(descriptor, pieces, null);
     } finally {
@@ -45,20 +52,26 @@ export class FileHolder implements Holder {
     }
   }
 
-  commit(record: () => void): void {
-    record();
+  end(): Held {
     const folder = this.#stem.slice(0, this.#stem.lastIndexOf('/') + 1);
-    if (folder && this.#files.length > 0 && !this.#madeFolders.has(folder)) {
-      makeFolder(`${this.folder}/${folder}`);
-      this.#madeFolders.add(folder);
-    }
-    for (const [i, file] of this.#files.entries()) renameSync(this.draft + i, `${this.folder}/${file}`);
-    this.#files.length = 0;
+    const files = this.#files;
+    this.#files = [];
+    return {
+      reveal: () => {
+        if (folder && files.length > 0 && !this.#madeFolders.has(folder)) {
+          makeFolder(`${this.folder}/${folder}`);
+          this.#madeFolders.add(folder);
+        }
+        for (const { draft, path } of files) renameSync(draft, path);
+      },
+      discard() {
+        for (const { draft } of files) rmSync(draft, { force: true });
+      },
+    };
   }
 
   discard(): void {
-    for (const i of this.#files.keys()) rmSync(this.draft + i, { force: true });
-    this.#files.length = 0;
+    this.end().discard?.();
   }
 }
 
@@ -98,11 +111,11 @@ export class PackHolder implements Holder {
     for (const piece of pieces) this.#current.part.add(piece);
   }
 
-  commit(record: Parameters<Holder['commit']>[0]): void {
+  end(): Held {
     const { part, at = 0 } = this.#current ?? {};
     part?.flush();
-    record({ part: part?.name ?? 'none', at, bytes: part ? part.position - at : 0 });
     this.#current = undefined;
+    return { part: part?.name ?? 'none', at, bytes: part ? part.position - at : 0 };
   }
 
   discard(): void {

@@ -25,7 +25,14 @@ export interface WriterSetup {
   run: RunId;
 }
 
-/** Writes one output for one thread, a unit of work at a time. A unit's files appear together, when it is committed. */
+/** A unit of work that is written. Its files appear together, when it is committed. */
+export interface Unit {
+  /** Returns the count of its samples. */
+  commit(): number;
+  discard(): void;
+}
+
+/** Writes one output for one thread, a unit of work at a time. */
 export class UnitWriter {
   readonly #holder: Holder;
   readonly #journal: JournalWriter;
@@ -73,16 +80,22 @@ export class UnitWriter {
     this.#tally.add(said);
   }
 
-  /** `said` is what the stages said of the unit as a whole. Returns the count of its samples. */
-  commit({ stamp, unit, units }: Pick<UnitRecord, 'stamp' | 'unit' | 'units'>, said: Tally): number {
+  /** `said` is what the stages said of the unit as a whole. The next unit may begin before this one is committed. */
+  end({ stamp, unit, units }: Pick<UnitRecord, 'stamp' | 'unit' | 'units'>, said: Tally): Unit {
     const { counts, warnings } = this.#tally.add(said);
-    const source = this.#source;
-    this.#holder.commit((place) =>
-      this.#journal.append({ source, stamp, unit, units, counts, warnings, ...place }, this.#samples, this.#facts),
-    );
-    return this.#samples.count;
+    const { part, at, bytes, reveal, discard } = this.#holder.end();
+    const record = { source: this.#source, stamp, unit, units, counts, warnings, part, at, bytes };
+    const samples = this.#samples;
+    const facts = this.#facts;
+    const commit = () => {
+      this.#journal.append(record, samples, facts);
+      reveal?.();
+      return samples.count;
+    };
+    return { commit, discard: () => discard?.() };
   }
 
+  /** Drops a unit that has not ended. */
   discard(): void {
     this.#holder.discard();
   }
@@ -93,8 +106,7 @@ export class UnitWriter {
   }
 }
 
-export function unitWritersFor(setup: WriterSetup): Map<string, UnitWriter> {
+export function unitWritersFor(setup: WriterSetup): UnitWriter[] {
   const workspace = new Workspace(setup.folder, setup.shard);
-  const outputs = outputsOf(setup.plan, setup.consumer);
-  return new Map(outputs.map((output) => [output.name, new UnitWriter(output, workspace, setup)]));
+  return outputsOf(setup.plan, setup.consumer).map((output) => new UnitWriter(output, workspace, setup));
 }

@@ -3,7 +3,7 @@
 // sharp, so that both decoders accept the same files and give the same messages.
 import type { JpegHeader } from '../../formats/picture/jpeg.js';
 import type { JpegComponent, JpegLayout, JpegScan } from '../../formats/picture/jpeg-layout.js';
-import { copyIn, copyWords, kernel, releaseTo, reserve, temporarily, watermark } from '../memory.js';
+import { copyIn, copyWords, isResident, kernel, releaseTo, reserve, temporarily, watermark } from '../memory.js';
 import { type Frame, newFrame, type Region } from '../raster.js';
 
 const BLOCK_BYTES = 128;
@@ -78,7 +78,7 @@ export function decodeJpegRegion(
   const mark = watermark();
   const frame = newFrame(region, decodedWidth * 4);
   const decoded = temporarily(() => {
-    const source = copyIn(file);
+    const source = isResident(file) ? file.byteOffset : copyIn(file);
     const { members, planes } = layOutMembers(source, components, planeStride);
     const [lumaPlane = 0, bluePlane = 0, redPlane = 0] = planes;
     // biome-ignore format: the lines follow the fields of `Job`

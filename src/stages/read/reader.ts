@@ -40,7 +40,7 @@ export interface ReadContext extends Noting {
   files: Files;
   spool: Spool;
   decoder: DecoderChoice;
-  /** May lend memory to read the file into. It is overwritten when the next source is opened. */
+  /** May lend memory to read the file into. It is overwritten once the source is closed. */
   room?(length: number): Uint8Array | undefined;
   /** The channels that a later stage asks for by name. */
   wantedChannels?: readonly string[];
