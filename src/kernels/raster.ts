@@ -19,7 +19,8 @@ export interface Frame extends Size {
 
 /** A picture that works out only the pixels asked of it. Chained rasters are how resize and crop fuse with decoding. */
 export interface Raster extends Size {
-  read(region: Region): Frame | Promise<Frame>;
+  /** It may put the pixels in `into`, and then spoil up to three more after each row. */
+  read(region: Region, into?: Frame): Frame | Promise<Frame>;
 }
 
 /** Above Pillow's own refusal at 179 million, and above any phone's 200. */
@@ -142,12 +143,13 @@ export function padded(inner: Raster, { left, top, right, bottom }: Margins, fil
       }
       const picture = { left: x - region.left, top: y - region.top, width, height };
       const [after, below] = [picture.left + width, picture.top + height];
+      const place = subframe(frame, picture);
+      const source = await inner.read({ left: x - left, top: y - top, width, height }, place);
+      if (source !== place) copyPixels(source.address, 4, source.stride, place);
       paint({ ...whole(frame), height: picture.top });
       paint({ ...picture, left: 0, width: picture.left });
       paint({ ...picture, left: after, width: frame.width - after });
       paint({ ...whole(frame), top: below, height: frame.height - below });
-      const source = await inner.read({ left: x - left, top: y - top, width, height });
-      copyPixels(source.address, 4, source.stride, subframe(frame, picture));
       return frame;
     },
   };

@@ -1,7 +1,7 @@
 // Resizes 8-bit pictures to the byte of OpenCV, Pillow and torchvision, computing only the region that is read.
 import { DataError } from '../errors.js';
 import { grouped } from '../wording.js';
-import { bytesAt, copyIn, kernel, reserve } from './memory.js';
+import { bytesAt, copyIn, copyWords, kernel, reserve } from './memory.js';
 import { MAX_PIXELS, newFrame, type Raster, type Region, type Size, subframe } from './raster.js';
 import { asFloats, asIntegers, asOnePair, type Tables, tablesOf } from './tap-table.js';
 import * as taps from './taps.js';
@@ -51,27 +51,21 @@ const openCv =
   (source: Raster, size: Size): Raster => ({
     width: size.width,
     height: size.height,
-    async read(region) {
+    async read(region, into) {
       checkResizedPixels(region);
-      const [x, y] = [tables(across(source, size, region)), tables(down(source, size, region))];
+      const x = tables(across(source, size, region));
+      const y = tables(down(source, size, region));
+      const frame = into ?? newFrame(region, inFours(region.width) * 4);
       const input = await source.read({ left: x.start, top: y.start, width: x.length, height: y.length });
-      const frame = newFrame(region, inFours(region.width) * 4);
-      const job = Int32Array.of(
-        input.address,
-        input.stride,
-        input.height,
-        copyIn(x.entries),
-        x.words,
-        copyIn(y.entries),
-        y.words,
-        y.taps,
-        frame.address,
-        frame.width,
-        frame.height,
-        reserve((y.taps + 6) * (frame.stride * 4 + 4) + y.length * 8),
-        (source.width * source.height) / (size.width * size.height),
-      );
-      kernel('resample')(arithmetic, copyIn(job));
+      const scratch = reserve((y.taps + 6) * (inFours(region.width) * 16 + 4) + y.length * 8);
+      const area = (source.width * source.height) / (size.width * size.height);
+      // biome-ignore format: the lines follow the arguments of `resampleAs`
+      const job = copyWords([
+        input.address, input.stride, input.height,
+        copyIn(x.entries), x.words, copyIn(y.entries), y.words, y.taps,
+        frame.address, frame.width, frame.height, scratch, area, frame.stride,
+      ]);
+      kernel('resample')(arithmetic, job);
       return frame;
     },
   });

@@ -86,18 +86,20 @@ const MAX_CACHED_WORDS = 2e6;
 export type Tables = (run: Run) => TapTable;
 
 export function tablesOf(rule: TapRule, packing: Packing): Tables {
-  const cache = new Map<string, TapTable>();
+  const cache = new Map<number, Run & { table: TapTable }>();
   let held = 0;
   return (run) => {
-    const key = `${run.from} ${run.to} ${run.offset} ${run.count} ${run.vertical}`;
+    const { from, to, offset, count, vertical } = run;
+    // A text would be slow to make. Runs that share a key merely displace each other.
+    const key = (((from * 1021 + to) * 251 + offset * 31 + count) * 2 + Number(vertical)) & 0x3fffffff;
     const known = cache.get(key);
-    if (known) return known;
+    if (known?.from === from && known.to === to && known.offset === offset && known.count === count) return known.table;
     if (held > MAX_CACHED_WORDS) {
       cache.clear();
       held = 0;
     }
     const table = packed(rule, packing, run);
-    cache.set(key, table);
+    cache.set(key, { ...run, table });
     held += table.entries.length + 100;
     return table;
   };

@@ -10,7 +10,7 @@ import type { Change } from './change.js';
 import { claimsIn, earlierManifest, keptChoice } from './claims.js';
 import { companionsOf } from './companions.js';
 import type { Job } from './job.js';
-import { type JournalOf, journalsIn } from './journal.js';
+import { type JournalEntry, type JournalOf, journalsIn } from './journal.js';
 import { readPackReceipt } from './pack-receipt.js';
 import { partName } from './parts.js';
 import { type About, publish } from './publish.js';
@@ -25,14 +25,13 @@ const HASHED_TOGETHER = 1000;
 /** The converted sources that have changed since they were read. */
 export function changedSources({ outputs, workspace }: Job, { backlog }: Change, journalOf: JournalOf): Failure[] {
   const changed: Failure[] = [];
+  const journals = backlog.length > 0 ? outputs.map(({ name }) => journalOf(name)) : [];
   for (const source of backlog) {
     workspace.beat();
-    const now = outlineOf(stampOf(source) ?? '');
-    const isOld = (output: string) =>
-      journalOf(output)
-        .entriesOf(source.name)
-        .some(({ stamp }) => outlineOf(stamp) !== now);
-    if (outputs.some(({ name }) => isOld(name))) changed.push({ source: source.name, reason: CHANGED });
+    const now = stampOf(source) ?? '';
+    const isOld = ({ stamp }: JournalEntry) => stamp !== now && outlineOf(stamp) !== outlineOf(now);
+    if (journals.some((journal) => journal.entriesOf(source.name).some(isOld)))
+      changed.push({ source: source.name, reason: CHANGED });
   }
   return changed;
 }

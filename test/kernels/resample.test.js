@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { tensorFromRaster } from '#dist/kernels/look-up.js';
 import { releaseAll } from '#dist/kernels/memory.js';
-import { cropped, packedRaster } from '#dist/kernels/raster.js';
+import { cropped, packedRaster, padded } from '#dist/kernels/raster.js';
 import { resized, resizeMethods } from '#dist/kernels/resample.js';
 import { ask, digest, needsPython, recorded } from '#test/oracle.js';
 import { seeded } from '#test/random.js';
@@ -83,6 +83,20 @@ for (const method of resizeMethods) {
     }
   });
 }
+
+test('a picture that is resized straight into its padding leaves margins of any width whole', async () => {
+  const random = seeded(7);
+  for (const sizes of allSizes(5).flat()) {
+    const [left, top, right, bottom] = upTo(4).map(() => random.integer(0, 3));
+    const pad = (raster) => pixelsOf(padded(raster, { left, top, right, bottom }, [1, 2, 3]));
+    const apart = packedRaster(
+      await pixelsOf(resizedNoise('opencv-linear', sizes)),
+      { height: sizes[2], width: sizes[3] },
+      3,
+    );
+    assert.deepEqual(await pad(resizedNoise('opencv-linear', sizes)), await pad(apart), String(sizes));
+  }
+});
 
 for (const method of ['pillow-bilinear', 'pillow-bicubic', 'pillow-lanczos']) {
   test(`${method} equals Pillow 13, which often resizes vertically first`, () => {

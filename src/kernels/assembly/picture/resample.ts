@@ -189,7 +189,7 @@ function rowOf(index: i32, height: i32): i32 {
 
 /**
  * A table has an entry for each output position: first source index, tap count, then the weights.
- * Target rows are padded to a multiple of four pixels. With `padded` that width, `scratch` holds
+ * It writes rows of a multiple of four pixels. With `padded` that width, `scratch` holds
  * `(yTaps + 6) * (padded * 16 + 4) + sourceHeight * 8` bytes.
  */
 function resampleAs<A>(job: usize): void {
@@ -206,6 +206,7 @@ function resampleAs<A>(job: usize): void {
   const height = load<usize>(job, 40);
   const scratch = load<usize>(job, 44);
   const blockFactor = <f32>1 / <f32>load<i32>(job, 48);
+  const stride = load<usize>(job, 52);
 
   const padded = (width + 3) & ~3;
   const slots = (yTaps + 6) & ~3;
@@ -224,7 +225,7 @@ function resampleAs<A>(job: usize): void {
   }
   v128.store(needed + count * 4, i32x4.splat(<i32>source));
 
-  for (let y: usize = 0, done: usize = 0; y < height; y++, yTable += entryBytes, target += padded * 4) {
+  for (let y: usize = 0, done: usize = 0; y < height; y++, yTable += entryBytes, target += stride) {
     const taps = load<i32>(yTable, 4);
     for (let tap = 0; tap < taps; tap++) {
       const place = load<usize>(places + rowOf(load<i32>(yTable) + tap, sourceHeight) * 4);
