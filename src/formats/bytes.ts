@@ -77,10 +77,14 @@ export function readAt(descriptor: number, offset: number, length: number, into?
 /** The shell's own pipes, as in `--select <(ls)`, have a writer. Any other pipe may never be written to. */
 export const isShellPipe = (path: string): boolean => /^\/(dev|proc\/self)\/(stdin|fd\/\d+)$/.test(path);
 
+/** Telling a file's format and parsing its header take many short reads, which one system call can serve. */
+const HEAD_BYTES = 256;
+
 export class FileBytes implements Bytes {
   readonly size: number;
   readonly #descriptor: number;
   readonly #stats: Stats;
+  #head?: Uint8Array;
 
   constructor(path: string) {
     // Without O_NONBLOCK, opening a named pipe waits for a writer.
@@ -95,7 +99,9 @@ export class FileBytes implements Bytes {
 
   read(offset: number, length: number, into?: Uint8Array): Uint8Array {
     checkRange(this.size, offset, length);
-    return readAt(this.#descriptor, offset, length, into);
+    if (into || offset + length > HEAD_BYTES) return readAt(this.#descriptor, offset, length, into);
+    this.#head ??= readAt(this.#descriptor, 0, Math.min(this.size, HEAD_BYTES));
+    return Buffer.from(this.#head.subarray(offset, offset + length));
   }
 
   /** Text that is another for another file, and for this one once it has changed. */

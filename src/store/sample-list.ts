@@ -29,28 +29,34 @@ interface Columns {
 }
 
 export class SampleList {
-  readonly #columns: Columns;
-  readonly #details: Details[] = [];
+  readonly #suffixes: string[] = [];
+  readonly #checksums: number[] = [];
+  readonly #bytes: number[] = [];
+  #details?: Details[];
 
-  constructor(naming?: Naming) {
-    this.#columns = { naming, suffixes: '', checksums: '', bytes: [], details: undefined };
-  }
+  constructor(private readonly naming?: Naming) {}
 
   get count(): number {
-    return this.#details.length;
+    return this.#bytes.length;
   }
 
   add(suffix: string, bytes: number, checksum: number, details: Details): void {
-    const columns = this.#columns;
-    columns.suffixes += this.count > 0 ? ` ${suffix}` : suffix;
-    columns.checksums += checksumText(checksum);
-    columns.bytes.push(bytes);
-    this.#details.push(details);
-    if (details.label !== undefined || details.shape) columns.details = this.#details;
+    if (details.label !== undefined || details.shape) this.#details ??= this.#bytes.map(() => ({}));
+    this.#details?.push(details);
+    this.#suffixes.push(suffix);
+    this.#checksums.push(checksum);
+    this.#bytes.push(bytes);
   }
 
   get text(): string {
-    return JSON.stringify(this.#columns);
+    const columns: Columns = {
+      naming: this.naming,
+      suffixes: this.#suffixes.join(' '),
+      checksums: this.#checksums.map(checksumText).join(''),
+      bytes: this.#bytes,
+      details: this.#details,
+    };
+    return JSON.stringify(columns);
   }
 }
 

@@ -15,7 +15,11 @@ export const readHeaderless = (stored: Uint8Array, { dtype }: Layout): TensorDat
 export function npyEncoder(leading: readonly number[] = []): Sink['encode'] {
   let last: (Layout & { header: Uint8Array }) | undefined;
   return ({ dtype, shape, data }) => {
-    if (last?.dtype !== dtype || last.shape.join() !== shape.join())
+    if (
+      last?.dtype !== dtype ||
+      last.shape.length !== shape.length ||
+      last.shape.some((length, i) => length !== shape[i])
+    )
       last = { dtype, shape: [...shape], header: npyHeader(dtype, [...leading, ...shape]) };
     return [last.header, bytesOf(data)];
   };

@@ -1,11 +1,30 @@
 // A window that is standardised, cast to float32 and laid out goes through the kernels with no tensor in between.
 import { located } from '../../errors.js';
 import { narrowed, resident, transposed } from '../../kernels/floats.js';
+import { isResident } from '../../kernels/memory.js';
 import { scaledSingles } from '../../kernels/rows.js';
 import { rowsToSwap } from '../../stages/value/layout.js';
 import type { RowScaling } from '../../stages/value/standardize.js';
 import { elementCount, isKnown, lengthOf } from '../../tensor/tensor.js';
 import { type Fused, isBuiltIn, type Link } from './link.js';
+
+/** Whether a layout is a plain transposition need not be worked out again for each sample. */
+export function knownSwap(all: readonly Link[]): Fused | undefined {
+  const idle = all.findIndex(
+    ({ module, definition, options }) => module || (definition as Partial<RowScaling>).rowTerms?.(options) !== 'none',
+  );
+  const layout = all[idle];
+  if (!isBuiltIn(layout, 'layout') || layout.input.dtype !== 'float32') return undefined;
+  const [given, { shape, axes }] = [layout.input.shape, layout.spec];
+  if (!isKnown(given) || !isKnown(shape) || elementCount(shape) !== elementCount(given)) return undefined;
+  const rows = rowsToSwap({ shape: given, axes: layout.input.axes }, axes);
+  if (!rows) return undefined;
+  return {
+    links: all.slice(0, idle + 1),
+    run: ({ data }) =>
+      isResident(data) ? { dtype: 'float32', shape, axes, data: transposed(data as Float32Array, rows) } : undefined,
+  };
+}
 
 /** Fuses the first links if they are those three stages. The standardising and the layout may be absent. */
 export function fusedRows(all: readonly Link[]): Fused | undefined {

@@ -15,7 +15,7 @@ import { lengthOf, pickChannels, type Tensor, type TensorSpec } from '../../tens
 import type { PlannedStep } from '../plan/plan.js';
 import { resolveStage } from '../recipe/pipeline.js';
 import { fusedLevels } from './fuse-levels.js';
-import { fusedRows } from './fuse-rows.js';
+import { fusedRows, knownSwap } from './fuse-rows.js';
 import type { Link } from './link.js';
 
 /** A sample between two operations. */
@@ -128,7 +128,7 @@ function pictureShortcut(links: Link[]): Shortcut {
 }
 
 function tensorShortcut(all: Link[]): Shortcut {
-  const fused = fusedRows(all) ?? fusedLevels(all);
+  const fused = fusedRows(all) ?? knownSwap(all) ?? fusedLevels(all);
   if (!fused) return undefined;
   const { links } = fused;
   const stepwise = (value: Value, notes: Notes) =>

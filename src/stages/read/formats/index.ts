@@ -20,8 +20,10 @@ export const dataFormats: readonly DataFormat[] = members;
 export type DataDescription = Awaited<ReturnType<(typeof members)[number]['describe']>>;
 
 /** The format that a file's name claims. */
-export const claimedFormat = (name: string): DataFormat | undefined =>
-  dataFormats.find(({ extensions }) => extensions.includes(extensionOf(name)));
+export function claimedFormat(name: string): DataFormat | undefined {
+  const extension = extensionOf(name);
+  return dataFormats.find(({ extensions }) => extensions.includes(extension));
+}
 
 export const signedFormat = (bytes: Bytes): DataFormat | undefined =>
   dataFormats.find((format) => format.recognises?.(bytes));
