@@ -3,8 +3,9 @@ import { DataError, UsageError } from '../errors.js';
 import { packagePath } from '../package.js';
 
 const PAGE = 65536;
-/** The kernels' own tables lie at the start of the memory, which is never reserved. */
+/** The start of the memory is never reserved. It holds the kernels' own tables, and then the lasting block. */
 const TABLE_BYTES = 2 * PAGE;
+const LASTING_BYTES = 4 * PAGE;
 const MAX_PAGES = 32767;
 /** Kernels read and write whole vectors, so they may pass the end of a block by less than this. */
 const OVERRUN = 64;
@@ -19,7 +20,7 @@ const buffers = new WeakSet<object>();
 let heap: Uint8Array = new Uint8Array(0);
 let words: Int32Array = new Int32Array(0);
 let instance: Kernels | undefined;
-let bottom = TABLE_BYTES;
+let bottom = TABLE_BYTES + LASTING_BYTES + OVERRUN;
 let top = bottom;
 
 /** For a kernel that gives several numbers; usable once a block has been reserved or a kernel looked up. */
@@ -88,6 +89,12 @@ export function setAside(bytes: number): Uint8Array {
   const address = reserve(bytes);
   bottom = top;
   return bytesAt(address, bytes);
+}
+
+/** Up to 256 KB that no release ends. It is the same memory each time. */
+export function lastingBlock(bytes: number): Uint8Array {
+  kernelMemory();
+  return bytes <= LASTING_BYTES ? bytesAt(TABLE_BYTES, bytes) : new Uint8Array(bytes);
 }
 
 export const watermark = (): number => top;

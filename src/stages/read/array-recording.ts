@@ -2,8 +2,8 @@
 import { DataError } from '../../errors.js';
 import type { StoredArray } from '../../formats/stored-array.js';
 import type { Sound } from '../../formats/wav.js';
-import { gatherSamples, kernelRoom } from '../../kernels/gather.js';
-import { temporarily } from '../../kernels/memory.js';
+import { gatherSamples } from '../../kernels/gather.js';
+import { lastingBlock } from '../../kernels/memory.js';
 import { itemAt, range } from '../../lists.js';
 import { isFloat, type NumberArray, toNumbers } from '../../tensor/dtype.js';
 import { formatShape } from '../../tensor/tensor.js';
@@ -21,6 +21,9 @@ const FEW_CHANNELS = 4;
 
 type ChannelReader = (channel: number) => Trace['read'];
 
+/** What the lasting block holds. Interleaved channels are asked for one after another, and one read serves them all. */
+let held: { flat: StoredArray['flat']; first: number; values: NumberArray } | undefined;
+
 /** Reads from the file straight into kernel memory. Undefined where the array does not lie in the file as it is. */
 function directReader({ dtype, shape, flat }: StoredArray, timeAxis: number, scale: number): ChannelReader | undefined {
   if (!flat) return undefined;
@@ -29,12 +32,16 @@ function directReader({ dtype, shape, flat }: StoredArray, timeAxis: number, sca
   if (stride > FEW_CHANNELS) return undefined;
   const block = Math.floor(VALUES_PER_BLOCK / stride);
   const readerOf: ChannelReader = (channel) => (from, into) => {
+    const place = stride > 1 ? channel : 0;
     for (let done = 0; done < into.length; done += block) {
       const count = Math.min(block, into.length - done);
-      temporarily(() => {
-        const data = flat.read(channel * channelStride + (from + done) * stride, (count - 1) * stride + 1, kernelRoom);
-        gatherSamples(toNumbers(data, dtype), 0, stride, scale, into.subarray(done, done + count));
-      });
+      const first = channel * channelStride + (from + done) * stride - place;
+      if (held?.flat !== flat || held.first !== first || held.values.length !== count * stride) {
+        // A read that fails leaves the block spoilt.
+        held = undefined;
+        held = { flat, first, values: toNumbers(flat.read(first, count * stride, lastingBlock), dtype) };
+      }
+      gatherSamples(held.values, place, stride, scale, into.subarray(done, done + count));
     }
   };
   return (channel) => Object.assign(readerOf(channel), { direct: true } as const);
