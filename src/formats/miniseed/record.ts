@@ -26,7 +26,7 @@ export interface RecordHeader {
 }
 
 const [SPACE, ZERO, NINE] = [0x20, 0x30, 0x39];
-const [DATA_TYPES, CONTROL_TYPES] = [Buffer.from('DRQM'), Buffer.from('VAST')];
+const [DATA_TYPES, CONTROL_TYPES] = [new Set(Buffer.from('DRQM')), new Set(Buffer.from('VAST'))];
 
 /** A shift is many times quicker than `**`. */
 const powerOfTwo = (exponent: number) => (exponent < 31 ? 1 << exponent : Number.POSITIVE_INFINITY);
@@ -78,12 +78,13 @@ export class RecordReader {
 
   /** Undefined where no data record starts here. */
   versionAt(at: number): 2 | 3 | undefined {
-    const [view, left] = [this.#view, this.bytes.length - at];
+    const view = this.#view;
+    const left = this.bytes.length - at;
     if (left < FIXED_HEADER_BYTES[3]) return undefined;
     if (view.getUint32(at) >>> 8 === 0x4d5303) return this.#isTime(at + 8, true) ? 3 : undefined;
     if (left < FIXED_HEADER_BYTES[2] || !this.#isNumbered(at) || (view.getUint8(at + 7) & ~SPACE) !== 0)
       return undefined;
-    const isData = DATA_TYPES.some((type) => type === view.getUint8(at + 6));
+    const isData = DATA_TYPES.has(view.getUint8(at + 6));
     return isData && (this.#isTime(at + 20, false) || this.#isTime(at + 20, true)) ? 2 : undefined;
   }
 
@@ -91,8 +92,7 @@ export class RecordReader {
   startsControlRecord(at: number): boolean {
     if (at + 8 > this.bytes.length || !this.#isNumbered(at)) return false;
     return (
-      CONTROL_TYPES.includes(this.#view.getUint8(at + 6)) &&
-      (this.bytes[at + 7] === SPACE || this.bytes[at + 7] === 0x2a)
+      CONTROL_TYPES.has(this.#view.getUint8(at + 6)) && (this.bytes[at + 7] === SPACE || this.bytes[at + 7] === 0x2a)
     );
   }
 

@@ -26,7 +26,9 @@ function recordDecoder(records: Uint8Array, warn: Warn) {
       return;
     }
     const frames = records.byteOffset + at + dataOffset;
-    const [count, little, target] = [(length - dataOffset) >> 6, Number(littleEndian), into.byteOffset + to * 8];
+    const count = (length - dataOffset) >> 6;
+    const little = Number(littleEndian);
+    const target = into.byteOffset + to * 8;
     const level = encoding === STEIM2 ? 2 : 1;
     const outcome = decode(frames, count, level, little, samples, scratch, target);
     if (outcome === DECODED) return;

@@ -50,9 +50,10 @@ export function checkRecords(
   const present = new Map<string, boolean>();
   for (const [subset, record] of Object.entries(subsets)) {
     const data = openTensors(folder, subset);
-    let map = '';
+    // A checksum, because the text of half a million lines takes much memory.
+    let map = 0;
     for (const sample of data.samples()) {
-      map += data.mapLineOf(sample);
+      map = crc32(data.mapLineOf(sample), map);
       for (const output of record.outputs.filter((each) => outputs.includes(each))) {
         const { file, offset } = data.fileOf(sample, output);
         const name = `${output}/${file}`;
@@ -64,7 +65,8 @@ export function checkRecords(
     }
     const path = join(folder, record.map);
     if (!existsSync(path)) findings.add('map', record.map, `is missing. ${REDO}`);
-    else if (readText(path, 'the map') !== map) findings.add('map', record.map, `has changed since the run. ${REDO}`);
+    else if (crc32(readText(path, 'the map')) !== map)
+      findings.add('map', record.map, `has changed since the run. ${REDO}`);
   }
   return present;
 }
