@@ -17,6 +17,7 @@ type Line = [slope: number, rest: number, first: number, divisor: number];
 type Pass = (frame: Frame, target: number) => void;
 
 export const LEVELS = Uint8Array.from({ length: 256 }, (_, level) => level);
+const GREYS = Uint32Array.from(LEVELS, (level) => level * 0x01010101);
 
 /** A slope's first 16 bits times a level is exact in a float, so the line is as precise as a division. */
 function line(slope: number, first: number, divisor = 1): Line {
@@ -73,27 +74,31 @@ const byTable =
     kernel('lookUp')(address + source, stride, width, height, target, copyIn(values), size, size * channels);
   };
 
-/** A formula is only a guess until its kernel has given the table's own bytes at every level. */
-function gives(values: TensorData, pass: Pass): boolean {
+/** A formula is only a guess until its kernel has given the tables' own bytes at every level. */
+function verified(pass: Pass, tables: readonly ChannelTable[]): Pass | undefined {
   return temporarily(() => {
-    const target = reserve(values.byteLength);
-    pass({ address: copyIn(Uint32Array.from(LEVELS)), stride: 0, width: 256, height: 1 }, target);
-    return Buffer.compare(bytesAt(target, values.byteLength), bytesOf(values)) === 0;
+    const frame = { address: copyIn(GREYS), stride: 0, width: 256, height: 1 };
+    const bytes = tables[0]!.values.byteLength * tables.length;
+    const [found, expected] = [reserve(bytes), reserve(bytes)];
+    pass(frame, found);
+    for (const [i, table] of tables.entries())
+      byTable(table, tables.length)(frame, expected + i * table.values.BYTES_PER_ELEMENT);
+    return Buffer.compare(bytesAt(found, bytes), bytesAt(expected, bytes)) === 0 ? pass : undefined;
   });
 }
 
 /** A pass that computes the tables' values side by side, which is faster than looking them up. */
 export function computing(tables: readonly ChannelTable[]): Pass | undefined {
   const [{ source, values }] = tables as [ChannelTable];
-  if (tables.length === 1 && values.BYTES_PER_ELEMENT === 1)
-    return gives(values, shifting(0, bytesOf(values))) ? shifting(source, bytesOf(values)) : undefined;
-  if (tables.length > 1 && (tables.length !== 3 || tables.some(({ source }) => source > 2))) return undefined;
-  const lines = tables.flatMap(({ source, values }) => {
+  if (tables.length === 1 && values.BYTES_PER_ELEMENT === 1) return verified(shifting(source, bytesOf(values)), tables);
+  const lines = tables.flatMap((table) => {
+    const { source, values } = table;
     for (const line of values instanceof Float32Array ? likelyLines(values) : [])
-      if (gives(values, alongLines([{ source: 0, line }]))) return { source, line };
+      if (verified(alongLines([{ source, line }]), [table])) return { source, line };
     return [];
   });
-  return lines.length === tables.length ? alongLines(lines) : undefined;
+  const fits = lines.length === tables.length && (lines.length === 1 || lines.length === 3);
+  return fits ? verified(alongLines(lines), tables) : undefined;
 }
 
 /** Gives a function that sends each channel through its table. Its result is a view of kernel memory. */

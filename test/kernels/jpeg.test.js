@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { Marker, readJpegHeader } from '#dist/formats/picture/jpeg.js';
 import { createTransform, DataError } from '#dist/index.js';
 import { tensorFromRaster } from '#dist/kernels/look-up.js';
 import { releaseAll } from '#dist/kernels/memory.js';
@@ -78,6 +79,20 @@ test('the fast lane equals sharp at any size, quality and sampling, sequential o
       .toBuffer();
     await assertWindows(file, random, 3, JSON.stringify([raw, options]));
   }
+});
+
+test('red chroma may have Huffman tables of its own', async () => {
+  const file = bytesOf('420');
+  const { segments } = readJpegHeader(file);
+  const scan = segments.at(-1);
+  // Copies of the chroma tables, which have the number 1, get the number 2.
+  const copies = segments
+    .filter(({ marker, start }) => marker === Marker.huffmanTables && file[start] & 1)
+    .map(({ start, end }) => file.subarray(start - 4, end).with(4, file[start] + 1));
+  assert.equal(copies.length, 2);
+  file[scan.start + 6] = 0x22;
+  const changed = Buffer.concat([file.subarray(0, scan.start - 4), ...copies, file.subarray(scan.start - 4)]);
+  await assertWindows(changed, seeded(4), 20, 'tables of its own');
 });
 
 test('a progressive file without its last scans has one result with either decoder, and a warning', async () => {

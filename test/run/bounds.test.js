@@ -1,13 +1,14 @@
 import assert from 'node:assert/strict';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import sharp from 'sharp';
-import { check, prepare } from '#dist/index.js';
+import { check, createTransform, prepare } from '#dist/index.js';
 import { openTensors } from '#dist/store/tensors.js';
-import { dataError } from '#test/cli.js';
+import { dataError, demo } from '#test/cli.js';
 import { echoModel } from '#test/onnx.js';
 import { file, folder, newPath } from '#test/scratch.js';
-import { decode, npyBytes, pipelineFile } from '#test/tensors.js';
+import { decode, loadNpy, npyBytes, pipelineFile } from '#test/tensors.js';
 
 test('very large pictures go through one thread, however many there are', async () => {
   const create = { width: 9000, height: 9000, channels: 3, background: 'grey' };
@@ -57,4 +58,23 @@ test('a picture that is cut short is not completed by the one read before it', a
       [`b.${format}`],
     );
   }
+});
+
+test('of pictures that a thread takes together, only the bad ones fail', async () => {
+  const names = readdirSync(demo.input).sort();
+  const bad = new Map([
+    [3, () => Buffer.alloc(0)],
+    [4, (bytes) => bytes.subarray(0, -200)],
+    [9, () => Buffer.from('no picture')],
+  ]);
+  const files = Array.from({ length: 100 }, (_, i) => {
+    const bytes = readFileSync(join(demo.input, names[i % names.length]));
+    return [`${100 + i}.jpg`, bad.get(i)?.(bytes) ?? bytes];
+  });
+  const [input, output] = [folder(Object.fromEntries(files)), newPath()];
+  const { failures, written, outputs } = await prepare(demo.pipeline, { input, output, jobs: 1, maxFailed: 3 });
+  assert.deepEqual([failures.map(({ source }) => source), written], [['103.jpg', '104.jpg', '109.jpg'], 97]);
+  const transform = await createTransform(demo.pipeline);
+  for (const [name, bytes] of files.filter((_, i) => !bad.has(i)))
+    assert.deepEqual(loadNpy(outputs[0].folder, `${name}.npy`).data, (await transform(bytes)).data, name);
 });

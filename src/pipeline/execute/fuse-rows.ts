@@ -8,7 +8,7 @@ import type { RowScaling } from '../../stages/value/standardize.js';
 import { elementCount, isKnown, lengthOf } from '../../tensor/tensor.js';
 import { type Fused, isBuiltIn, type Link } from './link.js';
 
-/** Whether a layout is a plain transposition need not be worked out again for each sample. */
+/** A layout that swaps two axes of known lengths, with any idle stages before it. It is worked out only once. */
 export function knownSwap(all: readonly Link[]): Fused | undefined {
   const idle = all.findIndex(
     ({ module, definition, options }) => module || (definition as Partial<RowScaling>).rowTerms?.(options) !== 'none',
