@@ -56,7 +56,8 @@ export const rasterOf = (frame: Frame): Raster => ({
 export const cropped = (raster: Raster, { left, top, width, height }: Region): Raster => ({
   width,
   height,
-  read: (region) => raster.read({ ...region, left: region.left + left, top: region.top + top }),
+  read: (region) =>
+    raster.read({ left: region.left + left, top: region.top + top, width: region.width, height: region.height }),
 });
 
 /** Packed rows of interleaved channels, of which only a region is brought into kernel memory. */
@@ -69,7 +70,8 @@ export function packedRaster(pixels: Uint8Array, size: Size, channels: number): 
     read(region) {
       const frame = newFrame(region);
       for (let y = 0; y < region.height; y += rowsAtOnce) {
-        const [start, rows] = [(region.top + y) * rowBytes, Math.min(rowsAtOnce, region.height - y)];
+        const start = (region.top + y) * rowBytes;
+        const rows = Math.min(rowsAtOnce, region.height - y);
         temporarily(() => {
           const source = copyIn(pixels.subarray(start, start + rows * rowBytes)) + region.left * channels;
           kernel('spread')(source, rowBytes, channels, frame.address + y * frame.stride, region.width, rows);
@@ -115,7 +117,8 @@ export function oriented(stored: Raster, orientation: number): Raster {
         height,
       });
       const corner = source.address + (flipX ? (width - 1) * 4 : 0) + (flipY ? (height - 1) * source.stride : 0);
-      const [across, down] = [flipX ? -4 : 4, flipY ? -source.stride : source.stride];
+      const across = flipX ? -4 : 4;
+      const down = flipY ? -source.stride : source.stride;
       const frame = newFrame(region);
       copyPixels(corner, transposed ? down : across, transposed ? across : down, frame);
       return frame;
@@ -133,7 +136,8 @@ export function padded(inner: Raster, { left, top, right, bottom }: Margins, fil
     height: top + inner.height + bottom,
     async read(region) {
       const frame = newFrame(region);
-      const [x, y] = [Math.max(region.left, left), Math.max(region.top, top)];
+      const x = Math.max(region.left, left);
+      const y = Math.max(region.top, top);
       const width = Math.min(region.left + region.width, left + inner.width) - x;
       const height = Math.min(region.top + region.height, top + inner.height) - y;
       const paint = (part: Region) => copyPixels(copyIn(colour), 0, 0, subframe(frame, part));
@@ -142,7 +146,8 @@ export function padded(inner: Raster, { left, top, right, bottom }: Margins, fil
         return frame;
       }
       const picture = { left: x - region.left, top: y - region.top, width, height };
-      const [after, below] = [picture.left + width, picture.top + height];
+      const after = picture.left + width;
+      const below = picture.top + height;
       const place = subframe(frame, picture);
       const source = await inner.read({ left: x - left, top: y - top, width, height }, place);
       if (source !== place) copyPixels(source.address, 4, source.stride, place);
@@ -162,7 +167,8 @@ export function padded(inner: Raster, { left, top, right, bottom }: Margins, fil
 export function levelSurvey(kept: readonly (readonly [number, number])[]) {
   const packed = (end: 0 | 1) =>
     [0, 1, 2, 3].reduce((word, channel) => word | ((kept[channel]?.[end] ?? end * 255) << (8 * channel)), 0);
-  const [lows, highs] = [packed(0), packed(1)];
+  const lows = packed(0);
+  const highs = packed(1);
   return ({ address, stride, width, height }: Frame): { outside: number; extremes: Uint8Array } => {
     const results = reserve(32);
     const outside = kernel('countOutside')(address, stride, width, height, lows, highs, results);

@@ -22,17 +22,18 @@ export const scaledFrom = (input: Size, output: Size): PointMap => [
 ];
 
 /** The map that applies `first` and then `second`. */
-export const composed = ([ax, bx, ay, by]: PointMap, [cx, dx, cy, dy]: PointMap): PointMap => [
-  ax * cx,
+export const composed = (first: PointMap, second: PointMap): PointMap => [
+  first[0] * second[0],
   // Adding 0 turns -0 into 0.
-  bx * cx + dx + 0,
-  ay * cy,
-  by * cy + dy + 0,
+  first[1] * second[0] + second[1] + 0,
+  first[2] * second[2],
+  first[3] * second[2] + second[3] + 0,
 ];
 
 /** Carries edges from a stage's input to its output, and narrows them to `picture`. */
-export function edgesAfter(edges: Edges, [scaleX, offsetX, scaleY, offsetY]: PointMap, picture?: Region): Edges {
+export function edgesAfter(edges: Edges, map: PointMap, picture?: Region): Edges {
   if (edges === NO_EDGES && !picture) return edges;
+  const [scaleX, offsetX, scaleY, offsetY] = map;
   const [x1, x2] = [(edges.left - offsetX) / scaleX, (edges.right - offsetX) / scaleX];
   const [y1, y2] = [(edges.top - offsetY) / scaleY, (edges.bottom - offsetY) / scaleY];
   const moved = { left: Math.min(x1, x2), top: Math.min(y1, y2), right: Math.max(x1, x2), bottom: Math.max(y1, y2) };

@@ -68,11 +68,9 @@ function readComponents(file: Buffer, { start, end }: Segment, tables: Map<numbe
   expect(file[start] === 8 && (count === 1 || count === 3) && end === start + 6 + 3 * count);
   const components: JpegComponent[] = [];
   for (let at = start + 6; at < end; at += 3) {
-    const [id, sampling, quantization] = [
-      file.readUInt8(at),
-      file.readUInt8(at + 1),
-      tables.get(file.readUInt8(at + 2)),
-    ];
+    const id = file.readUInt8(at);
+    const sampling = file.readUInt8(at + 1);
+    const quantization = tables.get(file.readUInt8(at + 2));
     expect(quantization && (at === start + 6 ? [0x11, 0x12, 0x21, 0x22].includes(sampling) : sampling === 0x11));
     // Components named R, G and B are not YCbCr.
     expect(id !== 0x52 && components.every((other) => other.id !== id));
@@ -88,7 +86,8 @@ function readScan(file: Buffer, { start, end }: Segment, ids: number[], tables: 
   expect((count === 1 || count === ids.length) && end === start + 4 + 2 * count);
   const members: JpegScan['members'] = [];
   for (let at = start + 1; at < end - 3; at += 2) {
-    const [component, numbers] = [ids.indexOf(file.readUInt8(at)), file.readUInt8(at + 1)];
+    const component = ids.indexOf(file.readUInt8(at));
+    const numbers = file.readUInt8(at + 1);
     expect((count === 1 ? component >= 0 : component === members.length) && (numbers & ~0x33) === 0);
     members.push({ component, dc: tables.get(numbers >> 4) ?? 0, ac: tables.get(AC_CLASS | (numbers & 15)) ?? 0 });
   }

@@ -28,7 +28,11 @@ const isRestart = (marker: number) => (marker & 0xf8) === 0xd0;
 
 /** The first segment from `from` on. Like libjpeg, this passes over scan data, fill bytes and stray bytes. */
 export function nextSegment(file: Buffer, from: number): Segment | undefined {
-  for (let at = file.indexOf(0xff, from); at >= 0 && at + 2 <= file.length; at = file.indexOf(0xff, at + 1)) {
+  for (
+    let at = file[from] === 0xff ? from : file.indexOf(0xff, from);
+    at >= 0 && at + 2 <= file.length;
+    at = file.indexOf(0xff, at + 1)
+  ) {
     const marker = file.readUInt8(at + 1);
     if (marker === 0 || marker === 0xff || isRestart(marker)) continue;
     if (marker === Marker.endOfImage) return { marker, start: at + 2, end: at + 2 };
@@ -55,7 +59,8 @@ export function readJpegHeader(file: Buffer): JpegHeader | undefined {
     if (segment.marker !== Marker.scan) continue;
     const frame = segments.find(({ marker }) => isFrame(marker));
     if (!frame || frame.end - frame.start < 6) return undefined;
-    const [height, width] = [file.readUInt16BE(frame.start + 1), file.readUInt16BE(frame.start + 3)];
+    const height = file.readUInt16BE(frame.start + 1);
+    const width = file.readUInt16BE(frame.start + 3);
     const progressive = frame.marker === Marker.progressiveFrame;
     return width * height > 0 ? { width, height, progressive, segments } : undefined;
   }

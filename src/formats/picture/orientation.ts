@@ -23,7 +23,8 @@ const after = (prefix: string, bytes: Buffer): Buffer | undefined =>
 /** From the first directory of a TIFF structure. OpenCV reads 16 bits, whatever type the entry states. */
 function taggedOrientation(bytes: Buffer, library: keyof Orientations): number | undefined {
   if (bytes.length < 8 || !['II', 'MM'].includes(bytes.toString('latin1', 0, 2))) return undefined;
-  const [tiff, little] = [viewOf(bytes), bytes[0] === 0x49];
+  const tiff = viewOf(bytes);
+  const little = bytes[0] === 0x49;
   const directory = tiff.getUint32(4, little);
   const entries = directory + 2 <= bytes.length ? tiff.getUint16(directory, little) : 0;
   for (let at = directory + 2, i = 0; i < entries && at + 10 <= bytes.length; i++, at += 12) {
@@ -45,6 +46,7 @@ const forPillow = (exif: Buffer | undefined, xmp: Buffer | undefined) =>
 
 export function jpegOrientations(file: Buffer, { segments }: JpegHeader): Orientations {
   const contents = segments.filter(({ marker }) => marker === Marker.app1).map((at) => file.subarray(at.start, at.end));
+  if (contents.length === 0) return {};
   const exifs = contents.flatMap((content) => after(EXIF_PREFIX, content) ?? []);
   const xmp = contents.flatMap((content) => after(XMP_PREFIX, content) ?? []).at(-1);
   return {
@@ -83,7 +85,8 @@ export function pngOrientations(file: Buffer): Orientations {
 export function webpOrientations(file: Buffer): Orientations {
   const chunks = new Map<string, Buffer>();
   for (let at = 12; at + 8 <= file.length; ) {
-    const [name, length] = [file.toString('latin1', at, at + 4), file.readUInt32LE(at + 4)];
+    const name = file.toString('latin1', at, at + 4);
+    const length = file.readUInt32LE(at + 4);
     if (!chunks.has(name)) chunks.set(name, file.subarray(at + 8, at + 8 + length));
     at += 8 + length + (length % 2);
   }

@@ -13,7 +13,8 @@ export interface Chunk {
 /** Places in the file, within its first chunk. */
 export const [BIT_DEPTH_AT, COLOUR_TYPE_AT] = [24, 25];
 
-export const isPng = (file: Buffer): boolean => SIGNATURE.equals(file.subarray(0, SIGNATURE.length));
+export const isPng = (file: Buffer): boolean =>
+  file[0] === SIGNATURE[0] && SIGNATURE.equals(file.subarray(0, SIGNATURE.length));
 
 /** The whole chunks, up to and with the one that ends the picture. */
 export function pngChunks(file: Buffer): Chunk[] {

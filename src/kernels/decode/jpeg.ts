@@ -4,7 +4,7 @@
 import type { JpegHeader } from '../../formats/picture/jpeg.js';
 import type { JpegComponent, JpegLayout, JpegScan } from '../../formats/picture/jpeg-layout.js';
 import { copyIn, copyWords, isResident, kernel, releaseTo, reserve, temporarily, watermark } from '../memory.js';
-import { type Frame, newFrame, type Region } from '../raster.js';
+import { type Frame, newFrame, type Region, subframe } from '../raster.js';
 
 const BLOCK_BYTES = 128;
 /** The end of the data is checked once an MCU, so a reader may pass it by six blocks of the longest symbols. */
@@ -15,9 +15,12 @@ const MAX_FILE_BYTES = 1e8;
 const MAX_PROGRESSIVE_PIXELS = 32e6;
 
 /** The MCUs of `size` pixels that hold a span. Subsampled chroma is blended with its neighbours, so those count too. */
-function mcusOf(start: number, length: number, limit: number, size: number): [first: number, end: number] {
+function mcusOf(start: number, length: number, limit: number, size: number) {
   const margin = size > 8 ? 1 : 0;
-  return [Math.floor(Math.max(start - margin, 0) / size), Math.ceil(Math.min(start + length + margin, limit) / size)];
+  return {
+    first: Math.floor(Math.max(start - margin, 0) / size),
+    end: Math.ceil(Math.min(start + length + margin, limit) / size),
+  };
 }
 
 function zeroed(bytes: number): number {
@@ -30,7 +33,8 @@ function zeroed(bytes: number): number {
 function layOutMembers(source: number, components: JpegComponent[], stride: number) {
   const members: number[] = [];
   const planes = components.map(({ across, down, quantization }, component) => {
-    const [half, table] = [down * 8 * stride, reserve(BLOCK_BYTES)];
+    const half = down * 8 * stride;
+    const table = reserve(BLOCK_BYTES);
     const plane = reserve(2 * half);
     kernel('arrangeQuantization')(source + quantization, table);
     for (let y = 0; y < down; y++) {
@@ -63,16 +67,18 @@ export function decodeJpegRegion(
   { components, scans }: JpegLayout,
   region: Region,
 ): Frame | undefined {
-  const [luma] = components;
+  const luma = components[0];
   if (!luma || file.length > MAX_FILE_BYTES || (progressive && width * height > MAX_PROGRESSIVE_PIXELS))
     return undefined;
   const { across, down } = luma;
   // libjpeg upsamples another way where chroma is at most two samples wide.
   if (across > 1 && width <= 4) return undefined;
-  const [firstColumn, endColumn] = mcusOf(region.left, region.width, width, across * 8);
-  const [firstRow, endRow] = mcusOf(region.top, region.height, height, down * 8);
-  const [columns, decodedWidth] = [Math.ceil(width / (across * 8)), (endColumn - firstColumn) * across * 8];
-  const [planeStride, memberCount] = [decodedWidth + 16, across * down + components.length - 1];
+  const { first: firstColumn, end: endColumn } = mcusOf(region.left, region.width, width, across * 8);
+  const { first: firstRow, end: endRow } = mcusOf(region.top, region.height, height, down * 8);
+  const columns = Math.ceil(width / (across * 8));
+  const decodedWidth = (endColumn - firstColumn) * across * 8;
+  const planeStride = decodedWidth + 16;
+  const memberCount = across * down + components.length - 1;
   const blocks = memberCount * (progressive ? columns * endRow : endColumn - firstColumn);
 
   const mark = watermark();
@@ -80,19 +86,24 @@ export function decodeJpegRegion(
   const decoded = temporarily(() => {
     const source = isResident(file) ? file.byteOffset : copyIn(file);
     const { members, planes } = layOutMembers(source, components, planeStride);
-    const [lumaPlane = 0, bluePlane = 0, redPlane = 0] = planes;
     // biome-ignore format: the lines follow the fields of `Job`
     const job = copyWords([
       width, height, across, down, columns,
       firstColumn, endColumn, firstRow, endRow, region.top, region.top + region.height,
-      frame.address, frame.stride, lumaPlane, bluePlane, redPlane, planeStride, reserve(2 * planeStride),
+      frame.address, frame.stride, planes[0]!, planes[1] ?? 0, planes[2] ?? 0, planeStride, reserve(2 * planeStride),
       zeroed(blocks * BLOCK_BYTES), progressive ? zeroed(blocks * 8) : 0, memberCount, members,
     ]);
     const decode = progressive ? 'decodeProgressiveScan' : 'decodeBaseline';
     const scanned = scans.every((scan) => temporarily(() => decodeScan(decode, job, source, file.length, scan)));
     return scanned && (!progressive || kernel('reconstructAll')(job) !== 0);
   });
-  if (decoded) return { ...frame, address: frame.address + (region.left - firstColumn * across * 8) * 4 };
+  if (decoded)
+    return subframe(frame, {
+      left: region.left - firstColumn * across * 8,
+      top: 0,
+      width: region.width,
+      height: region.height,
+    });
   releaseTo(mark);
   return undefined;
 }
