@@ -21,7 +21,7 @@ export interface OpenSource {
 
 export class OpenSources {
   readonly #workspace: Workspace;
-  readonly #sources = new Map<string, Promise<OpenSource>>();
+  #sources = new Map<string, Promise<OpenSource>>();
   readonly #files = new OpenFiles();
   #lent = 0;
 
@@ -83,7 +83,8 @@ export class OpenSources {
 
   close(): void {
     this.#files.close();
-    this.#sources.clear();
+    // Not `clear()`: once a map is old, V8 keeps all that it ever held until the next full collection.
+    this.#sources = new Map();
     this.#lent = 0;
   }
 }

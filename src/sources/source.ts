@@ -73,7 +73,7 @@ export interface Files {
 
 /** Opens files on demand and closes them together. */
 export class OpenFiles implements Files {
-  readonly #files = new Map<string, FileBytes>();
+  #files = new Map<string, FileBytes>();
 
   at(path: string): FileBytes {
     const file = this.#files.get(path) ?? new FileBytes(path);
@@ -90,7 +90,8 @@ export class OpenFiles implements Files {
 
   close(): void {
     for (const file of this.#files.values()) file.close();
-    this.#files.clear();
+    // As in `OpenSources`, a new map frees the entries sooner than `clear()`.
+    this.#files = new Map();
   }
 }
 
