@@ -1,6 +1,6 @@
 // Picks one channel out of a file's samples, as 64-bit floats.
 import type { NumberArray } from '../tensor/dtype.js';
-import { bytesAt, isResident, kernel, reserve } from './memory.js';
+import { isResident, kernel } from './memory.js';
 
 const kernels: Record<string, string> = {
   Int16Array: 'gatherInt16',
@@ -8,9 +8,6 @@ const kernels: Record<string, string> = {
   Float32Array: 'gatherFloat32',
   Float64Array: 'gatherFloat64',
 };
-
-/** Kernel memory for a file to be read into. */
-export const kernelRoom = (bytes: number): Uint8Array => bytesAt(reserve(bytes), bytes);
 
 /** Fills `into`, which is in kernel memory, with every `stride`th value from `first`, multiplied by `scale`. */
 export function gatherSamples(

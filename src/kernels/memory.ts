@@ -83,12 +83,15 @@ export function releaseAll(): void {
   top = bottom;
 }
 
+/** Kernel memory for a file to be read into. */
+export const kernelRoom = (bytes: number): Uint8Array => bytesAt(reserve(bytes), bytes);
+
 /** A block that lives as long as the thread. No turn may be running. */
 export function setAside(bytes: number): Uint8Array {
   releaseAll();
-  const address = reserve(bytes);
+  const room = kernelRoom(bytes);
   bottom = top;
-  return bytesAt(address, bytes);
+  return room;
 }
 
 /** Up to 256 KB that no release ends. It is the same memory each time. */
