@@ -162,10 +162,9 @@ export class Journal {
 
   /** The entries made since the source last changed, one for each unit, in order. */
   entriesOf(source: string): JournalEntry[] {
-    const entries = this.#entriesUnder(keyOf(source));
-    if (entries.length === 1 && entries[0]?.units === 1 && entries[0].source === source) return entries;
-    const newestFirst = entries.filter((entry) => entry.source === source);
-    const [newest] = newestFirst.sort((a, b) => b.time - a.time);
+    const newestFirst = this.#entriesUnder(keyOf(source)).filter((entry) => entry.source === source);
+    if (newestFirst.length > 1) newestFirst.sort((a, b) => b.time - a.time);
+    const newest = newestFirst[0];
     if (!newest || newest.units === 0) return [];
     if (newest.units === 1) return [newest];
     const byUnit = new Map<number, JournalEntry>();
