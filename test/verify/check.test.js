@@ -133,6 +133,20 @@ test('a prepared dataset is held against its checksums and its map', async () =>
   ]);
 });
 
+test('a map that is longer, shorter, altered or missing is found', async () => {
+  const output = newPath();
+  await prepare(demo.pipeline, { input: demo.input, limit: 4, output });
+  const path = join(output, 'val_map.txt');
+  const map = readFileSync(path, 'utf8');
+  const found = async () => (await check(output)).findings.map(({ kind, message }) => `${kind}: ${message}`).join();
+  for (const changed of [map + map, map.slice(0, -1), `#${map.slice(1)}`]) {
+    writeFileSync(path, changed);
+    assert.match(await found(), /^map: has changed since the run/);
+  }
+  rmSync(path);
+  assert.match(await found(), /^map: is missing/);
+});
+
 test('NV12 frames that a hardware scaler has aligned are not taken for truncated floats', async () => {
   const frame = (bytes) => Buffer.alloc(bytes, nv12);
   const options = { shape: [1, 3, 200, 200], dtype: 'float32' };

@@ -50,10 +50,13 @@ export function checkRecords(
   const present = new Map<string, boolean>();
   for (const [subset, record] of Object.entries(subsets)) {
     const data = openTensors(folder, subset);
-    // A checksum, because the text of half a million lines takes much memory.
-    let map = 0;
+    const path = join(folder, record.map);
+    // Each line is taken off the map as it is matched, because joining half a million lines takes much memory.
+    const map = existsSync(path) ? readText(path, 'the map') : undefined;
+    let unmatched = map;
     for (const sample of data.samples()) {
-      map = crc32(data.mapLineOf(sample), map);
+      const line = data.mapLineOf(sample);
+      unmatched = unmatched?.startsWith(line) ? unmatched.slice(line.length) : undefined;
       for (const output of record.outputs.filter((each) => outputs.includes(each))) {
         const { file, offset } = data.fileOf(sample, output);
         const name = `${output}/${file}`;
@@ -63,10 +66,8 @@ export function checkRecords(
         if (present.get(name) && (isNew || offset !== undefined)) checkSample(data, sample, output, findings);
       }
     }
-    const path = join(folder, record.map);
-    if (!existsSync(path)) findings.add('map', record.map, `is missing. ${REDO}`);
-    else if (crc32(readText(path, 'the map')) !== map)
-      findings.add('map', record.map, `has changed since the run. ${REDO}`);
+    if (map === undefined) findings.add('map', record.map, `is missing. ${REDO}`);
+    else if (unmatched !== '') findings.add('map', record.map, `has changed since the run. ${REDO}`);
   }
   return present;
 }
