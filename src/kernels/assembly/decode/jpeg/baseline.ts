@@ -35,11 +35,17 @@ class Red {
   second: u8 = 0;
 }
 
-/** Returns the position after the block. Without `keep`, the compiler leaves out the work on values. */
-function decodeBlock<T>(origin: usize, position: usize, component: usize, block: usize, keep: bool): usize {
+/** A position, with the bits that follow it in the upper half, so that a block's first look-up need not wait for a load. */
+function cursorAt(position: usize, bits: u64): u64 {
+  return (bits & 0xffffffff00000000) | position;
+}
+
+/** Returns the cursor after the block. Without `keep`, the compiler leaves out the work on values. */
+function decodeBlock<T>(origin: usize, cursor: u64, component: usize, block: usize, keep: bool): u64 {
   const tables = TABLES + offsetof<T>() * COMPONENT_BYTES;
+  let position = <usize>cursor;
   let bits = peek(origin, position);
-  let key = <usize>(bits >> KEY_SHIFT);
+  let key = <usize>(cursor >> KEY_SHIFT);
   let length = <u64>load<u8>(key, tables + LENGTH);
   let size = <u64>load<u8>(key, tables + SYMBOL);
   if (length === 0) {
@@ -80,7 +86,8 @@ function decodeBlock<T>(origin: usize, position: usize, component: usize, block:
     position += <usize>length;
     if (keep) store<i16>(block + load<u8>(at, PLACES), inline.always(signedValue(<i32>bits, mask)));
   } while (at < 63);
-  return at - 64 < <usize>END_OF_BLOCK - 64 ? FAILED : position;
+  if (at - 64 < <usize>END_OF_BLOCK - 64) return FAILED;
+  return cursorAt(position, bits);
 }
 
 /** Most files have one pair of tables for both kinds of chroma. */
@@ -90,27 +97,29 @@ let sharesTables = false;
 let untilRestart = 0;
 
 function decodeMcus(job: Job, scan: Scan, position: usize, count: i32, block: usize, keep: bool): usize {
+  if (position > intervalLength) return FAILED;
   const origin = originOf(scan);
-  for (; count > 0 && position <= intervalLength; count--) {
+  let cursor = cursorAt(position, peek(origin, position));
+  for (; count > 0 && <usize>cursor <= intervalLength; count--) {
     if (untilRestart-- === 0) {
       if (!restart(scan)) return FAILED;
       untilRestart = scan.restartInterval - 1;
-      position = 0;
+      cursor = cursorAt(0, peek(origin, 0));
     }
     const chroma = block + job.across * job.down * BLOCK;
     do {
-      position = inline.always(decodeBlock<Luma>(origin, position, 0, block, keep));
-      if (position >= FAILED) return FAILED;
+      cursor = inline.always(decodeBlock<Luma>(origin, cursor, 0, block, keep));
+      if (<usize>cursor >= FAILED) return FAILED;
       block += BLOCK;
     } while (block < chroma);
     if (job.blue === 0) continue;
-    position = inline.always(decodeBlock<Blue>(origin, position, 1, block, keep));
-    if (position >= FAILED) return FAILED;
-    if (sharesTables) position = inline.always(decodeBlock<Blue>(origin, position, 2, block + BLOCK, keep));
-    else position = inline.always(decodeBlock<Red>(origin, position, 2, block + BLOCK, keep));
+    cursor = inline.always(decodeBlock<Blue>(origin, cursor, 1, block, keep));
+    if (<usize>cursor >= FAILED) return FAILED;
+    if (sharesTables) cursor = inline.always(decodeBlock<Blue>(origin, cursor, 2, block + BLOCK, keep));
+    else cursor = inline.always(decodeBlock<Red>(origin, cursor, 2, block + BLOCK, keep));
     block += 2 * BLOCK;
   }
-  return position;
+  return <usize>cursor;
 }
 
 function skipMcus(job: Job, scan: Scan, position: usize, count: i32): usize {
