@@ -13,6 +13,8 @@ import type { Outcome, Task, Threads, WorkerSetup } from './protocol.js';
 const MAX_BATCH = 32;
 /** Of a long source's units or parts. Each message carries the source's index, which is slow to copy. */
 const MAX_PIECES = 6;
+/** Work is cut into at least so many messages for each thread, where it can be. */
+const MESSAGES_PER_THREAD = 8;
 const FAILURES_SHOWN = 5;
 /** The working memory that large sources may take together. A thread never gives such memory back. */
 const LARGE_BUDGET_BYTES = 600e6;
@@ -111,9 +113,9 @@ export class Scheduler {
     });
   }
 
-  /** Sends the pieces of one source a few at a time, in enough messages for all threads. */
+  /** Sends the pieces of one source a few at a time, in so many messages that the threads finish together. */
   #inBatches<T>(pieces: Task[], send: (tasks: Task[]) => Promise<T>): Promise<T[]> {
-    const size = clamp(Math.floor(pieces.length / (this.options.jobs * 2)), 1, MAX_PIECES);
+    const size = clamp(Math.floor(pieces.length / (this.options.jobs * MESSAGES_PER_THREAD)), 1, MAX_PIECES);
     return Promise.all(upTo(Math.ceil(pieces.length / size)).map((i) => send(pieces.slice(i * size, (i + 1) * size))));
   }
 
@@ -202,7 +204,7 @@ export class Scheduler {
       let sent = 0;
       for (const task of tasks) {
         // Batches spare messages. They shrink towards the end, to keep all threads busy.
-        if (batch.push(task) < clamp(Math.floor((count - sent) / (jobs * 8)), 1, MAX_BATCH)) continue;
+        if (batch.push(task) < clamp(Math.floor((count - sent) / (jobs * MESSAGES_PER_THREAD)), 1, MAX_BATCH)) continue;
         if (this.#stopped) break;
         void batches.add(this.#convert.bind(this, batch, sent));
         sent += batch.length;
