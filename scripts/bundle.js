@@ -67,7 +67,7 @@ writeFileSync(
   'bundle/index.js',
   `import parts from '../bin/load.js';\nexport { z } from 'zod';\nexport const { ${names.join(', ')} } = parts.library();\n`,
 );
-spawnSync(process.execPath, ['scripts/save-bytecode.js']);
+spawnSync(process.execPath, ['scripts/save-bytecode.js'], { stdio: ['ignore', 'ignore', 'inherit'] });
 
 const packages = new Set(
   Object.keys(metafile.inputs).flatMap((path) => /.*node_modules\/(@.+?\/)?[^/]+/.exec(path)?.[0] ?? []),

@@ -12,7 +12,7 @@ const pictures = ['--input', 'demo/pictures', '--labels', 'demo/val_map.txt', '-
 const runs = [
   ['mlperf-resnet50', ...pictures],
   ['torchvision-imagenet', ...pictures],
-  ['signal', '--input', table, '--shape', '1,2,2', '--target', 'stacked'],
+  ['signal', '--input', table, '--shape', '1,2,4', '--target', 'stacked'],
 ];
 try {
   for (const [i, words] of [...runs.entries(), ...runs.entries()])
