@@ -5,7 +5,8 @@ import { Worker } from 'node:worker_threads';
 import { messageOf } from '../errors.js';
 import { range } from '../lists.js';
 import { packagePath } from '../package.js';
-import type { Outcome, Task, Threads, WorkerSetup } from './protocol.js';
+import type { Source } from '../sources/source.js';
+import type { Outcome, SentTask, Task, Threads, WorkerSetup } from './protocol.js';
 
 interface Batch {
   tasks: Task[];
@@ -16,6 +17,8 @@ interface Thread {
   worker: Worker;
   /** The first is in progress. */
   batches: Batch[];
+  /** That of the last task that it was sent. */
+  source?: Source;
 }
 
 const newWorker = () =>
@@ -88,7 +91,11 @@ export class Pool implements Threads {
     const [idlest] = allowed.sort((a, b) => a.batches.length - b.batches.length);
     const isFull = allowed.length >= Math.min(among, this.size);
     const thread = idlest && (idlest.batches.length === 0 || isFull) ? idlest : this.#spawn();
-    thread.worker.postMessage(tasks);
+    const message = tasks.map(
+      (task): SentTask => (task.source === thread.source ? { ...task, source: undefined } : task),
+    );
+    thread.source = tasks.at(-1)?.source;
+    thread.worker.postMessage(message);
     return new Promise((resolve) => thread.batches.push({ tasks, resolve }));
   }
 

@@ -30,6 +30,9 @@ export interface Task {
   large?: number;
 }
 
+/** A long recording's index is slow to copy, so a message leaves out the source with which the one before it ended. */
+export type SentTask = Omit<Task, 'source'> & { source?: Source };
+
 export type Outcome = Result & { times?: Times };
 
 type Result =

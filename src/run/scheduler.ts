@@ -1,6 +1,6 @@
 import PQueue from 'p-queue';
 import { DataError, UsageError } from '../errors.js';
-import { itemAt, range, sum, zip } from '../lists.js';
+import { itemAt, range, zip } from '../lists.js';
 import { totalOf } from '../pipeline/execute/opener.js';
 import type { Times } from '../pipeline/execute/stopwatch.js';
 import type { Source } from '../sources/source.js';
@@ -11,10 +11,6 @@ import { Positions } from './positions.js';
 import type { Outcome, Task, Threads, WorkerSetup } from './protocol.js';
 
 const MAX_BATCH = 32;
-/** Of a long source's units or parts. Each message carries the source's index, which is slow to copy. */
-const MAX_PIECES = 6;
-/** Work is cut into at least so many messages for each thread, where it can be. */
-const MESSAGES_PER_THREAD = 8;
 const FAILURES_SHOWN = 5;
 /** The working memory that large sources may take together. A thread never gives such memory back. */
 const LARGE_BUDGET_BYTES = 600e6;
@@ -113,12 +109,6 @@ export class Scheduler {
     });
   }
 
-  /** Sends the pieces of one source a few at a time, in so many messages that the threads finish together. */
-  #inBatches<T>(pieces: Task[], send: (tasks: Task[]) => Promise<T>): Promise<T[]> {
-    const size = clamp(Math.floor(pieces.length / (this.options.jobs * MESSAGES_PER_THREAD)), 1, MAX_PIECES);
-    return Promise.all(upTo(Math.ceil(pieces.length / size)).map((i) => send(pieces.slice(i * size, (i + 1) * size))));
-  }
-
   #note({ name }: Source, outcome: Outcome): void {
     for (const [stage, time] of Object.entries(outcome.times ?? {})) {
       this.#times ??= {};
@@ -153,12 +143,12 @@ export class Scheduler {
       ? { first: await this.#positions.reserve(index, samples), count: samples }
       : undefined;
     let written = 0;
-    const pieces = lacking.map((unit) => ({ ...task, slot, unit }));
-    await this.#inBatches(pieces, async (tasks) => {
-      const made = sum((await this.#send(tasks)).map(writtenBy));
+    const convertUnit = async (unit: number) => {
+      const made = writtenBy((await this.#send([{ ...task, slot, unit }]))[0]);
       written += made;
-      this.#advance(tasks.length / lacking.length, made);
-    });
+      this.#advance(1 / lacking.length, made);
+    };
+    await Promise.all(lacking.map(convertUnit));
     if (this.#failures.has(source.name)) this.#progress.written -= written;
   }
 
@@ -170,8 +160,7 @@ export class Scheduler {
       return this.#convertUnits({ ...task, passes: outcome.passes, stamp: outcome.stamp }, index, outcome);
     if (outcome && 'parts' in outcome) {
       const { parts, passes, stamp } = outcome;
-      const pieces = upTo(parts).map((part) => ({ ...task, stamp, passes, part }));
-      const measured = await this.#inBatches(pieces, (tasks) => this.#send(tasks));
+      const measured = await Promise.all(upTo(parts).map((part) => this.#send([{ ...task, stamp, passes, part }])));
       const sums = measured.flat().flatMap((each) => ('sums' in each ? [each.sums] : []));
       if (sums.length === parts) return again({ ...task, stamp, passes: [...passes, totalOf(sums)] });
     }
@@ -204,7 +193,7 @@ export class Scheduler {
       let sent = 0;
       for (const task of tasks) {
         // Batches spare messages. They shrink towards the end, to keep all threads busy.
-        if (batch.push(task) < clamp(Math.floor((count - sent) / (jobs * MESSAGES_PER_THREAD)), 1, MAX_BATCH)) continue;
+        if (batch.push(task) < clamp(Math.floor((count - sent) / (jobs * 8)), 1, MAX_BATCH)) continue;
         if (this.#stopped) break;
         void batches.add(this.#convert.bind(this, batch, sent));
         sent += batch.length;
