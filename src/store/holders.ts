@@ -20,12 +20,22 @@ export interface Holder {
   add(suffix: string, pieces: readonly Uint8Array[]): void;
   end(): Held;
   discard(): void;
-  close?(): void;
+  close(): void;
 }
+
+/** An empty file that is open under a temporary name. */
+interface Blank {
+  draft: string;
+  descriptor: number;
+}
+
+/** Files are created several in a row, while the code for that is in the processor's cache. */
+const SPARE_BLANKS = 7;
 
 export class FileHolder implements Holder {
   readonly #madeFolders = new Set<string>();
   #files: { draft: string; path: string }[] = [];
+  readonly #blanks: Blank[] = [];
   #drafts = 0;
   #stem = '';
 
@@ -41,9 +51,19 @@ export class FileHolder implements Holder {
     return [this.#stem, this.sink.extension];
   }
 
-  add(suffix: string, pieces: readonly Uint8Array[]): void {
+  #openBlank(): Blank {
     const draft = this.draft + this.#drafts++;
-    const descriptor = openSync(draft, 'w', FILE_MODE);
+    return { draft, descriptor: openSync(draft, 'w', FILE_MODE) };
+  }
+
+  /** Returns one, and keeps some for later. Those left over go with the scratch folder. */
+  #openBlanks(): Blank {
+    while (this.#blanks.length < SPARE_BLANKS) this.#blanks.push(this.#openBlank());
+    return this.#openBlank();
+  }
+
+  add(suffix: string, pieces: readonly Uint8Array[]): void {
+    const { draft, descriptor } = this.#blanks.pop() ?? this.#openBlanks();
     this.#files.push({ draft, path: `${this.folder}/${this.#stem}${suffix}${this.sink.extension}` });
     try {
       writeAll(descriptor, pieces, null);
@@ -72,6 +92,10 @@ export class FileHolder implements Holder {
 
   discard(): void {
     this.end().discard?.();
+  }
+
+  close(): void {
+    for (const { descriptor } of this.#blanks.splice(0)) closeSync(descriptor);
   }
 }
 

@@ -37,9 +37,10 @@ export class UnitWriter {
   readonly #holder: Holder;
   readonly #journal: JournalWriter;
   readonly #isOneShape: boolean;
+  readonly #hasUsersStage: boolean;
   #source = '';
   #samples = new SampleList();
-  #facts: string[] = [];
+  #facts: Notes['facts'][] = [];
   #tally = new Notes();
 
   constructor(
@@ -47,7 +48,7 @@ export class UnitWriter {
     workspace: Workspace,
     setup: WriterSetup,
   ) {
-    const { name, sink, spec } = output;
+    const { name, sink, spec, steps } = output;
     // Each thread has a folder of its own, because creating a file locks its folder.
     const drafts = join(workspace.scratch, `thread-${threadId}`);
     makeFolder(drafts);
@@ -56,6 +57,7 @@ export class UnitWriter {
       : new FileHolder(sink, workspace.tensorsOf(name), `${drafts}/${name}.`);
     this.#journal = new JournalWriter(workspace.journalOf(name), setup.run.time);
     this.#isOneShape = isKnown(spec.shape);
+    this.#hasUsersStage = steps.some(({ module }) => module);
   }
 
   begin(source: string, position?: number): void {
@@ -76,7 +78,8 @@ export class UnitWriter {
       checksum = crc32(piece, checksum);
     }
     this.#samples.add(suffix, bytes, checksum, { label, shape: this.#isOneShape ? undefined : tensor.shape });
-    this.#facts.push(factsText(said.facts));
+    // Facts become text at the commit, where many do so in a row. A user's stage could have changed its own by then.
+    this.#facts.push(this.#hasUsersStage ? JSON.parse(factsText(said.facts)) : said.facts);
     this.#tally.add(said);
   }
 
@@ -88,7 +91,7 @@ export class UnitWriter {
     const samples = this.#samples;
     const facts = this.#facts;
     const commit = () => {
-      this.#journal.append(record, samples, facts);
+      this.#journal.append(record, samples, facts.map(factsText));
       reveal?.();
       return samples.count;
     };
@@ -101,7 +104,7 @@ export class UnitWriter {
   }
 
   close(): void {
-    this.#holder.close?.();
+    this.#holder.close();
     this.#journal.close();
   }
 }
