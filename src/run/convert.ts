@@ -2,6 +2,7 @@
 import { existsSync, rmSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { sum } from '../lists.js';
+import { hasUsersStage } from '../pipeline/plan/plan.js';
 import { inReadingOrder, pathOf, type Source } from '../sources/source.js';
 import type { Change } from '../store/change.js';
 import type { Job } from '../store/job.js';
@@ -30,7 +31,7 @@ function stampsOfIndexed(sources: Iterable<Source>, surveyed: number): Map<Sourc
 
 /** Whether the work is likely to take less time than starting a worker. A user's stage is kept apart all the same. */
 function isSlight({ outputs }: Job, sources: readonly Source[]): boolean {
-  if (sources.length > FEW_SOURCES || outputs.some(({ steps }) => steps.some(({ module }) => module))) return false;
+  if (sources.length > FEW_SOURCES || outputs.some(({ steps }) => hasUsersStage(steps))) return false;
   const files = sources.flatMap((source) => source.files ?? source);
   return sum(files.map((file) => (existsSync(pathOf(file)) ? statSync(pathOf(file)).size : 0))) <= FEW_BYTES;
 }

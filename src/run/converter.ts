@@ -4,6 +4,7 @@ import { setAside } from '../kernels/memory.js';
 import { Executor, unitCount } from '../pipeline/execute/executor.js';
 import { isPass, measureAll } from '../pipeline/execute/opener.js';
 import { timed } from '../pipeline/execute/stopwatch.js';
+import { hasUsersStage } from '../pipeline/plan/plan.js';
 import { sampleName } from '../pipeline/stack.js';
 import { builtInStages } from '../stages/index.js';
 import { Notes } from '../stages/notes.js';
@@ -61,7 +62,7 @@ export class Converter {
     this.#sources = new OpenSources(setup, arePictures && ownsThread ? setAside(ROOM_BYTES) : undefined);
     this.#writers = unitWritersFor(setup);
     // A user's stage may take any time, and finished files should not wait for it.
-    this.#together = arePictures && !steps.some(({ module }) => module) ? PICTURES_TOGETHER : 1;
+    this.#together = arePictures && !hasUsersStage(steps) ? PICTURES_TOGETHER : 1;
   }
 
   /** One that cannot start fails every task with the reason. */

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { threadId } from 'node:worker_threads';
 import { crc32 } from '@node-rs/crc32';
 import type { WrittenLabel } from '../formats/written-labels.js';
-import type { Plan } from '../pipeline/plan/plan.js';
+import { hasUsersStage, type Plan } from '../pipeline/plan/plan.js';
 import { Notes, type Tally } from '../stages/notes.js';
 import { isPackSink } from '../targets/sink.js';
 import { isKnown, type Tensor } from '../tensor/tensor.js';
@@ -40,7 +40,7 @@ export class UnitWriter {
   readonly #hasUsersStage: boolean;
   #source = '';
   #samples = new SampleList();
-  #facts: Notes['facts'][] = [];
+  #facts: (Notes['facts'] | string)[] = [];
   #tally = new Notes();
 
   constructor(
@@ -57,7 +57,7 @@ export class UnitWriter {
       : new FileHolder(sink, workspace.tensorsOf(name), `${drafts}/${name}.`);
     this.#journal = new JournalWriter(workspace.journalOf(name), setup.run.time);
     this.#isOneShape = isKnown(spec.shape);
-    this.#hasUsersStage = steps.some(({ module }) => module);
+    this.#hasUsersStage = hasUsersStage(steps);
   }
 
   begin(source: string, position?: number): void {
@@ -79,7 +79,7 @@ export class UnitWriter {
     }
     this.#samples.add(suffix, bytes, checksum, { label, shape: this.#isOneShape ? undefined : tensor.shape });
     // Facts become text at the commit, where many do so in a row. A user's stage could have changed its own by then.
-    this.#facts.push(this.#hasUsersStage ? JSON.parse(factsText(said.facts)) : said.facts);
+    this.#facts.push(this.#hasUsersStage ? factsText(said.facts) : said.facts);
     this.#tally.add(said);
   }
 
@@ -91,7 +91,8 @@ export class UnitWriter {
     const samples = this.#samples;
     const facts = this.#facts;
     const commit = () => {
-      this.#journal.append(record, samples, facts.map(factsText));
+      const texts = facts.map((each) => (typeof each === 'string' ? each : factsText(each)));
+      this.#journal.append(record, samples, texts);
       reveal?.();
       return samples.count;
     };

@@ -1,5 +1,6 @@
 // Datasets from the first release have no `toSource`. Their other facts give it, unless one stage overwrote another's.
 import * as z from 'zod';
+import { hasUsersStage } from '../pipeline/plan/plan.js';
 import { builtInStages } from '../stages/index.js';
 import { composed, type PointMap, scaledFrom, shiftedTo, UNMOVED } from '../stages/placement.js';
 import type { OutputRecord } from '../store/records.js';
@@ -19,7 +20,7 @@ export function derivedToSource(
 ): PointMap | undefined {
   const { data } = earlierFacts.safeParse(facts);
   // A user's stage or the device may have moved the picture without leaving a fact.
-  if (!data || aipp || pipeline.stages.some(({ module }) => module)) return undefined;
+  if (!data || aipp || hasUsersStage(pipeline.stages)) return undefined;
   const movers = pipeline.stages.filter(({ stage }) => builtInStages.get(stage)?.role === 'geometry');
   // A record lists its facts in the order in which the stages made them.
   const moves = Object.keys(facts).filter((name) => ['resize', 'crop', 'padding'].includes(name));

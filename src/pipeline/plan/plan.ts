@@ -47,6 +47,9 @@ export interface Plan {
 export const roleOf = ({ stage, module, role }: Pick<PlannedStep, 'stage' | 'module' | 'role'>): Role | undefined =>
   module ? role : builtInStages.get(stage)?.role;
 
+export const hasUsersStage = (steps: readonly Pick<PlannedStep, 'module'>[]): boolean =>
+  steps.some(({ module }) => module);
+
 /** How many of an output's steps come before there are samples. */
 export const openingLength = (steps: readonly PlannedStep[]): number =>
   steps.findIndex(({ spec }) => !spec.continuous) + 1;
