@@ -13,7 +13,7 @@ import { planRecipe } from '#dist/pipeline/plan/plan.js';
 import { loadPipeline } from '#dist/pipeline/recipe/load.js';
 import { readRecipe } from '#dist/pipeline/recipe/recipe.js';
 import { withOpenFiles } from '#dist/sources/source.js';
-import { writeAll } from '#dist/store/parts.js';
+import { writeAll } from '#dist/store/state/parts.js';
 import { measure } from './measure.js';
 
 const MAX_WRITE = 1 << 20;

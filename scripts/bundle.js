@@ -23,7 +23,7 @@ const JOINED = [
 const PARTS = `module.exports = {
   library: () => require('./dist/index.js'),
   command: () => require('./dist/cli/main.js'),
-  worker: () => require('./dist/run/worker.js'),
+  worker: () => require('./dist/workers/worker.js'),
 };`;
 
 /** The library exports all of zod, of which the stages use a fifth, so bundle/index.js takes it from the package. */

@@ -1,6 +1,6 @@
 // Writes the files that come from the stages' schemas. With --check, fails where one is out of date.
 import { readFileSync, writeFileSync } from 'node:fs';
-import { catalogue } from '#dist/catalogue.js';
+import { catalogue } from '#dist/commands/list.js';
 import { pipelineJsonSchema } from '#dist/pipeline/recipe/json-schema.js';
 
 const code = (value) => `\`${value}\``;

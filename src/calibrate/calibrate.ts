@@ -1,10 +1,10 @@
 import { suggest, UsageError } from '../errors.js';
+import { type Survey, survey } from '../inputs/survey.js';
 import { itemAt } from '../lists.js';
 import { readDemand } from '../models/demand.js';
 import type { Plan } from '../pipeline/plan/plan.js';
 import { isSavedPipeline, pipelineText } from '../pipeline/plan/save.js';
 import type { RecipeOptions } from '../pipeline/recipe/recipe.js';
-import { type Survey, survey } from '../pipeline/survey.js';
 import type { SampleOptions } from '../sources/choose.js';
 import { pathOf } from '../sources/source.js';
 import { reserveFile } from '../store/user-files.js';

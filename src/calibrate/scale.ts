@@ -1,8 +1,8 @@
 // A scale and zero point for a pipeline's values, by each method.
 import { UsageError } from '../errors.js';
+import type { Survey } from '../inputs/survey.js';
 import { cheapest, itemAt, sum, zip } from '../lists.js';
 import type { Plan } from '../pipeline/plan/plan.js';
-import type { Survey } from '../pipeline/survey.js';
 import { lengthOf } from '../tensor/tensor.js';
 import { Distribution, merged, type Spread } from './distribution.js';
 import { lossOf, type Method, methods, parametersOf, type Scheme } from './methods.js';

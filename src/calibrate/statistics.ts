@@ -1,10 +1,10 @@
 // A dataset's mean and deviation for each channel, for the normalize stage.
 import { DataError } from '../errors.js';
+import type { Survey } from '../inputs/survey.js';
 import { extentOf, resident, squaresAbout } from '../kernels/floats.js';
 import { temporarily } from '../kernels/memory.js';
 import { itemAt, zip } from '../lists.js';
 import { type Plan, type PlannedStep, roleOf } from '../pipeline/plan/plan.js';
-import type { Survey } from '../pipeline/survey.js';
 import { normalize } from '../stages/value/normalize.js';
 import type { NumberArray } from '../tensor/dtype.js';
 import { forChannel, lengthOf } from '../tensor/tensor.js';

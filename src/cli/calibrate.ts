@@ -37,7 +37,7 @@ type Flags = CalibrateOptions & Printing & { asymmetric?: boolean; statistics?: 
 async function settled(named: string | undefined, { onProgress: _, ...flags }: Flags) {
   if (named !== undefined) return { pipeline: named, lines: [] };
   const [{ settleRecipe }, { recipeLines }, bar] = await Promise.all([
-    import('../prepare/recipe.js'),
+    import('../commands/run/recipe.js'),
     import('./run-summary.js'),
     progressBar(),
   ]);

@@ -38,7 +38,7 @@ export const checkCommand = (program: Command): Command =>
       ),
     )
     .action(async (path: string, options: CheckOptions & Printing) => {
-      const { check } = await import('../verify/check/check.js');
+      const { check } = await import('../check/check.js');
       const result = await check(path, options);
       printResult(options, result, () => checkLines(result));
       if (!result.ok) process.exitCode = 1;

@@ -27,7 +27,7 @@ export const demoCommand = (program: Command): Command =>
     };
     const run = await prepareInTerminal(undefined, { ...options, ...call, verify: true });
     if (!run) return;
-    const { report } = await import('../diagnose/report/report.js');
+    const { report } = await import('../report/report.js');
     const { output: page } = await report(output, { model, output: join(output, 'report.html') });
     const words = Object.entries(call).flatMap(([flag, value]) => [`--${flag}`, shellWord(value)]);
     const lines = await summaryLines(run);

@@ -9,7 +9,10 @@ export const inspectCommand = (program: Command): Command =>
     .argument('<file>')
     .addHelpText(...example('tensorprep inspect resnet50.onnx'))
     .action(async (path: string, options: Printing) => {
-      const [{ inspect }, { linesOf }] = await Promise.all([import('../inspect.js'), import('./description.js')]);
+      const [{ inspect }, { linesOf }] = await Promise.all([
+        import('../commands/inspect.js'),
+        import('./description.js'),
+      ]);
       const description = await inspect(path);
       if ('warnings' in description) printWarnings(description.warnings ?? []);
       printResult(options, description, () => linesOf(description));

@@ -6,7 +6,7 @@ export const listCommand = (program: Command): Command =>
     .command('list')
     .description('list the built-in pipelines, stages and targets')
     .action(async (options: Printing) => {
-      const { catalogue } = await import('../catalogue.js');
+      const { catalogue } = await import('../commands/list.js');
       const { pipelines, stages, targets } = await catalogue();
       printResult(options, { pipelines, stages, targets }, () => [
         'Pipelines:',

@@ -12,7 +12,7 @@ export const mapCommand = (program: Command): Command =>
   )
     .addHelpText(...example('tensorprep map --input ILSVRC2012_img_val.tar --output val_map.txt'))
     .action(async (options: MapOptions & Printing) => {
-      const { writeMap } = await import('../map.js');
+      const { writeMap } = await import('../commands/map.js');
       const result = await writeMap(options);
       printWarnings(result.warnings);
       printResult(options, result, () => [

@@ -32,7 +32,7 @@ export const reportCommand = (program: Command): Command =>
   )
     .addHelpText(...example('tensorprep report out --model model.onnx --output report.html'))
     .action(async (folder: string, options: Omit<ReportOptions, 'emit'> & Printing) => {
-      const [{ report }, bar] = await Promise.all([import('../diagnose/report/report.js'), progressBar()]);
+      const [{ report }, bar] = await Promise.all([import('../report/report.js'), progressBar()]);
       const result = await report(folder, { ...withOneOutput(options), onProgress: bar.update }).finally(bar.stop);
       printResult(options, result, () => [`Wrote ${result.output} (${byteSize(result.bytes)}).`]);
     });

@@ -1,7 +1,7 @@
+import type { ChosenRecipe, Standing } from '../commands/run/choose/choice.js';
 import { aippOf, describeSource } from '../formats/aipp/settings.js';
 import type { PrepareResult } from '../index.js';
 import type { PlannedStep } from '../pipeline/plan/plan.js';
-import type { ChosenRecipe, Standing } from '../prepare/choose/choice.js';
 import { metricFigure, metricTitle } from '../tasks/metric-text.js';
 import { formatSpec } from '../tensor/tensor.js';
 import { counted, figure, grouped, percent } from '../wording.js';

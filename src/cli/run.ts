@@ -11,10 +11,10 @@ export async function prepareInTerminal(
   pipeline: string | undefined,
   options: PrepareOptions & Printing,
 ): Promise<PrepareResult | undefined> {
-  if (!options.dryRun) (await import('../run/pool.js')).warmUpFor(options);
+  if (!options.dryRun) (await import('../workers/pool.js')).warmUpFor(options);
   const [{ prepare }, { FailedSamplesError }, bar] = await Promise.all([
-    import('../prepare/index.js'),
-    import('../run/scheduler.js'),
+    import('../commands/run/index.js'),
+    import('../workers/scheduler.js'),
     progressBar(),
   ]);
   const interruption = new AbortController();

@@ -50,8 +50,8 @@ export const slurmCommand = (program: Command): Command =>
       ) => {
         const [{ submit }, { planShards }, { settleRecipe }, { recipeLines }] = await Promise.all([
           import('../cluster/slurm.js'),
-          import('../prepare/shard-plan.js'),
-          import('../prepare/recipe.js'),
+          import('../commands/run/shard-plan.js'),
+          import('../commands/run/recipe.js'),
           import('./run-summary.js'),
         ]);
         const { output: folder, shards: count, jobs } = given;

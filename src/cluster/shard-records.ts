@@ -7,12 +7,12 @@ import { range } from '../lists.js';
 import type { Plan } from '../pipeline/plan/plan.js';
 import type { SampleOptions } from '../sources/choose.js';
 import type { Source } from '../sources/source.js';
-import { filesIn, type Inventory, takeInventory } from '../store/inventory.js';
+import { filesIn, type Inventory, takeInventory } from '../store/change/inventory.js';
 import { type Consumer, type Job, jobOf } from '../store/job.js';
-import { type JournalOf, withJournals } from '../store/journal.js';
-import type { About } from '../store/publish.js';
-import { stampOf } from '../store/stamp.js';
-import { readState, Workspace } from '../store/workspace.js';
+import { type JournalOf, withJournals } from '../store/state/journal.js';
+import { stampOf } from '../store/state/stamp.js';
+import { readState, Workspace } from '../store/state/workspace.js';
+import type { About } from '../store/write/publish.js';
 
 export interface ShardRecord extends About {
   /** Equal for the shards of one run. */

@@ -1,18 +1,18 @@
 import { DataError } from '../errors.js';
 import { statGiven } from '../formats/text.js';
 import { mapFileName } from '../formats/val-map.js';
+import { readingOf, searchOf } from '../inputs/look.js';
 import { restoreLabelling } from '../labels/labels.js';
 import { itemAt, range, sum } from '../lists.js';
-import { readingOf, searchOf } from '../pipeline/look.js';
 import { chooseSources } from '../sources/choose.js';
 import type { Source } from '../sources/source.js';
-import { claimsIn, conflictOf } from '../store/claims.js';
-import { warnOfOrphans } from '../store/finish.js';
+import { checkFolder, checkForeignTensors } from '../store/change/ownership.js';
 import { jobOf } from '../store/job.js';
-import { withJournals } from '../store/journal.js';
-import { checkFolder, checkForeignTensors } from '../store/ownership.js';
-import { publish } from '../store/publish.js';
-import { Workspace } from '../store/workspace.js';
+import { claimsIn, conflictOf } from '../store/state/claims.js';
+import { withJournals } from '../store/state/journal.js';
+import { Workspace } from '../store/state/workspace.js';
+import { warnOfOrphans } from '../store/write/finish.js';
+import { publish } from '../store/write/publish.js';
 import { counted, some } from '../wording.js';
 import { inventoriesOf, listStamp, readRecords, type ShardRecord, shardsBehind } from './shard-records.js';
 

@@ -3,8 +3,8 @@ import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { UsageError } from '../errors.js';
 import { packagePath } from '../package.js';
-import { makeFolder } from '../store/paths.js';
-import { STATE_FOLDER } from '../store/workspace.js';
+import { makeFolder } from '../store/files/paths.js';
+import { STATE_FOLDER } from '../store/state/workspace.js';
 import { grouped, shellWord } from '../wording.js';
 import {
   maxArraySize,

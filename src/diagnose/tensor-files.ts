@@ -1,5 +1,7 @@
 // Tensor files, ours or anyone's, as diff and identify read them.
 import { basename, dirname, join, posix } from 'node:path';
+import { type Grid, otherLayoutRoughness, probeRange, sniffType } from '../check/content.js';
+import { gridOf } from '../check/expectation.js';
 import { DataError, UsageError, within } from '../errors.js';
 import { withFile } from '../formats/bytes.js';
 import { stemOf } from '../formats/file-name.js';
@@ -12,8 +14,6 @@ import type { Demand } from '../models/demand.js';
 import { readManifest } from '../store/records.js';
 import { type DType, type NumberArray, sizeOf, toNumbers, viewAs } from '../tensor/dtype.js';
 import { elementCount, isKnown } from '../tensor/tensor.js';
-import { type Grid, otherLayoutRoughness, probeRange, sniffType } from '../verify/check/content.js';
-import { gridOf } from '../verify/check/expectation.js';
 
 export interface Form {
   dtype?: DType;

@@ -6,7 +6,7 @@ import type { Source } from '../sources/source.js';
 import { targetNamed } from '../targets/index.js';
 import type { Destination, Sink } from '../targets/sink.js';
 import type { Dataset, DatasetOutput, ModelInput, Target } from '../targets/target.js';
-import type { Workspace } from './workspace.js';
+import type { Workspace } from './state/workspace.js';
 
 /** For whom a run writes. It is plain data, so that workers and `merge` can be given it. */
 export interface Consumer {

@@ -8,7 +8,7 @@ import { readText, statGiven } from '../formats/text.js';
 import type { Truth } from '../labels/truth.js';
 import { itemAt } from '../lists.js';
 import type { TensorSpec } from '../tensor/tensor.js';
-import { STATE_FOLDER } from './workspace.js';
+import { STATE_FOLDER } from './state/workspace.js';
 
 export const FORMAT_VERSION = 1;
 export const MANIFEST = 'manifest.json';

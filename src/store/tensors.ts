@@ -10,8 +10,7 @@ import { targetNamed } from '../targets/index.js';
 import { type Answer, mapLineOf, type Target } from '../targets/target.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { grouped } from '../wording.js';
-import { companionsOf, draftCompanion } from './companions.js';
-import { isWritable, sizeAt } from './paths.js';
+import { isWritable, sizeAt } from './files/paths.js';
 import {
   type FileRecord,
   type Manifest,
@@ -23,7 +22,8 @@ import {
   type SubsetRecord,
   subsetOf,
 } from './records.js';
-import { Workspace } from './workspace.js';
+import { companionsOf, draftCompanion } from './state/companions.js';
+import { Workspace } from './state/workspace.js';
 
 const AHEAD_BYTES = 1 << 25;
 const AHEAD_FILES = 128;

@@ -7,10 +7,10 @@ import { DataError, UsageError } from '../errors.js';
 import { bufferOf, linesOf, withFile } from '../formats/bytes.js';
 import { filesBelow } from '../formats/folder.js';
 import { counted, some } from '../wording.js';
-import { Draft } from './draft.js';
-import { isInside, isWritable, makeFolder, nearestExisting, realPathOf } from './paths.js';
+import { Draft } from './files/draft.js';
+import { isInside, isWritable, makeFolder, nearestExisting, realPathOf } from './files/paths.js';
 import { MANIFEST, SAMPLES } from './records.js';
-import { STATE_FOLDER, Workspace } from './workspace.js';
+import { STATE_FOLDER, Workspace } from './state/workspace.js';
 
 const START_BYTES = 4096;
 

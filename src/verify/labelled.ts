@@ -1,10 +1,10 @@
 // A prepared dataset with its labels, as the tasks see it.
 
 import { aippOf, outputOf } from '../formats/aipp/settings.js';
+import { labelDataset } from '../inputs/relabel.js';
 import type { LabelOptions } from '../labels/labels.js';
 import { reordered } from '../labels/reorder.js';
 import { classOf, type Truth } from '../labels/truth.js';
-import { labelDataset } from '../pipeline/relabel.js';
 import type { SampleRecord } from '../store/records.js';
 import { factsOf, openTensors, type Tensors, truthOf } from '../store/tensors.js';
 import type { Context, Sample } from '../tasks/task.js';

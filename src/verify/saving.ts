@@ -4,7 +4,7 @@ import { extname } from 'node:path';
 import { UsageError } from '../errors.js';
 import { stemOf } from '../formats/file-name.js';
 import { npyHeader } from '../formats/npy.js';
-import type { Draft } from '../store/draft.js';
+import type { Draft } from '../store/files/draft.js';
 import { reserveFile, reserveFolder } from '../store/user-files.js';
 import type { RawOutputs } from '../tasks/outputs.js';
 import type { PredictionSink, Task } from '../tasks/task.js';

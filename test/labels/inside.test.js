@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { merge, prepare } from '#dist/index.js';
-import { labelDataset } from '#dist/pipeline/relabel.js';
-import { survey } from '#dist/pipeline/survey.js';
+import { labelDataset } from '#dist/inputs/relabel.js';
+import { survey } from '#dist/inputs/survey.js';
 import { openTensors } from '#dist/store/tensors.js';
 import { dataError, usageError } from '#test/cli.js';
 import { recorded } from '#test/oracle.js';

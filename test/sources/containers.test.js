@@ -6,7 +6,7 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { Header } from 'tar/header';
 import { GzipCursor } from '#dist/formats/gzip.js';
 import { DataError, merge, prepare, writeMap } from '#dist/index.js';
-import { mainKind } from '#dist/pipeline/survey.js';
+import { mainKind } from '#dist/inputs/survey.js';
 import { containers } from '#dist/sources/containers/index.js';
 import { findSources } from '#dist/sources/find.js';
 import { beside, inReadingOrder, peek, preloaded, withOpenFiles } from '#dist/sources/source.js';

@@ -6,12 +6,12 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { Worker } from 'node:worker_threads';
+import { prepareWith } from '#dist/commands/run/prepare.js';
 import { merge, prepare } from '#dist/index.js';
-import { prepareWith } from '#dist/prepare/prepare.js';
 import { identityOf } from '#dist/stages/identity.js';
-import { keptChoice } from '#dist/store/claims.js';
-import { timing } from '#dist/store/lock.js';
-import { Workspace } from '#dist/store/workspace.js';
+import { keptChoice } from '#dist/store/state/claims.js';
+import { timing } from '#dist/store/state/lock.js';
+import { Workspace } from '#dist/store/state/workspace.js';
 import { dataError, usageError } from '#test/cli.js';
 import { arrays, filled, prepared, valuesIn } from '#test/datasets.js';
 import { file, folder, newPath, text } from '#test/scratch.js';
@@ -46,7 +46,7 @@ test('of two shards that start together with different recipes, one is refused',
 test('a lock of another thread of this process holds, until that thread ends', async () => {
   const options = { input: arrays({ a: 1 }), output: newPath() };
   const code = `import { parentPort } from 'node:worker_threads';
-    import { Workspace } from '${new URL('../../dist/store/workspace.js', import.meta.url)}';
+    import { Workspace } from '${new URL('../../dist/store/state/workspace.js', import.meta.url)}';
     new Workspace(${JSON.stringify(options.output)}).exclusively(() => new Promise((done) => {
       parentPort.on('message', done).postMessage('locked');
     }));`;

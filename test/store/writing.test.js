@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { crc32 } from 'node:zlib';
 import { prepare } from '#dist/index.js';
-import { Journal, JournalWriter } from '#dist/store/journal.js';
-import { writeAll } from '#dist/store/parts.js';
-import { SampleList } from '#dist/store/sample-list.js';
+import { Journal, JournalWriter } from '#dist/store/state/journal.js';
+import { writeAll } from '#dist/store/state/parts.js';
+import { SampleList } from '#dist/store/state/sample-list.js';
 import { filled, prepared, valuesIn } from '#test/datasets.js';
 import { folder, newPath } from '#test/scratch.js';
 

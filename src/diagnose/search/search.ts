@@ -1,6 +1,7 @@
 // From a call's options to a search among the ways to prepare its pictures.
+
+import type { Survey } from '../../inputs/survey.js';
 import { classOf } from '../../labels/truth.js';
-import type { Survey } from '../../pipeline/survey.js';
 import { open } from '../../runtimes/index.js';
 import { balanced } from '../../sources/choose.js';
 import { preloaded } from '../../sources/source.js';

@@ -1,9 +1,10 @@
 // A harness's files state no type. For a classifier, their size and content usually tell it.
+
+import { elementSize } from '../../check/content.js';
 import { UsageError } from '../../errors.js';
 import { itemAt, sum } from '../../lists.js';
 import { type DType, integerRange, sizeOf, toNumbers, viewAs } from '../../tensor/dtype.js';
 import { grouped } from '../../wording.js';
-import { elementSize } from '../check/content.js';
 
 const isClass = (value: number) => Number.isInteger(value) && value >= -1 && value < 1e6;
 const isScore = (value: number) => value === 0 || (Math.abs(value) < 1e4 && Math.abs(value) > 1e-12);

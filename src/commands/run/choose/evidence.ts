@@ -1,0 +1,126 @@
+// What a model's file says, or gives away, about how it wants its pictures.
+import {
+  geometries,
+  isGrey,
+  LIKELIHOOD,
+  type Order,
+  rawPixels,
+  type Scaling,
+  scalings,
+  type Variant,
+  valuesOf,
+} from '../../../diagnose/search/variants.js';
+import { cheapest, range, sum } from '../../../lists.js';
+import type { Demand } from '../../../models/demand.js';
+import type { Embedded, Port, PortQuantization } from '../../../models/model.js';
+import { integerRange, isFloat } from '../../../tensor/dtype.js';
+import { forChannel } from '../../../tensor/tensor.js';
+
+export interface Evidence {
+  /** What was read, and what follows from it. */
+  reason: string;
+  values: Variant;
+  /** The same values in the other channel order. */
+  reversed?: Variant;
+  geometry?: Variant;
+}
+
+interface Finding {
+  scaling: Scaling;
+  reason: string;
+}
+
+/** The real values that black and white take, averaged over the channels. */
+type Range = [low: number, high: number];
+
+/** Two ranges may differ by this share of their width and still be taken for the same. */
+const TOLERANCE = 0.2;
+const known: Scaling[] = [scalings.pixels, scalings.unit, scalings.centred, scalings.torchvision, scalings.caffe];
+
+function rangeOf({ divisor, mean, std }: Scaling, { mean: shift = [0], std: spread = [1] }: Embedded = {}): Range {
+  const after = (level: number, channel: number) =>
+    ((level / divisor - forChannel(mean, channel)) / forChannel(std, channel) - forChannel(shift, channel)) /
+    forChannel(spread, channel);
+  const average = (level: number) => sum(range(0, 2).map((channel) => after(level, channel))) / 3;
+  return [average(0), average(255)];
+}
+
+const distance = ([low, high]: Range, [from, to]: Range) =>
+  (Math.abs(low - from) + Math.abs(high - to)) / Math.min(Math.abs(high - low), Math.abs(to - from));
+
+function nearestKnown(costOf: (scaling: Scaling) => number): Scaling | undefined {
+  const { item, cost } = cheapest(known, (scaling) => Math.max(costOf(scaling), TOLERANCE / 10));
+  return cost <= TOLERANCE ? item : undefined;
+}
+
+const brief = (value: number) => Number(value.toPrecision(3));
+
+/** A graph that starts by normalising wants whatever that turns into a usual range. */
+function fromGraph({ embedded }: Port): Finding | undefined {
+  if (!embedded?.mean && !embedded?.std) return undefined;
+  const scaling = nearestKnown((input) =>
+    Math.min(...known.map((inner) => distance(rangeOf(input, embedded), rangeOf(inner)))),
+  );
+  return scaling && { scaling, reason: 'the graph normalises its input itself' };
+}
+
+function realRange({ dtype, scale, zeroPoint }: PortQuantization): Range {
+  const real = (level: number) => (level - forChannel(zeroPoint, 0)) * forChannel(scale, 0);
+  const [least, greatest] = integerRange(dtype);
+  return [real(least), real(greatest)];
+}
+
+/** A quantised input was calibrated on real data, so its scale and zero point span that data's range. */
+export function fromScale(quantization: PortQuantization | undefined): Finding | undefined {
+  if (!quantization) return undefined;
+  const [low, high] = realRange(quantization);
+  // A symmetric scale spans the largest magnitude on both sides.
+  const symmetric = ([from, to]: Range): Range => [Math.min(from, -to), Math.max(to, -from)];
+  const scaling =
+    nearestKnown((each) => distance(rangeOf(each), [low, high])) ??
+    nearestKnown((each) => distance(symmetric(rangeOf(each)), [low, high]) / 2);
+  return scaling && { scaling, reason: `the input's scale and zero point span ${brief(low)} to ${brief(high)}` };
+}
+
+function fromMetadata({ preprocessing }: Port): Finding | undefined {
+  if (!preprocessing?.mean && !preprocessing?.std) return undefined;
+  const { origin, channels, mean = [0], std = [1] } = preprocessing;
+  const asRgb = (values: number[]) => (channels === 'BGR' ? values.toReversed() : values);
+  const stated = {
+    description: `mean ${mean.map(brief)}, deviation ${std.map(brief)}`,
+    divisor: 1,
+    mean: asRgb(mean),
+    std: asRgb(std),
+    orders: [],
+  };
+  const plain = new Set(mean).size * new Set(std).size === 1;
+  const same = plain ? known.find((each) => distance(rangeOf(each), rangeOf(stated)) < 1e-6) : undefined;
+  return { scaling: same ?? stated, reason: origin };
+}
+
+/** Open Model Zoo's detectors, which end in DetectionOutput, take BGR from 0 to 255. */
+export const usualOrder = ({ model }: Demand): Order => (model?.head === 'detection-output' ? 'bgr' : 'rgb');
+
+export function evidenceOf(demand: Demand): Evidence | undefined {
+  const { input, dtype } = demand;
+  if (!input || !dtype) return undefined;
+  const bare =
+    isFloat(dtype) || input.quantization
+      ? undefined
+      : { scaling: scalings.pixels, reason: `the input is ${dtype}, with no scale` };
+  const found = fromMetadata(input) ?? bare ?? fromScale(input.quantization) ?? fromGraph(input);
+  if (!found) return undefined;
+  const { scaling, reason } = found;
+  const stated = input.preprocessing?.channels?.toLowerCase() as Order | 'gray' | undefined;
+  const implied = scaling === scalings.caffe && !input.embedded?.reversesChannels ? 'bgr' : usualOrder(demand);
+  const order = stated === 'gray' || isGrey(demand) ? 'grey' : (stated ?? implied);
+  // A uint8 input whose levels span just what the pixels do takes the pixels as they are, with no second rounding.
+  const spansPixels =
+    dtype === 'uint8' && input.quantization && distance(realRange(input.quantization), rangeOf(scaling)) < 0.01;
+  const inOrder = (each: Order | 'grey') => (bare || spansPixels ? rawPixels(each) : valuesOf(scaling, each));
+  const reversed = order === 'grey' ? undefined : inOrder(order === 'rgb' ? 'bgr' : 'rgb');
+  const geometry = { letterbox: geometries.letterbox, 'center-crop': geometries.square, none: undefined }[
+    input.preprocessing?.geometry ?? 'none'
+  ];
+  return { reason, values: { ...inOrder(order), likelihood: LIKELIHOOD.stated }, reversed, geometry };
+}

@@ -1,0 +1,104 @@
+import { setImmediate } from 'node:timers/promises';
+import { recordShard } from '../../cluster/shard-records.js';
+import { applyChange, planChange } from '../../store/change/change.js';
+import { checkFolder } from '../../store/change/ownership.js';
+import { fileBytes } from '../../store/change/preflight.js';
+import { datasetOf, type Job } from '../../store/job.js';
+import { withJournals } from '../../store/state/journal.js';
+import { changedSources, finish, removeFailed } from '../../store/write/finish.js';
+import { type Summary, summarise } from '../../store/write/totals.js';
+import { isPackSink } from '../../targets/sink.js';
+import { grouped } from '../../wording.js';
+import { convert } from '../../workers/convert.js';
+import { withFailures } from '../../workers/scheduler.js';
+import type { PreparedOutput, PrepareOptions, PrepareResult } from './call.js';
+import { clippingOf } from './clipping.js';
+import { type PlannedJob, planJob } from './plan-job.js';
+
+const MANY_SAMPLES = 50_000;
+
+/** The part of a run that holds the dataset's lock. A shard leaves the records to `merge`. */
+async function write({ job, policy, threads, selection, lists }: PlannedJob, isShard: boolean) {
+  const { workspace } = job;
+  const change = planChange(job, policy);
+  // An interruption that came during the checks is delivered now, before anything changes.
+  await setImmediate();
+  threads.signal?.throwIfAborted();
+  await workspace.inTurn(() => applyChange(job, change, policy.choice), threads.signal);
+  const made = await convert(job, change, threads);
+
+  return withJournals(workspace, async (journalOf) => {
+    const converted = withFailures(made, changedSources(job, change, journalOf), threads.maxFailed);
+    const { failures } = converted;
+    if (failures.length > 0) await workspace.inTurn(() => removeFailed(job, change, failures, journalOf));
+    const about = { inputs: selection.input, failures };
+    if (isShard) recordShard(job, { ...about, selection, lists });
+    const summary = isShard ? summarise(job, failures, journalOf) : finish(job, change, about, journalOf);
+    for (const warning of summary.warnings) job.warn(warning);
+    return { ...converted, ...summary };
+  });
+}
+
+function describeOutputs({ outputs, workspace, warn }: Job, tallies: Summary['tallies'] = {}): PreparedOutput[] {
+  return outputs.map((output) => {
+    const { name, spec, steps: stages, deviceWork } = output;
+    const { counts, clipping, warning } = clippingOf(name, tallies[name]?.counts);
+    if (warning) warn(warning);
+    const folder = workspace.tensorsOf(name);
+    const stored = { fileBytes: fileBytes(output), packed: isPackSink(output.sink) };
+    return { name, folder, ...spec, ...stored, stages, deviceWork, counts, ...clipping };
+  });
+}
+
+/** `choice` says how the pipeline was chosen. The dataset keeps it, and `keptChoice` gives it back. */
+export async function prepareWith(pipeline: string, options: PrepareOptions, choice?: object): Promise<PrepareResult> {
+  const started = performance.now();
+  const planned = await planJob(pipeline, options, choice);
+  const { job, policy, demand } = planned;
+  const { plan, sources, target, workspace, labelling } = job;
+  const { dryRun, shard, signal, model, modelInput, shape, layout, feed, device } = options;
+  if (demand.model && feed)
+    (await import('../../verify/other-inputs.js')).otherInputsOf(
+      demand,
+      feed,
+      plan.outputs.map(({ name }) => name),
+    );
+  if (dryRun) planChange(job, policy);
+  else checkFolder(job, policy.overwrite);
+  const done = dryRun ? undefined : await workspace.exclusively(() => write(planned, shard !== undefined), signal);
+  planned.save();
+
+  let checked: PrepareResult['checked'];
+  if (done && model && !shard) {
+    const { checkAgainstModel } = await import('./spot-check.js');
+    const inference = { model, modelInput, shape, layout, feed, device };
+    checked = await checkAgainstModel(job, demand, inference);
+  }
+  const samples = done?.samples ?? 0;
+  if (samples >= MANY_SAMPLES && samples > sources.length && !isPackSink(job.outputs[0].sink))
+    job.warn(
+      `${grouped(samples)} files per output are slow to write, copy and list. --target stacked writes one array instead.`,
+    );
+  const outputs = describeOutputs(job, done?.tallies);
+  const dataset = datasetOf(job);
+  const written = Math.min(done?.written ?? 0, samples);
+  return {
+    written,
+    reused: samples - written,
+    failed: done?.failures.length ?? 0,
+    failures: done?.failures ?? [],
+    sources: sources.length,
+    passedOver: planned.passedOver,
+    labels: labelling.origin || undefined,
+    target: target.name,
+    outputs,
+    map: dataset.map,
+    usage: target.usage?.(dataset),
+    assumptions: plan.assumptions,
+    checked,
+    shard,
+    profile: done?.times,
+    warnings: [...planned.warnings],
+    seconds: (performance.now() - started) / 1000,
+  };
+}
