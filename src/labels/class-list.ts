@@ -1,6 +1,6 @@
 // The file that --classes names: one class per line, or JSON.
 import { DataError, within } from '../errors.js';
-import { isWordNetId } from '../formats/cells.js';
+import { isWordNetId } from '../formats/tables/cells.js';
 import { readText } from '../formats/text.js';
 
 export interface ListedClass {

@@ -1,7 +1,7 @@
 // Reads a table of arrivals or other events: one row per event, or one row per recording with a column per phase.
 import { DataError, within } from '../errors.js';
-import { isInteger, numberIn } from '../formats/cells.js';
-import { readRows } from '../formats/table-layout.js';
+import { isInteger, numberIn } from '../formats/tables/cells.js';
+import { readRows } from '../formats/tables/name-layout.js';
 import type { TrueEvent } from './truth.js';
 
 const HEADER_WITHIN_ROWS = 20;

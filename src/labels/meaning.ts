@@ -1,6 +1,6 @@
 // Decides what a set of written labels means: classes, one-hot rows, or values to predict.
 import { DataError } from '../errors.js';
-import { isInteger, numberIn } from '../formats/cells.js';
+import { isInteger, numberIn } from '../formats/tables/cells.js';
 import type { WrittenLabel } from '../formats/written-labels.js';
 import { grouped } from '../wording.js';
 import { folded, readClassNames } from './class-list.js';

@@ -1,7 +1,7 @@
 // From the names or numbers of classes, as labels write them, to the indices that a model gives.
 import { DataError, suggest } from '../errors.js';
-import { isInteger, isWordNetId, numberIn } from '../formats/cells.js';
 import { compareBytewise } from '../formats/folder.js';
+import { isInteger, isWordNetId, numberIn } from '../formats/tables/cells.js';
 import { some } from '../wording.js';
 import { folded, readClassList } from './class-list.js';
 import { imagenetIds, imagenetNames } from './imagenet.js';

@@ -1,6 +1,6 @@
 // Makes a set of labels from rows of a name and a written label. Most formats end here.
 import { DataError, within } from '../errors.js';
-import type { NameRow } from '../formats/name-table.js';
+import type { NameRow } from '../formats/tables/name-table.js';
 import type { WrittenLabel } from '../formats/written-labels.js';
 import { type LabelSet, namesOf, type Subject } from './format.js';
 import { validationLabels, validationNumber } from './imagenet.js';

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { DataError, UsageError } from '../errors.js';
-import { readNameList } from '../formats/name-table.js';
+import { readNameList } from '../formats/tables/name-table.js';
 import { type Labelling, type LabelOptions, labelSources } from '../labels/labels.js';
 import { NameIndex } from '../labels/name-index.js';
 import { classOf } from '../labels/truth.js';

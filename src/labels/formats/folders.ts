@@ -1,6 +1,6 @@
 import { DataError } from '../../errors.js';
-import { isWordNetId } from '../../formats/cells.js';
-import type { NameRow } from '../../formats/name-table.js';
+import { isWordNetId } from '../../formats/tables/cells.js';
+import type { NameRow } from '../../formats/tables/name-table.js';
 import { counted } from '../../wording.js';
 import type { LabelFormat, Subject } from '../format.js';
 import { labelSetOf } from '../rows.js';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { isWordNetId } from '../../formats/cells.js';
 import { compareBytewise } from '../../formats/folder.js';
-import { readLabelTable } from '../../formats/name-table.js';
+import { isWordNetId } from '../../formats/tables/cells.js';
+import { readLabelTable } from '../../formats/tables/name-table.js';
 import { mapFileName } from '../../formats/val-map.js';
 import type { LabelFormat } from '../format.js';
 import { validationNumber } from '../imagenet.js';

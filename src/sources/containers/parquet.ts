@@ -4,9 +4,9 @@ import type { FileMetaData, SchemaTree } from 'hyparquet';
 import * as z from 'zod';
 import { DataError, suggest, UsageError } from '../../errors.js';
 import { type Bytes, bufferOf, FileBytes, memoryBytes } from '../../formats/bytes.js';
-import { LABEL_HEADING } from '../../formats/cells.js';
 import { extensionOf, safeName, stemOf } from '../../formats/file-name.js';
 import { ColumnChunk, isParquet, readFooter } from '../../formats/parquet.js';
+import { LABEL_HEADING } from '../../formats/tables/cells.js';
 import { some } from '../../wording.js';
 import type { Container, Listing } from './container.js';
 

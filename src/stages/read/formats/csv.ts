@@ -1,7 +1,7 @@
 import { DataError } from '../../../errors.js';
-import type { Column } from '../../../formats/number-table/layout.js';
-import { NumberTable, type TableClock } from '../../../formats/number-table/number-table.js';
 import { spoolInMemory } from '../../../formats/spool.js';
+import type { Column } from '../../../formats/tables/number-layout.js';
+import { NumberTable, type TableClock } from '../../../formats/tables/number-table.js';
 import { figure } from '../../../wording.js';
 import type { Noting } from '../../stage.js';
 import { recordingOfArray } from '../array-recording.js';

@@ -1,5 +1,5 @@
 // A table's clock: which column it is, what sample rate it gives, and where it jumps.
-import { DAY } from './times.js';
+import { DAY } from './dates.js';
 
 /** A lone T may be the transverse component, so callers take it for a clock only in the first column. */
 const CLOCK =

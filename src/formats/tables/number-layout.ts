@@ -2,10 +2,10 @@
 import { DataError, UsageError } from '../../errors.js';
 import { range } from '../../lists.js';
 import type { Bytes } from '../bytes.js';
-import { commonest, type Delimiter, delimiterAmong, headLines, type Row, rowsOf, splitLine } from '../table.js';
-import { type Decimal, isMissing, isNumber, isText } from './cells.js';
 import { isClockName } from './clock.js';
-import { isMoment } from './times.js';
+import { isMoment } from './dates.js';
+import { type Decimal, isMissing, isNumber, isText } from './number-cells.js';
+import { commonest, type Delimiter, delimiterAmong, headLines, type Row, rowsOf, splitLine } from './rows.js';
 
 const SAMPLED_ROWS = 200;
 const UNIT = /^([[(].*[\])]|[munµk]?[vas]|g|m\/s.*|hz|counts?|sec(onds?)?|hh?:mm.*|pa|%|-|)$/i;

@@ -3,9 +3,9 @@ import { DataError } from '../../errors.js';
 import { bytesOf } from '../../tensor/dtype.js';
 import { counted } from '../../wording.js';
 import { type Bytes, bufferOf, slice } from '../bytes.js';
-import { type Row, rowsOf } from '../table.js';
-import { type Decimal, isText, parseNumber } from './cells.js';
-import { type Column, isFooterLike, type Layout } from './layout.js';
+import { type Decimal, isText, parseNumber } from './number-cells.js';
+import { type Column, isFooterLike, type Layout } from './number-layout.js';
+import { type Row, rowsOf } from './rows.js';
 
 const VALUES_PER_CHUNK = 1 << 16;
 const MAX_FOOTER_LINES = 100;

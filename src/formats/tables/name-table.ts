@@ -1,5 +1,6 @@
 // A list of names, perhaps with labels: a val_map, Kaggle's CSV, or a table from a spreadsheet.
-import { DataError, suggest, UsageError } from '../errors.js';
+import { DataError, suggest, UsageError } from '../../errors.js';
+import type { WrittenLabel } from '../written-labels.js';
 import {
   hasExtension,
   isInteger,
@@ -10,8 +11,7 @@ import {
   NAME_HEADING,
   numberIn,
 } from './cells.js';
-import { type Layout, readLayout } from './table-layout.js';
-import type { WrittenLabel } from './written-labels.js';
+import { type Layout, readLayout } from './name-layout.js';
 
 const SAMPLED_ROWS = 200;
 

@@ -1,9 +1,9 @@
 // Finds the header and the rows of a table of names, below any titles and notes.
-import { DataError, within } from '../errors.js';
-import { memoryBytes } from './bytes.js';
+import { DataError, within } from '../../errors.js';
+import { memoryBytes } from '../bytes.js';
+import { readText } from '../text.js';
 import { hasExtension, isInteger, isNumber, isWordNetId, LABEL_HEADING, NAME_HEADING } from './cells.js';
-import { commonest, findDelimiter, type Row, rowsOf } from './table.js';
-import { readText } from './text.js';
+import { commonest, findDelimiter, type Row, rowsOf } from './rows.js';
 
 const MAX_CELL_CHARACTERS = 4096;
 const HEADER_WITHIN_ROWS = 20;

@@ -1,7 +1,7 @@
 // Numbers as people and spreadsheets write them.
 import { UsageError } from '../../errors.js';
-import { mayBeThousands } from '../cells.js';
-import type { Row } from '../table.js';
+import { mayBeThousands } from './cells.js';
+import type { Row } from './rows.js';
 
 const MISSING = /^([+-]?nan|n\/?a|#n\/a|null|none|-|[+-]?inf(inity)?)?$/i;
 const NUMBER_LIKE = /^[+\-\u2212]?(\d[\d.,'\u00a0\u202f ]*|[.,]\d+)(e[+-]?\d+)?$/i;

@@ -5,11 +5,11 @@ import type { Bytes } from '../bytes.js';
 import type { Spool } from '../spool.js';
 import { arrayLabels, columnsOf, flatArray, type StoredArray } from '../stored-array.js';
 import type { StoredLabels } from '../written-labels.js';
-import { type Decimal, decimalOf, parseNumber } from './cells.js';
 import { type ClockRate, isClockName, isCounterName, jumpFinder, rateOfClock, unitOf, usualStep } from './clock.js';
-import { type Column, type Layout, layoutOf } from './layout.js';
-import { momentReader } from './times.js';
-import { type Pass, splitFindings, valueChunks, valueRows } from './values.js';
+import { momentReader } from './dates.js';
+import { type Decimal, decimalOf, parseNumber } from './number-cells.js';
+import { type Column, type Layout, layoutOf } from './number-layout.js';
+import { type Pass, splitFindings, valueChunks, valueRows } from './number-values.js';
 
 /** The rate comes from this many rows, so that a look at a long table stays short. */
 const CLOCK_ROWS = 10_000;

@@ -1,10 +1,10 @@
 // Delimited text, as people and spreadsheets save it.
 import { createRequire } from 'node:module';
 import type Papa from 'papaparse';
-import { DataError } from '../errors.js';
-import { byteSize } from '../wording.js';
-import type { Bytes } from './bytes.js';
-import { kindOfFile } from './file-kind.js';
+import { DataError } from '../../errors.js';
+import { byteSize } from '../../wording.js';
+import type { Bytes } from '../bytes.js';
+import { kindOfFile } from '../file-kind.js';
 
 const CHUNK_BYTES = 1 << 20;
 /** Far above a row of 100,000 numbers. */
