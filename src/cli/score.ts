@@ -31,7 +31,7 @@ export const scoreCommand = (program: Command): Command =>
   )
     .addHelpText(...example('tensorprep score results --labels prepared/val_map.txt --against host-results'))
     .action(async (path: string, options: Omit<ScoreOptions, 'emit'> & Printing) => {
-      const { score } = await import('../diagnose/score.js');
+      const { score } = await import('../commands/score/score.js');
       const result = await score(path, withOneOutput(options));
       const { samples, missing, assumptions, disagreements } = result;
       printWarnings(result.warnings);

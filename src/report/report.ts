@@ -1,14 +1,14 @@
 import { basename, resolve } from 'node:path';
+import { type VerifyOptions, verifySamples } from '../evaluate/verify.js';
 import { itemAt } from '../lists.js';
 import type { PlannedStep } from '../pipeline/plan/plan.js';
+import { type Labelled, openLabelled } from '../results/labelled.js';
 import type { SampleRecord } from '../store/records.js';
 import { reserveFile } from '../store/user-files.js';
 import { classNamer } from '../tasks/classes.js';
 import { tasks } from '../tasks/index.js';
 import type { Judgement } from '../tasks/task.js';
 import { formatSpec } from '../tensor/tensor.js';
-import { type Labelled, openLabelled } from '../verify/labelled.js';
-import { type VerifyOptions, verifySamples } from '../verify/verify.js';
 import { counted, grouped } from '../wording.js';
 import { type Html, html, pageOf, tableOf } from './html.js';
 import { originalsOf } from './originals.js';

@@ -1,8 +1,9 @@
 // The parts of a report that are made of figures alone.
+
+import type { VerifyResult } from '../evaluate/verify.js';
 import { itemAt, range } from '../lists.js';
 import type { Failure } from '../store/records.js';
 import { metricFigure, metricTitle } from '../tasks/metric-text.js';
-import type { VerifyResult } from '../verify/verify.js';
 import { counted, grouped, percent } from '../wording.js';
 import { bars } from './charts.js';
 import { type Html, html, tableOf } from './html.js';

@@ -1,5 +1,6 @@
 // What a run is asked, and what it answers.
 import { UsageError } from '../../errors.js';
+import type { VerifyResult } from '../../evaluate/verify.js';
 import type { Times } from '../../pipeline/execute/stopwatch.js';
 import type { PlannedStep } from '../../pipeline/plan/plan.js';
 import type { RecipeOptions } from '../../pipeline/recipe/recipe.js';
@@ -9,7 +10,6 @@ import { realPathOf } from '../../store/files/paths.js';
 import type { Failure } from '../../store/records.js';
 import type { Shard } from '../../store/state/workspace.js';
 import type { TensorSpec } from '../../tensor/tensor.js';
-import type { VerifyResult } from '../../verify/verify.js';
 import type { Progress } from '../../workers/scheduler.js';
 import type { Clipping } from './clipping.js';
 

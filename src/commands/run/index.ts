@@ -1,6 +1,6 @@
 // The whole job: choose a recipe if none is named, prepare the dataset, and verify it if asked to.
 import { UsageError } from '../../errors.js';
-import type { VerifyOptions, VerifyResult } from '../../verify/verify.js';
+import type { VerifyOptions, VerifyResult } from '../../evaluate/verify.js';
 import { checkOptions, type PrepareOptions as WriteOptions, type PrepareResult as Written } from './call.js';
 import type { ChosenRecipe } from './choose/choice.js';
 import { prepareWith } from './prepare.js';
@@ -35,7 +35,7 @@ async function verifierFor(
   if (!model) throw new UsageError('--verify needs --model.');
   if (shard)
     throw new UsageError('a shard is only part of a dataset. Run "tensorprep verify" after "tensorprep merge".');
-  const { checkVerifyOptions, verifySamples } = await import('../../verify/verify.js');
+  const { checkVerifyOptions, verifySamples } = await import('../../evaluate/verify.js');
   const { min, max, minTop1, against, saveResults, savePredictions, labelOffset } = options;
   const asked: VerifyOptions = {
     model,

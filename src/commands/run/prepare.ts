@@ -58,7 +58,7 @@ export async function prepareWith(pipeline: string, options: PrepareOptions, cho
   const { plan, sources, target, workspace, labelling } = job;
   const { dryRun, shard, signal, model, modelInput, shape, layout, feed, device } = options;
   if (demand.model && feed)
-    (await import('../../verify/other-inputs.js')).otherInputsOf(
+    (await import('../../results/runtime/other-inputs.js')).otherInputsOf(
       demand,
       feed,
       plan.outputs.map(({ name }) => name),

@@ -2,19 +2,19 @@
 
 import { join } from 'node:path';
 import { attempt, DataError, messageOf } from '../../errors.js';
+import type { VerifyOptions, VerifyResult } from '../../evaluate/verify.js';
 import { type Demand, readDemands } from '../../models/demand.js';
+import { Routes } from '../../results/runtime/bindings.js';
+import { otherPorts } from '../../results/runtime/other-inputs.js';
+import type { Runner } from '../../results/runtime/runtime.js';
+import { describeRun, Runners } from '../../results/runtime/runtime.js';
+import { judgeTogether } from '../../results/source.js';
 import { whyNotRunnable } from '../../runtimes/index.js';
 import { fileBytes } from '../../store/change/preflight.js';
 import { sizeAt } from '../../store/files/paths.js';
 import type { Job } from '../../store/job.js';
 import { openTensors } from '../../store/tensors.js';
 import { said } from '../../tasks/figures.js';
-import { judgeTogether } from '../../verify/contender.js';
-import { otherPorts } from '../../verify/other-inputs.js';
-import { Routes } from '../../verify/routes.js';
-import type { Runner } from '../../verify/runners.js';
-import { describeRun, Runners } from '../../verify/runners.js';
-import type { VerifyOptions, VerifyResult } from '../../verify/verify.js';
 import { grouped } from '../../wording.js';
 import type { PrepareResult } from './call.js';
 

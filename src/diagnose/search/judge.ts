@@ -7,13 +7,13 @@ import { planFeed } from '../../pipeline/plan/feed.js';
 import { type Plan, planRecipe } from '../../pipeline/plan/plan.js';
 import { loadPipeline } from '../../pipeline/recipe/load.js';
 import { readRecipe } from '../../pipeline/recipe/recipe.js';
+import { infer } from '../../results/runtime/infer.js';
+import type { OtherInputs } from '../../results/runtime/other-inputs.js';
 import type { Session } from '../../runtimes/index.js';
 import type { Source } from '../../sources/source.js';
 import { type Outputs, realOutputs } from '../../tasks/outputs.js';
 import type { Sample } from '../../tasks/task.js';
 import type { Tensor } from '../../tensor/tensor.js';
-import { infer } from '../../verify/infer.js';
-import type { OtherInputs } from '../../verify/other-inputs.js';
 import { PICTURE_PIPELINE, type Variant } from './variants.js';
 
 export interface Judging {

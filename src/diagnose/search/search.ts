@@ -2,11 +2,11 @@
 
 import type { Survey } from '../../inputs/survey.js';
 import { classOf } from '../../labels/truth.js';
+import { otherInputsOf } from '../../results/runtime/other-inputs.js';
 import { open } from '../../runtimes/index.js';
 import { balanced } from '../../sources/choose.js';
 import { preloaded } from '../../sources/source.js';
 import { readSettings } from '../../tasks/settings.js';
-import { otherInputsOf } from '../../verify/other-inputs.js';
 import { type Found, type PictureSearch, searchPictures } from './pictures.js';
 
 export interface SearchOptions

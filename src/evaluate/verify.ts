@@ -1,6 +1,12 @@
 import { resolve } from 'node:path';
 import { itemAt } from '../lists.js';
 import { feedsByName } from '../models/feeds.js';
+import { type Labelled, type LabelledOptions, openLabelled, sampleOf } from '../results/labelled.js';
+import { type Route, type RouteOptions, Routes } from '../results/runtime/bindings.js';
+import { describeRun, Runners, secondModelOf } from '../results/runtime/runtime.js';
+import { savedContender } from '../results/saved/saved.js';
+import { PredictionsWriter, resultsWriter } from '../results/saving.js';
+import { judgeTogether } from '../results/source.js';
 import type { Backend } from '../runtimes/index.js';
 import type { SampleRecord } from '../store/records.js';
 import { said } from '../tasks/figures.js';
@@ -8,12 +14,6 @@ import type { Example, Judgement } from '../tasks/task.js';
 import { Agreement } from './agreement.js';
 import { withAnswers } from './answers.js';
 import { type Assessed, Assessment, type AssessOptions, checkAssessOptions } from './assessment.js';
-import { judgeTogether } from './contender.js';
-import { type Labelled, type LabelledOptions, openLabelled, sampleOf } from './labelled.js';
-import { type Route, type RouteOptions, Routes } from './routes.js';
-import { describeRun, Runners, secondModelOf } from './runners.js';
-import { savedContender } from './saved/saved.js';
-import { PredictionsWriter, resultsWriter } from './saving.js';
 
 export interface VerifyOptions extends RouteOptions, LabelledOptions, AssessOptions {
   /** An ONNX model, a TFLite model or an OpenVINO IR. */

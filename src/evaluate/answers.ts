@@ -1,12 +1,12 @@
 // Some harnesses expect the model's outputs beside its inputs, as ONNX's test data has them.
 import { itemAt } from '../lists.js';
+import type { Route } from '../results/runtime/bindings.js';
+import type { Answer } from '../results/source.js';
 import type { SampleRecord } from '../store/records.js';
 import type { Tensors } from '../store/tensors.js';
 import type { Answer as Kept } from '../targets/target.js';
 import type { RawOutputs } from '../tasks/outputs.js';
 import { bytesOf, viewAs } from '../tensor/dtype.js';
-import type { Answer } from './contender.js';
-import type { Route } from './routes.js';
 
 /** The outputs of one file's samples, with their batch axis back. A short batch repeats its last sample, as its file does. */
 function batchOf(samples: readonly RawOutputs[], { model, feed }: Route): Kept[] {

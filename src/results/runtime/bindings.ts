@@ -1,13 +1,13 @@
 // Which of a dataset's outputs go into a model's inputs, and how.
-import { attemptSync, DataError } from '../errors.js';
-import { itemAt } from '../lists.js';
-import { type Demand, type ModelOptions, readDemands } from '../models/demand.js';
-import type { Model, Port } from '../models/model.js';
-import { type Feed, planFeed } from '../pipeline/plan/feed.js';
-import { requireRuntime } from '../runtimes/index.js';
-import type { Tensors } from '../store/tensors.js';
-import { isFloat } from '../tensor/dtype.js';
-import { shellWord } from '../wording.js';
+import { attemptSync, DataError } from '../../errors.js';
+import { itemAt } from '../../lists.js';
+import { type Demand, type ModelOptions, readDemands } from '../../models/demand.js';
+import type { Model, Port } from '../../models/model.js';
+import { type Feed, planFeed } from '../../pipeline/plan/feed.js';
+import { requireRuntime } from '../../runtimes/index.js';
+import type { Tensors } from '../../store/tensors.js';
+import { isFloat } from '../../tensor/dtype.js';
+import { shellWord } from '../../wording.js';
 import { convertingFeed, isQuantizedAs } from './convert.js';
 import { type OtherInputs, otherInputsOf } from './other-inputs.js';
 

@@ -1,19 +1,19 @@
 // The samples that `score` expects results for: those of a dataset, or those that a label file lists.
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { attemptSync, DataError, UsageError } from '../errors.js';
-import { isFolder } from '../formats/text.js';
-import { type LabelOptions, listLabels } from '../labels/labels.js';
-import { classOf } from '../labels/truth.js';
-import { itemAt } from '../lists.js';
-import type { Model } from '../models/model.js';
-import { readManifest } from '../store/records.js';
-import { noteOf } from '../store/user-files.js';
-import type { Context, Sample } from '../tasks/task.js';
-import { isKnown } from '../tensor/tensor.js';
-import { type Labelled, openLabelled, sampleOf } from '../verify/labelled.js';
-import type { Expected } from '../verify/saved/format.js';
-import type { ResultsNote } from '../verify/saving.js';
+import { attemptSync, DataError, UsageError } from '../../errors.js';
+import { isFolder } from '../../formats/text.js';
+import { type LabelOptions, listLabels } from '../../labels/labels.js';
+import { classOf } from '../../labels/truth.js';
+import { itemAt } from '../../lists.js';
+import type { Model } from '../../models/model.js';
+import { type Labelled, openLabelled, sampleOf } from '../../results/labelled.js';
+import type { Expected } from '../../results/saved/format.js';
+import type { ResultsNote } from '../../results/saving.js';
+import { readManifest } from '../../store/records.js';
+import { noteOf } from '../../store/user-files.js';
+import type { Context, Sample } from '../../tasks/task.js';
+import { isKnown } from '../../tensor/tensor.js';
 
 export interface SampleOptions extends LabelOptions {
   /** The prepared dataset that the device was given, where `labels` is not that dataset. */

@@ -6,7 +6,7 @@ import { said } from '../../tasks/figures.js';
 import { type RawOutputs, realOutputs } from '../../tasks/outputs.js';
 import type { Scoring } from '../../tasks/scoring.js';
 import { counted, some } from '../../wording.js';
-import type { Contender } from '../contender.js';
+import type { Contender } from '../source.js';
 import { matchFolder } from './folder.js';
 import type { Expected, Matched } from './format.js';
 import { LOADGEN_LOG, matchJson } from './json.js';

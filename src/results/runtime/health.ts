@@ -1,6 +1,6 @@
-import type { RawOutputs } from '../tasks/outputs.js';
-import { bytesOf, hasNonFinite, isFloat } from '../tensor/dtype.js';
-import { counted, some } from '../wording.js';
+import type { RawOutputs } from '../../tasks/outputs.js';
+import { bytesOf, hasNonFinite, isFloat } from '../../tensor/dtype.js';
+import { counted, some } from '../../wording.js';
 
 /** Watches a model's outputs for the signs that it was fed wrongly. */
 export class Health {

@@ -7,10 +7,10 @@ import type { Tensors } from '../store/tensors.js';
 import { type Outputs, type RawOutputs, realOutputs } from '../tasks/outputs.js';
 import type { Scoring } from '../tasks/scoring.js';
 import type { Judgement, Sample } from '../tasks/task.js';
-import type { Health } from './health.js';
-import { infer } from './infer.js';
 import { sampleOf } from './labelled.js';
-import type { Route } from './routes.js';
+import type { Route } from './runtime/bindings.js';
+import type { Health } from './runtime/health.js';
+import { infer } from './runtime/infer.js';
 
 export interface Answer {
   sample: Sample;

@@ -1,9 +1,9 @@
-import { DataError } from '../errors.js';
-import { itemAt } from '../lists.js';
-import type { Feed } from '../pipeline/plan/feed.js';
-import type { Batch, Session } from '../runtimes/index.js';
-import { allocate, bytesOf } from '../tensor/dtype.js';
-import type { Tensor } from '../tensor/tensor.js';
+import { DataError } from '../../errors.js';
+import { itemAt } from '../../lists.js';
+import type { Feed } from '../../pipeline/plan/feed.js';
+import type { Batch, Session } from '../../runtimes/index.js';
+import { allocate, bytesOf } from '../../tensor/dtype.js';
+import type { Tensor } from '../../tensor/tensor.js';
 import type { OtherInputs } from './other-inputs.js';
 
 /** The size of a dynamic batch, in elements and in samples. */

@@ -1,12 +1,12 @@
 // Gives a model a dataset's samples in its own input's type and layout, so that two models can be compared.
-import { DataError } from '../errors.js';
-import type { Demand } from '../models/demand.js';
-import type { Port } from '../models/model.js';
-import { type Feed, planFeed } from '../pipeline/plan/feed.js';
-import { matchAxes } from '../pipeline/plan/match-axes.js';
-import { castTo } from '../stages/value/cast.js';
-import { type DType, fromNumbers, integerRange, isFloat, toNumbers } from '../tensor/dtype.js';
-import { clamp, roundHalfEven } from '../tensor/rounding.js';
+import { DataError } from '../../errors.js';
+import type { Demand } from '../../models/demand.js';
+import type { Port } from '../../models/model.js';
+import { type Feed, planFeed } from '../../pipeline/plan/feed.js';
+import { matchAxes } from '../../pipeline/plan/match-axes.js';
+import { castTo } from '../../stages/value/cast.js';
+import { type DType, fromNumbers, integerRange, isFloat, toNumbers } from '../../tensor/dtype.js';
+import { clamp, roundHalfEven } from '../../tensor/rounding.js';
 import {
   dequantized,
   forChannel,
@@ -14,8 +14,8 @@ import {
   type Quantization,
   type Tensor,
   type TensorSpec,
-} from '../tensor/tensor.js';
-import { transpose } from '../tensor/transpose.js';
+} from '../../tensor/tensor.js';
+import { transpose } from '../../tensor/transpose.js';
 
 const UNSCALED: Quantization = { scale: [1], zeroPoint: [0] };
 

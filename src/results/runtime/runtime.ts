@@ -1,14 +1,14 @@
 // Opens the models and saved results that answer for a dataset, and closes them again.
-import { extensionOf } from '../formats/file-name.js';
-import { statGiven } from '../formats/text.js';
-import type { Model } from '../models/model.js';
-import { open, type Session } from '../runtimes/index.js';
-import type { SampleRecord } from '../store/records.js';
-import type { Tensors } from '../store/tensors.js';
-import type { Scoring } from '../tasks/scoring.js';
-import { type Contender, modelAnswers } from './contender.js';
+import { extensionOf } from '../../formats/file-name.js';
+import { statGiven } from '../../formats/text.js';
+import type { Model } from '../../models/model.js';
+import { open, type Session } from '../../runtimes/index.js';
+import type { SampleRecord } from '../../store/records.js';
+import type { Tensors } from '../../store/tensors.js';
+import type { Scoring } from '../../tasks/scoring.js';
+import { type Contender, modelAnswers } from '../source.js';
+import type { Route } from './bindings.js';
 import { Health } from './health.js';
-import type { Route } from './routes.js';
 
 export interface Runner extends Contender {
   route: Route;

@@ -2,18 +2,18 @@
 
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { DataError, suggest, UsageError, within } from '../errors.js';
-import { withFile } from '../formats/bytes.js';
-import { npyArray } from '../formats/stored-array.js';
-import { requireFile } from '../formats/text.js';
-import { itemAt } from '../lists.js';
-import type { Demand } from '../models/demand.js';
-import { feedsByName } from '../models/feeds.js';
-import type { Port } from '../models/model.js';
-import type { Batch } from '../runtimes/index.js';
-import { castTo } from '../stages/value/cast.js';
-import { type DType, isDType } from '../tensor/dtype.js';
-import { elementCount, formatShape } from '../tensor/tensor.js';
+import { DataError, suggest, UsageError, within } from '../../errors.js';
+import { withFile } from '../../formats/bytes.js';
+import { npyArray } from '../../formats/stored-array.js';
+import { requireFile } from '../../formats/text.js';
+import { itemAt } from '../../lists.js';
+import type { Demand } from '../../models/demand.js';
+import { feedsByName } from '../../models/feeds.js';
+import type { Port } from '../../models/model.js';
+import type { Batch } from '../../runtimes/index.js';
+import { castTo } from '../../stages/value/cast.js';
+import { type DType, isDType } from '../../tensor/dtype.js';
+import { elementCount, formatShape } from '../../tensor/tensor.js';
 
 /** Gives the values of those inputs for the sample of this name. */
 export type OtherInputs = (sample: string) => Record<string, Batch>;

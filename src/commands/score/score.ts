@@ -1,15 +1,15 @@
-import { DataError, UsageError } from '../errors.js';
-import { itemAt } from '../lists.js';
-import { readDemand } from '../models/demand.js';
-import { readModel } from '../models/index.js';
-import { said } from '../tasks/figures.js';
-import { Agreement } from '../verify/agreement.js';
-import { type Assessed, Assessment, type AssessOptions, checkAssessOptions } from '../verify/assessment.js';
-import { type Contender, judgeTogether } from '../verify/contender.js';
-import { Routes } from '../verify/routes.js';
-import { Runners, secondModelOf } from '../verify/runners.js';
-import { savedContender } from '../verify/saved/saved.js';
-import { expectationOf, originOf, type SampleOptions } from './score-samples.js';
+import { DataError, UsageError } from '../../errors.js';
+import { Agreement } from '../../evaluate/agreement.js';
+import { type Assessed, Assessment, type AssessOptions, checkAssessOptions } from '../../evaluate/assessment.js';
+import { itemAt } from '../../lists.js';
+import { readDemand } from '../../models/demand.js';
+import { readModel } from '../../models/index.js';
+import { Routes } from '../../results/runtime/bindings.js';
+import { Runners, secondModelOf } from '../../results/runtime/runtime.js';
+import { savedContender } from '../../results/saved/saved.js';
+import { type Contender, judgeTogether } from '../../results/source.js';
+import { said } from '../../tasks/figures.js';
+import { expectationOf, originOf, type SampleOptions } from './samples.js';
 
 export interface ScoreOptions extends SampleOptions, AssessOptions {
   /** The map that the device was given, another label source, or a prepared dataset. */

@@ -1,12 +1,12 @@
 // What verify and score share: the options for scoring, the goals, and the saving of predictions.
 import type { Model } from '../models/model.js';
+import { type Destination, PredictionsWriter } from '../results/saving.js';
 import { said } from '../tasks/figures.js';
 import { type Score, Scoring } from '../tasks/scoring.js';
 import { readSettings, type Settings, taskNamed } from '../tasks/settings.js';
 import type { Context, Details } from '../tasks/task.js';
 import type { Against } from './agreement.js';
 import { type Goal, type GoalOptions, missedGoals, readGoals, requireLabels } from './goals.js';
-import { type Destination, PredictionsWriter } from './saving.js';
 
 export interface AssessOptions extends GoalOptions {
   /** By default the labels and the outputs tell. */

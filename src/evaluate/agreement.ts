@@ -1,10 +1,10 @@
 // How closely two models, or a device and the host, agree.
 
 import { DataError } from '../errors.js';
+import type { Judged } from '../results/source.js';
 import { type Outputs, valueAt } from '../tasks/outputs.js';
 import type { Scoring } from '../tasks/scoring.js';
 import { longAxes } from '../tensor/tensor.js';
-import type { Judged } from './contender.js';
 
 export interface Against {
   /** The share of equal decisions. Absent where no task reads the outputs. */
