@@ -9,12 +9,12 @@ const { join } = require('node:path');
 const root = join(__dirname, '..');
 
 function loadCommand() {
-  if (!['bundle/tensorprep.js', 'dist/kernels/kernels.wasm'].every((file) => existsSync(join(root, file)))) {
+  if (!['bundle/tensorprep.cjs', 'dist/kernels/kernels.wasm'].every((file) => existsSync(join(root, file)))) {
     console.error(`error: tensorprep is not built.\n  Run "npm ci" (or "npm run build") in ${root}.`);
     return undefined;
   }
   try {
-    return require('./load.js').command();
+    return require('./parts.js').command();
   } catch (error) {
     console.error(`error: tensorprep cannot start: ${error.message}\n  Run "npm ci" in ${root}.`);
     return undefined;

@@ -1,1 +1,1 @@
-require('./load.js').worker();
+require('./parts.js').worker();

@@ -1,6 +1,5 @@
 import { type Command, Option } from 'commander';
 import type { PrepareOptions, PrepareResult } from '../index.js';
-import { tuneEngine } from './engine.js';
 import { addOptions, example, RUN_OPTIONS } from './options.js';
 import { progressBar } from './progress.js';
 import { type Printing, printFailure, printProblems, printResult, printWarnings } from './terminal.js';
@@ -24,11 +23,7 @@ export async function prepareInTerminal(
     const result = await prepare(pipeline, {
       ...options,
       signal: interruption.signal,
-      onProgress({ done, total, written }) {
-        // A run that is over gains nothing, and the build's runs must leave the flags as they are.
-        if (done < total) tuneEngine();
-        bar.update(done, total, written);
-      },
+      onProgress: ({ done, total, written }) => bar.update(done, total, written),
       onInference: (done, total, phase) => bar.update(done, total, done, phase),
     }).finally(bar.stop);
     printWarnings([

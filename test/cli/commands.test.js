@@ -10,11 +10,6 @@ import { npyBytes } from '#test/tensors.js';
 
 const { input, labels, model } = demo;
 
-test('the bytecode that the build saves is accepted by a fresh process', () => {
-  const printed = `require(${JSON.stringify(inRepository('bin/load.js'))}).usesBytecode`;
-  assert.equal(spawnSync(process.execPath, ['--print', printed], { encoding: 'utf8' }).stdout, 'true\n');
-});
-
 test('the demo prepares and verifies, and leaves a dataset', () => {
   const output = newPath();
   const { written, top1 } = json('demo', { output });

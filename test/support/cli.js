@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import './fresh.js';
 
 export const inRepository = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 export const bin = inRepository('bin/tensorprep.js');
@@ -14,9 +15,18 @@ export const demo = {
 
 export const shared = (path) => inRepository(`../shared/data/${path}`);
 
-/** Test options that skip with a reason. In CI nothing is skipped, so that what is absent there fails. */
-export const needs = (present, reason) => ({ skip: !present && !process.env.CI && reason });
-export const needsSharedData = needs(existsSync(shared('')), 'needs the real data in ../shared/data');
+/** False under `npm test`. A single file runs in full, as `npm run test:full` does. */
+export const isFull = process.env.TENSORPREP_TESTS !== 'quick';
+
+/** Options for a test that takes long. */
+export const slow = { skip: !isFull && 'runs in npm run test:full' };
+
+/** Options for a test that needs a tool. CI installs them all, so there an absent one fails. */
+export const needs = (present, reason) => ({ skip: slow.skip || (!present && !process.env.CI && reason) });
+
+export const needsSharedData = {
+  skip: slow.skip || (!existsSync(shared('')) && 'needs the real data in ../shared/data'),
+};
 
 /** Words, and objects that stand for flags: `{ maxFailed: 2, json: true }`. */
 export const words = (...parts) =>

@@ -3,12 +3,12 @@ import { join } from 'node:path';
 import { findOpenVino } from '#dist/runtimes/openvino-library.js';
 import { bytesOf, fromNumbers } from '#dist/tensor/dtype.js';
 import { findPython } from '../../scripts/python.js';
-import { inRepository, needs } from './cli.js';
+import { inRepository, isFull, needs } from './cli.js';
 import { folder } from './scratch.js';
 
 /** Test options for running an IR. Where no OpenVINO is active, that of the tests' Python is made so. */
 export function needsOpenVino() {
-  const python = !findOpenVino() && findPython(['openvino']);
+  const python = isFull && !findOpenVino() && findPython(['openvino']);
   if (python) {
     process.env.VIRTUAL_ENV = process.env.TENSORPREP_PYTHON
       ? execFileSync(python, ['-c', 'import sys; print(sys.prefix, end="")'], { encoding: 'utf8' })

@@ -3,10 +3,10 @@ import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { findPython } from '../../scripts/python.js';
-import { inRepository, needs } from './cli.js';
+import { inRepository, isFull, needs } from './cli.js';
 
 export const needsPython = (...modules) =>
-  needs(findPython(modules), `needs Python with ${modules.join(', ')}: npm run setup:python`);
+  needs(isFull && findPython(modules), `needs Python with ${modules.join(', ')}: npm run setup:python`);
 
 const asBuffer = (data) => Buffer.from(data.buffer, data.byteOffset, data.byteLength);
 
@@ -32,12 +32,12 @@ export function ask(question, ...parameters) {
   return JSON.parse(result.stdout);
 }
 
-/** An oracle's answer as it was recorded, so that no Python is needed. `RECORD=1 npm test` asks again. */
+/** An oracle's answer as it was recorded, so that no Python is needed. `RECORD=1 node --test <file>` asks again. */
 export function recorded(name, question, ...parameters) {
   const path = inRepository(`test/fixtures/recorded/${name}.json`);
   const asked = digest(Buffer.from(question + JSON.stringify(parameters, withBase64)));
   if (process.env.RECORD) writeFileSync(path, `${JSON.stringify({ asked, answer: ask(question, ...parameters) })}\n`);
   const record = JSON.parse(readFileSync(path, 'utf8'));
-  assert.equal(record.asked, asked, 'the question has changed: run RECORD=1 npm test');
+  assert.equal(record.asked, asked, 'the question has changed: run RECORD=1 node --test <file>');
   return record.answer;
 }

@@ -25,26 +25,27 @@ export function fixTimes(folder) {
   for (const name of filesIn(folder)) utimesSync(join(folder, name), 1e9, 1e9);
 }
 
-/** Rewrites the datasets in `folder` as if made in `to`. Format version 1 records a source's path, or a checksum of it. */
+/**
+ * Rewrites the datasets in `folder` as if made in `to`, from the inputs that it now holds. A source's stamp has a checksum
+ * of its path and, from b656881 on, the time of its status, which no program can set.
+ */
 export function relocate(folder, from, to) {
-  const inputs = filesIn(join(folder, 'inputs'));
-  const place = (home, name) => `${crc32(join(home, 'inputs', name)).toString(16)}:`;
-  const stackReceipt = (home) => {
-    const stamp = `${place(home, 'stack.npz')}${statSync(join(folder, 'inputs/stack.npz')).size}:1000000000000`;
-    return createHash('sha256').update(`stack.npz\n${stamp}\n`).digest('hex');
+  const rewrite = (pattern, change) => {
+    for (const name of filesIn(folder).filter((each) => pattern.test(each)))
+      writeFileSync(join(folder, name), change(readFileSync(join(folder, name), 'utf8')));
   };
-  const changes = [
-    [from, to],
-    [stackReceipt(from), stackReceipt(to)],
-    ...inputs.map((name) => [place(from, name), place(to, name)]),
-  ];
-  for (const name of filesIn(folder).filter((name) => /manifest\.json$|\.(journal|receipt)$/.test(name))) {
-    const text = readFileSync(join(folder, name), 'utf8');
-    writeFileSync(
-      join(folder, name),
-      changes.reduce((changed, [old, now]) => changed.replaceAll(old, now), text),
-    );
+  rewrite(/manifest\.json$/, (text) => text.replaceAll(from, to));
+  for (const name of filesIn(join(folder, 'inputs'))) {
+    const place = (home) => crc32(join(home, 'inputs', name)).toString(16);
+    const { ctimeMs } = statSync(join(folder, 'inputs', name));
+    const stamps = new RegExp(`${place(from)}(:\\d+:\\d+)(\\|[\\d.]+)?`, 'g');
+    const renewed = (_, sizeAndTime, status) => place(to) + sizeAndTime + (status ? `|${ctimeMs}` : '');
+    rewrite(/\.journal$/, (text) => text.replace(stamps, renewed));
   }
+  const journal = readFileSync(join(folder, 'stacked/.tensorprep/outputs/tensors/shard-0-of-1.journal'), 'utf8');
+  const [, stamp] = /"stamp":"(.+?)"/.exec(journal);
+  const digest = createHash('sha256').update(`stack.npz\n${stamp}\n`).digest('hex');
+  rewrite(/\.(receipt|packs)$/, (text) => text.replace(/[\da-f]{64}/, digest));
 }
 
 const pictures = '--input pictures --labels val_map.txt';
