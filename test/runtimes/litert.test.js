@@ -11,7 +11,6 @@ import { ask, needsPython, recorded } from '#test/oracle.js';
 import { seeded } from '#test/random.js';
 import { decode, pipelineFile } from '#test/tensors.js';
 import { int8Classifier, tfliteBytes, tfliteFile } from '#test/tflite.js';
-import { twins } from '#test/twins.js';
 
 const signed = (seed, length) => Int8Array.from(seeded(seed).bytes(length));
 const classifier = int8Classifier(8, 4, signed(1, 32));
@@ -50,8 +49,62 @@ test('an operator that LiteRT lacks is named, and the next model still runs', as
   assert.deepEqual([...outputs.get('scores').data], [5, 5, 5, 5]);
 });
 
-test('an output whose size is not known beforehand is refused, and never cut short', async () => {
-  assert.match(whyNotRunnable(readModel(twins([1, null, 3]).tflite())), /"sum" has none/);
+const floats = (shape, ...values) => ({ dtype: 'float32', shape, data: Float32Array.from(values) });
+const sessionOf = (tensors, operators, more) =>
+  open(readModel(tfliteFile({ tensors, operators, inputs: ['x'], outputs: ['y'], ...more })));
+
+test('a free batch runs where the tensors also state their rank', async () => {
+  const tensors = { x: ['float32', [null, 2]], y: ['float32', [null, 2]] };
+  const { run } = await sessionOf(tensors, [['NEG', ['x'], 'y']], { ranked: true });
+  assert.deepEqual((await run({ x: floats([2, 2], 1, 2, 3, 4) })).get('y'), floats([2, 2], -1, -2, -3, -4));
+});
+
+test("an output of free size follows the input's", async () => {
+  const tensors = { x: ['float32', [1, null]], y: ['float32', [1, null]] };
+  const { run } = await sessionOf(tensors, [['NEG', ['x'], 'y']], { ranked: true });
+  assert.deepEqual((await run({ x: floats([1, 3], 1, 2, 3) })).get('y'), floats([1, 3], -1, -2, -3));
+  assert.deepEqual((await run({ x: floats([1, 1], 7) })).get('y'), floats([1, 1], -7));
+});
+
+test('an output whose size depends on the values has that of each sample', async () => {
+  const { run } = await sessionOf({ x: ['float32', [3]], y: ['int64', [null, 1]] }, [['WHERE', ['x'], 'y']]);
+  const placesIn = async (...values) => Array.from((await run({ x: floats([3], ...values) })).get('y').data, Number);
+  assert.deepEqual(await placesIn(0, 1, 1), [1, 2]);
+  assert.deepEqual(await placesIn(0, 0, 0), []);
+  assert.deepEqual(await placesIn(1, 0, 0), [0]);
+});
+
+test('an output that is a constant has its values', async () => {
+  const tensors = { x: ['float32', [1]], z: ['float32', [1]], y: ['float32', [2], { values: [7, 8] }] };
+  const { run } = await sessionOf(tensors, [['NEG', ['x'], 'z']], { outputs: ['z', 'y'] });
+  assert.deepEqual((await run({ x: floats([1], 1) })).get('y'), floats([2], 7, 8));
+});
+
+test('a fused recurrent layer starts each sample from a fresh state', async () => {
+  const tensors = {
+    x: ['float32', [1, 1]],
+    weight: ['float32', [1, 1], { values: [2] }],
+    recurrent: ['float32', [1, 1], { values: [10] }],
+    bias: ['float32', [1], { values: [1] }],
+    state: ['float32', [1, 1], { variable: true }],
+    y: ['float32', [1, 1]],
+  };
+  const { run } = await sessionOf(tensors, [['RNN', ['x', 'weight', 'recurrent', 'bias', 'state'], 'y']]);
+  for (const x of [3, 5]) assert.deepEqual([...(await run({ x: floats([1, 1], x) })).get('y').data], [2 * x + 1]);
+});
+
+test("a model that needs TensorFlow's own operators is refused with the way out", async () => {
+  const tensors = { x: ['float32', [1]], y: ['float32', [1]] };
+  await assert.rejects(sessionOf(tensors, [['FlexErf', ['x'], 'y']]), dataError(/such as Erf.*SELECT_TF_OPS/));
+});
+
+test('an output of unknown rank is refused before the model is loaded', () => {
+  const tensors = { x: ['float32', [1]], y: ['float32', []] };
+  const model = readModel(tfliteFile({ tensors, inputs: ['x'], outputs: ['y'], operators: [['NEG', ['x'], 'y']] }));
+  assert.match(whyNotRunnable(model), /how many axes.*"y"/);
+});
+
+test('an output that is larger than the model states is refused, and never cut short', async () => {
   const tensors = { x: ['float32', [1, 4000]], y: ['float32', [1, 2]] };
   const lying = readModel(tfliteFile({ tensors, inputs: ['x'], outputs: ['y'], operators: [['NEG', ['x'], 'y']] }));
   const x = { dtype: 'float32', shape: [1, 4000], data: new Float32Array(4000).fill(1) };

@@ -33,25 +33,39 @@ export function flatbuffer(root, identifier) {
   return Buffer.from(builder.asUint8Array());
 }
 
-const TYPES = { float32: 0, int32: 2, uint8: 3, int64: 4, int8: 9 };
-const BUILT_IN = { ADD: 0, DEQUANTIZE: 6, FULLY_CONNECTED: 9, MUL: 18, GATHER: 36, SUB: 41, NEG: 59, QUANTIZE: 114 };
+const TYPES = { float32: 0, int32: 2, uint8: 3, int64: 4, bool: 6, int8: 9 };
+const BUILT_IN = {
+  ADD: 0,
+  RNN: 24,
+  WHERE: 109,
+  DEQUANTIZE: 6,
+  FULLY_CONNECTED: 9,
+  MUL: 18,
+  GATHER: 36,
+  SUB: 41,
+  NEG: 59,
+  QUANTIZE: 114,
+};
 const CUSTOM = 32;
 
 /**
- * Tensors are `name: [dtype, shape, { values, scale, zeroPoint, axis }]`, and operators `[name, inputs, outputs, options]`.
+ * Tensors are `name: [dtype, shape, { values, scale, zeroPoint, axis, variable }]`, and operators `[name, inputs, outputs, options]`.
  * A signature is `{ inputs, outputs }`, each a map from its own names to the tensors'.
+ * With `ranked`, each tensor states that its rank is known, as newer converters do.
  */
-export function tfliteBytes({ tensors, inputs, outputs, operators, signature, metadata }) {
+export function tfliteBytes({ tensors, inputs, outputs, operators, signature, metadata, ranked }) {
   const names = Object.keys(tensors);
   const indices = (list) => Int32Array.from([list].flat(), (name) => names.indexOf(name));
   const buffers = [{}];
   const buffer = (data) => buffers.push({ 0: bytesOf(data) }) - 1;
-  const tensorOf = ([name, [dtype, shape, { values, scale, zeroPoint = 0, axis } = {}]]) => ({
+  const tensorOf = ([name, [dtype, shape, { values, scale, zeroPoint = 0, axis, variable } = {}]]) => ({
     0: Int32Array.from(shape, (length) => length ?? 1),
     1: TYPES[dtype],
     2: values && buffer(fromNumbers(values, dtype)),
     3: name,
     4: scale && { 2: Float32Array.from([scale].flat()), 3: BigInt64Array.from([zeroPoint].flat(), BigInt), 6: axis },
+    5: variable ? 1 : undefined,
+    8: ranked ? 1 : undefined,
     7: shape.includes(null) ? Int32Array.from(shape, (length) => length ?? -1) : undefined,
   });
   const subgraph = {

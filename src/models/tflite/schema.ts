@@ -7,13 +7,25 @@ import { forChannel } from '../../tensor/tensor.js';
 import { type Constant, type Graph, type Operation, smallConstant } from '../graph.js';
 import type { PortQuantization } from '../model.js';
 
-const MODEL = { operatorCodes: 1, subgraphs: 2, buffers: 4, metadata: 6, signatures: 7 };
-const SUBGRAPH = { tensors: 0, inputs: 1, outputs: 2, operators: 3 };
-export const TENSOR = { shape: 0, type: 1, buffer: 2, name: 3, quantization: 4, signature: 7, hasRank: 8 };
+export const MODEL = { version: 0, operatorCodes: 1, subgraphs: 2, buffers: 4, metadata: 6, signatures: 7 };
+export const SUBGRAPH = { tensors: 0, inputs: 1, outputs: 2, operators: 3 };
+export const TENSOR = { shape: 0, type: 1, buffer: 2, name: 3, quantization: 4, variable: 5, signature: 7, hasRank: 8 };
 const QUANTIZATION = { scale: 2, zeroPoint: 3, axis: 6 };
-const OPERATOR = { code: 0, inputs: 1, outputs: 2, customOptions: 5 };
-const OPERATOR_CODE = { oldBuiltIn: 0, custom: 1, builtIn: 3 };
-const SIGNATURE = { inputs: 0, outputs: 1, subgraph: 4 };
+export const OPERATOR = {
+  code: 0,
+  inputs: 1,
+  outputs: 2,
+  optionsType: 3,
+  options: 4,
+  customOptions: 5,
+  intermediates: 8,
+  customOptionsOffset: 9,
+};
+export const OPERATOR_CODE = { oldBuiltIn: 0, custom: 1, builtIn: 3 };
+export const SIGNATURE = { inputs: 0, outputs: 1, key: 2, subgraph: 4 };
+export const SIGNATURE_ENTRY = { name: 0, tensor: 1 };
+/** Newer converters put the data after the tables, at an offset from the file's start. */
+export const BUFFER = { data: 0, offset: 1, size: 2 };
 
 const TYPES = `float32 float16 int32 uint8 int64 string bool int16 complex64 int8 float64 complex128 uint64 resource
   variant uint32 uint16 int4 bfloat16`.split(/\s+/);
@@ -36,10 +48,15 @@ const OPERATORS: Record<number, string> = {
   114: 'QuantizeLinear',
 };
 
+const ASSIGN_VARIABLE = 144;
+
 export const typeOf = (tensor: Table): DType | (string & {}) => TYPES[tensor.byte(TENSOR.type)] ?? 'unknown';
 
+const builtInCode = (code: Table) => Math.max(code.byte(OPERATOR_CODE.oldBuiltIn), code.integer(OPERATOR_CODE.builtIn));
+
 export function quantizationOf(tensor: Table): PortQuantization | undefined {
-  const [table, dtype] = [tensor.table(TENSOR.quantization), typeOf(tensor)];
+  const table = tensor.table(TENSOR.quantization);
+  const dtype = typeOf(tensor);
   const scale = table?.floats(QUANTIZATION.scale) ?? [];
   // Old converters write a scale of 0 for a tensor that is not quantised.
   if (!table || !isDType(dtype) || !dtype.includes('int') || !scale.some((each) => each > 0)) return undefined;
@@ -62,32 +79,39 @@ export class TfliteFile implements Graph {
   readonly inputs: Terminal[];
   readonly outputs: Terminal[];
   readonly operations: (Operation & { options: Uint8Array })[];
-  readonly #model: Table;
+  readonly model: Table;
+  /** The number of the subgraph that runs. */
+  readonly main: number;
+  readonly subgraph: Table;
   readonly #tensors: Table[];
   readonly #buffers: Uint8Array[];
 
   constructor(bytes: Uint8Array) {
-    this.#model = Table.root(bytes);
-    const [signature] = this.#model.tables(MODEL.signatures);
-    const subgraph = this.#model.tables(MODEL.subgraphs)[signature?.integer(SIGNATURE.subgraph) ?? 0];
+    this.model = Table.root(bytes);
+    const [signature] = this.model.tables(MODEL.signatures);
+    this.main = signature?.integer(SIGNATURE.subgraph) ?? 0;
+    const subgraph = this.model.tables(MODEL.subgraphs)[this.main];
     if (!subgraph) throw new DataError('is damaged: it holds no graph');
+    this.subgraph = subgraph;
     this.#tensors = subgraph.tables(SUBGRAPH.tensors);
-    this.#buffers = this.#model.tables(MODEL.buffers).map((buffer) => buffer.bytes(0));
+    this.#buffers = this.model.tables(MODEL.buffers).map((buffer) => {
+      const offset = buffer.long(BUFFER.offset);
+      return offset > 1 ? memoryBytes(bytes).read(offset, buffer.long(BUFFER.size)) : buffer.bytes(BUFFER.data);
+    });
 
     const terminals = (side: 'inputs' | 'outputs') =>
       subgraph.integers(SUBGRAPH[side]).map((index) => {
         const tensor = this.#tensors[index];
         if (!tensor) throw new DataError(`is damaged: one of its ${side} is tensor ${index}, which does not exist`);
-        const entry = signature?.tables(SIGNATURE[side]).find((each) => each.integer(1) === index);
-        return { value: String(index), tensor, alias: entry?.string(0) };
+        const entry = signature?.tables(SIGNATURE[side]).find((each) => each.integer(SIGNATURE_ENTRY.tensor) === index);
+        return { value: String(index), tensor, alias: entry?.string(SIGNATURE_ENTRY.name) };
       });
     this.inputs = terminals('inputs');
     this.outputs = terminals('outputs');
 
-    const names = this.#model.tables(MODEL.operatorCodes).map((code) => {
-      const builtIn = Math.max(code.byte(OPERATOR_CODE.oldBuiltIn), code.integer(OPERATOR_CODE.builtIn));
-      return code.string(OPERATOR_CODE.custom) || OPERATORS[builtIn];
-    });
+    const names = this.model
+      .tables(MODEL.operatorCodes)
+      .map((code) => code.string(OPERATOR_CODE.custom) || OPERATORS[builtInCode(code)]);
     this.operations = subgraph.tables(SUBGRAPH.operators).map((operator) => {
       const inputs = operator.integers(OPERATOR.inputs).map(String);
       return {
@@ -124,24 +148,29 @@ export class TfliteFile implements Graph {
     return result ? quantizationOf(result) : undefined;
   }
 
+  /** Where the bytes lie that tell of the variables and inner tensors of a fused LSTM or RNN. */
+  fusedStatePositions(): number[] {
+    return this.model.tables(MODEL.subgraphs).flatMap((subgraph) => {
+      const variables = subgraph.tables(SUBGRAPH.tensors).map((tensor) => tensor.positionOf(TENSOR.variable));
+      const inner = subgraph.tables(SUBGRAPH.operators).map((each) => each.listPosition(OPERATOR.intermediates));
+      return [...variables, ...inner].filter((position) => position !== undefined);
+    });
+  }
+
+  /** Whether one run leaves something behind for the next. */
+  keepsState(): boolean {
+    const tensors = this.model.tables(MODEL.subgraphs).flatMap((subgraph) => subgraph.tables(SUBGRAPH.tensors));
+    const codes = this.model.tables(MODEL.operatorCodes).map(builtInCode);
+    return codes.includes(ASSIGN_VARIABLE) || tensors.some((tensor) => tensor.byte(TENSOR.variable));
+  }
+
+  /** The names of the operators that are not TFLite's own. */
+  customOperators(): string[] {
+    return this.model.tables(MODEL.operatorCodes).flatMap((code) => code.string(OPERATOR_CODE.custom) || []);
+  }
+
   metadata(name: string): Uint8Array | undefined {
-    const entry = this.#model.tables(MODEL.metadata).find((each) => each.string(0) === name);
+    const entry = this.model.tables(MODEL.metadata).find((each) => each.string(0) === name);
     return entry && this.#buffers[entry.integer(1)];
   }
-}
-
-/** A copy of a model in which inputs and outputs declare other shapes. Each list is appended, and the tensor repointed. */
-export function withShapes(bytes: Uint8Array, shapes: Record<'inputs' | 'outputs', (readonly number[])[]>): Uint8Array {
-  const file = new TfliteFile(bytes);
-  const tensors = [...file.inputs, ...file.outputs].map(({ tensor }) => tensor);
-  const lists = [...shapes.inputs, ...shapes.outputs].map((shape) => [shape.length, ...shape]);
-  let end = Math.ceil(bytes.length / 4) * 4;
-  const copy = Buffer.concat([bytes], end + 4 * lists.flat().length);
-  for (const [i, list] of lists.entries()) {
-    const field = tensors[i]?.positionOf(TENSOR.shape);
-    if (field !== undefined) copy.writeUInt32LE(end - field, field);
-    else if (list.length > 1) throw new DataError('it has an input or output with no room for a shape');
-    for (const number of list) end = copy.writeInt32LE(number, end);
-  }
-  return copy;
 }
