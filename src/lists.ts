@@ -17,3 +17,15 @@ export const range = (from: number, to: number, step = 1): number[] =>
 /** The item with the least cost, and that cost. The first wins a tie. */
 export const cheapest = <Item>(items: readonly Item[], costOf: (item: Item) => number): { item: Item; cost: number } =>
   items.map((item) => ({ item, cost: costOf(item) })).reduce((best, each) => (each.cost < best.cost ? each : best));
+
+/** The items under each key, in their order. Node 20 lacks `Map.groupBy`. */
+export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}

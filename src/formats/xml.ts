@@ -12,5 +12,6 @@ export function parseXml(text: string, options: X2jOptions): unknown {
     const { line, msg } = validity.err;
     throw new DataError(`is truncated or not well-formed XML (line ${line}: ${msg.slice(0, 100)})`);
   }
-  return new library.XMLParser({ parseTagValue: false, ...options }).parse(text);
+  // Only with `htmlEntities` does the parser read XML's own references by number, such as &#233;.
+  return new library.XMLParser({ parseTagValue: false, htmlEntities: true, ...options }).parse(text);
 }

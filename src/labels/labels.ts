@@ -70,7 +70,7 @@ function unlabelledError(set: LabelSet, path: string, lacking: readonly string[]
 function containerLabels({ all, container }: LabelContext, hints: Hints): LabelSet | undefined {
   if (!container) return undefined;
   const rows = all.map(({ name, written }) => ({ name, label: written, line: 0 }));
-  const set = labelSetOf(rows, container.origin, { ...hints, names: container.names });
+  const set = labelSetOf(rows, container.origin, { ...hints, all, names: container.names });
   return { ...set, advice: 'Give --labels none to go on without labels.' };
 }
 

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { DataError, located } from '../errors.js';
 import { BIT_DEPTH_AT, isPng } from '../formats/picture/png.js';
 import { hasPalette, withIndicesAsColours } from '../kernels/decode/palette.js';
+import { decodeColours } from './mask-colours.js';
 import type { TrueMask } from './truth.js';
 
 export interface Mask {
@@ -35,16 +36,18 @@ async function decode(file: Buffer): Promise<Mask> {
     const level = colours[at];
     if (level === undefined || level !== colours[at + (channels >> 1)] || level !== colours[at + channels - 1])
       throw new DataError(
-        'is a picture in colour, which does not say which class each colour is. Use masks with a palette, or with a grey level per class',
+        'is a picture in colour, which does not say which class each colour is. Put a labelmap.txt or class_dict.csv beside the folder of masks, and give --labels again',
       );
     data[pixel] = level / step;
   }
   return { width, height, data };
 }
 
-export async function readMask({ path, file }: Omit<TrueMask, 'kind'>): Promise<Mask> {
+export async function readMask({ path, file, colours, levels }: Omit<TrueMask, 'kind'>): Promise<Mask> {
   try {
-    return await decode(file === undefined ? readFileSync(path) : Buffer.from(file, 'base64'));
+    const bytes = file === undefined ? readFileSync(path) : Buffer.from(file, 'base64');
+    const mask = (colours && (await decodeColours(bytes, colours))) ?? (await decode(bytes));
+    return levels ? { ...mask, data: mask.data.map((level) => levels[level] ?? level) } : mask;
   } catch (error) {
     throw located(`the mask ${path}`, error);
   }

@@ -2,7 +2,7 @@
 import { DataError } from '../errors.js';
 import { isInteger, numberIn } from '../formats/tables/cells.js';
 import type { WrittenLabel } from '../formats/written-labels.js';
-import { grouped } from '../wording.js';
+import { grouped, some } from '../wording.js';
 import { folded, readClassNames } from './class-list.js';
 import type { AboutLabels } from './format.js';
 import { IMAGENET_CLASSES } from './imagenet.js';
@@ -33,6 +33,9 @@ export const oneBasedWarning = (origin: string): string =>
   `the labels in ${origin} look 1-based. Models count classes from 0, unless their first is background. ` +
   "To shift them, list them in the model's order in a file for --classes.";
 
+/** A label may be a whole volume. */
+const shown = (label: WrittenLabel) => (typeof label === 'object' ? some(label.map(String), 12) : label);
+
 /** An array of [N, 1] gives rows of one number. */
 const unwrapped = (label: WrittenLabel) => (typeof label === 'object' && label.length === 1 ? label.join() : label);
 
@@ -62,7 +65,7 @@ function takeCensus(labels: Iterable<WrittenLabel>) {
 function asValues(origin: string): Meaning {
   const truthOf = (label: WrittenLabel): Truth => {
     const values = typeof label === 'object' ? [...label] : [numberIn(String(label)) ?? Number.NaN];
-    if (!values.every(Number.isFinite)) throw new DataError(`the label "${label}" is not a finite number.`);
+    if (!values.every(Number.isFinite)) throw new DataError(`the label "${shown(label)}" is not a finite number.`);
     return { kind: 'values', values };
   };
   return { kind: 'values', origin: `${origin}, as values to predict`, warnings: [], truthOf };
@@ -109,7 +112,7 @@ function asNamedIndices(origin: string, hints: Hints, indexIn: (label: WrittenLa
 function hotIndex(label: WrittenLabel): number {
   if (typeof label === 'object' && isOneHot(label)) return label.indexOf(1);
   throw new DataError([
-    `the label [${label}] is not one-hot: a sample has exactly one class.`,
+    `the label [${shown(label)}] is not one-hot: a sample has exactly one class.`,
     'If the rows are values to predict, give --task regression.',
   ]);
 }

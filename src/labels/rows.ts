@@ -2,10 +2,10 @@
 import { DataError, within } from '../errors.js';
 import type { NameRow } from '../formats/tables/name-table.js';
 import type { WrittenLabel } from '../formats/written-labels.js';
-import { type LabelSet, namesOf, type Subject } from './format.js';
+import type { LabelSet, Subject } from './format.js';
 import { validationLabels, validationNumber } from './imagenet.js';
 import { type Hints, meaningOf, oneBasedWarning } from './meaning.js';
-import { NameIndex } from './name-index.js';
+import { rowFinder } from './name-index.js';
 import { classOf, type Truth, truthKey } from './truth.js';
 
 type LabelledRow = NameRow & { label: WrittenLabel };
@@ -26,16 +26,20 @@ function imagenetDoubts(rows: LabelledRow[], truthOf: (row: LabelledRow) => Trut
 }
 
 /** Rows whose names are all empty are paired with samples by their order. A row's line is 0 where it has none. */
-export function labelSetOf(all: readonly NameRow[], origin: string, hints: Hints): LabelSet {
+export function labelSetOf(
+  all: readonly NameRow[],
+  origin: string,
+  hints: Hints & { all: readonly Subject[] },
+): LabelSet {
   const rows = all.filter(isLabelled);
   const labels = rows.map(({ label }) => label);
   const meaning = meaningOf(labels, origin, hints);
   const truthIn = ({ name, line, label }: LabelledRow) =>
     within(`${origin}: ${line ? `line ${line}` : name}`, () => meaning.truthOf(label));
-  const index = new NameIndex(rows);
+  const rowsOf = rowFinder(rows, hints.all, origin);
 
   function truthOf(subject: Subject): Truth | undefined {
-    const [row, ...others] = namesOf(subject).flatMap((name) => index.find(name));
+    const [row, ...others] = rowsOf(subject);
     if (!row) return undefined;
     const truth = truthIn(row);
     const rival = others.find((other) => truthKey(truthIn(other)) !== truthKey(truth));

@@ -36,6 +36,10 @@ export interface TrueMask {
   path: string;
   /** The file's bytes in base64. A dataset keeps them, so that it can be verified on another machine. */
   file?: string;
+  /** The class of each colour, such as 128,64,128, where a table states them. */
+  colours?: Record<string, number>;
+  /** The class of each grey level, where that is not the level itself. */
+  levels?: number[];
 }
 
 /**

@@ -197,8 +197,9 @@ test("YOLO's boxes and polygons come from the split that the pictures are in", (
   });
   const rounded = ({ truths }) =>
     truths.map((truth) => inPixels(truth, 200, 100).boxes.map(({ label, box }) => [label, ...box.map(Math.round)]));
+  const validation = pictures.map((name) => ({ name, root: join(root, 'valid/images') }));
   for (const labels of [join(root, 'data.yaml'), root, join(root, 'valid/labels')]) {
-    const result = labelled(pictures, labels);
+    const result = labelled(validation, labels);
     assert.deepEqual(
       [rounded(result), result.classes],
       [

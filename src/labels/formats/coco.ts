@@ -6,8 +6,8 @@ import { extensionOf } from '../../formats/file-name.js';
 import { readText } from '../../formats/text.js';
 import { counted } from '../../wording.js';
 import { categoriesOf } from '../categories.js';
-import { type LabelFormat, type LabelRequest, namesOf } from '../format.js';
-import { NameIndex } from '../name-index.js';
+import type { LabelFormat, LabelRequest } from '../format.js';
+import { rowFinder } from '../name-index.js';
 import type { TrueBox } from '../truth.js';
 
 function parse(path: string) {
@@ -79,7 +79,8 @@ export const coco: LabelFormat = {
     }
     const names = categories.map(({ name }) => name);
     const { classes, own, renumber, warnings } = categoriesOf(names, request.classes, path);
-    const index = new NameIndex(images.map((image) => ({ name: image.file_name, image })));
+    const rows = images.map((image) => ({ name: image.file_name, image }));
+    const rowsOf = rowFinder(rows, request.all, path);
     return {
       kind: 'boxes',
       origin: `${path}: COCO boxes in ${counted(classes.length, 'category', 'categories')}`,
@@ -89,7 +90,7 @@ export const coco: LabelFormat = {
       advice: 'Give the annotations of these pictures, or take only the annotated ones with --select.',
       names: () => images.map(({ file_name }) => file_name),
       truthOf(subject) {
-        const [found, other] = new Set(namesOf(subject).flatMap((name) => index.find(name)));
+        const [found, other] = rowsOf(subject);
         if (!found) return undefined;
         if (other) throw new DataError(`${subject.name} could be ${found.name} or ${other.name} of ${path}.`);
         const { id, width, height } = found.image;

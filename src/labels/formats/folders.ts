@@ -35,7 +35,7 @@ export const folders: LabelFormat = {
   read({ path, all, classes, wanted }) {
     if (path !== 'folders') return undefined;
     const rows = rowsOf(all);
-    const set = labelSetOf(rows, 'the folders', { classes, wanted, caseMatters: true });
+    const set = labelSetOf(rows, 'the folders', { all, classes, wanted, caseMatters: true });
     const [only, other] = new Set(rows.map(({ label }) => label));
     if (other !== undefined || set.classes?.length !== 1) return set;
     const warning = `--labels folders found one class, "${only}", so all ${counted(rows.length, 'file')} have the label 0. If they are not sorted into a folder per class, give their table of labels instead.`;

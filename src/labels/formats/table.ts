@@ -13,7 +13,7 @@ const TABLES_OF_FOLDERS = [mapFileName('val'), 'LOC_val_solution.csv'];
 /** A val_map, or any table with a label, a one-hot row or a row of values for each sample. */
 export const table: LabelFormat = {
   name: 'a table of labels',
-  read({ path: given, contents, isKnown, labelColumn, classes, wanted }) {
+  read({ path: given, contents, all, isKnown, labelColumn, classes, wanted }) {
     const inside = TABLES_OF_FOLDERS.find((name) => contents?.includes(name));
     if (contents && !inside) return undefined;
     const path = join(given, inside ?? '');
@@ -22,7 +22,7 @@ export const table: LabelFormat = {
     if (rows.every(({ name, label }) => validationNumber(name) && isWordNetId(String(label))))
       rows.sort((a, b) => compareBytewise(a.name, b.name));
     return {
-      ...labelSetOf(rows, inside ? path : given, { classes, wanted, names: headings }),
+      ...labelSetOf(rows, inside ? path : given, { all, classes, wanted, names: headings }),
       advice: `Add a line for each (a name, a tab, a label), or take only those listed with --select ${path}.`,
     };
   },

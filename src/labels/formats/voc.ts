@@ -23,7 +23,8 @@ function annotationReader() {
     bndbox: z.object({ xmin: number, ymin: number, xmax: number, ymax: number }),
   });
   const size = z.object({ width: length, height: length }).optional().catch(undefined);
-  const schema = z.object({ annotation: z.object({ size, object: z.array(object).default([]) }) });
+  const source = z.object({ database: z.string() }).optional().catch(undefined);
+  const schema = z.object({ annotation: z.object({ size, source, object: z.array(object).default([]) }) });
   return (path: string) => {
     const text = readText(path, 'the label file');
     const parsed = within(path, () => parseXml(text, { isArray: (tag) => tag === 'object' }));
@@ -35,37 +36,56 @@ function annotationReader() {
   };
 }
 
+type VocAnnotation = ReturnType<ReturnType<typeof annotationReader>>;
+
+/**
+ * VOC counts pixels from 1, and both corners belong to the box. Other tools count from 0, which shows in a corner below
+ * 1 or in fractions. `first` is the number of the first pixel, and `extra` what a box has beyond its corners' difference.
+ */
+function cornersOf(annotations: readonly VocAnnotation[]): { first: number; extra: number } {
+  const boxes = annotations.flatMap(({ object, size }) => object.map(({ bndbox }) => ({ ...bndbox, ...size })));
+  const fractional = boxes.filter(({ xmin, ymin, xmax, ymax }) => ![xmin, ymin, xmax, ymax].every(Number.isInteger));
+  if (fractional.length * 10 > boxes.length) return { first: 0, extra: 0 };
+  const isVocItself = annotations.every(({ source }) => /^The VOC20\d\d Database$/.test(source?.database ?? ''));
+  if (isVocItself || boxes.every(({ xmin, ymin }) => xmin >= 1 && ymin >= 1)) return { first: 1, extra: 1 };
+  // ImageNet's boxes end on their last pixel, so those at the picture's edge stop one short of its size.
+  const gaps = boxes.flatMap(({ xmax, ymax, width = 0, height = 0 }) => [width - xmax, height - ymax]);
+  return { first: 0, extra: gaps.includes(1) && !gaps.includes(0) ? 1 : 0 };
+}
+
 /** Pascal VOC's boxes: one XML file per picture, with its name. */
 export const voc: LabelFormat = {
   name: "VOC's annotations",
-  read({ path, contents, classes: list, wanted }) {
+  read({ path, contents, all, classes: list, wanted }) {
     const files = (contents ?? [basename(path)]).filter((name) => extensionOf(name) === '.xml');
     // VOC's own folder also holds masks.
     if (files.length === 0 || (contents && wanted === 'mask')) return undefined;
+    const folder = contents ? path : dirname(path);
     const read = annotationReader();
-    const annotations = new Map(files.map((file) => [file, read(join(contents ? path : dirname(path), file))]));
+    const annotations = new Map(files.map((file) => [file, read(join(folder, file))]));
     const used = new Set([...annotations.values()].flatMap(({ object }) => object.map(({ name }) => name)));
     const standard = VOC_CLASSES.split(' ');
     const isStandard = !list && [...used].every((name) => standard.includes(name));
     const names = isStandard ? standard : [...used].sort(compareBytewise);
     const { classes, renumber, warnings } = categoriesOf(names, list, path);
     const order = isStandard ? "VOC's own order" : 'sorted order (--classes gives another)';
-    const fileOf = companionFinder(files, path);
+    const fileOf = companionFinder(files, { path: folder, all });
+    const { first, extra } = cornersOf([...annotations.values()]);
+    const corners = first === 0 ? ', with corners that count from 0' : '';
     return {
       kind: 'boxes',
-      origin: `${path}: VOC boxes in ${counted(classes.length, 'class', 'classes')}, in ${list ? `the order of ${list}` : order}`,
+      origin: `${path}: VOC boxes in ${counted(classes.length, 'class', 'classes')}, in ${list ? `the order of ${list}` : order}${corners}`,
       classes,
       warnings,
       advice: 'Each picture needs an XML file of its own name. --select takes only those that have one.',
       names: () => files.map((file) => `${stemOf(file)}.jpg`),
-      truthOf({ name }) {
-        const annotation = annotations.get(fileOf(name) ?? '');
+      truthOf(subject) {
+        const annotation = annotations.get(fileOf(subject) ?? '');
         if (!annotation) return undefined;
-        // Corners count from 1, and both belong to the box.
         const boxes = annotation.object.map(
           ({ name, difficult, bndbox: { xmin, ymin, xmax, ymax } }): TrueBox => ({
             label: names.indexOf(name),
-            box: [xmin - 1, ymin - 1, xmax - xmin + 1, ymax - ymin + 1],
+            box: [xmin - first, ymin - first, xmax - xmin + extra, ymax - ymin + extra],
             ignore: /^(1|true)$/i.test(difficult ?? '') ? 'difficult' : undefined,
           }),
         );

@@ -11,20 +11,20 @@ const ANNOTATORS = ['.atr', '.qrs', '.ecg', '.ann', '.st', '.apn'];
 /** PhysioNet's annotations, such as 100.atr, or a folder of them. Each is named after its record. */
 export const wfdb: LabelFormat = {
   name: "WFDB's annotations",
-  read({ path, contents }) {
+  read({ path, contents, all }) {
     const candidates = contents ?? [basename(path)];
     const annotator = ANNOTATORS.find((extension) => candidates.some((name) => name.endsWith(extension)));
     if (!annotator) return undefined;
     const files = candidates.filter((name) => name.endsWith(annotator));
-    const fileOf = companionFinder(files, path);
+    const fileOf = companionFinder(files, { path: contents ? path : dirname(path), all });
     return {
       kind: 'events',
       origin: `the annotations in ${path}`,
       warnings: [],
       advice: `Each record needs a ${annotator} file of its own name.`,
       names: () => files,
-      truthOf({ name }) {
-        const found = fileOf(name);
+      truthOf(subject) {
+        const found = fileOf(subject);
         if (!found) return undefined;
         const file = join(contents ? path : dirname(path), found);
         const events = within(file, () => wfdbEvents(readFileSync(file)));

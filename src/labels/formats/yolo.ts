@@ -1,38 +1,26 @@
 import { existsSync } from 'node:fs';
-import { basename, dirname, join, resolve, sep } from 'node:path';
+import { basename, dirname, join, relative, resolve } from 'node:path';
 import { parse } from 'yaml';
 import * as z from 'zod';
 import { DataError, within } from '../../errors.js';
 import { stemOf } from '../../formats/file-name.js';
-import { filesBelow, isHidden } from '../../formats/folder.js';
 import { isFolder, readText } from '../../formats/text.js';
 import { counted, some } from '../../wording.js';
 import { categoriesOf } from '../categories.js';
 import { readClassNames } from '../class-list.js';
-import { companionFinder } from '../companions.js';
 import type { LabelFormat, LabelRequest, Subject } from '../format.js';
 import type { TrueBox } from '../truth.js';
+import { isLabelFile, labelFilesIn, labelFolderOf, labelPaths, type YoloFolders } from './yolo-files.js';
 
 const CONFIGS = ['data.yaml', 'data.yml', 'dataset.yaml'];
 const CLASS_LISTS = ['classes.txt', 'obj.names', 'classes.names', '_darknet.labels'];
 /** Ultralytics' own tolerance for coordinates that were rounded. */
 const SLACK = 0.01;
 
-interface Dataset {
-  /** The folder of each split's labels, the validation split first. */
-  folders: string[];
+interface Dataset extends YoloFolders {
   names?: string[];
   /** Whether the numbers after a box are keypoints rather than a polygon. */
   keypoints?: boolean;
-}
-
-const isLabelFile = (name: string) =>
-  /\.txt$/i.test(name) && !isHidden(name) && !/^(classes\.txt|readme)/i.test(basename(name));
-
-/** YOLO's rule: the last folder called images becomes labels. */
-function swapped(path: string): string {
-  const parts = path.split(sep);
-  return parts.includes('images') ? parts.with(parts.lastIndexOf('images'), 'labels').join(sep) : path;
 }
 
 function readConfig(path: string): Dataset {
@@ -42,6 +30,7 @@ function readConfig(path: string): Dataset {
     path: z.string().nullish(),
     train: split,
     val: split,
+    validation: split,
     test: split,
     names: z.union([z.array(name), z.record(z.string().regex(/^\d+$/), name)]).optional(),
     nc: z.int().min(1).max(1e5).optional(),
@@ -58,13 +47,16 @@ function readConfig(path: string): Dataset {
   // `path` is often that of its author's machine, and Roboflow's splits start with a ../ that Ultralytics drops.
   const home = dirname(resolve(path));
   const roots = [resolve(home, data.path ?? ''), resolve(home, basename(data.path ?? '')), home];
-  const entries = [data.val, data.test, data.train].flat().filter((entry) => typeof entry === 'string');
+  const entries = [data.val ?? data.validation, data.test, data.train]
+    .flat()
+    .filter((entry) => typeof entry === 'string');
   const folders = [...entries, 'labels'].flatMap((entry) => {
     // A list of pictures, such as val2017.txt, is named after their folder.
     const places = /\.txt$/i.test(entry) ? [join('labels', stemOf(entry))] : [entry, entry.replace(/^\.\.\//, '')];
-    return roots.flatMap((root) => places.map((place) => swapped(resolve(root, place)))).find(isFolder) ?? [];
+    return roots.flatMap((root) => places.map((place) => labelFolderOf(resolve(root, place)))).find(isFolder) ?? [];
   });
-  return { folders: [...new Set(folders)], names: listed.map(([, name]) => name), keypoints: Boolean(data.kpt_shape) };
+  const names = listed.map(([, name]) => name);
+  return { home, folders: [...new Set(folders)], configured: true, names, keypoints: Boolean(data.kpt_shape) };
 }
 
 function datasetOf({ path, contents }: LabelRequest): Dataset | undefined {
@@ -85,7 +77,7 @@ function datasetOf({ path, contents }: LabelRequest): Dataset | undefined {
     .sort()
     .reverse()
     .map((split) => resolve(path, split));
-  return { ...about, folders: folders.length > 0 ? folders : [resolve(path)] };
+  return { ...about, home: resolve(path), configured: false, folders: folders.length > 0 ? folders : [resolve(path)] };
 }
 
 function boxOf(text: string, { names, keypoints }: Dataset): TrueBox {
@@ -109,40 +101,31 @@ function boxOf(text: string, { names, keypoints }: Dataset): TrueBox {
 
 function readBoxes(path: string, dataset: Dataset): TrueBox[] {
   const lines = readText(path, 'the label file').split(/\r\n?|\n/);
-  return lines.flatMap((text, i) => (text.trim() ? within(`${path}: line ${i + 1}`, () => boxOf(text, dataset)) : []));
+  const boxes = lines.flatMap((text, i) =>
+    text.trim() ? within(`${path}: line ${i + 1}`, () => boxOf(text, dataset)) : [],
+  );
+  // Ultralytics counts a repeated row once.
+  return [...new Map(boxes.map((each) => [`${each.label} ${each.box}`, each])).values()];
 }
 
-/** Splits may use the same names, so a picture's own place decides first, and then the first split that fits. */
-function labelFiles(origin: string, { folders }: Dataset, all: readonly Subject[]) {
-  const splits = folders.map((folder) => {
-    const files = [...filesBelow(folder)].filter(isLabelFile).sort();
-    return { folder, files, find: companionFinder(files, folder) };
-  });
-  const byRule = ({ root, name }: Subject) => {
-    const path = root && swapped(resolve(root, `${stemOf(name)}.txt`));
-    return path &&
-      path !== resolve(root, `${stemOf(name)}.txt`) &&
-      folders.some((folder) => path.startsWith(folder + sep))
-      ? path
-      : undefined;
-  };
-  const filled = splits.filter(({ files }) => files.length > 0);
-  const [first] = filled;
-  if (!first)
-    throw new DataError(`${origin} leads to no label file. YOLO's labels lie in a folder labels, beside images.`);
-  const split = all.length === 0 ? first : filled.find(({ find }) => all.some(({ name }) => find(name)));
-  if (!split)
-    throw new DataError([
-      `the names in ${origin} match no sample.`,
-      `It has ${some(first.files)}, and the samples are ${some(all.map(({ name }) => name))}.`,
-    ]);
-  const pathOf = (subject: Subject) => {
-    const ruled = byRule(subject);
-    if (ruled && existsSync(ruled)) return ruled;
-    const file = ruled && !ruled.startsWith(split.folder + sep) ? undefined : split.find(subject.name);
-    return file && join(split.folder, file);
-  };
-  return { files: split.files, pathOf };
+/** Without pictures to go by, the labels are those of the first split that has any, under the pictures' likely names. */
+function listedAlone({ folders }: Dataset): Map<string, string> {
+  for (const folder of folders) {
+    const files = labelFilesIn(folder);
+    if (files.length > 0) return new Map(files.map((file) => [`${stemOf(file)}.jpg`, join(folder, file)]));
+  }
+  return new Map();
+}
+
+function nothingFound(origin: string, dataset: Dataset, all: readonly Subject[]): DataError {
+  const files = [...listedAlone(dataset).values()].map((file) => relative(dataset.home, file));
+  if (files.length === 0)
+    return new DataError(`${origin} leads to no label file. YOLO's labels lie in a folder labels, beside images.`);
+  return new DataError([
+    `the names in ${origin} match no sample.`,
+    `It has ${some(files)}, and the samples are ${some(all.map(({ root = '', name }) => join(root, name)))}.`,
+    "Give the folder that holds these pictures' label files.",
+  ]);
 }
 
 /** Ultralytics' and Darknet's boxes: one text file per picture. A picture that has no file has no objects. */
@@ -152,7 +135,8 @@ export const yolo: LabelFormat = {
     const dataset = datasetOf(request);
     if (!dataset) return undefined;
     const { path, classes: list, all } = request;
-    const { files, pathOf } = labelFiles(path, dataset, all);
+    const paths = all.length > 0 ? labelPaths(path, dataset, all) : listedAlone(dataset);
+    if (paths.size === 0) throw nothingFound(path, dataset, all);
     const named = dataset.names && dataset.names[0] !== 'class0';
     const names = list && !named ? readClassNames(list) : dataset.names;
     const categories = names && categoriesOf(names, list, path);
@@ -161,9 +145,9 @@ export const yolo: LabelFormat = {
       origin: `${path}: YOLO boxes${categories ? ` in ${counted(categories.classes.length, 'class', 'classes')}` : ''}`,
       classes: categories?.classes,
       warnings: categories?.warnings ?? [],
-      names: () => files.map((file) => `${stemOf(file)}.jpg`),
-      truthOf(subject) {
-        const file = pathOf(subject);
+      names: () => [...paths.keys()],
+      truthOf({ name }) {
+        const file = paths.get(name);
         const boxes = file ? readBoxes(file, { ...dataset, names }) : [];
         return { kind: 'boxes', boxes: categories?.renumber(boxes) ?? boxes, fractions: true };
       },

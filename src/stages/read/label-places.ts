@@ -33,7 +33,8 @@ export async function openKeyed<Keyed extends KeyedArray>(
 ): Promise<OpenedArray & { chosen: Keyed }> {
   const labelled = place && place.kind !== 'column' ? arrayNamed(arrays, place.name) : undefined;
   const chosen = await chooseArray(
-    arrays.filter((array) => array !== labelled),
+    // An autoencoder's target is its own input, so --key may name the labels too.
+    key === undefined ? arrays.filter((array) => array !== labelled) : arrays,
     key,
   );
   const array = await chosen.open(spool);
