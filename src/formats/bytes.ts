@@ -115,7 +115,7 @@ export class FileBytes implements Bytes {
   }
 }
 
-export function withFile<T>(path: string, use: (bytes: Bytes) => T): T {
+export function withFile<T>(path: string, use: (bytes: FileBytes) => T): T {
   const file = new FileBytes(path);
   try {
     return use(file);

@@ -1,26 +1,50 @@
-// Results in one JSON file: LoadGen's accuracy log, or detections in COCO's results format.
+// Results in one JSON file: LoadGen's accuracy log, or detections in COCO's results format. Either may have gigabytes,
+// so one pass checks the entries and notes where each sample's lie, and they are read again in the sample's turn.
 import { DataError, messageOf } from '../../errors.js';
-import { readText } from '../../formats/text.js';
-import { cocoResults, LOGGED_DETECTIONS, loggedDetections } from '../../tasks/detection/results.js';
+import { type Bytes, memoryBytes, withFile } from '../../formats/bytes.js';
+import { type JsonSpan, jsonItems, jsonItemsAt, jsonListStart } from '../../formats/json-list.js';
+import { readText, requireFile } from '../../formats/text.js';
+import { imageIdOf } from '../../tasks/detection/detection.js';
+import {
+  cocoDetections,
+  cocoOutputName,
+  cocoRow,
+  LOGGED_DETECTIONS,
+  loggedDetections,
+} from '../../tasks/detection/results.js';
 import type { Expected, Matched, Saved } from './format.js';
 
 export const LOADGEN_LOG = 'mlperf_log_accuracy.json';
 
+const WHAT = 'the results file';
+
 type Entry = Record<string, unknown> | null;
 
+interface EntryList {
+  path: string;
+  entries(): Iterable<JsonSpan & { value: Entry }>;
+  read(spans: readonly JsonSpan[]): Entry[];
+}
+
+const notALog = (path: string) =>
+  new DataError(`${path} is not an ${LOADGEN_LOG}: each entry needs a qsl_idx and hexadecimal data.`);
+
 /** As in MLPerf's own scripts, the first entry for a sample counts. */
-function matchLog(path: string, entries: readonly Entry[], samples: readonly Expected[]): Matched {
+function matchLog({ path, entries, read }: EntryList, samples: readonly Expected[]): Matched {
   const boxes = samples[0]?.truth?.kind === 'boxes';
-  const [results, unmatched] = [new Map<number, () => Saved>(), [] as string[]];
-  for (const entry of entries) {
-    const { qsl_idx: position, data } = entry ?? {};
+  const results = new Map<number, () => Saved>();
+  const unmatched: string[] = [];
+  const resultAt = (span: JsonSpan) => () => {
+    const bytes = Buffer.from(String(read([span])[0]?.data), 'hex');
+    return boxes ? loggedDetections(bytes, path) : bytes;
+  };
+  for (const { start, end, value } of entries()) {
+    const { qsl_idx: position, data } = value ?? {};
     const isHex =
       typeof data === 'string' && data.length % 2 === 0 && !/[^\da-f]/i.test(data) && (boxes || data !== '');
-    if (typeof position !== 'number' || !Number.isInteger(position) || !isHex)
-      throw new DataError(`${path} is not an ${LOADGEN_LOG}: each entry needs a qsl_idx and hexadecimal data.`);
-    const bytes = () => Buffer.from(data, 'hex');
+    if (typeof position !== 'number' || !Number.isInteger(position) || !isHex) throw notALog(path);
     if (position < 0 || position >= samples.length) unmatched.push(`qsl_idx ${position}`);
-    else if (!results.has(position)) results.set(position, boxes ? () => loggedDetections(bytes(), path) : bytes);
+    else if (!results.has(position)) results.set(position, resultAt({ start, end }));
   }
   return {
     outputs:
@@ -29,15 +53,63 @@ function matchLog(path: string, entries: readonly Entry[], samples: readonly Exp
   };
 }
 
-function matchCoco(path: string, entries: readonly Entry[], samples: readonly Expected[]): Matched {
-  const { name, results, unmatched } = cocoResults(path, entries, samples);
-  return { outputs: results ? [{ name, results, decoded: true }] : [], unmatched };
+/** A picture that the file does not mention has no detections. */
+function matchCoco({ path, entries, read }: EntryList, samples: readonly Expected[]): Matched {
+  const spans = samples.map((): JsonSpan[] => []);
+  const byId = new Map(samples.map((sample, position) => [String(imageIdOf(sample)), spans[position]]));
+  const unmatched = new Set<string>();
+  let hasCategoryZero = false;
+  for (const { start, end, value } of entries()) {
+    cocoRow(value, path);
+    hasCategoryZero ||= value?.category_id === 0;
+    const own = byId.get(String(value?.image_id));
+    const last = own?.at(-1);
+    if (!own) unmatched.add(`image_id ${value?.image_id}`);
+    else if (last?.end === start - 1) last.end = end;
+    else own.push({ start, end });
+  }
+  const isForOthers = unmatched.size > 0 && spans.every((own) => own.length === 0);
+  const results = new Map(spans.map((own, position) => [position, () => cocoDetections(read(own), path)]));
+  return {
+    outputs: isForOthers ? [] : [{ name: cocoOutputName(hasCategoryZero), results, decoded: true }],
+    unmatched: [...unmatched],
+  };
+}
+
+/** A pipe can be read only once, so it is held in memory. */
+function openerOf(path: string): <T>(use: (bytes: Bytes) => T) => T {
+  if (!requireFile(path, WHAT).isFile()) {
+    const held = memoryBytes(Buffer.from(readText(path, WHAT)));
+    return (use) => use(held);
+  }
+  let identity: string | undefined;
+  return (use) =>
+    withFile(path, (file) => {
+      identity ??= file.identity;
+      if (file.identity !== identity) throw new DataError(`${path} changed while it was read. Repeat the command.`);
+      return use(file);
+    });
 }
 
 export function matchJson(path: string, samples: readonly Expected[]): Matched {
-  let parsed: unknown;
+  const withBytes = openerOf(path);
   try {
-    parsed = JSON.parse(readText(path, 'the results file'));
+    return withBytes((bytes) => {
+      const listStart = jsonListStart(bytes);
+      if (listStart === undefined) {
+        // These say what the file is instead.
+        JSON.parse(readText(path, WHAT));
+        throw notALog(path);
+      }
+      const list: EntryList = {
+        path,
+        entries: () => jsonItems(bytes, listStart) as ReturnType<EntryList['entries']>,
+        read: (spans) => withBytes((again) => spans.flatMap((span) => jsonItemsAt(again, span) as Entry[])),
+      };
+      const [first] = list.entries();
+      const isCoco = first ? first.value?.image_id !== undefined : samples[0]?.truth?.kind === 'boxes';
+      return isCoco ? matchCoco(list, samples) : matchLog(list, samples);
+    });
   } catch (cause) {
     if (!(cause instanceof SyntaxError)) throw cause;
     throw new DataError(
@@ -45,7 +117,4 @@ export function matchJson(path: string, samples: readonly Expected[]): Matched {
       { cause },
     );
   }
-  const entries: Entry[] = Array.isArray(parsed) ? parsed : [null];
-  const isCoco = entries.length === 0 ? samples[0]?.truth?.kind === 'boxes' : entries[0]?.image_id !== undefined;
-  return isCoco ? matchCoco(path, entries, samples) : matchLog(path, entries, samples);
 }

@@ -2,8 +2,6 @@
 import { DataError } from '../../errors.js';
 import type { Batch } from '../../runtimes/index.js';
 import { toNumbers, viewAs } from '../../tensor/dtype.js';
-import type { Sample } from '../task.js';
-import { imageIdOf } from './detection.js';
 import { FINISHED } from './heads/finished.js';
 import { Rows } from './heads/head.js';
 
@@ -29,31 +27,21 @@ export function loggedDetections(bytes: Uint8Array, path: string): Batch {
   );
 }
 
-/**
- * The entries of a COCO results file by the sample's position, unless none is for any sample. A picture that the file
- * does not mention has no detections.
- */
-export function cocoResults(
-  path: string,
-  entries: readonly (Record<string, unknown> | null)[],
-  samples: readonly Sample[],
-) {
-  const lists = samples.map((): number[] => []);
-  const byId = new Map(samples.map((sample, position) => [String(imageIdOf(sample)), lists[position]]));
-  const unmatched = new Set<string>();
-  for (const entry of entries) {
-    const { image_id: id, category_id: category, bbox, score } = entry ?? {};
-    const values = Array.isArray(bbox) ? [...bbox, score, category] : [];
-    if (values.length !== 6 || !values.every(Number.isFinite))
-      throw new DataError(
-        `${path} is not in COCO's results format: each entry needs an image_id, a category_id, a bbox and a score.`,
-      );
-    if (!byId.get(String(id))?.push(...values)) unmatched.add(`image_id ${id}`);
-  }
-  const found = entries.length === 0 || lists.some((list) => list.length > 0);
-  return {
-    name: entries.some((entry) => entry?.category_id === 0) ? FINISHED.fromZero : FINISHED.source,
-    results: found ? new Map(lists.map((list, position) => [position, () => detections(list)])) : undefined,
-    unmatched: [...unmatched],
-  };
+type CocoEntry = Record<string, unknown> | null;
+
+/** An entry of a COCO results file as the box, the score and the category. */
+export function cocoRow(entry: CocoEntry, path: string): number[] {
+  const { category_id: category, bbox, score } = entry ?? {};
+  const values = Array.isArray(bbox) ? [...bbox, score, category] : [];
+  if (values.length === 6 && values.every(Number.isFinite)) return values;
+  throw new DataError(
+    `${path} is not in COCO's results format: each entry needs an image_id, a category_id, a bbox and a score.`,
+  );
 }
+
+export const cocoDetections = (entries: readonly CocoEntry[], path: string): Batch =>
+  detections(entries.flatMap((entry) => cocoRow(entry, path)));
+
+/** The name of the output that `cocoDetections` gives. */
+export const cocoOutputName = (hasCategoryZero: boolean): string =>
+  hasCategoryZero ? FINISHED.fromZero : FINISHED.source;
