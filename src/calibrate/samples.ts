@@ -1,15 +1,11 @@
-// What both kinds of calibration share: one pass over the values at some point of a pipeline, and saving the result.
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { DataError, UsageError } from '../errors.js';
-import { spoolAt } from '../formats/spool.js';
+import { spoolUnnamed } from '../formats/spool.js';
 import type { Survey } from '../inputs/survey.js';
 import { itemAt } from '../lists.js';
 import { Executor } from '../pipeline/execute/executor.js';
 import { streamSource } from '../pipeline/execute/stream.js';
 import type { Plan, PlannedOutput, PlannedStep } from '../pipeline/plan/plan.js';
-import { inReadingOrder, type OpenFiles } from '../sources/source.js';
+import { inReadingOrder } from '../sources/source.js';
 import { cast } from '../stages/value/cast.js';
 import { type NumberArray, toNumbers } from '../tensor/dtype.js';
 import type { Tensor } from '../tensor/tensor.js';
@@ -52,20 +48,13 @@ export async function visitBefore(
   const steps = output.steps.slice(0, at);
   const shortened: Plan = { ...plan, outputs: [{ ...output, steps, spec: itemAt(steps, -1).spec }] };
   const executor = await Executor.create(shortened);
-  const scratch = mkdtempSync(join(tmpdir(), 'tensorprep-'));
-  const spoolFor = (files: OpenFiles) => spoolAt(join(scratch, 'spool'), files);
   let samples = 0;
-  try {
-    for (const [done, source] of inReadingOrder(sources).entries()) {
-      await streamSource(shortened, executor, source, spoolFor, (_, tensor) => {
-        visit(tensor);
-        samples++;
-      });
-      rmSync(join(scratch, 'spool'), { force: true });
-      onProgress?.(done + 1, sources.length);
-    }
-  } finally {
-    rmSync(scratch, { recursive: true, force: true });
+  for (const [done, source] of inReadingOrder(sources).entries()) {
+    await streamSource(shortened, executor, source, spoolUnnamed, (_, tensor) => {
+      visit(tensor);
+      samples++;
+    });
+    onProgress?.(done + 1, sources.length);
   }
   if (samples === 0) throw new DataError('the input gives no sample: every recording is shorter than a window.');
   return samples;

@@ -11,6 +11,7 @@ import { planFeed } from '../pipeline/plan/feed.js';
 import { type Manifest, readManifest, requireManifest } from '../store/records.js';
 import { companionsOf } from '../store/state/companions.js';
 import { STATE_FOLDER, Workspace } from '../store/state/workspace.js';
+import { whileUnchanged } from '../store/watch.js';
 import { targetNamed } from '../targets/index.js';
 import { isPackSink } from '../targets/sink.js';
 import type { Target } from '../targets/target.js';
@@ -209,9 +210,11 @@ export async function check(path: string, options: CheckOptions = {}): Promise<C
   const demand = readDemand(options);
   const findings = new Findings();
   const ours = isFolder && (existsSync(join(path, STATE_FOLDER)) || readManifest(path));
-  const tally = ours
-    ? checkDataset(path, requireManifest(path), demand, options, findings)
-    : checkLoose(path, demand, options, findings);
+  const tally = whileUnchanged([path], () =>
+    ours
+      ? checkDataset(path, requireManifest(path), demand, options, findings)
+      : checkLoose(path, demand, options, findings),
+  );
   const { all } = findings;
   return { ok: all.every(({ severity }) => severity !== 'error'), ...tally, findings: all };
 }

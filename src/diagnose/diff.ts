@@ -3,6 +3,7 @@ import { DataError } from '../errors.js';
 import { isTensorFile } from '../formats/folder.js';
 import { itemAt } from '../lists.js';
 import { type ModelOptions, readDemand } from '../models/demand.js';
+import { whileUnchanged } from '../store/watch.js';
 import { longAxes } from '../tensor/tensor.js';
 import { type Cause, causesOf } from './causes.js';
 import { formOf, type Loaded, listTensorFiles, loadTensorFile, pairByName, type TensorFile } from './tensor-files.js';
@@ -49,8 +50,7 @@ function gather(found: { name: string; causes: Cause[] }[]): DiffResult['causes'
   );
 }
 
-/** Compares two tensor files or folders, ours or anyone's, and names the likely causes of a difference. */
-export async function diff(pathA: string, pathB: string, options: DiffOptions = {}): Promise<DiffResult> {
+function compareFiles(pathA: string, pathB: string, options: DiffOptions): DiffResult {
   const stated = formOf(readDemand(options));
   const filesA = listTensorFiles(pathA, options.emit);
   const filesB = listTensorFiles(pathB, options.emit);
@@ -105,4 +105,9 @@ export async function diff(pathA: string, pathB: string, options: DiffOptions = 
     onlyInA,
     onlyInB,
   };
+}
+
+/** Compares two tensor files or folders, ours or anyone's, and names the likely causes of a difference. */
+export async function diff(pathA: string, pathB: string, options: DiffOptions = {}): Promise<DiffResult> {
+  return whileUnchanged([pathA, pathB], () => compareFiles(pathA, pathB, options));
 }

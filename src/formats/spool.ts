@@ -1,6 +1,7 @@
 import { closeSync, existsSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { threadId } from 'node:worker_threads';
 import { type Bytes, memoryBytes } from './bytes.js';
+import type { UnnamedFile } from './unnamed-file.js';
 
 const MEMORY_BYTES = 16e6;
 
@@ -17,6 +18,18 @@ export const spoolInMemory: Spool = async (produce, _size, inPlace) => {
   return inPlace ?? memoryBytes(Buffer.concat(chunks));
 };
 
+/** Returns the bytes if they fit in memory. Otherwise it passes them all to `overflow`. */
+async function gather(chunks: Chunks, overflow: (chunk: Uint8Array) => void): Promise<Bytes | undefined> {
+  const held: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of chunks) {
+    held.push(chunk);
+    size += chunk.length;
+    if (size > MEMORY_BYTES) for (const part of held.splice(0)) overflow(part);
+  }
+  return size > MEMORY_BYTES ? undefined : memoryBytes(Buffer.concat(held));
+}
+
 /** What outgrows memory goes to the file at `path`, where other threads find it ready. */
 export function spoolAt(path: string, files: { at(path: string): Bytes }): Spool {
   return async (produce, _size, inPlace) => {
@@ -28,18 +41,13 @@ export function spoolAt(path: string, files: { at(path: string): Bytes }): Spool
       return inPlace;
     }
     const draft = `${path}.${threadId}`;
-    const held: Uint8Array[] = [];
-    let size = 0;
     let descriptor: number | undefined;
     try {
-      for await (const chunk of produce()) {
-        held.push(chunk);
-        size += chunk.length;
-        if (size <= MEMORY_BYTES) continue;
+      const inMemory = await gather(produce(), (chunk) => {
         descriptor ??= openSync(draft, 'w');
-        for (const part of held.splice(0)) writeFileSync(descriptor, part);
-      }
-      if (descriptor === undefined) return memoryBytes(Buffer.concat(held));
+        writeFileSync(descriptor, chunk);
+      });
+      if (inMemory) return inMemory;
       renameSync(draft, path);
       return files.at(path);
     } finally {
@@ -48,6 +56,19 @@ export function spoolAt(path: string, files: { at(path: string): Bytes }): Spool
         rmSync(draft, { force: true });
       }
     }
+  };
+}
+
+/** For one thread alone. What outgrows memory goes to a file that lasts as long as `files` are open. */
+export function spoolUnnamed(files: { unnamed(): UnnamedFile }): Spool {
+  return async (produce, size, inPlace) => {
+    if (inPlace) return spoolInMemory(produce, size, inPlace);
+    let file: UnnamedFile | undefined;
+    const opened = () => {
+      file ??= files.unnamed();
+      return file;
+    };
+    return (await gather(produce(), (chunk) => opened().append(chunk))) ?? opened();
   };
 }
 

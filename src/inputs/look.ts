@@ -1,12 +1,8 @@
-// Looks into sources on the calling thread, before a run or after it: for their labels, or their number of samples.
-
-import { randomUUID } from 'node:crypto';
-import { existsSync, mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { DataError, located } from '../errors.js';
 import { extensionOf } from '../formats/file-name.js';
-import { type Spool, spoolAt } from '../formats/spool.js';
+import { type Spool, spoolUnnamed } from '../formats/spool.js';
 import { LABEL_KEYWORDS } from '../labels/read.js';
 import { itemAt } from '../lists.js';
 import { wantedChannelsOf } from '../pipeline/plan/plan.js';
@@ -62,20 +58,13 @@ export async function lookInto<T>(
   use: (context: ReadContext) => T | Promise<T>,
   spool?: Spool,
 ): Promise<T> {
-  let scratch: string | undefined;
   const { count, warn } = new Notes();
   try {
-    return await withOpenFiles((files) => {
-      const onDisk: Spool = (produce) => {
-        scratch ??= mkdtempSync(join(tmpdir(), 'tensorprep-'));
-        return spoolAt(join(scratch, randomUUID()), files)(produce);
-      };
-      return use({ files, spool: spool ?? onDisk, decoder: 'auto', count, warn, wantedChannels });
-    });
+    return await withOpenFiles((files) =>
+      use({ files, spool: spool ?? spoolUnnamed(files), decoder: 'auto', count, warn, wantedChannels }),
+    );
   } catch (error) {
     throw located(source.name, error);
-  } finally {
-    if (scratch) rmSync(scratch, { recursive: true, force: true });
   }
 }
 

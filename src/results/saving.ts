@@ -4,8 +4,7 @@ import { extname } from 'node:path';
 import { UsageError } from '../errors.js';
 import { stemOf } from '../formats/file-name.js';
 import { npyHeader } from '../formats/npy.js';
-import type { Draft } from '../store/files/draft.js';
-import { reserveFile, reserveFolder } from '../store/user-files.js';
+import { type PendingFile, reserveFile, reserveFolder } from '../store/user-files.js';
 import type { RawOutputs } from '../tasks/outputs.js';
 import type { PredictionSink, Task } from '../tasks/task.js';
 import { bytesOf } from '../tensor/dtype.js';
@@ -41,13 +40,9 @@ export function resultsWriter(path: string, { reads, names }: Destination, note?
   };
 }
 
-/** How the tasks' files of predictions start, which tells an earlier one from a file of the user's. */
-const OUR_PREDICTIONS =
-  /^(name,prediction,class,probability,label\n|name(,prediction\d*)+(,label\d*)*\n|source,station,phase,sample,time,probability\n|\[\n(\{"image_id":[^\n]*\},?\n|\]\n))/;
-
 export class PredictionsWriter {
   readonly warnings: string[] = [];
-  #draft?: Draft;
+  #draft?: PendingFile;
 
   constructor(
     private readonly path: string,
@@ -60,8 +55,7 @@ export class PredictionsWriter {
   }
 
   #reserveFile() {
-    const isOurs = (start: string) => OUR_PREDICTIONS.test(start);
-    return reserveFile(this.path, { flag: '--save-predictions', reads: this.destination.reads, isOurs });
+    return reserveFile(this.path, { flag: '--save-predictions', reads: this.destination.reads });
   }
 
   #reserveFolder() {
@@ -78,7 +72,7 @@ export class PredictionsWriter {
     const folder = form === 'folder' ? this.#reserveFolder() : undefined;
     this.#draft = folder ? undefined : this.#reserveFile().open();
     this.warnings.push(...(folder?.warnings ?? []));
-    return { write: (text) => void this.#draft?.write(text), add: (name, bytes) => folder?.write(name, bytes) };
+    return { write: (text) => this.#draft?.write(text), add: (name, bytes) => folder?.write(name, bytes) };
   };
 
   commit(): void {

@@ -4,6 +4,7 @@ import { join, posix } from 'node:path';
 import { type Bytes, FileBytes, memoryBytes } from '../formats/bytes.js';
 import { compareBytewise } from '../formats/folder.js';
 import type { Run } from '../formats/miniseed/runs.js';
+import { UnnamedFile } from '../formats/unnamed-file.js';
 import type { WrittenLabel } from '../formats/written-labels.js';
 import type { Truth } from '../labels/truth.js';
 import type { Member } from './containers/container.js';
@@ -74,10 +75,18 @@ export interface Files {
 /** Opens files on demand and closes them together. */
 export class OpenFiles implements Files {
   #files = new Map<string, FileBytes>();
+  readonly #unnamed: UnnamedFile[] = [];
 
   at(path: string): FileBytes {
     const file = this.#files.get(path) ?? new FileBytes(path);
     this.#files.set(path, file);
+    return file;
+  }
+
+  /** A new temporary file. */
+  unnamed(): UnnamedFile {
+    const file = new UnnamedFile();
+    this.#unnamed.push(file);
     return file;
   }
 
@@ -90,6 +99,7 @@ export class OpenFiles implements Files {
 
   close(): void {
     for (const file of this.#files.values()) file.close();
+    for (const file of this.#unnamed.splice(0)) file.close();
     // As in `OpenSources`, a new map frees the entries sooner than `clear()`.
     this.#files = new Map();
   }

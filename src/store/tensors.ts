@@ -24,6 +24,7 @@ import {
 } from './records.js';
 import { companionsOf, draftCompanion } from './state/companions.js';
 import { Workspace } from './state/workspace.js';
+import { watchDataset } from './watch.js';
 
 const AHEAD_BYTES = 1 << 25;
 const AHEAD_FILES = 128;
@@ -43,11 +44,14 @@ export class Tensors {
   /** The subset's count of samples, outputs, classes, inputs and failures. */
   readonly record: SubsetRecord;
   readonly #target: Target;
+  /** Throws if a run has changed the dataset since it was opened. */
+  readonly #checkUnchanged: () => void;
 
   constructor(
     readonly folder: string,
     subset?: string,
   ) {
+    this.#checkUnchanged = watchDataset(folder);
     this.manifest = requireManifest(folder);
     [this.subset, this.record] = subsetOf(this.manifest, subset);
     this.#target = targetNamed(this.manifest.target);
@@ -64,10 +68,14 @@ export class Tensors {
   /** The first `limit` samples, in the order of the map. They are read as they are asked for. */
   *samples(limit = Number.POSITIVE_INFINITY): Generator<SampleRecord> {
     let count = 0;
-    for (const sample of readSamples(this.folder)) {
-      if (sample.subset !== this.subset) continue;
-      yield sample;
-      if (++count >= limit) return;
+    try {
+      for (const sample of readSamples(this.folder)) {
+        if (sample.subset !== this.subset) continue;
+        yield sample;
+        if (++count >= limit) return;
+      }
+    } finally {
+      this.#checkUnchanged();
     }
     if (count === this.record.samples) return;
     throw new DataError([
@@ -88,6 +96,14 @@ export class Tensors {
    * the caller has read them already.
    */
   read(sample: SampleRecord, output: string, stored?: Uint8Array): Tensor {
+    try {
+      return this.#read(sample, output, stored);
+    } finally {
+      this.#checkUnchanged();
+    }
+  }
+
+  #read(sample: SampleRecord, output: string, stored?: Uint8Array): Tensor {
     const { dtype, axes, shape: planned } = this.specOf(output);
     const { file, offset, bytes, shape = planned.filter((length) => length !== null) } = this.fileOf(sample, output);
     const path = join(this.folder, output, file);

@@ -1,18 +1,20 @@
 // Files and folders that the user names for a command's results. Reserving one makes every check and changes nothing,
 // so a command reserves before it starts its work.
-import { randomUUID } from 'node:crypto';
-import { appendFileSync, existsSync, lstatSync, readFileSync, rmSync, statSync } from 'node:fs';
+
+import { existsSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { DataError, UsageError } from '../errors.js';
-import { bufferOf, linesOf, withFile } from '../formats/bytes.js';
 import { filesBelow } from '../formats/folder.js';
 import { counted, some } from '../wording.js';
 import { Draft } from './files/draft.js';
-import { isInside, isWritable, makeFolder, nearestExisting, realPathOf } from './files/paths.js';
+import { isInside, isWritable, makeFolder, nearestExisting, realPathOf, sizeAt } from './files/paths.js';
+import { clearDrafts, UserDraft } from './files/user-draft.js';
 import { MANIFEST, SAMPLES } from './records.js';
+import { Ledger } from './state/ledger.js';
 import { STATE_FOLDER, Workspace } from './state/workspace.js';
 
-const START_BYTES = 4096;
+/** No file of ours that carries its own checksum is larger. */
+const MAX_CHECKED_BYTES = 16e6;
 
 interface Reservation {
   /** The option that named the path, such as `--save-pipeline`. */
@@ -22,9 +24,9 @@ interface Reservation {
 }
 
 export interface FileReservation extends Reservation {
-  /** Tells that this command wrote a file, in which case it may be replaced. `start` is its first 4 kB. */
-  isOurs?(start: string, whole: () => string): boolean;
-  /** The text to be written, where it is known already. A file that holds it loses nothing, whoever wrote it. */
+  /** For a file that carries a checksum of itself, and so needs no ledger: tells that it is as we wrote it. */
+  isOurs?(text: string): boolean;
+  /** The text to be written, where it is known already. Only a file that holds it is replaced, whoever wrote it. */
   sameAs?: string;
   /** Replaces any file that the call does not read. Leave it out if the command has no --overwrite. */
   overwrite?: boolean;
@@ -70,28 +72,30 @@ function checkPlace(path: string, flag: string): string {
   return real;
 }
 
-function draftBeside(path: string): Draft {
-  makeFolder(dirname(path));
-  return new Draft(join(dirname(path), `.${randomUUID()}.tmp`), path);
-}
-
-function complete(draft: Draft, content: string | Uint8Array, beforeNaming?: () => void): void {
-  try {
-    draft.write(content).flush();
-    beforeNaming?.();
-    draft.commit();
-  } finally {
-    draft.discard();
-  }
-}
-
 export interface ReservedFile {
   write(content: string | Uint8Array): void;
   /** Starts the file, to write it piece by piece. Call `commit` at the end, and `discard` in a `finally`. */
-  open(): Draft;
+  open(): PendingFile;
 }
 
-const reserved = (open: () => Draft): ReservedFile => ({ open, write: (content) => complete(open(), content) });
+export interface PendingFile {
+  write(content: string | Uint8Array): void;
+  commit(): void;
+  discard(): void;
+}
+
+const reserved = (open: () => PendingFile): ReservedFile => ({
+  open,
+  write(content) {
+    const file = open();
+    try {
+      file.write(content);
+      file.commit();
+    } finally {
+      file.discard();
+    }
+  },
+});
 
 export function reserveFile(path: string, { flag, reads, isOurs, sameAs, overwrite }: FileReservation): ReservedFile {
   const stats = existsSync(path) ? statSync(path) : undefined;
@@ -99,21 +103,44 @@ export function reserveFile(path: string, { flag, reads, isOurs, sameAs, overwri
   // A pipe or a terminal, such as /dev/stdout, holds nothing to lose.
   if (stats && !stats.isFile()) return reserved(() => new Draft(path, path));
   const real = checkPlace(path, flag);
-  const whole = () => readFileSync(real, 'utf8');
-  if (sameAs !== undefined && stats?.size === Buffer.byteLength(sameAs) && whole() === sameAs)
-    return reserved(() => draftBeside(real));
-  for (const input of stats ? reads : []) {
+  const name = basename(real);
+  const ledger = isOurs || sameAs !== undefined ? undefined : new Ledger(real);
+  const isSame = () =>
+    sameAs !== undefined && sizeAt(real) === Buffer.byteLength(sameAs) && readFileSync(real, 'utf8') === sameAs;
+  for (const input of stats && !isSame() ? reads : []) {
     if (input !== undefined && isSameFile(input, real))
       throw new UsageError(`${flag} ${path} would replace ${input}, which this command reads. Choose another file.`);
   }
-  const start = () => withFile(real, (bytes) => bufferOf(bytes.read(0, Math.min(bytes.size, START_BYTES))).toString());
-  if (stats && stats.size > 0 && !overwrite && !isOurs?.(start(), whole)) {
+  function checkReplaceable(): void {
+    const size = sizeAt(real);
+    if (!size || overwrite || isSame()) return;
+    if (isOurs ? size < MAX_CHECKED_BYTES && isOurs(readFileSync(real, 'utf8')) : ledger?.read()(name, real)) return;
+    const fault =
+      sameAs === undefined
+        ? 'exists, and is not a file that this command wrote, or has been edited since'
+        : 'exists and says something else';
     throw new UsageError([
-      `${flag} ${path} ${sameAs === undefined ? 'exists, and is not a file that this command wrote' : 'exists and says something else'}.`,
+      `${flag} ${path} ${fault}.`,
       `Choose another, or ${overwrite === undefined ? 'delete it first' : 'give --overwrite'}.`,
     ]);
   }
-  return reserved(() => draftBeside(real));
+  checkReplaceable();
+  return reserved(() => {
+    clearDrafts(dirname(real), name);
+    const draft = new UserDraft(dirname(real), name, real);
+    return {
+      write: (content) => draft.write(content),
+      discard: () => draft.discard(),
+      commit() {
+        draft.commit(() => {
+          // The user may have saved something under this name while the command ran.
+          checkReplaceable();
+          ledger?.add(name, draft.temporary);
+        });
+        ledger?.keepLast();
+      },
+    };
+  });
 }
 
 export interface ReservedFolder {
@@ -123,18 +150,6 @@ export interface ReservedFolder {
   warnings: string[];
 }
 
-/** The list of the files that we wrote in a results folder. It lies beside the folder, which holds only results. */
-function ledgerOf(folder: string): string {
-  const above = dirname(folder);
-  return join(isWritable(nearestExisting(above)) ? above : folder, `${STATE_FOLDER}-results-${basename(folder)}`);
-}
-
-function ledgerLine(file: string, path: string): string {
-  const { size, mtimeMs } = lstatSync(path);
-  // Whole seconds, which survive copying.
-  return JSON.stringify([file, size, Math.floor(mtimeMs / 1000)]);
-}
-
 export function reserveFolder(
   path: string,
   { flag, reads, extension, names, note }: FolderReservation,
@@ -142,10 +157,10 @@ export function reserveFolder(
   const folder = checkPlace(path, flag);
   if (existsSync(folder) && !statSync(folder).isDirectory())
     throw new UsageError(`${flag} ${path} is a file; a folder is needed.`);
-  const ledger = ledgerOf(folder);
-  const listed = new Set(existsSync(ledger) ? readFileSync(ledger, 'utf8').split('\n') : []);
+  const ledger = new Ledger(folder);
+  const isListed = ledger.read();
   const present = existsSync(folder) ? [...filesBelow(folder)].filter((file) => file.endsWith(extension)) : [];
-  const earlier = new Set(present.filter((file) => listed.has(ledgerLine(file, join(folder, file)))));
+  const earlier = new Set(present.filter((file) => isListed(file, join(folder, file))));
   const foreign = present.filter((file) => !earlier.has(file));
 
   const replaced = [...earlier].map((file) => join(folder, file));
@@ -165,28 +180,32 @@ export function reserveFolder(
   const inTheWay = foreign.filter((file) => needed.has(file) || needed.has(file.slice(file.indexOf('/') + 1)));
   if (inTheWay.length > 0) throw refuse(inTheWay);
 
-  const others = new Set(foreign);
+  const written = new Set<string>();
   let cleared = false;
   return {
     warnings: foreign.length > 0 ? [`${holds(foreign)}; they are left alone.`] : [],
     write(file, content) {
       const place = join(folder, file);
       if (!isInside(folder, place)) throw new DataError(`the sample name ${file} leads out of ${path}.`);
-      if (others.has(file)) throw refuse([file]);
       if (!cleared) {
         for (const old of replaced) rmSync(old, { force: true });
-        complete(draftBeside(ledger), `${JSON.stringify({ note })}\n`);
+        makeFolder(folder);
+        clearDrafts(folder, '');
+        ledger.start(note);
         cleared = true;
       }
-      const draft = draftBeside(place);
-      complete(draft, content, () => appendFileSync(ledger, `${ledgerLine(file, draft.temporary)}\n`));
+      if (!written.has(file) && existsSync(place)) throw refuse([file]);
+      written.add(file);
+      makeFolder(dirname(place));
+      const draft = new UserDraft(folder, '', place);
+      try {
+        draft.write(content).commit(() => ledger.add(file, draft.temporary));
+      } finally {
+        draft.discard();
+      }
     },
   };
 }
 
 /** The note with which the results in a folder were saved. */
-export function noteOf(folder: string): object | undefined {
-  const ledger = ledgerOf(realPathOf(folder));
-  const [first] = existsSync(ledger) ? withFile(ledger, (bytes) => [linesOf(bytes).next().value?.line.toString()]) : [];
-  return first?.endsWith('}') ? JSON.parse(first).note : undefined;
-}
+export const noteOf = (folder: string): object | undefined => new Ledger(realPathOf(folder)).note;

@@ -103,15 +103,16 @@ test('a dataset that was copied without its hidden folder is named as such, and 
 });
 
 test('a named file replaces only an earlier one of its kind, and never an input or a record', async () => {
-  const rules = { flag: '--out', reads: [], isOurs: (start) => start.startsWith('ours') };
+  const rules = { flag: '--out', reads: [] };
   const path = join(newPath(), 'new/file.txt');
   const reserved = reserveFile(path, rules);
   assert.ok(!existsSync(dirname(path)));
   reserved.write('ours 1');
   reserveFile(path, rules).write('ours 2');
-  const abandoned = reserveFile(path, rules).open().write('ours 3');
+  const abandoned = reserveFile(path, rules).open();
+  abandoned.write('ours 3');
   abandoned.discard();
-  assert.deepEqual([text(path), readdirSync(dirname(path))], ['ours 2', ['file.txt']]);
+  assert.deepEqual([text(path), readdirSync(dirname(path))], ['ours 2', ['.tensorprep-results-file.txt', 'file.txt']]);
 
   const [link, hard] = [newPath('link'), newPath('hard')];
   symlinkSync(path, link);

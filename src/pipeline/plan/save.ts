@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { dirname, isAbsolute, relative, resolve } from 'node:path';
+import { dirname, relative, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { isDeepStrictEqual } from 'node:util';
 import { Document } from 'yaml';
@@ -13,12 +13,9 @@ const MARK = '# Saved by tensorprep. Checksum: ';
 const checksumOf = (body: string) => createHash('sha256').update(body).digest('hex').slice(0, 8);
 
 /** Whether a file is one that `pipelineText` gave, and has not been edited since. */
-export function isSavedPipeline(start: string, whole: () => string): boolean {
-  const [first = '', second] = start.split('\n');
-  if (!first.startsWith(SCHEMA_COMMENT)) return false;
-  // The first release wrote no checksum, but an absolute path and an empty line.
-  if (second === '') return isAbsolute(first.slice(SCHEMA_COMMENT.length));
-  return second === MARK + checksumOf(whole().split('\n').slice(2).join('\n'));
+export function isSavedPipeline(text: string): boolean {
+  const [, mark, ...body] = text.split('\n');
+  return mark === MARK + checksumOf(body.join('\n'));
 }
 
 /**

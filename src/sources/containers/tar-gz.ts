@@ -1,69 +1,66 @@
 // A compressed tar can only be read from its start. Each thread keeps its place in it, and a run takes the sources in
 // the archive's order, so a thread passes through it once. Where the order cannot be kept, a temporary copy is expanded.
-import { mkdtempSync, openSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { DataError } from '../../errors.js';
+import { perCall } from '../../calls.js';
 import { type Bytes, FileBytes, lazyBytes, memoryBytes, readAt, slice } from '../../formats/bytes.js';
 import { GzipCursor, isGzip } from '../../formats/gzip.js';
 import { isTar, tarEntries } from '../../formats/tar.js';
+import { UnnamedFile } from '../../formats/unnamed-file.js';
 import { type Container, checkEntrySize, checkExpansion, type Member } from './container.js';
 
 /** Planning and reports look at only a few sources. They may restart this many times before a copy is worth its cost. */
 const FREE_RESTARTS = 3;
 
-/** This thread's place in the archive that it read last, and the last member, which a hard link may ask for again. */
-let current: { identity: string; cursor: GzipCursor; last?: { offset: number; bytes: Uint8Array } } | undefined;
-/** How many times over this thread has expanded each archive. */
-const passes = new Map<string, number>();
-
-/** One file holds all of a thread's copies. It has no name, so it goes when the process ends, however that happens. */
-let scratch: { descriptor: number; size: number } | undefined;
-const copies = new Map<string, { descriptor: number; start: number }>();
-
-function newScratch() {
-  const folder = mkdtempSync(join(tmpdir(), 'tensorprep-'));
-  const descriptor = openSync(join(folder, 'expanded'), 'a+');
-  rmSync(folder, { recursive: true, force: true });
-  return { descriptor, size: 0 };
+interface ThreadState {
+  /** The place in the archive that was read last, and the last member, which a hard link may ask for again. */
+  current?: { identity: string; cursor: GzipCursor; last?: { offset: number; bytes: Uint8Array } };
+  /** How many times over each archive has been expanded. */
+  passes: Map<string, number>;
+  /** One file holds all the copies. */
+  scratch?: UnnamedFile;
+  copies: Map<string, { descriptor: number; start: number }>;
 }
 
+const threadState = perCall<ThreadState>(
+  () => ({ passes: new Map(), copies: new Map() }),
+  ({ current, scratch }) => {
+    current?.cursor.close();
+    scratch?.close();
+  },
+);
+
 function copyOf(file: Bytes, identity: string) {
-  const made = copies.get(identity);
+  const state = threadState();
+  const made = state.copies.get(identity);
   if (made) return made;
-  scratch ??= newScratch();
-  const copy = { descriptor: scratch.descriptor, start: scratch.size };
+  state.scratch ??= new UnnamedFile();
+  const copy = { descriptor: state.scratch.descriptor, start: state.scratch.size };
   const cursor = new GzipCursor();
   try {
     for (let chunk = cursor.next(file, Infinity); chunk; chunk = cursor.next(file, Infinity)) {
       checkExpansion(cursor.position, cursor.consumed);
-      writeFileSync(scratch.descriptor, chunk);
-      scratch.size += chunk.length;
+      state.scratch.append(chunk);
     }
-  } catch (cause) {
-    scratch = undefined;
-    if ((cause as NodeJS.ErrnoException).code !== 'ENOSPC') throw cause;
-    throw new DataError(`needs a temporary copy, and ${tmpdir()} is full. Set TMPDIR to a larger disk, or unpack it.`, {
-      cause,
-    });
   } finally {
     cursor.close();
   }
-  copies.set(identity, copy);
+  state.copies.set(identity, copy);
   return copy;
 }
 
 function readMember(file: Bytes, { offset, size }: Member, identity: string): Uint8Array {
-  const last = current?.identity === identity ? current.last : undefined;
-  if (last?.offset === offset) return last.bytes;
-  const isAhead = current?.identity === identity && offset >= current.cursor.position;
-  if (copies.has(identity) || (!isAhead && (passes.get(identity) ?? 0) > FREE_RESTARTS)) {
+  const state = threadState();
+  const { copies, passes } = state;
+  const same = state.current?.identity === identity ? state.current : undefined;
+  if (same?.last?.offset === offset) return same.last.bytes;
+  let current = same && offset >= same.cursor.position ? same : undefined;
+  if (copies.has(identity) || (!current && (passes.get(identity) ?? 0) > FREE_RESTARTS)) {
     const { descriptor, start } = copyOf(file, identity);
     return readAt(descriptor, start + offset, size);
   }
-  if (!current || !isAhead) {
-    current?.cursor.close();
+  if (!current) {
+    state.current?.cursor.close();
     current = { identity, cursor: new GzipCursor() };
+    state.current = current;
   }
   const before = current.cursor.consumed;
   current.last = { offset, bytes: current.cursor.read(file, offset, size) };

@@ -6,10 +6,12 @@ const FLUSH_CHARACTERS = 1 << 16;
 /** A file that is written under a temporary name, so that it appears whole or not at all. */
 export class Draft {
   #pending = '';
+  /** The count of bytes that have been flushed. */
+  protected size = 0;
 
   constructor(
     readonly temporary: string,
-    private readonly path: string,
+    protected readonly path: string,
   ) {
     writeFileSync(temporary, '', { mode: FILE_MODE });
   }
@@ -20,13 +22,18 @@ export class Draft {
       if (this.#pending.length > FLUSH_CHARACTERS) this.flush();
     } else {
       this.flush();
-      appendFileSync(this.temporary, content);
+      this.#append(content);
     }
     return this;
   }
 
+  #append(bytes: Uint8Array): void {
+    appendFileSync(this.temporary, bytes);
+    this.size += bytes.length;
+  }
+
   flush(): void {
-    if (this.#pending) appendFileSync(this.temporary, this.#pending);
+    if (this.#pending) this.#append(Buffer.from(this.#pending));
     this.#pending = '';
   }
 

@@ -29,7 +29,19 @@ export const timing = {
 };
 
 /** Containers can share a host's name and not its process numbers. */
-const processSpace = () => (existsSync('/proc/self/ns/pid') ? readlinkSync('/proc/self/ns/pid') : '-');
+const pidNamespace = () => (existsSync('/proc/self/ns/pid') ? readlinkSync('/proc/self/ns/pid') : '-');
+
+/** Equal for two processes that can look each other up by number. */
+export const processSpace = (): string => `${hostname()} ${pidNamespace()}`;
+
+export function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    // It belongs to another user.
+    return (error as NodeJS.ErrnoException).code === 'EPERM';
+  }
+}
 
 export interface Holder {
   path: string;
@@ -77,7 +89,7 @@ async function liveHolder(path: string, signal?: AbortSignal): Promise<Holder | 
   const seen = look(path);
   if (!seen) return undefined;
   const [, pid, host, space, descriptor] = /^(\d+) (.+)(?:\n(\S+) (\d+))?/.exec(seen.text) ?? [];
-  const isHere = host === hostname() && (space === undefined || space === processSpace());
+  const isHere = host === hostname() && (space === undefined || space === pidNamespace());
   const lives = isHere
     ? holdsOpen(path, Number(pid), descriptor === undefined ? undefined : Number(descriptor))
     : await changesWithin(path, seen.mark, pid ? timing.silence : timing.writing, signal);
@@ -99,7 +111,7 @@ export class Lock {
   ) {
     this.#path = join(folder, `${scope}.${randomUUID()}.lock`);
     this.#descriptor = openSync(this.#path, 'wx', FILE_MODE);
-    this.#identity = `${process.pid} ${hostname()}\n${processSpace()} ${this.#descriptor}`;
+    this.#identity = `${process.pid} ${hostname()}\n${pidNamespace()} ${this.#descriptor}`;
     this.#timer = setInterval(() => this.beat(), timing.heartbeat).unref();
     this.beat();
   }
