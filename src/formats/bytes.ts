@@ -40,6 +40,13 @@ export const viewOf = (bytes: Uint8Array): DataView => new DataView(bytes.buffer
 
 export const bufferOf = (bytes: Uint8Array): Buffer => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
 
+/** Reverses the bytes of each element, in place. */
+export function swapBytes(bytes: Uint8Array, size: number): void {
+  if (size === 2) bufferOf(bytes).swap16();
+  if (size === 4) bufferOf(bytes).swap32();
+  if (size === 8) bufferOf(bytes).swap64();
+}
+
 export const startsWith = (bytes: Bytes, magic: string): boolean =>
   bytes.size >= magic.length && bufferOf(bytes.read(0, magic.length)).toString('latin1') === magic;
 

@@ -11,6 +11,8 @@ export interface FlacStream {
   length: number;
   /** The most samples that a frame holds of each channel. */
   blockSize: number;
+  /** Early encoders marked blocks of varying size only by unequal limits in the stream's header. */
+  blocksVary: boolean;
   /** No frame is longer. */
   frameBytes: number;
   /** Of all samples, interleaved. Absent where the encoder could not go back to write it. */
@@ -59,6 +61,7 @@ export function readFlacStream(bytes: Bytes): FlacStream {
     depth,
     length: (packed & 15) * 2 ** 32 + info.readUInt32BE(14),
     blockSize,
+    blocksVary: info.readUInt16BE(0) !== blockSize,
     // An encoder falls back on plain samples where coding them would take more.
     frameBytes: Math.max(info.readUIntBE(7, 3), Math.ceil((channels * (blockSize + 64) * (depth + 1)) / 8)),
     md5: md5.some(Boolean) ? md5.toString('hex') : undefined,
@@ -104,5 +107,6 @@ export function readFrameHeader(bytes: Uint8Array, at: number, stream: FlacStrea
   if (rateCode >= 12) size += rateCode === 12 ? 1 : 2;
   if (count > stream.blockSize || crc8(header.subarray(0, size + 1)) !== 0) return undefined;
   // Where all blocks have one size, frames are numbered in place of samples.
-  return { first: bytes[at + 1] === 0xf8 ? number * stream.blockSize : number, count, assignment, size: size + 1 };
+  const countsFrames = bytes[at + 1] === 0xf8 && !stream.blocksVary;
+  return { first: countsFrames ? number * stream.blockSize : number, count, assignment, size: size + 1 };
 }

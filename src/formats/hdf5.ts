@@ -3,6 +3,7 @@ import type { Dataset, File, Metadata, Reference } from 'h5wasm';
 import { DataError } from '../errors.js';
 import { type DType, isDType, sizeOf, viewAs } from '../tensor/dtype.js';
 import { elementCount } from '../tensor/tensor.js';
+import { byteSize } from '../wording.js';
 import type { Library, WithHdf5 } from './hdf5-file.js';
 import type { KeyedArray } from './keyed-arrays.js';
 import { arrayLabels, reversed, type StoredArray } from './stored-array.js';
@@ -12,6 +13,9 @@ const [INTEGER, FLOAT, STRING, COMPOUND, REFERENCE, ENUM] = [0, 1, 3, 6, 7, 8];
 const typeNames: Record<number, string> = { [STRING]: 'text', [COMPOUND]: 'compound', [REFERENCE]: 'references' };
 /** gzip, shuffle, Fletcher's checksum, szip, n-bit and scale-offset. */
 const BUILT_IN_FILTERS = [1, 2, 3, 4, 5, 6];
+/** gzip expands about a thousandfold at most. A smaller dataset than `FREE_BYTES` may be mostly its fill value. */
+const MAX_RATIO = 2000;
+const FREE_BYTES = 1e8;
 const MAX_DEPTH = 16;
 /** MATLAB's classes that are stored as numbers and are none. */
 const NOT_NUMBERS = /^(?!(double|single|logical|u?int\d+)$)/;
@@ -61,7 +65,17 @@ function dtypeOf({ type, size, signed, enum_type }: Metadata): DType | undefined
   return (stored === INTEGER || stored === FLOAT) && isDType(name) ? name : undefined;
 }
 
-function checkReadable(dataset: Dataset, key: string): void {
+/** HDF5 gives zeros for whatever was never written, so a damaged length would make a dataset without end. */
+function checkExtent({ metadata: { shape, size } }: Dataset, key: string, fileBytes: number): void {
+  const bytes = elementCount(shape ?? []) * size;
+  if (bytes > FREE_BYTES && bytes > MAX_RATIO * fileBytes)
+    throw new DataError(
+      `is damaged, or was never filled: "${key}" is [${shape}], or ${byteSize(bytes)}, and the file holds ${byteSize(fileBytes)}`,
+    );
+}
+
+function checkReadable(dataset: Dataset, key: string, file: File, { Module }: Library): void {
+  checkExtent(dataset, key, Module.FS.stat(file.filename).size);
   const lacking = dataset.filters.find(({ id }) => !BUILT_IN_FILTERS.includes(id));
   if (lacking)
     throw new DataError(
@@ -113,7 +127,7 @@ export function hdf5Array(within: WithHdf5, key: string, matlab: boolean): Keyed
   function open(): StoredArray {
     const { dtype, stored } = outline();
     if (!isDType(dtype)) throw new DataError(`holds ${dtype} in "${key}", where real numbers are needed`);
-    withDataset((dataset) => checkReadable(dataset, key));
+    withDataset((dataset, file, library) => checkReadable(dataset, key, file, library));
     const array: StoredArray = {
       dtype,
       shape: stored.length > 0 ? stored : [1],
@@ -133,8 +147,8 @@ export function hdf5Array(within: WithHdf5, key: string, matlab: boolean): Keyed
       shape: [rows = 1],
     } = outline();
     if (numeric) return arrayLabels(open());
-    return withDataset((dataset, file) => {
-      checkReadable(dataset, key);
+    return withDataset((dataset, file, library) => {
+      checkReadable(dataset, key, file, library);
       const itemsOf = (holder: Dataset): unknown[] => [holder.json_value].flat();
       const characters = (holder: Dataset) => itemsOf(holder).map((code) => String.fromCharCode(Number(code)));
       if (dtype === 'text') return listedLabels(itemsOf(dataset).map(String));

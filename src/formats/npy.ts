@@ -3,7 +3,7 @@ import { DataError } from '../errors.js';
 import { type DType, dtypes, sizeOf, type TensorData, viewAs } from '../tensor/dtype.js';
 import { elementCount } from '../tensor/tensor.js';
 import { grouped } from '../wording.js';
-import { type Bytes, bufferOf, startsWith, viewOf } from './bytes.js';
+import { type Bytes, bufferOf, startsWith, swapBytes, viewOf } from './bytes.js';
 
 const MAGIC = '\x93NUMPY';
 /** numpy's own limit. */
@@ -92,20 +92,25 @@ export function checkNpyLength(bytes: Bytes, { shape, descr, dataOffset, dataByt
   );
 }
 
-/** `count` elements in the order stored, from element `first`. */
-export function readNpyValues(
-  bytes: Bytes,
-  header: NpyHeader,
-  first = 0,
-  count = elementCount(header.shape),
-): TensorData {
+/**
+ * npyjs refuses big-endian values and a header in double quotes, gives booleans as a plain array, and needs the values to be
+ * aligned in the file.
+ */
+function suitsNpyjs({ text, descr, dtype, dataOffset, itemSize }: NpyHeader): boolean {
+  return /^[<|]/.test(descr) && dtype !== 'bool' && !text.includes('"') && dataOffset % itemSize === 0;
+}
+
+/** All elements, in the order stored. npyjs reads only whole files, so `npyArray` reads slices for itself. */
+export function readNpyValues(bytes: Bytes, header: NpyHeader): TensorData {
   const dtype = numericType(header);
-  const { itemSize, dataOffset } = header;
-  const prefix = npyHeader(dtype, [count]);
-  // npyjs decodes whole little-endian files, so the run is presented to it as one.
-  const file = new Uint8Array(prefix.length + count * itemSize);
-  file.set(prefix);
-  const payload = bufferOf(bytes.read(dataOffset + first * itemSize, count * itemSize, file.subarray(prefix.length)));
-  if (header.descr[0] === '>' && itemSize > 1) payload[`swap${(itemSize * 8) as 16 | 32 | 64}`]();
-  return dtype === 'bool' ? viewAs(dtype, payload) : (parse(file.buffer, { convertFloat16: false }).data as TensorData);
+  const { descr, itemSize, dataOffset, dataBytes } = header;
+  checkNpyLength(bytes, header);
+  if (suitsNpyjs(header)) {
+    const file = new Uint8Array(dataOffset + dataBytes);
+    bytes.read(0, file.length, file);
+    return parse(file.buffer, { convertFloat16: false }).data as TensorData;
+  }
+  const elements = bytes.read(dataOffset, dataBytes, new Uint8Array(dataBytes));
+  if (descr.startsWith('>')) swapBytes(elements, itemSize);
+  return viewAs(dtype, elements);
 }

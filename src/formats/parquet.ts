@@ -1,9 +1,10 @@
 // Reads one column of a Parquet file a page at a time. hyparquet's own readers hold a whole row group, of any size.
 import { createRequire } from 'node:module';
-import type { ColumnMetaData, FileMetaData, SchemaTree } from 'hyparquet';
+import { crc32, gunzipSync } from 'node:zlib';
+import type { ColumnMetaData, CompressionCodec, Compressors, FileMetaData, SchemaTree } from 'hyparquet';
 import type { ColumnDecoder, DecodedArray, PageHeader } from 'hyparquet/src/types.js';
 import { DataError, messageOf, TensorprepError } from '../errors.js';
-import { byteSize } from '../wording.js';
+import { byteSize, grouped } from '../wording.js';
 import { type Bytes, bufferOf, startsWith, viewOf } from './bytes.js';
 
 const MAX_FOOTER_BYTES = 100e6;
@@ -21,6 +22,15 @@ const footers = () => load('hyparquet/src/metadata.js') as typeof import('hyparq
 const codecs = () => load('hyparquet-compressors') as typeof import('hyparquet-compressors');
 
 export const isParquet = (bytes: Bytes): boolean => startsWith(bytes, 'PAR1');
+
+function compressorsFor(codec: CompressionCodec): Compressors | undefined {
+  if (codec === 'UNCOMPRESSED' || codec === 'SNAPPY') return undefined;
+  // hyparquet's gzip skips the checksum.
+  if (codec === 'GZIP') return { GZIP: (packed, size) => gunzipSync(packed, { maxOutputLength: size || 1 }) };
+  const expand = codecs().compressors[codec];
+  // Its LZ4 fails on an empty page, which is the dictionary of a column of nulls.
+  return expand && { [codec]: (packed: Uint8Array, size: number) => (size ? expand(packed, size) : new Uint8Array()) };
+}
 
 function orDamaged<T>(work: () => T): T {
   try {
@@ -104,15 +114,17 @@ export class ColumnChunk {
       schemaPath,
       codec: chunk.codec,
       parsers: conversions().DEFAULT_PARSERS,
-      compressors: ['UNCOMPRESSED', 'SNAPPY'].includes(chunk.codec) ? undefined : codecs().compressors,
+      compressors: compressorsFor(chunk.codec),
       // Otherwise a picture's bytes are decoded as text.
       utf8: false,
     };
   }
 
   #decode(file: Bytes, { header, offset }: Page) {
-    const reader = { view: viewOf(file.read(offset, header.compressed_page_size)), offset: 0 };
-    return columns().readPage(reader, header, this.#decoder, this.#dictionary, 0);
+    const packed = file.read(offset, header.compressed_page_size);
+    if (header.crc !== undefined && crc32(packed) !== header.crc >>> 0)
+      throw new Error(`the page at byte ${grouped(offset)} has a wrong checksum`);
+    return columns().readPage({ view: viewOf(packed), offset: 0 }, header, this.#decoder, this.#dictionary, 0);
   }
 
   #valuesOf(file: Bytes, page: Page): ArrayLike<unknown> {

@@ -3,8 +3,8 @@ import { itemAt } from '../lists.js';
 import { allocate, type DType, sizeOf, type TensorData, toNumbers, viewAs } from '../tensor/dtype.js';
 import { elementCount } from '../tensor/tensor.js';
 import { transpose } from '../tensor/transpose.js';
-import { type Bytes, bufferOf } from './bytes.js';
-import { checkNpyLength, type NpyHeader, numericType, readNpyHeader } from './npy.js';
+import { type Bytes, bufferOf, swapBytes } from './bytes.js';
+import { checkNpyLength, type NpyHeader, numericType, readNpyHeader, readNpyValues } from './npy.js';
 import type { StoredLabels } from './written-labels.js';
 
 /** Gives so many bytes, aligned for any type, to read into. */
@@ -69,13 +69,6 @@ export function reversed({ dtype, shape: stored, slab, flat }: StoredArray): Sto
   };
 }
 
-/** Reverses the bytes of each element, in place. */
-function swapBytes(bytes: Uint8Array, size: number): void {
-  if (size === 2) bufferOf(bytes).swap16();
-  if (size === 4) bufferOf(bytes).swap32();
-  if (size === 8) bufferOf(bytes).swap64();
-}
-
 /** Elements that lie one after another from `offset`, in C order. */
 export function flatArray(
   bytes: Bytes,
@@ -98,8 +91,16 @@ export function npyArray(bytes: Bytes, header: NpyHeader = readNpyHeader(bytes))
   const dtype = numericType(header);
   checkNpyLength(bytes, header);
   const shape = header.shape.length > 0 ? header.shape : [1];
-  const stored = (order: readonly number[]) =>
-    flatArray(bytes, header.dataOffset, dtype, order, header.descr.startsWith('>'));
+  const stored = (order: readonly number[]): StoredArray => {
+    const array = flatArray(bytes, header.dataOffset, dtype, order, header.descr.startsWith('>'));
+    return {
+      ...array,
+      slab(axis, from, to, room) {
+        const isWhole = to - from === order[axis] && !room;
+        return isWhole ? readNpyValues(bytes, header) : array.slab(axis, from, to, room);
+      },
+    };
+  };
   return header.fortranOrder ? reversed(stored(shape.toReversed())) : stored(shape);
 }
 

@@ -1,6 +1,6 @@
 import { DataError } from '../errors.js';
 import type { DType } from '../tensor/dtype.js';
-import { grouped } from '../wording.js';
+import { counted, grouped } from '../wording.js';
 import { type Bytes, bufferOf, viewOf } from './bytes.js';
 import { flatArray, type StoredArray, storedArray } from './stored-array.js';
 
@@ -103,6 +103,17 @@ export function openWav(bytes: Bytes): Sound {
     );
   }
   if (sampleRate === 0) throw new DataError('is a damaged WAV file: its sample rate is 0');
+  // Careless writers leave a factor out of the bytes per second, but keep it a multiple of the rate.
+  const byteRate = fields.getUint32(8, little);
+  if (byteRate % sampleRate !== 0)
+    throw new DataError(
+      `is a damaged WAV file: its rate of ${grouped(sampleRate)} Hz contradicts its ${grouped(byteRate)} bytes per second`,
+    );
+  const bits = fields.getUint16(14, little);
+  if (Math.ceil(bits / 8) !== size && !(tag === EXTENSIBLE && bits < 8 * size))
+    throw new DataError(
+      `is a damaged WAV file: ${counted(channels, 'channel')} of ${bits} bits do not fill its frames of ${counted(frameBytes, 'byte')}`,
+    );
 
   // RF64 states the size in 64 bits, in the chunk that it starts with.
   const stated = long ? Number(bufferOf(bytes.read(long.start + 8, 8)).readBigUInt64LE()) : data.size;

@@ -2,7 +2,9 @@
 import { copyIn, kernel } from './memory.js';
 
 const KAISER_BETA = 5;
-const MAX_TERM = 10_000;
+/** The filter has twenty taps for each unit of the larger term. */
+const SHORT_TERM = 10_000;
+export const MAX_TERM = 200_000;
 
 export interface Polyphase {
   up: number;
@@ -12,16 +14,28 @@ export interface Polyphase {
   half: number;
 }
 
-/** The simplest fraction within a part in a million, from the continued fraction. */
-export function ratioOf(value: number): { up: number; down: number } | undefined {
-  let [up, down, lastUp, lastDown] = [1, 0, 0, 1];
+interface Ratio {
+  up: number;
+  down: number;
+}
+
+/** The simplest fraction within `tolerance`, from the continued fraction. */
+function fractionNear(value: number, tolerance: number, maxTerm: number): Ratio | undefined {
+  let ratio = { up: 1, down: 0 };
+  let previous = { up: 0, down: 1 };
   for (let rest = value; ; rest = 1 / (rest - Math.floor(rest))) {
     const whole = Math.floor(rest);
-    [up, down, lastUp, lastDown] = [whole * up + lastUp, whole * down + lastDown, up, down];
-    if (!(Math.max(up, down) <= MAX_TERM)) return undefined;
-    if (Math.abs(up / down / value - 1) < 1e-6) return { up, down };
+    const next = { up: whole * ratio.up + previous.up, down: whole * ratio.down + previous.down };
+    previous = ratio;
+    ratio = next;
+    if (!(Math.max(ratio.up, ratio.down) <= maxTerm)) return undefined;
+    if (Math.abs(ratio.up / ratio.down / value - 1) < tolerance) return ratio;
   }
 }
+
+/** A simple ratio within a part in a million. Where the filter must be long anyway, the exact one comes first. */
+export const ratioOf = (value: number): Ratio | undefined =>
+  fractionNear(value, 1e-6, SHORT_TERM) ?? fractionNear(value, 1e-13, MAX_TERM) ?? fractionNear(value, 1e-6, MAX_TERM);
 
 function besselI0(x: number): number {
   let sum = 1;

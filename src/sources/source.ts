@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
+import { within } from '../errors.js';
 import { type Bytes, FileBytes, memoryBytes } from '../formats/bytes.js';
 import { compareBytewise } from '../formats/folder.js';
 import type { Run } from '../formats/miniseed/runs.js';
@@ -94,7 +95,8 @@ export class OpenFiles implements Files {
     const { content, member } = source;
     if (content) return memoryBytes(content);
     const file = this.at(pathOf(source));
-    return member ? containerNamed(member.container).open(file, member, file.identity) : file;
+    if (!member) return file;
+    return within(source.root, () => containerNamed(member.container).open(file, member, file.identity));
   }
 
   close(): void {

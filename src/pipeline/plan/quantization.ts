@@ -105,10 +105,18 @@ export function fitQuantization(chain: Chain, fitting: Fitting, stated: string |
   if (own && spec.quantization && integerInput) checkAxis(chain, fitting);
   const conflict = !stated && contradiction(what, spec, demand);
   if (conflict) throw new DataError(conflict);
-  if (own && (stated || (integerInput && isFloat(spec.dtype)))) {
+  // Values of the input's own type are its levels already. Those of any other type are real values.
+  const holdsRealValues = integerInput && spec.dtype !== integerInput && !spec.quantization;
+  if (own && (stated || holdsRealValues)) {
     checkAxis(chain, fitting);
     const { dtype, scale, zeroPoint } = own;
     return withQuantize(chain, { dtype, scale, zeroPoint, rounding }, demand.origin);
+  }
+  if (own && demand.dtype === 'int16' && spec.dtype !== 'int16') {
+    throw new DataError([
+      `${what} is ${formatSpec(spec)}, and ${demand.origin} is int16 with scale ${own.scale}. Only int8 and uint8 are quantised.`,
+      'Convert the model with a float input, or give arrays that hold its int16 levels.',
+    ]);
   }
   if (integerInput && isFloat(spec.dtype)) {
     throw new DataError([

@@ -87,12 +87,20 @@ export const tarGz: Container = {
   named: /\.(tar\.gz|tgz)$/i,
   holds: (path, file) => file !== undefined && isGzip(file) && (/\.(tar\.gz|tgz)$/i.test(path) || startsWithTar(file)),
   *entries(path, { anyOrder }) {
-    const [file, cursor] = [new FileBytes(path), new GzipCursor()];
+    const file = new FileBytes(path);
+    const cursor = new GzipCursor();
     const content: Bytes = { size: Infinity, read: (offset, length) => cursor.read(file, offset, length) };
+    /** Reading to the very end also verifies gzip's checksum. */
+    function* rest() {
+      for (let chunk = cursor.next(file, Infinity); chunk; chunk = cursor.next(file, Infinity)) {
+        checkExpansion(cursor.position, cursor.consumed);
+        yield chunk;
+      }
+    }
     try {
       // Workers share the descriptors of their process, so one copy serves them all.
       const copy = anyOrder ? copyOf(file, file.identity) : undefined;
-      for (const { name, member: place } of tarEntries(content)) {
+      for (const { name, member: place } of tarEntries(content, rest)) {
         checkExpansion(cursor.position, cursor.consumed);
         if (place && !copy) checkEntrySize(name, place.size);
         const member = place && { ...place, container: 'tar.gz', detail: copy && [copy.descriptor, copy.start] };
@@ -102,8 +110,6 @@ export const tarGz: Container = {
           : undefined;
         yield member ? { name, member } : { name, special: true };
       }
-      // The checksum is at the very end.
-      while (cursor.next(file, Infinity)) checkExpansion(cursor.position, cursor.consumed);
     } finally {
       listed = undefined;
       cursor.close();

@@ -2,12 +2,15 @@ import { crc32, inflateRawSync } from 'node:zlib';
 import { DataError, messageOf, TensorprepError } from '../../errors.js';
 import { type Bytes, bufferOf, FileBytes, lazyBytes, slice, startsWith } from '../../formats/bytes.js';
 import { extensionOf, safeName } from '../../formats/file-name.js';
-import { openZip } from '../../formats/zip.js';
+import { chunksOf } from '../../formats/inflate.js';
+import { entryName, openZip } from '../../formats/zip.js';
 import { type Container, checkEntrySize, checkExpansion, MAX_ENTRY_BYTES } from './container.js';
 
 const [STORED, DEFLATED, ENCRYPTED] = [0, 8, -1];
 const [LOCAL_HEADER_BYTES, LOCAL_SIGNATURE] = [30, 0x04034b50];
 const [FILE_TYPE, LINK] = [0o170000, 0o120000];
+
+const WRONG_CHECKSUM = 'is damaged in the archive: its checksum is wrong';
 
 function contentOf(packed: Bytes, method: unknown, size: number): Uint8Array {
   const bytes = packed.read(0, packed.size);
@@ -18,6 +21,19 @@ function contentOf(packed: Bytes, method: unknown, size: number): Uint8Array {
   } catch (cause) {
     throw new DataError('is damaged in the archive, or expands past the size that the archive states', { cause });
   }
+}
+
+/** The large entries that this thread has checked. Each is opened again for every unit of work. */
+const checked = new Set<string>();
+
+/** What is too large to hold is read twice: once for its checksum. */
+function checkedInPlace(stored: Bytes, crc: unknown, identity: string): Bytes {
+  if (checked.has(identity)) return stored;
+  let sum = 0;
+  for (const chunk of chunksOf(stored)) sum = crc32(chunk, sum);
+  if (sum !== crc) throw new DataError(WRONG_CHECKSUM);
+  checked.add(identity);
+  return stored;
 }
 
 export const zip: Container = {
@@ -33,8 +49,8 @@ export const zip: Container = {
       const directory = await openZip(file, { validateEntrySizes: false });
       let expanded = 0;
       for await (const entry of directory.eachEntry()) {
-        const { fileNameRaw: raw, uncompressedSize: size } = entry;
-        const written = raw.toString().replaceAll('\\', '/');
+        const size = entry.uncompressedSize;
+        const written = entryName(entry);
         const name = safeName(written);
         if (/^(\/|[a-z]:\/)./i.test(written))
           throw new DataError(`holds ${JSON.stringify(written)}, a name that leads outside the archive`);
@@ -61,19 +77,18 @@ export const zip: Container = {
       );
     if (method === DEFLATED) checkEntrySize(name, size);
   },
-  open(file, member) {
+  open(file, member, identity) {
     const { offset, size, detail: [method, packedSize, crc] = [] } = member;
     this.check?.('it', member);
     const header = bufferOf(file.read(offset, LOCAL_HEADER_BYTES));
     if (header.readUInt32LE() !== LOCAL_SIGNATURE) throw new DataError('is damaged in the archive: it has no header');
     const start = offset + LOCAL_HEADER_BYTES + header.readUInt16LE(26) + header.readUInt16LE(28);
     const packed = slice(file, start, Number(packedSize));
-    // What is too large to hold is read in place, without its checksum.
-    if (size > MAX_ENTRY_BYTES) return packed;
+    if (size > MAX_ENTRY_BYTES) return checkedInPlace(packed, crc, `${identity} ${offset}`);
     return lazyBytes(size, () => {
       const content = contentOf(packed, method, size);
       if (content.length === size && crc32(content) === crc) return content;
-      throw new DataError('is damaged in the archive: its checksum is wrong');
+      throw new DataError(WRONG_CHECKSUM);
     });
   },
 };

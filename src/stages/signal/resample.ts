@@ -2,7 +2,8 @@ import * as z from 'zod';
 import { DataError } from '../../errors.js';
 import { isSameRate } from '../../formats/miniseed/runs.js';
 import { scratchFloats, temporarily } from '../../kernels/memory.js';
-import { applyPolyphase, type Polyphase, polyphase, ratioOf } from '../../kernels/polyphase.js';
+import { applyPolyphase, MAX_TERM, type Polyphase, polyphase, ratioOf } from '../../kernels/polyphase.js';
+import { grouped } from '../../wording.js';
 import { rateOf, readBridged, type Trace } from './recording.js';
 import { defineRecordingStage } from './recording-stage.js';
 
@@ -43,7 +44,10 @@ export const resample = defineRecordingStage({
   record(input, { rate }) {
     if (!rate || isSameRate(rate, rateOf(input))) return input;
     const ratio = ratioOf(rate / rateOf(input));
-    if (!ratio) throw new DataError(`${rateOf(input)} Hz and ${rate} Hz are in no ratio of whole numbers up to 10,000`);
+    if (!ratio)
+      throw new DataError(
+        `${rateOf(input)} Hz and ${rate} Hz are in no ratio of whole numbers up to ${grouped(MAX_TERM)}`,
+      );
     const { up, down } = ratio;
     const filter = polyphase(up, down);
     return {

@@ -1,4 +1,4 @@
-import { checkNpyLength, isNpy, type NpyHeader, readNpyHeader, readNpyValues } from '../../../formats/npy.js';
+import { checkNpyLength, isNpy, type NpyHeader, readNpyHeader } from '../../../formats/npy.js';
 import { npyArray } from '../../../formats/stored-array.js';
 import { toNumbers } from '../../../tensor/dtype.js';
 import { elementCount } from '../../../tensor/tensor.js';
@@ -26,9 +26,10 @@ export const npy: DataFormat<{ kind: 'npy' } & NpyDescription> = {
     const header = readNpyHeader(bytes);
     checkNpyLength(bytes, header);
     const { dtype, shape } = header;
-    const summary =
-      dtype &&
-      summarise(elementCount(shape), (first, count) => toNumbers(readNpyValues(bytes, header, first, count), dtype));
+    if (!dtype) return { kind: 'npy', ...describeHeader(header) };
+    const length = elementCount(shape);
+    const { slab } = npyArray(bytes, { ...header, shape: [length] });
+    const summary = summarise(length, (first, count) => toNumbers(slab(0, first, first + count), dtype));
     return { kind: 'npy', ...describeHeader(header), ...summary };
   },
   rows: (array) => [[arrayText(array)]],
