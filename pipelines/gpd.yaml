@@ -2,7 +2,7 @@
 description: Generalized Phase Detection's windows of 4 s every 0.1 s, as N, E, Z, from 3 to 20 Hz, scaled by one peak.
 adjustable: [size, layout, dtype]
 stages:
-  - read-signal: { sampleRate: 100, channels: [E, N, Z], formats: [miniseed, npy, npz] }
+  - read-signal: { sampleRate: 100, clock: rate, channels: [E, N, Z], formats: [miniseed, npy, npz] }
   - channels: { order: [N, E, Z] }
   - trim: { common: true }
   - detrend: { type: linear }

@@ -2,7 +2,7 @@
 description: PhaseNet's windows of 30 s at 100 Hz, as E, N, Z, each channel standardised.
 adjustable: [size, layout, dtype]
 stages:
-  - read-signal: { sampleRate: 100, channels: [E, N, Z], formats: [miniseed, npy, npz] }
+  - read-signal: { sampleRate: 100, clock: rate, channels: [E, N, Z], formats: [miniseed, npy, npz] }
   - channels: { order: [E, N, Z], missing: zero }
   - trim
   - detrend: { type: mean }

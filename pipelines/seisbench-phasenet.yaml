@@ -2,7 +2,7 @@
 description: SeisBench's PhaseNet windows of 3001 samples that overlap by 1500, as Z, N, E.
 adjustable: [size, layout, dtype]
 stages:
-  - read-signal: { sampleRate: 100, channels: [E, N, Z], formats: [miniseed, npy, npz] }
+  - read-signal: { sampleRate: 100, clock: rate, channels: [E, N, Z], formats: [miniseed, npy, npz] }
   - channels: { order: [Z, N, E], missing: zero }
   - trim
   - filter

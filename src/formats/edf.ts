@@ -37,7 +37,7 @@ export interface Edf {
 
 export interface EdfAnnotation {
   name: string;
-  /** In seconds from the first sample. */
+  /** In seconds from the header's start, which may be a fraction of a second before the first sample. */
   onset: number;
   duration?: number;
 }
@@ -125,7 +125,8 @@ export function edfSamples(bytes: Bytes, edf: Edf, signals: readonly EdfSignal[]
         for (const [row, { offset }] of signals.entries()) {
           for (let record = 0; record < count; record++) {
             const start = (first + record) * perRecord;
-            const [at, place] = [record * recordBytes + offset, row * (to - from) + start - from];
+            const at = record * recordBytes + offset;
+            const place = row * (to - from) + start - from;
             for (let i = Math.max(from - start, 0), last = Math.min(to - start, perRecord); i < last; i++)
               values[place + i] =
                 sampleBytes === 2
@@ -139,7 +140,14 @@ export function edfSamples(bytes: Bytes, edf: Edf, signals: readonly EdfSignal[]
   };
 }
 
-/** When each record starts, in seconds from the first, and the annotations of all of them. */
+/** The header's start in seconds, on a local clock. Its two-digit years run from 1985 to 2084. */
+export function edfStartSeconds({ started }: Edf): number {
+  const fields = [0, 3, 6, 9, 12, 15].map((at) => Number(started.slice(at, at + 2)));
+  const [day = 1, month = 1, year = 0, hour, minute, second] = fields;
+  return Date.UTC(year + (year < 85 ? 2000 : 1900), month - 1, day, hour, minute, second) / 1000;
+}
+
+/** When each record starts, in seconds from the header's start, and the annotations of all of them. */
 export function readEdfNotes(bytes: Bytes, edf: Edf): { starts: number[]; annotations: EdfAnnotation[] } {
   const starts: number[] = [];
   const annotations: EdfAnnotation[] = [];
@@ -162,11 +170,5 @@ export function readEdfNotes(bytes: Bytes, edf: Edf): { starts: number[]; annota
     if (edf.notes.length > 0 && starts.length === record)
       throw new DataError(`does not say when its record ${grouped(record + 1)} starts`);
   }
-  const [origin = 0] = starts;
-  return {
-    starts: starts.map((start) => start - origin),
-    annotations: annotations
-      .map((annotation) => ({ ...annotation, onset: annotation.onset - origin }))
-      .sort((a, b) => a.onset - b.onset),
-  };
+  return { starts, annotations: annotations.sort((a, b) => a.onset - b.onset) };
 }

@@ -6,7 +6,8 @@ import { type Bytes, bufferOf, viewOf } from './bytes.js';
 import { flatArray, type StoredArray, storedArray } from './stored-array.js';
 
 const MAX_HEADER_BYTES = 1 << 20;
-const [DEFAULT_RATE, DEFAULT_GAIN] = [250, 200];
+const DEFAULT_RATE = 250;
+const DEFAULT_GAIN = 200;
 
 export interface WfdbSignal {
   name: string;

@@ -8,8 +8,12 @@ export interface Annotation {
   name: string;
   /** Counted from the recording's first sample, at its own rate. */
   sample: number;
+  /** The rate at which `sample` counts, where the annotations state one of their own. */
+  sampleRate?: number;
   /** In seconds. */
   duration?: number;
+  /** It lasts until the next annotation that does so too, as a heart's rhythm does. */
+  untilNext?: true;
 }
 
 /** Labels in a file, one for each sample of a stack or each row of a recording. */

@@ -71,6 +71,13 @@ export async function lookInto<T>(
 /** Makes each source's own annotations its truth. */
 export async function readAnnotations(sources: readonly Source[], reading: Reading, labels: string): Promise<void> {
   const { reader, readerOptions } = reading;
+  const [first, second] = sources;
+  const [, file] = /^annotations:(.*\.[eb]df)$/i.exec(labels) ?? [];
+  if (file && first && second)
+    throw new DataError([
+      `${file} holds one recording's annotations, and the input has ${first.name} and ${second.name}.`,
+      'Give that recording alone. With --labels annotations, each recording takes the file beside it that has its name.',
+    ]);
   for (const source of sources) {
     source.truth = await lookInto(source, reading, async (context) => {
       const inside = await reader.labels?.(source, { ...readerOptions, labels }, context);
@@ -79,4 +86,6 @@ export async function readAnnotations(sources: readonly Source[], reading: Readi
       return inside;
     });
   }
+  if (sources.every(({ truth }) => truth?.kind === 'events' && truth.annotations && truth.events.length === 0))
+    throw new DataError('no recording has an annotation, in itself or in a file of its name beside it.');
 }

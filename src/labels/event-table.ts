@@ -1,70 +1,71 @@
 // Reads a table of arrivals or other events: one row per event, or one row per recording with a column per phase.
 import { DataError, within } from '../errors.js';
-import { isInteger, numberIn } from '../formats/tables/cells.js';
+import { mayBeThousands, numberIn } from '../formats/tables/cells.js';
+import { isMoment, utcMicroseconds } from '../formats/tables/dates.js';
 import { readRows } from '../formats/tables/name-layout.js';
+import type { TableRow } from '../formats/tables/rows.js';
 import type { TrueEvent } from './truth.js';
 
 const HEADER_WITHIN_ROWS = 20;
 /** Seconds since 1970 are above this from 1973 on, and seconds into a recording never are. */
 const LEAST_EPOCH_SECONDS = 1e8;
 
-/** A sample's number in a table of events, and the row's own in any table that pandas saved. */
-const ROW_NUMBER = /^(index|idx)$/;
 /** Headings are compared in lower case, without separators or a unit. The first pattern that fits wins. */
 const HEADINGS = {
-  source: [/^(fname|file(name|path)?|path|tracename|source|waveform|record(ing)?(name)?|trace|name)$/],
+  source: [/^(fname|file(name|path)?|path|tracename|waveform|record(ing)?(name)?|trace)$/, /^(source|name)$/],
   station: [/^(station(id|code|name)?|sta|traceid|seedid|waveformid|receivercode)$/, /^id$/],
   network: [/^(station)?net(work)?(code)?$/],
+  channel: [/^(cha(n(nel)?)?(code)?|comp(onent)?)$/],
   phase: [/^(phase(type|hint|name|label)?|pick(type)?)$/],
-  name: [/^(symbol|annotation|event|label|class|type)$/],
-  sample: [/^((phase|arrival|pick|peak)(index|idx|sample)|samples?(index|number)?)$/, ROW_NUMBER],
-  time: [/^((phase|arrival|pick|peak)time|(utc)?(date)?time(utc)?|timestamp|utc|arrival|onset)$/],
-  date: [/^date$/],
+  name: [/^(symbol|annotation|label|class)$/, /^(event|type)$/],
+  sample: [/^(phase|arrival|pick|peak|onset)(index|idx|sample)$/, /^sample(index|number)?$/],
+  /** These may also be the row's own number or the recording's length, so they count only where nothing else does. */
+  index: [/^samples$/, /^(index|idx)$/],
+  // Beside a column that is named for the arrival, a plain time is that of the earthquake.
+  time: [
+    /^(phase|arr(ival)?|pick|peak|onset)(date)?time(stamp|utc)?$/,
+    /^(arrival|onset)$/,
+    /^((utc)?(date)?time(utc)?|timestamp|utc)$/,
+  ],
+  date: [/^(phase|arrival|pick)date$/, /^date$/],
 };
 const PHASE_COLUMN = /^(?:i?t([ps])|(?:trace)?([ps])(?:arrival|pick)?(?:sample|idx|index|time|arrival|pick))$/;
-const ISO_TIME =
-  /^(\d{4})[-/.](\d\d?)[-/.](\d\d?)[T\s]+(\d\d?):(\d\d):(\d\d)(?:[.,](\d+))?\s*(?:Z|UTC|([+-])(\d\d):?(\d\d)?)?$/i;
+
+type Role = keyof typeof HEADINGS;
+
+interface EventColumns {
+  /** The columns that could have a role, by the best pattern that fits any. */
+  withRole(role: Role): number[];
+  /** In a table with a row per recording. */
+  phases: { name: string; column: number; isTime: boolean }[];
+}
 
 export interface EventRow {
   /** The recording's name, where the table has a column of them. */
   source?: string;
   /** Such as MEM, NC.MEM or NC.MEM..EH. */
   station?: string;
+  /** Where it has a column of its own. */
+  channel?: string;
   events: TrueEvent[];
 }
 
 function timeIn(text: string): number {
   const seconds = numberIn(text);
   if (seconds !== undefined && seconds >= LEAST_EPOCH_SECONDS && seconds < 1e10) return Math.round(seconds * 1e6);
-  const [
-    ,
-    year,
-    month = '',
-    day = '',
-    hour = '',
-    minute,
-    second,
-    fraction = '',
-    sign,
-    zoneHours = '00',
-    zoneMinutes = '00',
-  ] = ISO_TIME.exec(text) ?? [];
-  const zone = sign ? `${sign}${zoneHours}:${zoneMinutes}` : 'Z';
-  const whole = Date.parse(
-    `${year}-${month.padStart(2, '0')}-${day.padStart(2, '0')}T${hour.padStart(2, '0')}:${minute}:${second}${zone}`,
-  );
-  if (year && !Number.isNaN(whole)) return whole * 1000 + Math.round(Number(`0.${fraction}`) * 1e6);
+  const time = utcMicroseconds(text);
+  if (time !== undefined) return time;
   throw new DataError(
     `"${text}" is not a time such as 2024-01-31T12:00:00.25. Write times so, or give sample numbers in a column headed "sample".`,
   );
 }
 
 function sampleIn(text: string): number {
-  const sample = numberIn(text);
-  if (/^[1-9]\d{0,2}(,\d{3})+$|^[1-9]\d{0,2}\.\d{3}$/.test(text) && !isInteger(text))
+  if (mayBeThousands(text))
     throw new DataError(
       `"${text}" could have a decimal mark or a separator of thousands. Write sample numbers without either.`,
     );
+  const sample = numberIn(text);
   if (sample !== undefined && sample >= 0) return sample;
   throw new DataError(`"${text}" is not a sample's number.`);
 }
@@ -74,26 +75,72 @@ const isBlank = (text: string) => /^(|nan|nat|none|null|n\/?a|#n\/a|-|-1(\.0*)?|
 
 function eventAt(name: string, sample: string, time: string): TrueEvent[] {
   if (isBlank(sample) && isBlank(time)) return [];
-  // A time needs a recording that knows its start, so a sample's number is kept beside it.
+  if (!name) throw new DataError('it has no phase.');
   if (isBlank(sample)) return [{ name, time: timeIn(time) }];
-  return [{ name, sample: sampleIn(sample), time: ISO_TIME.test(time) ? timeIn(time) : undefined }];
+  // A time needs a recording that knows its start, so a sample's number is kept beside it.
+  return [{ name, sample: sampleIn(sample), time: utcMicroseconds(time) }];
 }
 
-function columnsOf(header: readonly string[]) {
+function columnsOf(header: readonly string[]): EventColumns {
   const headings = header.map((heading) => heading.toLowerCase().replace(/[([].*|[^a-z\d]/g, ''));
-  const at = (role: keyof typeof HEADINGS) =>
-    HEADINGS[role].map((pattern) => headings.findIndex((heading) => pattern.test(heading))).find((index) => index >= 0);
+  const fitting = (pattern: RegExp) => [...headings.keys()].filter((column) => pattern.test(headings[column] ?? ''));
+  const hasBareLetters = headings.includes('p') && headings.includes('s');
   const phases = headings.flatMap((heading, column) => {
-    const [, short, long] =
-      PHASE_COLUMN.exec(heading) ??
-      (headings.includes('p') && headings.includes('s') ? /^([ps])$/.exec(heading) : null) ??
-      [];
     // Without tp beside it, ts is a timestamp.
-    const name = heading === 'ts' && !headings.includes('tp') ? undefined : (short ?? long)?.toUpperCase();
-    return name ? { name, column, isTime: /^t[ps]$|time$/.test(heading) } : [];
+    if (heading === 'ts' && !headings.includes('tp')) return [];
+    const [, short, long] = PHASE_COLUMN.exec(heading) ?? [];
+    const name = hasBareLetters && /^[ps]$/.test(heading) ? heading : (short ?? long);
+    return name ? { name: name.toUpperCase(), column, isTime: /^t[ps]$|time$/.test(heading) } : [];
   });
-  const sample = headings[at('sample') ?? -1];
-  return { at, phases, namesSamples: sample !== undefined && !ROW_NUMBER.test(sample) };
+  return { phases, withRole: (role) => HEADINGS[role].map(fitting).find((found) => found.length > 0) ?? [] };
+}
+
+function headsEvents(cells: readonly string[], expected: boolean): boolean {
+  const { withRole, phases } = columnsOf(cells);
+  const has = (role: Role) => withRole(role).length > 0;
+  const isPlaced = has('sample') || has('time') || has('index');
+  const isNamed = has('name') && (expected || (has('sample') && has('source')));
+  return cells.length > 1 && (phases.length > 0 || (isPlaced && (has('phase') || isNamed)));
+}
+
+/** Gives a reader for a table with a row per recording. A phase's column may hold sample numbers or times. */
+function phaseColumnReader({ phases }: EventColumns): (cells: readonly string[]) => TrueEvent[] {
+  return (cells) =>
+    ['P', 'S'].flatMap((phase) => {
+      const own = phases
+        .filter(({ name }) => name === phase)
+        .map(({ column, isTime }) => {
+          const text = (cells[column] ?? '').replace(/^\[+([^,\s]+)\]+$/, '$1');
+          return { text, isTime: isTime || isMoment(text) };
+        });
+      const sample = own.find(({ isTime }) => !isTime);
+      const time = own.find(({ isTime }) => isTime);
+      return sample && isBlank(sample.text) ? [] : eventAt(phase, sample?.text ?? '', time?.text ?? '');
+    });
+}
+
+/** Gives a reader for a table with a row per event. */
+function eventRowReader({ withRole }: EventColumns, header: readonly string[], rows: readonly TableRow[]) {
+  const onlyColumn = (role: Role) => {
+    const [column, ...others] = withRole(role);
+    const other = others.find((at) => rows.some(({ cells }) => cells[at] !== cells[column ?? 0]));
+    if (column === undefined || other === undefined) return column;
+    throw new DataError(
+      `the events could be at "${header[column]}" or at "${header[other]}". Rename the other column.`,
+    );
+  };
+  const stated = onlyColumn('sample');
+  const time = stated === undefined ? onlyColumn('time') : withRole('time')[0];
+  const [index] = stated === undefined && time === undefined ? withRole('index') : [];
+  if (index !== undefined && rows.length > 1 && rows.every(({ cells }, row) => cells[index] === String(row)))
+    throw new DataError(`its column "${header[index]}" only counts the rows. Add a column headed "sample" or "time".`);
+  const [name] = [...withRole('phase'), ...withRole('name')];
+  const [date] = withRole('date');
+  return (cells: readonly string[]) => {
+    const cell = (column = -1) => cells[column] ?? '';
+    const moment = /^\d\d?:/.test(cell(time)) ? `${cell(date)} ${cell(time)}`.trim() : cell(time);
+    return eventAt(cell(name), cell(stated ?? index), moment);
+  };
 }
 
 /**
@@ -107,39 +154,18 @@ export function readEventTable(path: string, expected: boolean): EventRow[] | un
       cells: cells.length === 1 ? cells.join().split(/\s+/) : cells,
     }));
   const top = read(HEADER_WITHIN_ROWS);
-  const headerAt = top.findIndex(({ cells }) => {
-    const { at, phases, namesSamples } = columnsOf(cells);
-    const isPlaced = (at('sample') ?? at('time')) !== undefined;
-    const isNamed = at('name') !== undefined && (expected || (namesSamples && at('source') !== undefined));
-    return cells.length > 1 && (phases.length > 0 || (isPlaced && (at('phase') !== undefined || isNamed)));
-  });
-  const header = top[headerAt];
+  const headerAt = top.findIndex(({ cells }) => headsEvents(cells, expected));
+  const header = top[headerAt]?.cells;
   if (!header) return undefined;
-  const { at, phases } = columnsOf(header.cells);
-  const [source, station, network, sample, time, date] = (
-    ['source', 'station', 'network', 'sample', 'time', 'date'] as const
-  ).map(at);
-  const name = at('phase') ?? at('name');
-
-  return read()
-    .slice(headerAt + 1)
-    .map(({ cells, line }) =>
-      within(`${path}: line ${line}`, () => {
-        const cell = (column = -1) => cells[column] ?? '';
-        // A column per phase may hold either form. Where a phase has both, its sample's number is used.
-        const wide = ['P', 'S'].flatMap((phase) => {
-          const [own] = phases.filter(({ name }) => name === phase).sort((a, b) => Number(a.isTime) - Number(b.isTime));
-          const text = cell(own?.column).replace(/^\[+([^,\s]+)\]+$/, '$1');
-          return own?.isTime || ISO_TIME.test(text) ? eventAt(phase, '', text) : eventAt(phase, text, '');
-        });
-        const events =
-          phases.length > 0
-            ? wide
-            : eventAt(cell(name), cell(sample), `${/^\d\d?:/.test(cell(time)) ? cell(date) : ''} ${cell(time)}`.trim());
-        if (events.some((event) => !event.name)) throw new DataError('it has no phase.');
-        const code =
-          cell(network) && !cell(station).includes('.') ? `${cell(network)}.${cell(station)}` : cell(station);
-        return { source: cell(source) || undefined, station: code || undefined, events };
-      }),
-    );
+  const rows = read().slice(headerAt + 1);
+  const columns = columnsOf(header);
+  const eventsIn =
+    columns.phases.length > 0 ? phaseColumnReader(columns) : within(path, () => eventRowReader(columns, header, rows));
+  const roles = ['source', 'station', 'network', 'channel'] as const;
+  const placeColumns = roles.map((role) => columns.withRole(role)[0] ?? -1);
+  return rows.map(({ cells, line }) => {
+    const [source, code, network, channel] = placeColumns.map((column) => cells[column] || undefined);
+    const station = code && network && !code.includes('.') ? `${network}.${code}` : code;
+    return { source, station, channel, events: within(`${path}: line ${line}`, () => eventsIn(cells)) };
+  });
 }

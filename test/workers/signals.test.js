@@ -187,22 +187,11 @@ test("a model's other inputs come from files, folders or numbers", async () => {
   }
 });
 
-test('tables whose columns are in another order are refused, and doubtful rows and columns are warned of', async () => {
+test('tables whose columns are in another order are refused', async () => {
   const options = { input: folder({ 'a.csv': 'x,y\n1.5,2', 'b.csv': 'y,x\n2,1.5' }), set: ['window.length=1'] };
   await assert.rejects(stacked('signal', options), dataError(/b.csv: has its channels as y,x/));
   assert.deepEqual(
     [...(await stacked('signal', { ...options, set: [...options.set, 'channels.order=x,y'] })).data],
     [1.5, 2, 1.5, 2],
-  );
-  const warned = async (content) =>
-    (await stacked('signal', { input: file('a.csv', content), set: ['window.length=1'] })).warnings.join();
-  assert.match(await warned('v\n1.5\n\n2.5'), /blank lines among its values/);
-  assert.match(
-    await warned(
-      ramp(20)
-        .map((i) => `${i / 100},1.5`)
-        .join('\n'),
-    ),
-    /like a clock/,
   );
 });

@@ -1,4 +1,5 @@
-// A table's clock: which column it is, what sample rate it gives, and where it jumps.
+// A table's clock: which column it is, and what sample rate it gives.
+import { sum } from '../../lists.js';
 import { DAY } from './dates.js';
 
 /** A lone T may be the transverse component, so callers take it for a clock only in the first column. */
@@ -60,16 +61,25 @@ export function usualStep(times: readonly number[]): number {
   return isRounding ? median * 1.5 : median;
 }
 
-const isJump = (step: number, usual: number) => step > JUMP * usual || -step > usual;
+export const isJump = (step: number, usual: number): boolean => step > JUMP * usual || -step > usual;
 
-/** Follows a clock from row to row, and tells where it steps back, or much further than it usually does. */
-export function jumpFinder(usual: number): (time: number) => boolean {
-  let last = Number.NaN;
-  return (time) => {
-    const step = time - last;
-    last = time;
-    return isJump(step, usual);
-  };
+/** In the clock's own unit. */
+export interface ClockSteps {
+  /** From one tick to the next. */
+  usual: number;
+  /** From one row to the next. It is less than `usual` where the clock is coarser than its rows. */
+  mean: number;
+}
+
+/** Whether values rise as a clock does: along one straight line, or in nearly equal steps with a few jumps. */
+export function risesEvenly(values: readonly number[]): boolean {
+  const steps = stepsOf(values);
+  if (steps.length < 8 || !steps.every((step) => step >= 0)) return false;
+  const [first = 0] = values;
+  const mean = sum(steps) / steps.length;
+  if (values.every((value, row) => Math.abs(value - first - row * mean) < mean / 2)) return true;
+  const usual = usualStep(values);
+  return steps.filter((step) => Math.abs(step / usual - 1) < 0.1).length > 0.9 * steps.length;
 }
 
 /** The number with the fewest digits within `tolerance`, a share of the rate. Whole rates come before whole periods. */
@@ -96,7 +106,7 @@ export function rateOfClock(times: readonly number[], unit: number): ClockRate |
   // A clock that is coarser than its rows repeats itself, and only the rows between two of its ticks can be counted.
   const ticking = all.includes(0) ? all.slice(all.findIndex(Boolean) + 1, all.findLastIndex(Boolean) + 1) : all;
   const steps = ticking.filter((step) => Number.isFinite(step) && !isJump(step, usual));
-  const duration = steps.reduce((total, step) => total + step, 0);
+  const duration = sum(steps);
   if (!(duration > 0)) return undefined;
   const mean = duration / steps.length;
   const spread = Math.min(Math.max(...steps) - Math.min(...steps), mean);

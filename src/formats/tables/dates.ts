@@ -1,20 +1,23 @@
-// Dates and times in a table's clock. Only the steps between rows matter, so the order of day and month can stay open.
+// Dates and times as tables write them.
 
 /** In seconds. */
 export const DAY = 86_400;
 const TIME =
-  /(?<!\d)(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)(?::(\d{3}))?(?: ?([ap])\.?m\.?)?(?: ?(?:Z|UTC|GMT|([+-])(\d\d):?(\d\d)?))?/i;
+  /(?<!\d)(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)(?::(\d{3}))?(?: ?([ap])\.?m\.?)?(?: *(?:Z|UTC|GMT))?(?: *([+-])(\d\d):?(\d\d)?)?/i;
 const NUMERIC_DATE = /^(\d{1,4})([-/.])(\d\d?)\2(\d{1,4})$/;
 const WORDED_DATE = /^(?=.*\d)[\w ,.-]*\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[\w ,.-]*$/i;
 
 interface Moment {
   /** As written; empty where there is only a time. */
   date: string;
-  /** Since midnight. */
+  /** Since midnight, in UTC where a zone is stated. */
   seconds: number;
+  /** Whether it states the hour, minute and second of a day. */
+  isTimeOfDay?: boolean;
 }
 
 function momentOf(cell: string): Moment | undefined {
+  if (cell.length >= 60) return undefined;
   const time = TIME.exec(cell);
   const date = (time ? cell.replace(time[0], '') : cell).replace(/^[\s'[]+|[\sT_,'\]]+$/g, '');
   if (date ? !NUMERIC_DATE.test(date) && !WORDED_DATE.test(date) : !time) return undefined;
@@ -25,19 +28,35 @@ function momentOf(cell: string): Moment | undefined {
   const [hours = 0, minutes = 0, seconds = 0] = fields.map((field) => Number(field.replace(',', '.')));
   const hour = half ? (hours % 12) + (/p/i.test(half) ? 12 : 0) : hours;
   const zone = (sign === '-' ? -60 : 60) * (Number(zoneHours) * 60 + Number(zoneMinutes));
-  return { date, seconds: hour * 3600 + minutes * 60 + seconds + Number(milliseconds) / 1000 - zone };
+  return {
+    date,
+    seconds: hour * 3600 + minutes * 60 + seconds + Number(milliseconds) / 1000 - zone,
+    isTimeOfDay: first !== undefined && hours <= 24 && minutes < 60 && seconds < 61,
+  };
 }
 
-export const isMoment = (cell = ''): boolean => cell.length < 60 && momentOf(cell) !== undefined;
+export const isMoment = (cell = ''): boolean => momentOf(cell) !== undefined;
 
-/** The days since 1970 that a date could mean. */
+function dayOf(year: number, month: number, day: number): number {
+  const date = new Date(Date.UTC(year, month - 1, day));
+  return date.getUTCMonth() === month - 1 ? date.getTime() / 1000 / DAY : Number.NaN;
+}
+
+/** The days since 1970 that a date could mean: one, or one with the day first and one with the month first. */
 function daysOf(date: string): number[] {
-  const [, first = '', , second, third] = NUMERIC_DATE.exec(date) ?? [];
+  const [, first, , second, third] = NUMERIC_DATE.exec(date) ?? [];
   if (!first) return [Math.round(Date.parse(`${date} UTC`) / 1000 / DAY)];
-  const [a, b, c] = [Number(first), Number(second), Number(third)];
-  const dayOf = (year: number, month: number, day: number) =>
-    month > 12 ? Number.NaN : Date.UTC(year, month - 1, day) / 1000 / DAY;
-  return first.length === 4 ? [dayOf(a, b, c)] : [dayOf(c, b, a), dayOf(c, a, b)];
+  if (first.length === 4) return [dayOf(Number(first), Number(second), Number(third))];
+  return [dayOf(Number(third), Number(second), Number(first)), dayOf(Number(third), Number(first), Number(second))];
+}
+
+/** Microseconds since 1970. Undefined unless the text has a full year, seconds, and a date with only one reading. */
+export function utcMicroseconds(text: string): number | undefined {
+  const moment = momentOf(text);
+  if (!moment?.isTimeOfDay || !/\d{4}/.test(moment.date)) return undefined;
+  const [day, otherReading] = new Set(daysOf(moment.date).filter(Number.isFinite));
+  if (day === undefined || otherReading !== undefined) return undefined;
+  return day * DAY * 1e6 + Math.round(moment.seconds * 1e6);
 }
 
 /** The fewest days that lie between two dates that are written alike. */
@@ -47,7 +66,10 @@ function daysBetween(from: string, to: string): number {
   return spans.filter(Number.isFinite).sort((a, b) => Math.abs(a) - Math.abs(b))[0] ?? Number.NaN;
 }
 
-/** Gives a function that turns each row's date or time, in order, into seconds since the first row's midnight. */
+/**
+ * Gives a function that turns each row's date or time, in order, into seconds since the first row's midnight. Only the
+ * steps between rows matter, so the order of day and month can stay open.
+ */
 export function momentReader(): (cell: string) => number {
   let last: Moment | undefined;
   let midnight = 0;

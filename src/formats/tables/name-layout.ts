@@ -3,14 +3,14 @@ import { DataError, within } from '../../errors.js';
 import { memoryBytes } from '../bytes.js';
 import { readText } from '../text.js';
 import { hasExtension, isInteger, isNumber, isWordNetId, LABEL_HEADING, NAME_HEADING } from './cells.js';
-import { commonest, findDelimiter, type Row, rowsOf } from './rows.js';
+import { commonest, delimiterAmong, headLines, rowsOf, type TableRow } from './rows.js';
 
 const MAX_CELL_CHARACTERS = 4096;
 const HEADER_WITHIN_ROWS = 20;
 
 export interface Layout {
   header?: string[];
-  rows: Row[];
+  rows: TableRow[];
   /** The columns that are not empty. */
   columns: number[];
 }
@@ -34,10 +34,11 @@ function splitAtSpace(text: string, isKnown: (name: string) => boolean): string[
 }
 
 /** The rows of a table whose cells may be names of files, or only the first `most`. */
-export function readRows(path: string, what: string, isKnown: (name: string) => boolean, most = Infinity): Row[] {
+export function readRows(path: string, what: string, isKnown: (name: string) => boolean, most = Infinity): TableRow[] {
   const bytes = memoryBytes(Buffer.from(readText(path, what)));
   return within(path, () => {
-    const { delimiter: found, head } = findDelimiter(bytes, ['\t', ';', ',', '|']);
+    const head = headLines(bytes);
+    const found = delimiterAmong(head, ['\t', ';', ',', '|']);
     // Names may hold a comma themselves.
     const lastName = (head.at(-1) ?? '').trim().replace(/ +\d+$/, '');
     const delimiter =
@@ -66,7 +67,7 @@ export function readLayout(path: string, what: string, isKnown: (name: string) =
   const top = all.slice(0, HEADER_WITHIN_ROWS);
   const width = commonest(all.slice(-200).map(({ cells }) => cells.length)) ?? last.cells.length;
   const firstNamed = top.findIndex(({ cells }) => cells.some(isName) && !cells.some((cell) => NAME_HEADING.test(cell)));
-  const isHeader = ({ cells }: Row) =>
+  const isHeader = ({ cells }: TableRow) =>
     cells.some((cell) => NAME_HEADING.test(cell) || LABEL_HEADING.test(cell)) && (cells.length > 1 || width === 1);
   // pandas numbers columns that have no names, and leaves the heading of its row numbers empty.
   const numbered = width > 1 && top[0]?.cells.every((cell, column) => cell === (column ? String(column - 1) : ''));
@@ -77,7 +78,7 @@ export function readLayout(path: string, what: string, isKnown: (name: string) =
     width === 1 &&
     firstNamed < 0 &&
     !all.slice(-200).every(({ cells }) => shape(cells) === shape(last.cells) || cells.some(isNumber));
-  const isData = ({ cells }: Row) =>
+  const isData = ({ cells }: TableRow) =>
     cells.length >= width &&
     (wordsAlone ||
       cells.some((cell) => isName(cell) || isNumber(cell)) ||

@@ -1,7 +1,7 @@
 // Numbers as people and spreadsheets write them.
 import { UsageError } from '../../errors.js';
 import { mayBeThousands } from './cells.js';
-import type { Row } from './rows.js';
+import type { TableRow } from './rows.js';
 
 const MISSING = /^([+-]?nan|n\/?a|#n\/a|null|none|-|[+-]?inf(inity)?)?$/i;
 const NUMBER_LIKE = /^[+\-\u2212]?(\d[\d.,'\u00a0\u202f ]*|[.,]\d+)(e[+-]?\d+)?$/i;
@@ -15,7 +15,7 @@ export const isNumber = (cell = ''): boolean => NUMBER_LIKE.test(cell) && !DOTTE
 export const isMissing = (cell = ''): boolean => MISSING.test(cell);
 export const isText = (cell = ''): boolean => !isNumber(cell) && !isMissing(cell);
 
-export function decimalOf(rows: readonly Row[], columns: readonly number[]): Decimal {
+export function decimalOf(rows: readonly TableRow[], columns: readonly number[]): Decimal {
   const cells = rows
     .flatMap(({ cells, line }) => columns.map((column) => ({ cell: cells[column] ?? '', line })))
     .filter(({ cell }) => isNumber(cell));

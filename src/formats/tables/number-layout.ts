@@ -5,7 +5,7 @@ import type { Bytes } from '../bytes.js';
 import { isClockName } from './clock.js';
 import { isMoment } from './dates.js';
 import { type Decimal, isMissing, isNumber, isText } from './number-cells.js';
-import { commonest, type Delimiter, delimiterAmong, headLines, type Row, rowsOf, splitLine } from './rows.js';
+import { commonest, type Delimiter, delimiterAmong, headLines, rowsOf, splitLine, type TableRow } from './rows.js';
 
 const SAMPLED_ROWS = 200;
 const UNIT = /^([[(].*[\])]|[munµk]?[vas]|g|m\/s.*|hz|counts?|sec(onds?)?|hh?:mm.*|pa|%|-|)$/i;
@@ -29,10 +29,8 @@ export interface Layout {
   columns: Column[];
   named: boolean;
   /** The first rows of values. */
-  head: [Row, ...Row[]];
+  head: [TableRow, ...TableRow[]];
 }
-
-type HeadRow = Row & { comment: boolean };
 
 function delimiterOf(bytes: Bytes, decimal: Decimal | undefined): Delimiter | undefined {
   const head = headLines(bytes);
@@ -66,7 +64,7 @@ export function isFooterLike(cells: readonly string[], first: Content): boolean 
 }
 
 /** The rows that show what the table's body is like: not its title and header above, nor a footer below. */
-function bodyOf(rows: readonly HeadRow[]): HeadRow[] {
+function bodyOf(rows: readonly TableRow[]): TableRow[] {
   const plain = rows.filter(({ comment }) => !comment);
   const led = plain.filter(({ cells }) => isValue(cells[0]));
   const first = led.length * 4 > plain.length ? 'numbers' : 'text';
@@ -75,7 +73,7 @@ function bodyOf(rows: readonly HeadRow[]): HeadRow[] {
   return body.slice(body.length >> 1);
 }
 
-function contentOf(rows: readonly Row[], column: number): Content {
+function contentOf(rows: readonly TableRow[], column: number): Content {
   const cells = rows.map(({ cells }) => cells[column] ?? '').filter((cell) => !isMissing(cell));
   if (cells.length === 0) return 'empty';
   if (cells.filter(isNumber).length * 2 >= cells.length) return 'numbers';
@@ -91,8 +89,8 @@ function isUnits(row: readonly string[], above: readonly string[]): boolean {
 
 /** How many rows come before the values, and which of them are the header and its units. */
 function findHeader(
-  rows: readonly HeadRow[],
-  body: readonly Row[],
+  rows: readonly TableRow[],
+  body: readonly TableRow[],
 ): { start: number; header?: string[]; units?: string[] } {
   const contents = range(0, Math.max(0, ...body.map(({ cells }) => cells.length)) - 1).map((column) =>
     contentOf(body, column),
@@ -101,9 +99,9 @@ function findHeader(
   const cellCount = commonest(body.map(({ cells }) => cells.length)) ?? 0;
   // A spreadsheet may pad every row with empty cells.
   const width = Math.min(cellCount, contents.findLastIndex((content) => content !== 'empty') + 1);
-  const full = ({ cells }: Row) => cells.length >= width;
-  const numbers = ({ cells }: Row) => numeric.filter((column) => isNumber(cells[column])).length;
-  const isValues = (row: HeadRow) =>
+  const full = ({ cells }: TableRow) => cells.length >= width;
+  const numbers = ({ cells }: TableRow) => numeric.filter((column) => isNumber(cells[column])).length;
+  const isValues = (row: TableRow) =>
     !row.comment &&
     row.cells.length > (numeric.at(-1) ?? 0) &&
     numbers(row) > 0 &&
@@ -116,10 +114,10 @@ function findHeader(
   if (start === 0 && counts && (first[0] === '' || rows.slice(1).some(({ cells }) => /[.,]/.test(cells.join(' ')))))
     return { start: 1, header: first };
 
-  const isHeader = (row: Row) =>
+  const isHeader = (row: TableRow) =>
     full(row) && row.cells.filter(Boolean).length >= Math.max(width - 1, Math.min(width, 2));
   // A column of remarks or an empty one may have no heading.
-  const headsNumbers = ({ cells }: Row) =>
+  const headsNumbers = ({ cells }: TableRow) =>
     numeric.length > 1 && numeric.every((column) => column === 0 || cells[column]);
   // A row of values with a bad cell is no header: it stays, to be refused with its line.
   const above = rows[start - 1];
@@ -148,7 +146,7 @@ function settleEmpty(bytes: Bytes, { delimiter, columns, head: [first] }: Layout
 
 export function layoutOf(bytes: Bytes, decimal: Decimal | undefined): Layout {
   const delimiter = delimiterOf(bytes, decimal);
-  const rows: HeadRow[] = [];
+  const rows: TableRow[] = [];
   for (const row of rowsOf(bytes, delimiter)) if (rows.push(row) === SAMPLED_ROWS) break;
   const body = bodyOf(rows);
   const { start, header, units } = findHeader(rows, body);

@@ -5,8 +5,18 @@ import type { Bytes } from '../bytes.js';
 import type { Spool } from '../spool.js';
 import { arrayLabels, columnsOf, flatArray, type StoredArray } from '../stored-array.js';
 import type { StoredLabels } from '../written-labels.js';
-import { type ClockRate, isClockName, isCounterName, jumpFinder, rateOfClock, unitOf, usualStep } from './clock.js';
+import {
+  type ClockRate,
+  type ClockSteps,
+  isClockName,
+  isCounterName,
+  rateOfClock,
+  risesEvenly,
+  unitOf,
+  usualStep,
+} from './clock.js';
 import { momentReader } from './dates.js';
+import type { ClockGap } from './gaps.js';
 import { type Decimal, decimalOf, parseNumber } from './number-cells.js';
 import { type Column, type Layout, layoutOf } from './number-layout.js';
 import { type Pass, splitFindings, valueChunks, valueRows } from './number-values.js';
@@ -15,15 +25,15 @@ import { type Pass, splitFindings, valueChunks, valueRows } from './number-value
 const CLOCK_ROWS = 10_000;
 
 type Warn = (message: string) => void;
+type TimeReader = (cells: readonly string[]) => number;
 
 export interface TableClock {
   column: Column;
   /** Undefined for a row counter, and for a clock whose unit is not known. */
   rate?: ClockRate;
-  /** The usual step, in the clock's own unit. */
-  step: number;
+  steps: ClockSteps;
   /** Gives a function that reads each row's time, in order. */
-  reader(): (cells: readonly string[]) => number;
+  reader(): TimeReader;
 }
 
 const quoted = (columns: readonly Column[]) =>
@@ -90,43 +100,53 @@ export class NumberTable {
     return chosen;
   }
 
-  /** Whether the first column, though not named as a clock, behaves like one. */
-  risesEvenly(): boolean {
-    const firsts = this.#layout.head.map(({ cells }) => parseNumber(cells[0] ?? '', 'point') ?? Number.NaN);
-    const [first = 0, second = 0] = firsts;
-    const step = second - first;
-    return firsts.length > 8 && step > 0 && firsts.every((value, i) => Math.abs(value - first - i * step) < step / 2);
+  #firstRows(clock: Column): string[][] {
+    const rows: string[][] = [];
+    for (const { cells } of valueRows(this.bytes, this.#layout, clock)) if (rows.push(cells) === CLOCK_ROWS) break;
+    return rows;
   }
 
-  /** The clock among the columns that are not `taken`. A time is preferred to a row counter. */
-  clock(taken: readonly Column[]): TableClock | undefined {
-    const clocks = this.clockColumns().filter((column) => !taken.includes(column));
+  #numberReader({ index }: Column): TimeReader {
+    const hasComma = this.#layout.head.some(({ cells }) => /^[^.]*,\d+$/.test(cells[index] ?? ''));
+    const decimal = this.decimal ?? (hasComma ? 'comma' : 'point');
+    return (cells) => parseNumber(cells[index] ?? '', decimal) ?? Number.NaN;
+  }
+
+  /** The first column, where it alone among `columns` rises as a clock does. */
+  unnamedClock(columns: readonly Column[]): Column | undefined {
+    const [first, ...others] = columns;
+    if (first?.index !== 0 || others.length === 0) return undefined;
+    const head = this.#layout.head.map(({ cells }) => cells);
+    const rises = (column: Column, rows = head) => risesEvenly(rows.map(this.#numberReader(column)));
+    const isAlone = rises(first) && !others.every((column) => rises(column));
+    // A slow signal may rise through the first few rows.
+    return isAlone && rises(first, this.#firstRows(first)) ? first : undefined;
+  }
+
+  /** The clock that some of these columns make. A time is preferred to a row counter. */
+  clock(clocks: readonly Column[]): TableClock | undefined {
     const numeric = clocks.filter(({ holds }) => holds === 'numbers');
-    // A date and a time of day may stand in columns of their own.
-    const [first] = this.#layout.head;
     const moments = clocks.filter(({ holds }) => holds === 'moments');
-    const time = moments.find(({ index }) => first.cells[index]?.includes(':'));
-    const date = moments.find(({ index }) => !first.cells[index]?.includes(':'));
-    const parts = [date, time].filter((part) => part !== undefined);
+    const firstCell = ({ index }: Column) => this.#layout.head[0].cells[index] ?? '';
+    const time = moments.find((column) => firstCell(column).includes(':'));
+    const date = moments.find((column) => !firstCell(column).includes(':'));
     const column = numeric.find(({ name }) => !isCounterName(name)) ?? time ?? date ?? numeric[0];
     if (!column) return undefined;
-    const decimal =
-      this.decimal ??
-      (this.#layout.head.some(({ cells }) => /^[^.]*,\d+$/.test(cells[column.index] ?? '')) ? 'comma' : 'point');
-    const reader: TableClock['reader'] = () => {
-      if (column.holds === 'numbers') return (cells) => parseNumber(cells[column.index] ?? '', decimal) ?? Number.NaN;
+    // A date and a time of day may stand in columns of their own.
+    const parts = date && time && /^[\d:.,]+( ?[ap]m)?$/i.test(firstCell(time)) ? [date, time] : [column];
+    const reader = (): TimeReader => {
+      if (column.holds === 'numbers') return this.#numberReader(column);
       const read = momentReader();
-      const onlyTime = time && /^[\d:.,]+( ?[ap]m)?$/i.test(first.cells[time.index] ?? '');
-      return (cells) => read((onlyTime ? parts : [column]).map(({ index }) => cells[index]).join(' '));
+      return (cells) => read(parts.map(({ index }) => cells[index]).join(' '));
     };
 
-    const [times, timeOf]: [number[], ReturnType<typeof reader>] = [[], reader()];
-    for (const { cells } of valueRows(this.bytes, this.#layout, column))
-      if (times.push(timeOf(cells)) === CLOCK_ROWS) break;
-    const step = usualStep(times);
-    const unit = column.holds === 'moments' ? 1 : unitOf(`${column.name} ${column.unit}`, Number(times[0]), step);
-    const counts = column.holds === 'numbers' && isCounterName(column.name) && !(step < 1);
-    return { column, step, reader, rate: unit && !counts ? rateOfClock(times, unit) : undefined };
+    const times = this.#firstRows(column).map(reader());
+    const usual = usualStep(times);
+    const unit = column.holds === 'moments' ? 1 : unitOf(`${column.name} ${column.unit}`, Number(times[0]), usual);
+    const counts = column.holds === 'numbers' && isCounterName(column.name) && !(usual < 1);
+    const rate = unit && !counts && this.#isClock(column) ? rateOfClock(times, unit) : undefined;
+    const rowsPerUnit = rate && unit ? rate.rate * unit : rateOfClock(times, 1)?.rate;
+    return { column, rate, reader, steps: { usual, mean: rowsPerUnit ? 1 / rowsPerUnit : usual } };
   }
 
   /** The values as [row, column], where an empty cell is NaN, and the labels of the rows. */
@@ -134,27 +154,25 @@ export class NumberTable {
     { columns, labels, clock }: { columns: readonly Column[]; labels: readonly Column[]; clock?: TableClock },
     spool: Spool,
     warn: Warn,
-  ): Promise<{ array: StoredArray; labels?: StoredLabels }> {
+  ): Promise<{ array: StoredArray; labels?: StoredLabels; gaps: ClockGap[] }> {
     // One column of labels may hold text. Several give a row of numbers for each sample.
     const [label] = labels.length === 1 ? labels : [];
     const numbers = label ? columns : [...columns, ...labels];
     this.#checkNumeric(numbers);
     const telling = [...numbers, ...labels].map(({ index }) => index);
     const pass: Pass = { columns: numbers, label, decimal: this.decimal ?? decimalOf(this.#layout.head, telling) };
-    if (clock) {
-      const [timeOf, jumps] = [clock.reader(), jumpFinder(clock.step)];
-      pass.clock = { column: clock.column, jumps: (cells) => jumps(timeOf(cells)) };
-    }
+    if (clock) pass.clock = { ...clock, timeOf: clock.reader() };
     const { values, findings } = splitFindings(await spool(() => valueChunks(this.bytes, this.#layout, pass)));
     findings?.warnings.forEach(warn);
+    const gaps = findings?.gaps ?? [];
 
     const width = numbers.length + (label ? 2 : 0);
     const table = flatArray(values, 0, 'float64', [findings?.rows ?? values.size / 8 / width, width]);
-    if (labels.length === 0) return { array: table };
+    if (labels.length === 0) return { array: table, gaps };
     const indices = Array.from({ length: width }, (_, column) => column);
     const array = columnsOf(table, indices.slice(0, columns.length));
     const rows = columnsOf(table, indices.slice(columns.length));
-    if (!label) return { array, labels: arrayLabels(rows) };
+    if (!label) return { array, labels: arrayLabels(rows), gaps };
     const read: StoredLabels['read'] = (from, to) => {
       const pairs = rows.slab(0, from, to);
       return Array.from(
@@ -162,7 +180,7 @@ export class NumberTable {
         (_, row) => findings?.texts[Number(pairs[row * 2 + 1])] ?? Number(pairs[row * 2]),
       );
     };
-    return { array, labels: { count: table.shape[0] ?? 0, read } };
+    return { array, labels: { count: table.shape[0] ?? 0, read }, gaps };
   }
 
   #checkNumeric(columns: readonly Column[]): void {

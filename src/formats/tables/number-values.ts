@@ -3,9 +3,11 @@ import { DataError } from '../../errors.js';
 import { bytesOf } from '../../tensor/dtype.js';
 import { counted } from '../../wording.js';
 import { type Bytes, bufferOf, slice } from '../bytes.js';
+import type { ClockSteps } from './clock.js';
+import { type ClockGap, GapFinder } from './gaps.js';
 import { type Decimal, isText, parseNumber } from './number-cells.js';
 import { type Column, isFooterLike, type Layout } from './number-layout.js';
-import { type Row, rowsOf } from './rows.js';
+import { rowsOf, type TableRow } from './rows.js';
 
 const VALUES_PER_CHUNK = 1 << 16;
 const MAX_FOOTER_LINES = 100;
@@ -18,13 +20,14 @@ export interface Pass {
   /** Takes two further values in each row: its number, and an index into the findings' `texts`. */
   label?: Column;
   decimal: Decimal;
-  clock?: { column: Column; jumps(cells: readonly string[]): boolean };
+  clock?: { column: Column; steps: ClockSteps; timeOf(cells: readonly string[]): number };
 }
 
 /** What the pass met on its way. It follows the values, so that every thread that reads them knows it too. */
 export interface Findings {
   rows: number;
   texts: string[];
+  gaps: ClockGap[];
   warnings: string[];
 }
 
@@ -34,10 +37,12 @@ export function* valueRows(
   layout: Layout,
   clock?: Column,
   warn?: (message: string) => void,
-): Generator<Row> {
+): Generator<TableRow> {
   const { delimiter, columns, head } = layout;
   const first = columns[0]?.holds ?? 'text';
-  let [held, previous]: [Row[], number] = [[], 0];
+  let held: TableRow[] = [];
+  let previous = 0;
+  let spacing: number | undefined;
   for (const row of rowsOf(bytes, delimiter)) {
     const blankLines = row.line - previous - 1;
     previous = row.line;
@@ -48,20 +53,27 @@ export function* valueRows(
       held.push(row);
       continue;
     }
-    if (columns.length === 1 && blankLines > 0 && row.line > head[0].line)
-      warn?.('has blank lines among its values, which are passed over; where a value is missing, write NaN');
+    if (columns.length === 1 && row.line > head[0].line) {
+      // Some programs leave a blank line after every row. Any other may be a missing value, which shifts the rest.
+      spacing ??= blankLines;
+      if (blankLines !== spacing)
+        throw new DataError(
+          `has a blank line among its values, near line ${row.line - 1}. Write NaN where a value is missing, or delete the line.`,
+        );
+    }
     yield* held;
     held = [];
     yield row;
   }
   const [footer] = held;
-  if (footer)
-    warn?.(
-      `its last ${held.length > 1 ? `${held.length} lines` : 'line'}, from "${footer.cells.join(' ').trim().slice(0, 30)}" at line ${footer.line}, ${held.length > 1 ? 'are' : 'is'} taken for a footer and left out`,
-    );
+  if (!footer) return;
+  const lines = held.length > 1 ? `${held.length} lines` : 'line';
+  const start = footer.cells.join(' ').trim().slice(0, 30);
+  const verb = held.length > 1 ? 'are' : 'is';
+  warn?.(`its last ${lines}, from "${start}" at line ${footer.line}, ${verb} taken for a footer and left out`);
 }
 
-function widthChecker({ columns }: Layout): (row: Row) => void {
+function widthChecker({ columns }: Layout): (row: TableRow) => void {
   const needed = columns.findLastIndex(({ holds }) => holds === 'numbers') + 1;
   const last = columns.length - 1;
   const endsInRemarks = columns.at(-1)?.holds === 'text';
@@ -81,13 +93,17 @@ export function* valueChunks(
 ): Generator<Uint8Array> {
   const width = Math.max(columns.length + (label ? 2 : 0), 1);
   const capacity = Math.ceil(VALUES_PER_CHUNK / width) * width;
-  const [warnings, texts] = [new Set<string>(), new Map<string, number>()];
+  const warnings: string[] = [];
+  const texts = new Map<string, number>();
   const checkWidth = widthChecker(layout);
-  let [chunk, filled, rows, jumps, firstJump] = [new Float64Array(capacity), 0, 0, 0, 0];
-  for (const row of valueRows(bytes, layout, clock?.column, (warning) => warnings.add(warning))) {
+  const gapFinder = clock && new GapFinder(clock.column.name, clock.steps);
+  let chunk = new Float64Array(capacity);
+  let filled = 0;
+  let rows = 0;
+  for (const row of valueRows(bytes, layout, clock?.column, (warning) => warnings.push(warning))) {
     const { cells, line } = row;
     checkWidth(row);
-    if (clock?.jumps(cells) && jumps++ === 0) firstJump = line;
+    if (clock) gapFinder?.add(clock.timeOf(cells), line);
     for (const { index, name } of columns) {
       const cell = cells[index] ?? '';
       const value = parseNumber(cell, decimal);
@@ -117,15 +133,11 @@ export function* valueChunks(
     rows++;
     if (filled < capacity) continue;
     yield bytesOf(chunk);
-    [chunk, filled] = [new Float64Array(capacity), 0];
+    chunk = new Float64Array(capacity);
+    filled = 0;
   }
-  if (jumps > 0)
-    warnings.add(
-      `its column "${clock?.column.name}" jumps at line ${firstJump}${jumps > 1 ? ` and ${counted(jumps - 1, 'more place')}` : ''}, and the rows are taken as evenly spaced; mark missing rows with NaN`,
-    );
-  const findings = Buffer.from(
-    JSON.stringify({ rows, texts: [...texts.keys()], warnings: [...warnings] } satisfies Findings),
-  );
+  const gaps = gapFinder?.finish() ?? [];
+  const findings = Buffer.from(JSON.stringify({ rows, texts: [...texts.keys()], gaps, warnings } satisfies Findings));
   const size = bytesOf(Float64Array.of(findings.length));
   yield Buffer.concat([bytesOf(chunk.subarray(0, filled)), findings, size, END_MARK]);
 }

@@ -10,9 +10,20 @@ const CHUNK_BYTES = 1 << 20;
 /** Far above a row of 100,000 numbers. */
 const MAX_LINE_CHARACTERS = 1 << 24;
 const SAMPLED_LINES = 200;
+/** A quote opens a cell only at the cell's start. The group is the closing quote, and is empty where there is none. */
+const QUOTED_CELL = /"(?<=(?:^|[,;\t|]) *")[^"]*(?:""[^"]*)*("?)/g;
+/** A spreadsheet's errors, such as #N/A and #DIV/0!, are cells and no comments. */
+const COMMENT = /^\s*#(?![A-Z/]+[!?A\d]*(?:[,;\t]|$))/;
 
-export interface Row {
+export interface TableRow {
   cells: string[];
+  line: number;
+  /** Its line starts with #, which is left out of the first cell. */
+  comment?: boolean;
+}
+
+interface Line {
+  text: string;
   line: number;
 }
 
@@ -27,16 +38,15 @@ export function splitLine(text: string, delimiter: Delimiter | undefined): strin
     return (delimiter ? text.split(delimiter) : [text]).map((cell) => cell.trim());
   }
   papa ??= createRequire(import.meta.url)('papaparse') as typeof Papa;
-  const [cells = []] = papa.parse<string[]>(text.replace(/([,;\t|]) +"/g, '$1"').trim(), {
-    delimiter: delimiter ?? '\0',
-  }).data;
+  const unpadded = text.replace(/(^|[,;\t|]) +"/g, '$1"').trimEnd();
+  const [cells = []] = papa.parse<string[]>(unpadded, { delimiter: delimiter ?? '\0', newline: '\r' }).data;
   return cells.map((cell) => cell.trim());
 }
 
-/** The lines that hold more than separators, without holding the file. */
-export function* textLines(bytes: Bytes): Generator<{ text: string; line: number }> {
+/** The file's lines, some at a time. */
+function* lineBatches(bytes: Bytes): Generator<string[]> {
   const decoder = new TextDecoder();
-  let [pending, line] = ['', 0];
+  let pending = '';
   for (let at = 0; at < bytes.size; at += CHUNK_BYTES) {
     const last = at + CHUNK_BYTES >= bytes.size;
     const chunk = bytes.read(at, Math.min(CHUNK_BYTES, bytes.size - at));
@@ -44,23 +54,59 @@ export function* textLines(bytes: Bytes): Generator<{ text: string; line: number
       throw new DataError(`is ${kindOfFile(bytes) ?? 'not UTF-8 text'}. If it is a table, save it as CSV in UTF-8.`);
     // A CR at the very end may be half of a CRLF.
     const lines = (pending + decoder.decode(chunk, { stream: !last })).split(last ? /\r\n?|\n/ : /\r\n|\r(?!$)|\n/);
+    if (lines.some((text) => text.length > MAX_LINE_CHARACTERS))
+      throw new DataError(`has a line of over ${byteSize(MAX_LINE_CHARACTERS)}, which is the limit`);
     pending = last ? '' : (lines.pop() ?? '');
-    for (const text of [...lines, pending]) {
-      if (text.length > MAX_LINE_CHARACTERS)
-        throw new DataError(`has a line of over ${byteSize(MAX_LINE_CHARACTERS)}, which is the limit`);
-    }
-    for (const text of lines) {
+    yield lines;
+  }
+}
+
+const holdsCells = (text: string) => /[^\s,;|"]/.test(text);
+const endsInsideQuotes = (text: string) => text.includes('"') && [...text.matchAll(QUOTED_CELL)].at(-1)?.[1] === '';
+
+/** Whether a line can go on with an open cell: its first lone quote, if it has one, is at a cell's end. */
+function continuesCell(text: string): boolean {
+  const unescaped = text.replaceAll('""', '');
+  return !unescaped.includes('"') || /^[^"]*" *([,;\t|]|$)/.test(unescaped);
+}
+
+/**
+ * The lines that hold more than separators, without holding the file. Lines within one quoted cell are joined. A quote
+ * that is never closed as a cell's quote is, is a stray one and joins nothing.
+ */
+export function* textLines(bytes: Bytes): Generator<Line> {
+  let line = 0;
+  let open: Line[] = [];
+  let openCharacters = 0;
+  for (const batch of lineBatches(bytes)) {
+    for (const text of batch) {
       line++;
-      if (/[^\s,;|"]/.test(text)) yield { text, line };
+      if (open.length > 0 && (openCharacters > MAX_LINE_CHARACTERS || !continuesCell(text)))
+        yield* open.splice(0).filter((each) => holdsCells(each.text));
+      const [first] = open;
+      if (first) {
+        open.push({ text, line });
+        openCharacters += text.length + 1;
+        if (endsInsideQuotes(`"${text}`)) continue;
+        yield { text: open.map((each) => each.text).join('\n'), line: first.line };
+        open = [];
+      } else if (endsInsideQuotes(text) && !COMMENT.test(text)) {
+        open = [{ text, line }];
+        openCharacters = text.length;
+      } else if (holdsCells(text)) {
+        yield { text, line };
+      }
     }
   }
+  yield* open.filter((each) => holdsCells(each.text));
 }
 
 export function commonest<T>(values: readonly T[]): T | undefined {
   const counts = new Map<T, number>();
   for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
+  const most = Math.max(...counts.values());
   // Of equals the later wins, since titles come first.
-  return values.findLast((value) => counts.get(value) === Math.max(...counts.values()));
+  return values.findLast((value) => counts.get(value) === most);
 }
 
 /** The first lines of a file, from which its form is told. */
@@ -72,25 +118,18 @@ export function headLines(bytes: Bytes): string[] {
 
 /** The first of `candidates` that parts most of the lines; undefined where there is one column. */
 export function delimiterAmong(lines: readonly string[], candidates: readonly Delimiter[]): Delimiter | undefined {
-  const parts = (delimiter: Delimiter, text: string) => splitLine(text, delimiter).length > 1;
   // Titles and notes stand above the rows, so the lower half decides.
-  const lower = lines.slice(lines.length >> 1);
-  return candidates.find((delimiter) => lower.filter((text) => parts(delimiter, text)).length * 2 > lower.length);
+  const lower = lines.slice(lines.length >> 1).map((text) => text.replace(QUOTED_CELL, 'cell'));
+  const partsMost = (delimiter: Delimiter) =>
+    lower.filter((text) => splitLine(text, delimiter).length > 1).length * 2 > lower.length;
+  return candidates.find(partsMost);
 }
 
-export function findDelimiter(
-  bytes: Bytes,
-  candidates: readonly Delimiter[],
-): { delimiter?: Delimiter; head: string[] } {
-  const head = headLines(bytes);
-  return { delimiter: delimiterAmong(head, candidates), head };
-}
-
-/** Lines that start with # are comments, and Excel's `sep=;` is no row either. */
-export function* rowsOf(bytes: Bytes, delimiter: Delimiter | undefined): Generator<Row & { comment: boolean }> {
+export function* rowsOf(bytes: Bytes, delimiter: Delimiter | undefined): Generator<TableRow> {
   for (const { text, line } of textLines(bytes)) {
-    const comment = /^\s*#(?![A-Z/]+[!?A\d]*(?:[,;\t]|$))/.test(text);
-    if (!/^"?sep=.?"?$/i.test(text))
-      yield { cells: splitLine(comment ? text.replace(/^\s*#+/, '') : text, delimiter), line, comment };
+    // Excel's `sep=;` is no row.
+    if (/^"?sep=.?"?$/i.test(text)) continue;
+    const comment = COMMENT.test(text);
+    yield { cells: splitLine(comment ? text.replace(/^\s*#+/, '') : text, delimiter), line, comment };
   }
 }

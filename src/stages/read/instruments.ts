@@ -1,5 +1,6 @@
 // Decides which miniSEED channels are taken, and which of them belong to one recording.
 import { codeOf, instrumentOf, isSeismic, siteOf, stationOf } from '../../formats/miniseed/channel-codes.js';
+import { groupBy } from '../../lists.js';
 import { some } from '../../wording.js';
 
 export interface Instruments {
@@ -7,15 +8,6 @@ export interface Instruments {
   taken: Map<string, string>;
   /** For an id, what to say of its station's channels that were passed over. */
   warnings: Map<string, string>;
-}
-
-export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    groups.get(key)?.push(item) ?? groups.set(key, [item]);
-  }
-  return groups;
 }
 
 function matcher(match: string): RegExp {

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { DataError, UsageError } from '../../errors.js';
 import { spoolHead } from '../../formats/spool.js';
 import type { StoredLabels } from '../../formats/written-labels.js';
+import { zip } from '../../lists.js';
 import type { Source } from '../../sources/source.js';
 import { formatShape } from '../../tensor/tensor.js';
 import { grouped } from '../../wording.js';
@@ -14,6 +15,7 @@ import { claimedFormat, dataFormats } from './formats/index.js';
 import { labelPlaceOf } from './label-places.js';
 import { fileOptions, nameList } from './options.js';
 import type { ReadContext, SignalReader } from './reader.js';
+import { type ChannelUnit, checkSameUnits, inUnits } from './units.js';
 
 /** How much longer than the other an axis must be to be taken for time. */
 const CLEARLY_LONGER = 4;
@@ -41,6 +43,21 @@ const options = z.strictObject({
     .optional()
     .describe('Takes only the miniSEED channels whose id ends so, such as `HH?` or `COLA.*.LH?`.'),
   maxGap: z.number().min(0).default(86400).describe('The longest gap that is filled, in seconds.'),
+  clock: z
+    .enum(['none', 'gaps', 'rate'])
+    .optional()
+    .describe(
+      "What a table's clock decides. With `gaps`, the default, a jump is a gap. With `rate`, its rate also counts before `sampleRate`. With `none`, the rows are evenly spaced.",
+    ),
+  units: nameList
+    .optional()
+    .describe(
+      'Converts the channels that state their unit, such as to `mV` or `m/s2`. Give one unit for each quantity.',
+    ),
+  firstUnits: z
+    .array(z.strictObject({ channel: z.string(), unit: z.string() }))
+    .optional()
+    .describe("The first source's units, which the planner fills in. A source in other units is refused."),
   pcm: z
     .enum(['scaled', 'raw'])
     .default('scaled')
@@ -118,6 +135,21 @@ function rowLabelsOf({ count, read }: StoredLabels, rows: number): Required<Mark
   return count === 1 ? (from, to) => new Array(to - from).fill(classesOf(0, 1)[0]) : classesOf;
 }
 
+/** Stored integers have no unit. */
+function channelUnitsOf({ recording, units = [] }: OpenedRecording, { pcm }: Options): ChannelUnit[] {
+  return pcm === 'raw' ? [] : zip(units, recording.channels).map(([unit, channel]) => ({ channel, unit }));
+}
+
+/** The model's count of channels cannot choose between two rates that have as many signals each. */
+function checkOnlyRateThatFits({ recording: { channels }, otherRates = [] }: OpenedRecording): void {
+  const other = otherRates.find((names) => names.length === channels.length);
+  if (other)
+    throw new UsageError([
+      `has ${channels.join(', ')} at one rate and ${other.join(', ')} at another, and nothing says which the model takes.`,
+      `Name them: --set 'read-signal.columns=${channels.join()}'`,
+    ]);
+}
+
 function marksOf({ truth }: Source): Marks {
   if (truth?.kind !== 'events') return {};
   return truth.annotations ? { annotations: truth.events } : { events: truth.events };
@@ -127,6 +159,9 @@ export const readSignal: SignalReader<Options> = {
   name: 'read-signal',
   summary: `Reads a recording of any length: ${dataFormats.map(({ title }) => title).join(', ')}.`,
   options,
+  // The seismic pipelines state `rate`, and their datasets from before that option go on.
+  neutral: { clock: 'rate' },
+  unhashed: ['firstUnits'],
   reads: 'signal',
   accepts(name, { formats }, peek) {
     const format =
@@ -137,9 +172,15 @@ export const readSignal: SignalReader<Options> = {
   group: (files, options, peek, wantedChannels) =>
     groupFiles(dataFormats, files, { ...choiceOf(options), wantedChannels }, peek),
   describe: () => ({ dtype: 'float64', shape: [null, null], axes: ['channel', 'time'], continuous: true }),
-  async probe(source, options, context) {
-    const { recording, rateFromClock } = await openRecording(source, options, context);
-    const { channels, named, sampleRate } = recording;
+  async probe(source, options, context, demand) {
+    const opened = await openRecording(source, options, context);
+    if (demand.shape) checkOnlyRateThatFits(opened);
+    const { channels, named, sampleRate } = opened.recording;
+    const units = channelUnitsOf(opened, options);
+    const settled: Partial<Options> = {};
+    if (!options.firstUnits && units.some(({ unit }) => unit)) settled.firstUnits = units;
+    // Stating it changes the fingerprint, so that windows which were cut across the jumps are not reused.
+    if (!options.clock && opened.gapsFromClock) settled.clock = 'gaps';
     const spec = {
       ...this.describe(options),
       shape: [channels.length, null],
@@ -147,7 +188,8 @@ export const readSignal: SignalReader<Options> = {
       channels: named ? channels : undefined,
     };
     return {
-      spec: rateFromClock ? { ...spec, rateFromClock } : spec,
+      options: settled,
+      spec: opened.rateFromClock ? { ...spec, rateFromClock: true } : spec,
       assumption:
         channels === options.channels
           ? `Assuming that the channels are ${channels.join(', ')}${sampleRate ? ` at ${sampleRate} Hz` : ''}; if not, set read-signal.channels and read-signal.sampleRate.`
@@ -171,7 +213,14 @@ export const readSignal: SignalReader<Options> = {
     return { kind: 'rows', names: [...names] };
   },
   async open(source, options, context) {
-    const { recording, labels } = await openRecording(source, options, context);
-    return { ...recording, ...marksOf(source), rowLabels: labels && rowLabelsOf(labels, recording.length) };
+    const opened = await openRecording(source, options, context);
+    const units = channelUnitsOf(opened, options);
+    checkSameUnits(units, options.firstUnits ?? [], options.units, context.wantedChannels);
+    const recording = options.units ? inUnits(opened.recording, units, options.units) : opened.recording;
+    return {
+      ...recording,
+      ...marksOf(source),
+      rowLabels: opened.labels && rowLabelsOf(opened.labels, recording.length),
+    };
   },
 };

@@ -2,8 +2,9 @@
 import { distance } from 'fastest-levenshtein';
 import { stemOf } from '../../formats/file-name.js';
 import type { Run } from '../../formats/miniseed/runs.js';
+import { groupBy } from '../../lists.js';
 import type { Source } from '../../sources/source.js';
-import { groupBy, type Instruments } from './instruments.js';
+import type { Instruments } from './instruments.js';
 
 interface Span {
   start: number;

@@ -1,8 +1,9 @@
 // Puts a recording's annotations and row labels on its present clock, and finds the label of a window.
 
 import { DataError } from '../../errors.js';
+import type { Annotation } from '../../formats/written-labels.js';
 import type { TrueEvent } from '../../labels/truth.js';
-import { type Annotation, type Recording, rateOf, type WrittenLabel } from './recording.js';
+import { type Recording, type RowLabel, rateOf } from './recording.js';
 
 /** An event on the recording's present clock, in samples. A moment has a length of 0. */
 export interface Mark {
@@ -11,36 +12,41 @@ export interface Mark {
   length: number;
 }
 
-function sampleOf(input: Recording, { name, sample, time }: TrueEvent): number {
-  if (sample !== undefined) return sample / (input.sourceStep ?? 1);
+function sampleOf(input: Recording, { name, sample, sampleRate, time }: TrueEvent & Partial<Annotation>): number {
+  if (sample !== undefined)
+    return sampleRate ? (sample * rateOf(input)) / sampleRate : sample / (input.sourceStep ?? 1);
   if (time === undefined || input.start === undefined)
     throw new DataError(`has no clock, and its event ${name} has only a time. Give the events' sample numbers.`);
   return ((time - input.start) / 1e6) * rateOf(input);
 }
 
 /** Gives each event's position after trimming and resampling, sorted by time. */
-export function placed(input: Recording, events: readonly Annotation[]): Mark[] {
-  return events
-    .map((event) => ({
-      name: event.name,
-      at: Math.round(sampleOf(input, event) - input.skipped),
-      length: event.duration ? Math.round(event.duration * rateOf(input)) : 0,
-    }))
+export function placed(input: Recording, events: readonly (TrueEvent & Partial<Annotation>)[]): Mark[] {
+  const sorted = events
+    .map((event) => ({ event, at: Math.round(sampleOf(input, event) - input.skipped) }))
     .sort((a, b) => a.at - b.at);
+  const marks: Mark[] = [];
+  let nextChange = input.length;
+  for (const { event, at } of sorted.reverse()) {
+    const stated = event.duration ? Math.round(event.duration * rateOf(input)) : 0;
+    marks.push({ name: event.name, at, length: event.untilNext ? Math.max(nextChange - at, 0) : stated });
+    if (event.untilNext) nextChange = at;
+  }
+  return marks.reverse();
 }
 
 /** How much of a window each label covers. The empty text stands for no label. */
-type Votes = Map<WrittenLabel, number>;
+type Votes = Map<RowLabel, number>;
 
-export interface Verdict {
-  label?: WrittenLabel;
+export interface WindowLabel {
+  label?: RowLabel;
   mixed: boolean;
 }
 
-const vote = (votes: Votes, label: WrittenLabel, weight: number) => votes.set(label, (votes.get(label) ?? 0) + weight);
+const vote = (votes: Votes, label: RowLabel, weight: number) => votes.set(label, (votes.get(label) ?? 0) + weight);
 
 /** A tie goes to the label that sorts first, as in scipy.stats.mode, and never to the lack of one. */
-function majority(votes: Votes): Verdict {
+function majority(votes: Votes): WindowLabel {
   const [winner] = [...votes].sort(
     ([a, many], [b, more]) => more - many || Number(a === '') - Number(b === '') || (a < b ? -1 : 1),
   );
@@ -48,15 +54,16 @@ function majority(votes: Votes): Verdict {
   return { label: label === '' ? undefined : label, mixed: votes.size > 1 };
 }
 
-/** Gives the verdict on the samples from `start` up to `end`. */
-export type Labeller = (start: number, end: number) => Verdict;
+/** Gives the label of the samples from `start` up to `end`. */
+export type Labeller = (start: number, end: number) => WindowLabel;
 
 function byRows(input: Recording, read: NonNullable<Recording['rowLabels']>, from: number, to: number): Labeller {
   const { skipped, sourceStep = 1 } = input;
   const rowOf = (sample: number) => Math.round((skipped + sample) * sourceStep);
   // Resampling rounds a length up, so the last sample's span may reach past the last row.
   const lastRow = Math.floor((skipped + input.length - 1) * sourceStep + 1e-6);
-  const [first, limit] = [Math.min(rowOf(from), lastRow), Math.min(rowOf(to), lastRow) + 1];
+  const first = Math.min(rowOf(from), lastRow);
+  const limit = Math.min(rowOf(to), lastRow) + 1;
   const rows = read(first, limit);
   return (start, end) => {
     const votes: Votes = new Map();

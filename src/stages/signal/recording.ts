@@ -19,21 +19,15 @@ export interface Trace {
   read: TraceReader;
 }
 
-/** A label as its file writes it. */
-export type WrittenLabel = number | string;
-
-/** A mark at one moment, such as a heartbeat, or over a span, such as a sleep stage. */
-export interface Annotation extends TrueEvent {
-  /** In seconds. */
-  duration?: number;
-}
+/** One row's class, as its file writes it. */
+export type RowLabel = number | string;
 
 /** A recording's labels. They stay on the source's own clock, and only `window` converts their positions. */
 export interface Marks {
   /** The labels of the source's rows from `from` up to `to`. An empty text or NaN means that a row has none. */
-  rowLabels?(from: number, to: number): ArrayLike<WrittenLabel>;
+  rowLabels?(from: number, to: number): ArrayLike<RowLabel>;
   /** Annotations whose names are classes. They label the windows in every mode. */
-  annotations?: readonly Annotation[];
+  annotations?: readonly TrueEvent[];
   /** Events that a model is to find, such as seismic arrivals. They matter only to `window.mode=events`. */
   events?: readonly TrueEvent[];
 }
@@ -103,7 +97,8 @@ export function readChannel({ traces, finite }: Recording, channel: number, from
   const covered = own.some(({ first, length }) => first <= from && first + length >= to);
   if (!covered) into.fill(own.length > 0 ? Number.NaN : 0);
   for (const { first, length, read } of own) {
-    const [start, end] = [Math.max(first, from), Math.min(first + length, to)];
+    const start = Math.max(first, from);
+    const end = Math.min(first + length, to);
     if (end > start) read(start - first, into.subarray(start - from, end - from));
   }
   return own.length === 0 || (covered && finite);

@@ -49,7 +49,8 @@ type Options = z.output<typeof options>;
 /** Reads one row per channel, with zeros beyond the recording's ends. `whole` says that no value is missing. */
 function readStretch(input: Recording, from: number, to: number): { values: Float64Array; whole: boolean } {
   const values = scratchFloats(input.channels.length * (to - from));
-  const [start, end] = [Math.max(-from, 0), Math.min(to, input.length) - from];
+  const start = Math.max(-from, 0);
+  const end = Math.min(to, input.length) - from;
   let whole = true;
   for (const channel of input.channels.keys()) {
     const row = values.subarray(channel * (to - from), (channel + 1) * (to - from));
@@ -96,23 +97,24 @@ function windowReader(input: Recording, placement: Placement, length: number, { 
 
   /** The windows of one stretch, which is read at once. */
   function* readTogether(first: number, end: number, notes: Noting): Generator<Cut> {
-    const [from, to] = [startOf(first), startOf(end - 1) + length];
+    const from = startOf(first);
+    const to = startOf(end - 1) + length;
     const { values, whole } = readStretch(input, from, to);
     const data = end - first === 1 ? values : scratchFloats(channels * length);
     const value: Tensor = { dtype: 'float64', shape: [channels, length], axes: AXES, data };
     const labeller = labellers?.(from, Math.min(to, input.length));
     for (let index = first; index < end; index++) {
       const start = startOf(index);
-      const verdict = labeller?.(start, Math.min(start + length, input.length));
-      const label = verdict ? (verdict.label ?? unlabelled) : eventOf?.(index);
-      if (verdict && label === undefined) {
+      const found = labeller?.(start, Math.min(start + length, input.length));
+      const label = found ? (found.label ?? unlabelled) : eventOf?.(index);
+      if (found && label === undefined) {
         notes.count('windows dropped for having no label');
         continue;
       }
       if (data !== values) copyRows(values, channels, start - from, data);
       const missing = whole ? 0 : zeroMissing(data);
       if (missing > 0 && !keepsDespiteGap(gaps, start, notes)) continue;
-      if (verdict?.mixed) notes.count('windows with mixed labels');
+      if (found?.mixed) notes.count('windows with mixed labels');
       if (start < 0 || start + length > input.length) notes.count('windows padded with zeros');
       yield { index, label, facts: factsAt(input, start, length, missing), value };
     }
@@ -154,6 +156,8 @@ export const window: WindowStage<Options> = {
         'Cut it into windows: --set window.mode=slide --set window.length=480000',
       ]);
     }
+    if (input.annotations?.length === 0 && given.unlabelled === undefined)
+      notes.warn('has no annotation, in itself or in a file of its name, so it gives no window');
     const placement = placements[mode](input, { ...given, length }, notes);
     return {
       count: placement.count,

@@ -1,5 +1,6 @@
 // One recording, while its windows come in.
 import { DataError } from '../../errors.js';
+import type { Annotation } from '../../formats/written-labels.js';
 import type { TrueEvent } from '../../labels/truth.js';
 import { isoTime } from '../../stages/signal/recording.js';
 import type { Sample } from '../task.js';
@@ -70,8 +71,8 @@ export class Track {
     });
   }
 
-  #positionOf({ sample, time }: TrueEvent): number {
-    if (sample !== undefined) return sample / this.#step;
+  #positionOf({ sample, sampleRate, time }: TrueEvent & Partial<Annotation>): number {
+    if (sample !== undefined) return sampleRate ? (sample * this.rate) / sampleRate : sample / this.#step;
     if (time !== undefined && this.#origin !== undefined) return ((time - this.#origin) * this.rate) / 1e6;
     throw new DataError(`the labels give times in UTC, and ${this.source} has no clock. Give the arrivals in samples.`);
   }

@@ -36,6 +36,7 @@ export interface SignalChoice extends Choice {
   sampleRate?: number;
   match?: string;
   maxGap: number;
+  clock?: 'none' | 'gaps' | 'rate';
   pcm: 'scaled' | 'raw';
 }
 
@@ -54,6 +55,12 @@ export interface OpenedRecording {
   labels?: StoredLabels;
   /** Whether the rate was worked out from a clock, where none was stated. */
   rateFromClock?: true;
+  /** Whether a table's clock showed that rows are missing. */
+  gapsFromClock?: boolean;
+  /** The unit of each channel as the file writes it, where the format has a place for one. */
+  units?: readonly string[];
+  /** The names of the signals that were left out for their rate, in a list for each rate. */
+  otherRates?: string[][];
 }
 
 export interface DataFormat<Description extends { kind: string } = { kind: string }> {

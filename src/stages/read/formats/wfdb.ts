@@ -5,11 +5,10 @@ import { stemOf } from '../../../formats/file-name.js';
 import type { StoredArray } from '../../../formats/stored-array.js';
 import { readWfdbHeader, type WfdbHeader, type WfdbSignal, wfdbSamples } from '../../../formats/wfdb.js';
 import { readWfdbAnnotations, wfdbEvents } from '../../../formats/wfdb-annotations.js';
-import { itemAt } from '../../../lists.js';
+import { groupBy, itemAt } from '../../../lists.js';
 import { beside, type Source } from '../../../sources/source.js';
 import { toNumbers } from '../../../tensor/dtype.js';
 import { ownRate, recordingOfArray } from '../array-recording.js';
-import { groupBy } from '../instruments.js';
 import { converted, signalsNamed } from '../named-signals.js';
 import type { ReadContext } from '../reader.js';
 import { type SignalDescription, signalRows, tallyOf, tallyRows } from './description.js';
@@ -40,7 +39,8 @@ function openFiles(source: Source, { signals, length }: WfdbHeader, { files }: R
 
 function checkSums({ signals, array }: SignalFile): void {
   if (signals.every(({ checksum }) => checksum === undefined)) return;
-  const [length, width] = [itemAt(array.shape, 0), signals.length];
+  const length = itemAt(array.shape, 0);
+  const width = signals.length;
   const rowsPerRead = Math.ceil(VALUES_PER_READ / width);
   const sums = new Uint16Array(width);
   for (let from = 0; from < length; from += rowsPerRead) {
@@ -106,17 +106,20 @@ export const wfdb: DataFormat<{ kind: 'wfdb'; signals: SignalDescription[]; anno
     }));
     const rate = ownRate(header.sampleRate, sampleRate, context.warn);
     const channels = chosen.map(({ name }) => name);
-    return { recording: { length, sampleRate: rate, skipped: 0, channels, named: true, finite: false, traces } };
+    const recording = { length, sampleRate: rate, skipped: 0, channels, named: true, finite: false, traces };
+    return { recording, units: chosen.map(({ unit }) => unit) };
   },
-  async annotations({ source }, annotator, _, { files }) {
-    const name = withExtension(source, annotator ?? 'atr');
+  async annotations({ source }, which = 'atr', _, { files }) {
+    const rhythms = which === 'rhythms';
+    const name = withExtension(source, rhythms ? 'atr' : which);
     const file = fileBeside(source, name);
     if (!file)
       throw new DataError(
         `has no ${name} beside it. For another annotator, give --labels annotations:qrs or the like.`,
       );
     const bytes = files.bytes(file);
-    return { kind: 'events', events: within(name, () => wfdbEvents(bytes.read(0, bytes.size))), annotations: true };
+    const events = within(name, () => wfdbEvents(bytes.read(0, bytes.size), rhythms));
+    return { kind: 'events', events, annotations: true };
   },
   async describe({ source, bytes }, context) {
     const header = readWfdbHeader(bytes);
