@@ -10,11 +10,12 @@ export type Library = typeof H5wasm;
 /** Runs `use` on the open file. What it gets from the file must not be kept beyond the call. */
 export type WithHdf5 = <T>(use: (file: H5wasm.File, library: Library) => T) => T;
 
-/** The signature may follow a block of the writer's own. */
-export const isHdf5 = (bytes: Bytes): boolean =>
-  [0, 512, 1024, 2048, 4096].some(
-    (at) => at + 8 <= bytes.size && bufferOf(bytes.read(at, 8)).toString('latin1') === SIGNATURE,
-  );
+/** The signature may follow a block of the writer's own, whose size is a power of two from 512. */
+export function isHdf5(bytes: Bytes): boolean {
+  for (let at = 0; at + 8 <= bytes.size; at = Math.max(512, 2 * at))
+    if (bufferOf(bytes.read(at, 8)).toString('latin1') === SIGNATURE) return true;
+  return false;
+}
 
 interface Mount {
   identity: unknown;

@@ -79,7 +79,7 @@ function checkReadable(dataset: Dataset, key: string, file: File, { Module }: Li
   const lacking = dataset.filters.find(({ id }) => !BUILT_IN_FILTERS.includes(id));
   if (lacking)
     throw new DataError(
-      `has "${key}" compressed with ${lacking.name.split(/[;:]/)[0] || `filter ${lacking.id}`}, which is not read. Rewrite it with gzip: h5repack -f GZIP=4`,
+      `has "${key}" compressed with ${lacking.name.split(/[;:]/)[0] || `filter ${lacking.id}`}, which is not read. Write it again with gzip, as h5py's compression='gzip' does`,
     );
   // HDF5 gives zeros for the parts of a virtual dataset that it cannot find.
   if (dataset.metadata.virtual_sources?.length)

@@ -1,20 +1,14 @@
 import type { Port, PortQuantization } from '../models/model.js';
-import { isFloat, toNumbers } from '../tensor/dtype.js';
-import { elementCount, forChannel } from '../tensor/tensor.js';
+import { isFloat } from '../tensor/dtype.js';
+import { dequantized } from '../tensor/tensor.js';
 import type { Batch } from './runtime.js';
 
-function dequantize(
-  { dtype, shape, data }: Batch,
-  { scale, zeroPoint, axis = 0 }: PortQuantization,
-  port: Port,
-): Batch {
+function dequantize(output: Batch, quantization: PortQuantization, port: Port): Batch {
   // Counted from the end, the axis is the same for a batch and for one sample of it.
-  const run = elementCount(shape.slice(axis - (port.shape?.length ?? 0)).slice(1));
-  const values = Float32Array.from(toNumbers(data, dtype), (level, i) => {
-    const channel = Math.floor(i / run) % scale.length;
-    return (level - forChannel(zeroPoint, channel)) * forChannel(scale, channel);
-  });
-  return { dtype: 'float32', shape, data: values };
+  const scaledAxis = (quantization.axis ?? 0) + output.shape.length - (port.shape?.length ?? 0);
+  const axes = output.shape.map((_, axis) => (axis === scaledAxis ? 'channel' : `axis${axis}`));
+  const { dtype, shape, data } = dequantized({ ...output, axes }, quantization);
+  return { dtype, shape, data };
 }
 
 /** Turns the integer outputs that have a scale into real values. The other outputs stay as they are. */

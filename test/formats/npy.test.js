@@ -55,3 +55,12 @@ test('a damaged file is read or refused, never a crash', () => {
     }
   }
 });
+
+test('a header in double quotes, which npyjs cannot parse, is read', () => {
+  const quoted = npyBytes('int16', [2], [1, 2]).toString('latin1').replaceAll("'", '"');
+  assert.deepEqual(read(Buffer.from(quoted, 'latin1')), [1, 2]);
+});
+
+test('bytes after the values are no part of the array', () => {
+  assert.deepEqual(read(Buffer.concat([npyBytes('int16', [2], [1, 2]), Buffer.alloc(3)])), [1, 2]);
+});

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { deflateRawSync } from 'node:zlib';
+import { crc32, deflateRawSync } from 'node:zlib';
 import { encode } from 'flatbuffers/js/flexbuffers.js';
 import { readModel } from '#dist/models/index.js';
 import { needsSharedData, shared } from '#test/cli.js';
@@ -9,11 +9,12 @@ import { flatbuffer, int8Classifier, tfliteBytes, tfliteFile } from '#test/tflit
 
 const classifier = int8Classifier(2, 2, [1, 2, 3, 4]);
 
-/** A model with a zip of one compressed file after it. Only the fields that locate the file are filled in. */
-function withPacked(model, name, text) {
+/** A model with a zip of one compressed file after it. Only the fields that locate and check the file are filled in. */
+function withPacked(model, name, text, checksum = crc32(text)) {
   const [data, local, central, end] = [deflateRawSync(text), Buffer.alloc(30), Buffer.alloc(46), Buffer.alloc(22)];
   local.writeUInt16LE(name.length, 26);
   central.writeUInt16LE(8, 10);
+  central.writeUInt32LE(checksum, 16);
   central.writeUInt32LE(data.length, 20);
   central.writeUInt16LE(name.length, 28);
   end.write('PK\x05\x06');
@@ -69,6 +70,12 @@ test("Ultralytics' packed metadata is read", () => {
   const text = JSON.stringify({ task: 'classify', imgsz: [8, 8], names: { 0: "a (it's)", 1: 'b' } });
   const { task, classes } = withPacked(classifier, 'metadata.json', text);
   assert.deepEqual([task, classes], ['classification', ["a (it's)", 'b']]);
+});
+
+test('a packed file with a wrong checksum is not used', () => {
+  const { classes, warnings } = withPacked(classifier, 'metadata.json', '{"names": {"0": "a", "1": "b"}}', 1);
+  assert.equal(classes, undefined);
+  assert.match(warnings[0], /metadata.json has a wrong checksum/);
 });
 
 test("SSD's outputs get the shapes that its last operator implies", () => {

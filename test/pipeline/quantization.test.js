@@ -8,7 +8,8 @@ import { echoModel, onnxFile, tensorProto } from '#test/onnx.js';
 import { digest, recorded } from '#test/oracle.js';
 import { seeded } from '#test/random.js';
 import { newPath } from '#test/scratch.js';
-import { pixels } from '#test/tensors.js';
+import { npyBytes, pixels } from '#test/tensors.js';
+import { tfliteFile } from '#test/tflite.js';
 
 const shape = [1, 3, 2, 400];
 const weightsOf = (dtype, scale, zero) => ({
@@ -130,4 +131,25 @@ test('a run reports its clipping, and warns when it is high or the range is bare
   assert.match((await prepare('image', options(0.1))).warnings.join(), /barely used \(11 of 256/);
   const { stdout, stderr } = succeeds('run', 'image', options(0.008));
   assert.deepEqual([/0.00% of values clipped; levels from 0 to 125/.test(stdout), stderr], [true, '']);
+});
+
+async function levelsFor(inputType, dtype, values) {
+  const tensors = { x: [inputType, [1, 3], { scale: 2, zeroPoint: -100 }], y: ['float32', [1, 3]] };
+  const model = tfliteFile({ tensors, inputs: ['x'], outputs: ['y'], operators: [['DEQUANTIZE', ['x'], 'y']] });
+  const transform = await createTransform('array', { model });
+  return [...(await transform(npyBytes(dtype, [3], values))).data];
+}
+
+for (const dtype of ['uint8', 'int16', 'int64']) {
+  test(`an array of ${dtype} is quantised with an int8 model's scale`, async () => {
+    assert.deepEqual(await levelsFor('int8', dtype, [0, 10, 120]), [-100, -95, -40]);
+  });
+}
+
+test("an array of the input's own type holds its levels already", async () => {
+  assert.deepEqual(await levelsFor('int8', 'int8', [0, 10, 120]), [0, 10, 120]);
+});
+
+test('real values are refused for an int16 input, whose scale would not be applied', async () => {
+  await assert.rejects(levelsFor('int16', 'float32', [0, 10, 120]), dataError(/int16 with scale 2/));
 });

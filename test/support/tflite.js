@@ -33,7 +33,7 @@ export function flatbuffer(root, identifier) {
   return Buffer.from(builder.asUint8Array());
 }
 
-const TYPES = { float32: 0, int32: 2, uint8: 3, int64: 4, bool: 6, int8: 9 };
+const TYPES = { float32: 0, int32: 2, uint8: 3, int64: 4, int16: 7, int8: 9 };
 const BUILT_IN = {
   ADD: 0,
   RNN: 24,

@@ -1,5 +1,5 @@
 // TFLite's metadata (metadata_schema.fbs in tensorflow/tflite-support), and the zip of files that follows the model.
-import { inflateRawSync } from 'node:zlib';
+import { crc32, inflateRawSync } from 'node:zlib';
 import { bufferOf } from '../../formats/bytes.js';
 import { Table } from '../../formats/flatbuffer.js';
 import type { Claims } from '../metadata/claims.js';
@@ -32,7 +32,9 @@ export function packedText(model: Uint8Array, wanted: string): string | undefine
       const start = header + 30 + bytes.readUInt16LE(header + 26) + bytes.readUInt16LE(header + 28);
       const data = bytes.subarray(start, start + bytes.readUInt32LE(at + 20));
       const stored = bytes.readUInt16LE(at + 10) === 0;
-      return new TextDecoder().decode(stored ? data : inflateRawSync(data, { maxOutputLength: MAX_PACKED_BYTES }));
+      const content = stored ? data : inflateRawSync(data, { maxOutputLength: MAX_PACKED_BYTES });
+      if (crc32(content) !== bytes.readUInt32LE(at + 16)) throw new Error(`${wanted} has a wrong checksum`);
+      return new TextDecoder().decode(content);
     }
     at = nameEnd + bytes.readUInt16LE(at + 30) + bytes.readUInt16LE(at + 32);
   }

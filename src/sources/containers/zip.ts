@@ -12,6 +12,9 @@ const [FILE_TYPE, LINK] = [0o170000, 0o120000];
 
 const WRONG_CHECKSUM = 'is damaged in the archive: its checksum is wrong';
 
+/** A name may give the label. It has no checksum, but is stored twice, though not always with the same slashes. */
+const nameSum = (name: Uint8Array) => crc32(bufferOf(name).toString('latin1').replaceAll('\\', '/'));
+
 function contentOf(packed: Bytes, method: unknown, size: number): Uint8Array {
   const bytes = packed.read(0, packed.size);
   if (method === STORED) return bytes;
@@ -57,7 +60,7 @@ export const zip: Container = {
         if (written.endsWith('/')) continue;
         expanded += size;
         const method = entry.isEncrypted() ? ENCRYPTED : entry.compressionMethod;
-        const detail = [method, entry.compressedSize, entry.crc32];
+        const detail = [method, entry.compressedSize, entry.crc32, nameSum(entry.fileNameRaw)];
         const member = { container: 'zip', offset: entry.relativeOffsetOfLocalHeader, size, detail };
         yield ((entry.externalFileAttributes >>> 16) & FILE_TYPE) === LINK ? { name, special: true } : { name, member };
         checkExpansion(expanded, file.size);
@@ -78,11 +81,13 @@ export const zip: Container = {
     if (method === DEFLATED) checkEntrySize(name, size);
   },
   open(file, member, identity) {
-    const { offset, size, detail: [method, packedSize, crc] = [] } = member;
+    const { offset, size, detail: [method, packedSize, crc, listedName] = [] } = member;
     this.check?.('it', member);
     const header = bufferOf(file.read(offset, LOCAL_HEADER_BYTES));
     if (header.readUInt32LE() !== LOCAL_SIGNATURE) throw new DataError('is damaged in the archive: it has no header');
-    const start = offset + LOCAL_HEADER_BYTES + header.readUInt16LE(26) + header.readUInt16LE(28);
+    const name = file.read(offset + LOCAL_HEADER_BYTES, header.readUInt16LE(26));
+    if (nameSum(name) !== listedName) throw new DataError('is damaged in the archive: its header has another name');
+    const start = offset + LOCAL_HEADER_BYTES + name.length + header.readUInt16LE(28);
     const packed = slice(file, start, Number(packedSize));
     if (size > MAX_ENTRY_BYTES) return checkedInPlace(packed, crc, `${identity} ${offset}`);
     return lazyBytes(size, () => {
