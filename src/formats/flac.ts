@@ -50,8 +50,11 @@ export function readFlacStream(bytes: Bytes): FlacStream {
     isLast = block >>> 31 === 1;
     start += 4 + (block & 0xffffff);
   }
-  const [blockSize, packed] = [info.readUInt16BE(2), info.readUInt32BE(10)];
-  const [sampleRate, channels, depth] = [packed >>> 12, ((packed >> 9) & 7) + 1, ((packed >> 4) & 31) + 1];
+  const blockSize = info.readUInt16BE(2);
+  const packed = info.readUInt32BE(10);
+  const sampleRate = packed >>> 12;
+  const channels = ((packed >> 9) & 7) + 1;
+  const depth = ((packed >> 4) & 31) + 1;
   if (sampleRate === 0 || blockSize === 0 || depth < 4 || start > bytes.size)
     throw new DataError('is a truncated or damaged FLAC file: its header is impossible');
   const md5 = info.subarray(18);
@@ -86,8 +89,10 @@ export function readFrameHeader(bytes: Uint8Array, at: number, stream: FlacStrea
   if (bytes[at] !== 0xff || (bytes[at + 1] !== 0xf8 && bytes[at + 1] !== 0xf9)) return undefined;
   const header = Buffer.alloc(MAX_HEADER_BYTES + 1);
   header.set(bytes.subarray(at, at + MAX_HEADER_BYTES));
-  const [sizeCode, rateCode] = [header.readUInt8(2) >> 4, header.readUInt8(2) & 15];
-  const [assignment, depth] = [header.readUInt8(3) >> 4, DEPTHS[(header.readUInt8(3) >> 1) & 7]];
+  const sizeCode = header.readUInt8(2) >> 4;
+  const rateCode = header.readUInt8(2) & 15;
+  const assignment = header.readUInt8(3) >> 4;
+  const depth = DEPTHS[(header.readUInt8(3) >> 1) & 7];
   const channels = assignment < 8 ? assignment + 1 : 2;
   if (sizeCode === 0 || assignment > 10 || channels !== stream.channels || (depth || stream.depth) !== stream.depth)
     return undefined;

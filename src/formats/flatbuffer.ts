@@ -5,7 +5,7 @@ import { type Bytes, bufferOf, memoryBytes } from './bytes.js';
 const require = createRequire(import.meta.url);
 
 /** A FlatBuffers table read by field number, without generated code. Every offset is checked against the file's end. */
-export class Table {
+export class FlatTable {
   private constructor(
     private readonly buffer: ByteBuffer,
     private readonly file: Bytes,
@@ -15,10 +15,10 @@ export class Table {
     file.read(position - buffer.readInt32(position), 4);
   }
 
-  static root(bytes: Uint8Array): Table {
+  static root(bytes: Uint8Array): FlatTable {
     const flatbuffers: typeof import('flatbuffers') = require('flatbuffers');
     const buffer = new flatbuffers.ByteBuffer(bytes);
-    return new Table(buffer, memoryBytes(bytes), buffer.__indirect(0));
+    return new FlatTable(buffer, memoryBytes(bytes), buffer.__indirect(0));
   }
 
   /** Where a field is stored. Undefined where it is absent, and so has its default. */
@@ -48,11 +48,11 @@ export class Table {
     return at === undefined ? undefined : this.buffer.__indirect(at);
   }
 
-  #tableAt(at: number): Table {
-    return new Table(this.buffer, this.file, this.buffer.__indirect(at));
+  #tableAt(at: number): FlatTable {
+    return new FlatTable(this.buffer, this.file, this.buffer.__indirect(at));
   }
 
-  table(field: number): Table | undefined {
+  table(field: number): FlatTable | undefined {
     const at = this.positionOf(field);
     return at === undefined ? undefined : this.#tableAt(at);
   }
@@ -77,7 +77,7 @@ export class Table {
     return bufferOf(this.bytes(field)).toString();
   }
 
-  tables(field: number): Table[] {
+  tables(field: number): FlatTable[] {
     return this.#list(field, 4, (at) => this.#tableAt(at));
   }
 
@@ -95,7 +95,7 @@ export class Table {
 }
 
 /** A whole number, a text, a list of numbers, a table by field number, or a list of tables. */
-export type FieldValue = number | string | Int32Array | Uint8Array | Table | NewTable | (Table | NewTable)[];
+export type FieldValue = number | string | Int32Array | Uint8Array | FlatTable | NewTable | (FlatTable | NewTable)[];
 export type NewTable = { [field: number]: FieldValue | undefined };
 
 /** No list in a file is aligned more strictly. */
@@ -112,7 +112,7 @@ export function withNewRoot(old: Uint8Array, root: NewTable, identifier: string)
 
   /** The builder counts backwards from its end, where the old file will start. */
   function write(value: Exclude<FieldValue, number>): number {
-    if (value instanceof Table) return -value.position;
+    if (value instanceof FlatTable) return -value.position;
     if (typeof value === 'string') return builder.createString(value);
     if (value instanceof Uint8Array) return builder.createByteVector(value);
     if (value instanceof Int32Array) {

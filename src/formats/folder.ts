@@ -33,7 +33,8 @@ type Enter = (path: string) => boolean;
 
 /** A folder's names in order, and the kinds of those that are no files. `readdir` needs several times the memory. */
 function listing(folder: string): { names: string[]; others: Map<string, 'folder' | 'special'> } {
-  const [names, others] = [[] as string[], new Map<string, 'folder' | 'special'>()];
+  const names = [] as string[];
+  const others = new Map<string, 'folder' | 'special'>();
   const opened = opendirSync(folder, { bufferSize: 256 });
   try {
     for (let entry = opened.readSync(); entry; entry = opened.readSync()) {

@@ -5,10 +5,10 @@ import { type Bytes, bufferOf } from './bytes.js';
 
 const SIGNATURE = '\x89HDF\r\n\x1a\n';
 
-export type Library = typeof H5wasm;
+export type Hdf5Library = typeof H5wasm;
 
 /** Runs `use` on the open file. What it gets from the file must not be kept beyond the call. */
-export type WithHdf5 = <T>(use: (file: H5wasm.File, library: Library) => T) => T;
+export type WithHdf5 = <T>(use: (file: H5wasm.File, library: Hdf5Library) => T) => T;
 
 /** The signature may follow a block of the writer's own, whose size is a power of two from 512. */
 export function isHdf5(bytes: Bytes): boolean {
@@ -27,10 +27,10 @@ interface Mount {
 /** Each thread keeps its last file open, since a group of a million datasets is slow to open again for each. */
 let current: Mount | undefined;
 let mounts = 0;
-let loading: Promise<Library> | undefined;
+let loading: Promise<Hdf5Library> | undefined;
 
 /** The build for browsers has a file system of its own, so a file's links cannot lead it to any other file. */
-async function load(): Promise<Library> {
+async function load(): Promise<Hdf5Library> {
   const library = await import('h5wasm');
   // Without this, a dataset that cannot be read comes as zeros.
   (await library.ready).activate_throwing_error_handler();
@@ -43,7 +43,7 @@ interface FileNode {
   stream_ops: object;
 }
 
-function mount({ Module: { FS } }: Library, bytes: Bytes, identity: unknown): Mount {
+function mount({ Module: { FS } }: Hdf5Library, bytes: Bytes, identity: unknown): Mount {
   const mounted = { identity, bytes, path: `/${mounts++}` };
   FS.writeFile(mounted.path, '');
   const node = FS.lookupPath(mounted.path, {}).node as unknown as FileNode;
@@ -59,7 +59,7 @@ function mount({ Module: { FS } }: Library, bytes: Bytes, identity: unknown): Mo
   return mounted;
 }
 
-function unmount({ Module: { FS } }: Library): void {
+function unmount({ Module: { FS } }: Hdf5Library): void {
   const old = current;
   current = undefined;
   if (!old) return;

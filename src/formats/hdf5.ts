@@ -4,12 +4,17 @@ import { DataError } from '../errors.js';
 import { type DType, isDType, sizeOf, viewAs } from '../tensor/dtype.js';
 import { elementCount } from '../tensor/tensor.js';
 import { byteSize } from '../wording.js';
-import type { Library, WithHdf5 } from './hdf5-file.js';
+import type { Hdf5Library, WithHdf5 } from './hdf5-file.js';
 import type { KeyedArray } from './keyed-arrays.js';
 import { arrayLabels, reversed, type StoredArray } from './stored-array.js';
 import { listedLabels, type StoredLabels, textRows } from './written-labels.js';
 
-const [INTEGER, FLOAT, STRING, COMPOUND, REFERENCE, ENUM] = [0, 1, 3, 6, 7, 8];
+const INTEGER = 0;
+const FLOAT = 1;
+const STRING = 3;
+const COMPOUND = 6;
+const REFERENCE = 7;
+const ENUM = 8;
 const typeNames: Record<number, string> = { [STRING]: 'text', [COMPOUND]: 'compound', [REFERENCE]: 'references' };
 /** gzip, shuffle, Fletcher's checksum, szip, n-bit and scale-offset. */
 const BUILT_IN_FILTERS = [1, 2, 3, 4, 5, 6];
@@ -23,7 +28,7 @@ const NOT_NUMBERS = /^(?!(double|single|logical|u?int\d+)$)/;
 export type Attribute = string | number | undefined;
 
 /** The paths of the datasets in a group and below it, without the first slash. */
-export function* datasetsBelow(file: File, library: Library, group: string, depth = 0): Generator<string> {
+export function* datasetsBelow(file: File, library: Hdf5Library, group: string, depth = 0): Generator<string> {
   const { Module } = library;
   for (const name of new library.Group(file.file_id, `/${group}`).keys()) {
     const path = group ? `${group}/${name}` : name;
@@ -36,8 +41,9 @@ export function* datasetsBelow(file: File, library: Library, group: string, dept
 }
 
 /** What lies at a path. Asking the library for one whose parent is absent would be an error. */
-export function kindAt(file: File, { Module }: Library, path: string): 'dataset' | 'group' | undefined {
-  let [type, walked] = [Module.H5G_GROUP, ''];
+export function kindAt(file: File, { Module }: Hdf5Library, path: string): 'dataset' | 'group' | undefined {
+  let type = Module.H5G_GROUP;
+  let walked = '';
   for (const name of path.split('/').filter(Boolean)) {
     if (type !== Module.H5G_GROUP) return undefined;
     walked += `/${name}`;
@@ -48,7 +54,7 @@ export function kindAt(file: File, { Module }: Library, path: string): 'dataset'
 }
 
 /** Gives a function that reads the attributes at a path. One that holds a list gives its first item. */
-export function attributesAt(file: File, library: Library, path: string): (name: string) => Attribute {
+export function attributesAt(file: File, library: Hdf5Library, path: string): (name: string) => Attribute {
   const holder = new library.Group(file.file_id, `/${path}`);
   const names = new Set(Object.keys(holder.attrs));
   return (name) => {
@@ -74,7 +80,7 @@ function checkExtent({ metadata: { shape, size } }: Dataset, key: string, fileBy
     );
 }
 
-function checkReadable(dataset: Dataset, key: string, file: File, { Module }: Library): void {
+function checkReadable(dataset: Dataset, key: string, file: File, { Module }: Hdf5Library): void {
   checkExtent(dataset, key, Module.FS.stat(file.filename).size);
   const lacking = dataset.filters.find(({ id }) => !BUILT_IN_FILTERS.includes(id));
   if (lacking)
@@ -89,7 +95,7 @@ function checkReadable(dataset: Dataset, key: string, file: File, { Module }: Li
 }
 
 /** h5wasm's own `slice` refuses float16, so the bytes are asked for directly. */
-function readSlice(file: File, { Module }: Library, key: string, dtype: DType, starts: number[], counts: number[]) {
+function readSlice(file: File, { Module }: Hdf5Library, key: string, dtype: DType, starts: number[], counts: number[]) {
   const size = elementCount(counts) * sizeOf(dtype);
   const address = size < 2 ** 31 ? Module._malloc(Math.max(size, 1)) : 0;
   if (address === 0) throw new DataError(`has more in one slice of "${key}" than can be held in memory`);
@@ -106,7 +112,7 @@ function readSlice(file: File, { Module }: Library, key: string, dtype: DType, s
 
 /** With `matlab`, a variable has the shape that MATLAB shows, which is the dataset's reversed. */
 export function hdf5Array(within: WithHdf5, key: string, matlab: boolean): KeyedArray {
-  const withDataset = <T>(use: (dataset: Dataset, file: File, library: Library) => T) =>
+  const withDataset = <T>(use: (dataset: Dataset, file: File, library: Hdf5Library) => T) =>
     within((file, library) => use(new library.Dataset(file.file_id, `/${key}`), file, library));
 
   const outline = () =>

@@ -4,7 +4,8 @@ import { type DType, sizeOf, toNumbers } from '../tensor/dtype.js';
 import { type Bytes, bufferOf, slice, viewOf } from './bytes.js';
 import { flatArray, type StoredArray } from './stored-array.js';
 
-export const [MATRIX, COMPRESSED] = [14, 15];
+export const MATRIX = 14;
+export const COMPRESSED = 15;
 const UTF8 = 16;
 const COMPLEX = 0x800;
 
@@ -29,7 +30,7 @@ const elementTypes: Record<number, DType> = {
 const classes =
   'cell struct object char sparse float64 float32 int8 uint8 int16 uint16 int32 uint32 int64 uint64'.split(' ');
 
-export interface Element {
+export interface MatElement {
   type: number;
   data: Bytes;
   bigEndian: boolean;
@@ -41,35 +42,36 @@ export interface Matrix {
   holds: string;
   shape: number[];
   /** The elements after the name. Their meaning depends on what the matrix holds. */
-  content(): Generator<Element, undefined>;
+  content(): Generator<MatElement, undefined>;
 }
 
-export function* elementsOf(bytes: Bytes, bigEndian: boolean, from = 0): Generator<Element, undefined> {
+export function* elementsOf(bytes: Bytes, bigEndian: boolean, from = 0): Generator<MatElement, undefined> {
   for (let at = from; at < bytes.size; ) {
     const tag = viewOf(bytes.read(at, 8));
     // An element of up to four bytes shares a word with its tag.
     const word = tag.getUint32(0, !bigEndian);
-    const [type, smallSize] = [word & 0xffff, word >>> 16];
+    const type = word & 0xffff;
+    const smallSize = word >>> 16;
     const [start, size] = smallSize ? [at + 4, smallSize] : [at + 8, tag.getUint32(4, !bigEndian)];
     yield { type, data: slice(bytes, start, size), bigEndian };
     at = smallSize ? at + 8 : start + (type === COMPRESSED ? size : Math.ceil(size / 8) * 8);
   }
 }
 
-export function nextOf(elements: Iterator<Element, undefined>): Element {
+export function nextOf(elements: Iterator<MatElement, undefined>): MatElement {
   const { value } = elements.next();
   if (!value) throw new DataError('is a damaged MATLAB file: a variable lacks one of its parts');
   return value;
 }
 
 /** An element's numbers in the order stored, as an array of this shape or as a vector. */
-export function elementArray({ type, data, bigEndian }: Element, shape?: readonly number[]): StoredArray {
+export function elementArray({ type, data, bigEndian }: MatElement, shape?: readonly number[]): StoredArray {
   const dtype = elementTypes[type];
   if (!dtype) throw new DataError(`is a damaged MATLAB file: it has numbers of the type ${type}`);
   return flatArray(data, 0, dtype, shape ?? [Math.floor(data.size / sizeOf(dtype))], bigEndian);
 }
 
-export function numbersOf(element: Element): number[] {
+export function numbersOf(element: MatElement): number[] {
   const {
     dtype,
     shape: [length = 0],
@@ -78,13 +80,13 @@ export function numbersOf(element: Element): number[] {
   return Array.from(toNumbers(slab(0, 0, length), dtype));
 }
 
-export function charactersOf(element: Element): string[] {
+export function charactersOf(element: MatElement): string[] {
   if (element.type === UTF8) return [...bufferOf(element.data.read(0, element.data.size)).toString()];
   return numbersOf(element).map((code) => String.fromCharCode(code));
 }
 
-export function matrixOf({ data, bigEndian }: Element): Matrix {
-  const content = function* (): Generator<Element, undefined> {
+export function matrixOf({ data, bigEndian }: MatElement): Matrix {
+  const content = function* (): Generator<MatElement, undefined> {
     let skipped = 0;
     for (const element of elementsOf(data, bigEndian)) if (++skipped > 3) yield element;
   };

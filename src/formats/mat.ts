@@ -10,10 +10,10 @@ import type { KeyedArray } from './keyed-arrays.js';
 import {
   COMPRESSED,
   charactersOf,
-  type Element,
   elementArray,
   elementsOf,
   MATRIX,
+  type MatElement,
   type Matrix,
   matrixOf,
   membersOf,
@@ -41,16 +41,16 @@ const damaged = (cause: unknown) =>
     ? cause
     : new DataError(`is a truncated or damaged MATLAB file (${messageOf(cause)})`, { cause });
 
-const variableIn = (bytes: Bytes, { bigEndian }: Element) => matrixOf(nextOf(elementsOf(bytes, bigEndian)));
+const variableIn = (bytes: Bytes, { bigEndian }: MatElement) => matrixOf(nextOf(elementsOf(bytes, bigEndian)));
 
 /** The start of a compressed variable, which gives its name and shape, with the size that it has when expanded. */
-function expandedHead({ data, bigEndian }: Element): Bytes {
+function expandedHead({ data, bigEndian }: MatElement): Bytes {
   const head = inflateSync(data.read(0, Math.min(data.size, 1024)), { finishFlush: constants.Z_SYNC_FLUSH });
   return { size: 8 + (bigEndian ? head.readUInt32BE(4) : head.readUInt32LE(4)), read: memoryBytes(head).read };
 }
 
 /** zlib checks the stream's checksum at its end. */
-async function* expanded({ data }: Element, size: number): AsyncGenerator<Uint8Array> {
+async function* expanded({ data }: MatElement, size: number): AsyncGenerator<Uint8Array> {
   let length = 0;
   try {
     for await (const chunk of inflated(data, createInflate({ chunkSize: INFLATE_CHUNK }))) {
@@ -63,7 +63,7 @@ async function* expanded({ data }: Element, size: number): AsyncGenerator<Uint8A
   }
 }
 
-function expandedWhole(element: Element): Matrix {
+function expandedWhole(element: MatElement): Matrix {
   const { size } = expandedHead(element);
   if (size > MAX_STRUCT_BYTES)
     throw new DataError(

@@ -11,7 +11,8 @@ import { openZip } from './zip.js';
 /** A compressed member is expanded to disk before it is read. One that is stored has no limit. */
 const MAX_EXPANDED_BYTES = 2 ** 31;
 const MAX_MEMBERS = 100_000;
-const [STORED, DEFLATED] = [0, 8];
+const STORED = 0;
+const DEFLATED = 8;
 
 export interface NpzMember {
   key: string;
@@ -54,7 +55,8 @@ export async function listNpz(bytes: Bytes): Promise<NpzMember[]> {
 
 async function* expanded({ key, stored, compressed, size, crc }: NpzMember): AsyncGenerator<Uint8Array> {
   const chunks = compressed ? inflated(stored, createInflateRaw({ chunkSize: INFLATE_CHUNK })) : chunksOf(stored);
-  let [length, sum] = [0, 0];
+  let length = 0;
+  let sum = 0;
   try {
     for await (const chunk of chunks) {
       length += chunk.length;

@@ -2,7 +2,10 @@ import { PbfReader } from 'pbf';
 import { DataError } from '../errors.js';
 import { type Bytes, bufferOf, memoryBytes, slice, viewOf } from './bytes.js';
 
-const [VARINT, FIXED64, DELIMITED, FIXED32] = [0, 1, 2, 5];
+const VARINT = 0;
+const FIXED64 = 1;
+const DELIMITED = 2;
+const FIXED32 = 5;
 const FIXED_SIZES: Record<number, number> = { [FIXED64]: 8, [FIXED32]: 4 };
 /** A message up to this size is read in one piece. A larger one may hold weights, which are stepped over. */
 const SMALL_MESSAGE = 1 << 16;

@@ -8,17 +8,17 @@ import { checkNpyLength, type NpyHeader, numericType, readNpyHeader, readNpyValu
 import type { StoredLabels } from './written-labels.js';
 
 /** Gives so many bytes, aligned for any type, to read into. */
-export type Room = (bytes: number) => Uint8Array;
+export type Allocator = (bytes: number) => Uint8Array;
 
 /** Gives `count` elements by their place in the file. They may be put in `room`, where that is given. */
-type ReadElements = (first: number, count: number, room?: Room) => TensorData;
+type ReadElements = (first: number, count: number, allocator?: Allocator) => TensorData;
 
 /** An array in a file, of which any stretch along one axis can be read. */
 export interface StoredArray {
   dtype: DType;
   shape: readonly number[];
   /** The elements from `from` up to `to` along `axis`, with all of the other axes, in C order. */
-  slab(axis: number, from: number, to: number, room?: Room): TensorData;
+  slab(axis: number, from: number, to: number, allocator?: Allocator): TensorData;
   /** Where the file holds the elements as they are, so that reading costs no more than a copy. */
   flat?: { read: ReadElements; strides: readonly number[] };
 }
@@ -32,14 +32,12 @@ export function storedArray(dtype: DType, shape: readonly number[], read: ReadEl
   return {
     dtype,
     shape,
-    slab(axis, from, to, room) {
+    slab(axis, from, to, allocator) {
       const inner = elementCount(shape.slice(axis + 1));
-      const [runs, run, stride] = [
-        elementCount(shape.slice(0, axis)),
-        (to - from) * inner,
-        elementCount(shape.slice(axis)),
-      ];
-      if (runs === 1 || run === stride) return read(from * inner, runs * run, room);
+      const runs = elementCount(shape.slice(0, axis));
+      const run = (to - from) * inner;
+      const stride = elementCount(shape.slice(axis));
+      if (runs === 1 || run === stride) return read(from * inner, runs * run, allocator);
       const data = allocate(dtype, runs * run);
       const together = (stride - run) * sizeOf(dtype) < NEAR_BYTES ? Math.ceil(READ_BYTES / sizeOf(dtype) / stride) : 1;
       for (let first = 0; first < runs; first += together) {
@@ -78,8 +76,8 @@ export function flatArray(
   bigEndian = false,
 ): StoredArray {
   const size = sizeOf(dtype);
-  const read: ReadElements = (first, count, room = (length) => Buffer.allocUnsafeSlow(length)) => {
-    const elements = bytes.read(offset + first * size, count * size, room(count * size));
+  const read: ReadElements = (first, count, allocator = (length) => Buffer.allocUnsafeSlow(length)) => {
+    const elements = bytes.read(offset + first * size, count * size, allocator(count * size));
     if (bigEndian) swapBytes(elements, size);
     return viewAs(dtype, elements);
   };
@@ -95,9 +93,9 @@ export function npyArray(bytes: Bytes, header: NpyHeader = readNpyHeader(bytes))
     const array = flatArray(bytes, header.dataOffset, dtype, order, header.descr.startsWith('>'));
     return {
       ...array,
-      slab(axis, from, to, room) {
-        const isWhole = to - from === order[axis] && !room;
-        return isWhole ? readNpyValues(bytes, header) : array.slab(axis, from, to, room);
+      slab(axis, from, to, allocator) {
+        const isWhole = to - from === order[axis] && !allocator;
+        return isWhole ? readNpyValues(bytes, header) : array.slab(axis, from, to, allocator);
       },
     };
   };
@@ -114,7 +112,8 @@ export function columnsOf(
     shape: [rows, columns.length],
     slab(axis, from, to) {
       const [first, end, kept] = axis === 0 ? [from, to, columns] : [0, rows, columns.slice(from, to)];
-      const [all, data] = [slab(0, first, end), allocate(dtype, (end - first) * kept.length)];
+      const all = slab(0, first, end);
+      const data = allocate(dtype, (end - first) * kept.length);
       for (const [place, column] of kept.entries())
         for (let row = 0; row < end - first; row++)
           data[row * kept.length + place] = itemAt<number | bigint>(all, row * width + column);

@@ -64,7 +64,8 @@ export function* tarEntries(
     if (header.nullBlock) return checkEnd(at, restFrom(at + BLOCK));
     if (!header.cksumValid) throw new DataError(`is not a tar, or is damaged at byte ${grouped(at)}`);
     const meta = /Extended|NextFile/.test(header.type);
-    const [offset, size] = [at + BLOCK, (meta ? undefined : extended?.size) ?? header.size ?? 0];
+    const offset = at + BLOCK;
+    const size = (meta ? undefined : extended?.size) ?? header.size ?? 0;
     const path = extended?.path ?? header.path ?? '';
     if (!(size >= 0 && offset + size <= bytes.size)) throw new DataError(`is truncated, in ${path}`);
     at = offset + Math.ceil(size / BLOCK) * BLOCK;
@@ -86,7 +87,8 @@ export function* tarEntries(
     const linked =
       header.type === 'Link' ? members.get(safeName(extended?.linkpath ?? header.linkpath ?? '')) : undefined;
     if (linked || /^(Old|Contiguous)?File$/.test(header.type)) {
-      const [name, member] = [safeName(path), linked ?? { offset, size }];
+      const name = safeName(path);
+      const member = linked ?? { offset, size };
       members.set(name, member);
       yield { name, member };
     } else if (header.type !== 'Directory') yield { name: path };

@@ -4,7 +4,11 @@ import { counted, grouped } from '../wording.js';
 import { type Bytes, bufferOf, viewOf } from './bytes.js';
 import { flatArray, type StoredArray, storedArray } from './stored-array.js';
 
-const [PCM, FLOAT, A_LAW, MU_LAW, EXTENSIBLE] = [1, 3, 6, 7, 0xfffe];
+const PCM = 1;
+const FLOAT = 3;
+const A_LAW = 6;
+const MU_LAW = 7;
+const EXTENSIBLE = 0xfffe;
 const MAX_CHUNKS = 1000;
 const unreadFormats: Record<number, string> = { 2: 'ADPCM', 17: 'IMA ADPCM', 49: 'GSM', 80: 'MPEG', 85: 'MP3' };
 
@@ -26,7 +30,8 @@ export interface Sound {
 
 /** G.711 packs a 16-bit sample into a sign, three bits of exponent and four of mantissa. */
 function fromALaw(byte: number): number {
-  const [exponent, mantissa] = [((byte ^ 0x55) >> 4) & 7, (byte ^ 0x55) & 15];
+  const exponent = ((byte ^ 0x55) >> 4) & 7;
+  const mantissa = (byte ^ 0x55) & 15;
   const magnitude = exponent === 0 ? mantissa * 16 + 8 : (mantissa * 16 + 0x108) << (exponent - 1);
   return byte & 0x80 ? magnitude : -magnitude;
 }
@@ -87,12 +92,16 @@ function isPlaceholder(bytes: Bytes, start: number, size: number, little: boolea
 export function openWav(bytes: Bytes): Sound {
   const little = textAt(bytes, 0, 4) !== 'RIFX';
   const chunks = chunksUpToData(bytes, little);
-  const [format, data, long] = [chunks.get('fmt '), chunks.get('data'), chunks.get('ds64')];
+  const format = chunks.get('fmt ');
+  const data = chunks.get('data');
+  const long = chunks.get('ds64');
   if (!format || !data || format.size < 16)
     throw new DataError('is a truncated or damaged WAV file: it lacks its format or its samples');
   const fields = viewOf(bytes.read(format.start, Math.min(format.size, 40)));
-  const [tag, channels] = [fields.getUint16(0, little), fields.getUint16(2, little)];
-  const [sampleRate, frameBytes] = [fields.getUint32(4, little), fields.getUint16(12, little)];
+  const tag = fields.getUint16(0, little);
+  const channels = fields.getUint16(2, little);
+  const sampleRate = fields.getUint32(4, little);
+  const frameBytes = fields.getUint16(12, little);
   const code = tag === EXTENSIBLE && format.size >= 40 ? fields.getUint32(24, little) & 0xffff : tag;
   const size = frameBytes / channels;
   const encoding = encodings[code]?.[size];
@@ -129,7 +138,8 @@ export function openWav(bytes: Bytes): Sound {
   const shape = [Math.floor(length / frameBytes), channels];
   if (!decode) return { array: flatArray(bytes, data.start, dtype, shape, !little), timeAxis: 0, scale, sampleRate };
   const array = storedArray(dtype, shape, (first, count) => {
-    const [view, values] = [viewOf(bytes.read(data.start + first * size, count * size)), new Int32Array(count)];
+    const view = viewOf(bytes.read(data.start + first * size, count * size));
+    const values = new Int32Array(count);
     for (let i = 0; i < count; i++) values[i] = decode(view, i * size, little);
     return values;
   });

@@ -33,7 +33,8 @@ function polesFor(pole: Complex, real: boolean, band: Band): Complex[][] {
     const moved = scaled(pole, warped(band.corner));
     return [real ? [moved] : [moved, conjugate(moved)]];
   }
-  const [low, high] = [warped(band.low), warped(band.high)];
+  const low = warped(band.low);
+  const high = warped(band.high);
   const centre = scaled(pole, (high - low) / 2);
   const spread = root(plus(times(centre, centre), [-low * high, 0]));
   const pair = [plus(centre, spread), plus(centre, scaled(spread, -1))];
@@ -52,7 +53,8 @@ export function butterworth(order: number, band: Band): Filter {
     const prototype = polar(1, Math.PI / 2 + (Math.PI * (2 * k + 1)) / (2 * order));
     for (const analogue of polesFor(prototype, 2 * k + 1 === order, band)) {
       const [p, q = [0, 0] as Complex] = analogue.map(digital) as [Complex, Complex?];
-      const [a1, a2] = [-(p[0] + q[0]), times(p, q)[0]];
+      const a1 = -(p[0] + q[0]);
+      const a2 = times(p, q)[0];
       const edge = band.kind === 'lowpass' ? 1 : -1;
       const oneSided = analogue.length === 1 ? [1, edge, 0] : [1, 2 * edge, 1];
       const twoSided = band.kind === 'bandpass' ? [1, 0, -1] : [1, -2 * Math.cos(middle), 1];

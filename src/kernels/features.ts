@@ -28,7 +28,8 @@ export function bankOf(rows: number, columns: number, rowOf: (row: number) => (c
 /** Multiplies each block of `columns` rows, of `length` values each, by the bank. */
 export function applyBank({ columns, runs, weights }: Bank, values: Float32Array, length: number): Float32Array {
   const result = scratchSingles((values.length / columns) * runs.length);
-  const [table, mixRows] = [copyIn(weights), kernel('mixRows')];
+  const table = copyIn(weights);
+  const mixRows = kernel('mixRows');
   let target = result.byteOffset;
   for (let block = 0; block < values.length; block += columns * length) {
     let own = table;

@@ -9,7 +9,7 @@ const READ_BYTES = 1 << 17;
 /** The kernel may load a little from beyond the stream's end, which lies lowest in the reversed copy. */
 const MARGIN = 64;
 
-export interface Frame extends FrameHeader {
+export interface FlacFrame extends FrameHeader {
   offset: number;
   end: number;
   /** `count` samples of each channel in turn, in kernel memory. They last until the next frame is decoded. */
@@ -31,19 +31,23 @@ function makeCrcTable(): Uint16Array {
 }
 
 /** Gives a function that decodes the frame at an offset, or gives undefined where no intact frame starts there. */
-function frameDecoder(bytes: Bytes, stream: FlacStream, readBytes: number): (offset: number) => Frame | undefined {
+function frameDecoder(bytes: Bytes, stream: FlacStream, readBytes: number): (offset: number) => FlacFrame | undefined {
   const { channels, blockSize, depth, frameBytes } = stream;
   const capacity = Math.min(readBytes + frameBytes, bytes.size);
   crcTable ??= makeCrcTable();
-  const [table, plain, reversed] = [copyIn(crcTable), reserve(capacity), reserve(capacity + MARGIN) + MARGIN];
+  const table = copyIn(crcTable);
+  const plain = reserve(capacity);
+  const reversed = reserve(capacity + MARGIN) + MARGIN;
   const target = reserve(channels * blockSize * 4);
   const samples = new Int32Array(bytesAt(target, 0).buffer, target, channels * blockSize);
   const decode = kernel('decodeFlacFrame');
-  let [base, held] = [0, bytesAt(plain, 0)];
+  let base = 0;
+  let held = bytesAt(plain, 0);
   return (offset) => {
     if (Math.min(offset + frameBytes, bytes.size) > base + held.length) {
       const length = Math.min(capacity, bytes.size - offset);
-      [base, held] = [offset, bytes.read(offset, length, bytesAt(plain, length))];
+      base = offset;
+      held = bytes.read(offset, length, bytesAt(plain, length));
       kernel('reverseBytes')(plain, length, reversed);
     }
     const header = readFrameHeader(held, offset - base, stream);
@@ -85,7 +89,7 @@ export function decodeFlac(
   stream: FlacStream,
   from: number,
   to: number,
-  visit: (frame: Frame) => void,
+  visit: (frame: FlacFrame) => void,
 ): number {
   let { offset, first } = seek(bytes, stream, from);
   return temporarily(() => {

@@ -84,14 +84,14 @@ export function releaseAll(): void {
 }
 
 /** Kernel memory for a file to be read into. */
-export const kernelRoom = (bytes: number): Uint8Array => bytesAt(reserve(bytes), bytes);
+export const kernelBytes = (bytes: number): Uint8Array => bytesAt(reserve(bytes), bytes);
 
 /** A block that lives as long as the thread. No turn may be running. */
 export function setAside(bytes: number): Uint8Array {
   releaseAll();
-  const room = kernelRoom(bytes);
+  const block = kernelBytes(bytes);
   bottom = top;
-  return room;
+  return block;
 }
 
 /** Up to 256 KB that no release ends. It is the same memory each time. */

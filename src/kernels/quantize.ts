@@ -28,7 +28,8 @@ export function toLevels(
   run: number,
   rounding: Rounding,
 ): Int16Array {
-  const [source, target] = [residentFloats(values).byteOffset, reserve(values.length * 2)];
+  const source = residentFloats(values).byteOffset;
+  const target = reserve(values.length * 2);
   const together = run === 1 || channels.length === 1;
   const patterns = (together ? [channels] : channels.map((channel) => [channel])).map((group) => {
     const lanes = [group, group, group, group].flat();
@@ -61,9 +62,11 @@ export function clipping(
   max: number,
   clip: (target: number, results: number) => number,
 ): ClippedLevels {
-  const [target, results] = [reserve(count), copyIn(NO_EXTREMES)];
+  const target = reserve(count);
+  const results = copyIn(NO_EXTREMES);
   const clipped = clip(target, results);
-  const [least, greatest] = [Math.min(...levelsAt(results, 8)), Math.max(...levelsAt(results + 16, 8))];
+  const least = Math.min(...levelsAt(results, 8));
+  const greatest = Math.max(...levelsAt(results + 16, 8));
   if (least === NOT_A_NUMBER) throw new DataError('holds NaN, which cannot be quantised.');
   return { bytes: bytesAt(target, count), clipped, lowest: clamp(least, min, max), highest: clamp(greatest, min, max) };
 }

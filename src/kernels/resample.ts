@@ -13,13 +13,13 @@ const Arithmetic = { area: 0, linear: 1, block: 2, cubic: 3, wholeCubic: 4 } as 
 const MAX_RESIZED_SIDE = 2 ** 24;
 
 /** Further settings that change the bytes of some methods. */
-export interface Variant {
+export interface ResizeSettings {
   /** Pillow's version. */
   pillow?: number;
   channels?: number;
 }
 
-type Resampler = (source: Raster, size: Size, variant: Variant) => Raster;
+type Resampler = (source: Raster, size: Size, variant: ResizeSettings) => Raster;
 
 export function checkResizedPixels({ width, height }: Size): void {
   if (width * height > MAX_PIXELS)
@@ -94,7 +94,8 @@ const cubic: Resampler = (source, size, { channels = 3 }) => ({
   width: size.width,
   height: size.height,
   async read(region) {
-    const [x, y] = [cubicTables(across(source, size, region)), cubicTables(down(source, size, region))];
+    const x = cubicTables(across(source, size, region));
+    const y = cubicTables(down(source, size, region));
     const input = await source.read({ left: x.start, top: y.start, width: x.length, height: y.length });
     const once = {
       ...source,
@@ -102,7 +103,8 @@ const cubic: Resampler = (source, size, { channels = 3 }) => ({
     };
     const frame = await openCv(cubicTables, Arithmetic.cubic)(once, size).read(region);
     const firstValue = Math.max((size.width * channels) & ~7, region.left * channels);
-    const [left, right] = [Math.floor(firstValue / channels), region.left + region.width];
+    const left = Math.floor(firstValue / channels);
+    const right = region.left + region.width;
     if (left >= right) return frame;
     const rest = await openCv(cubicTables, Arithmetic.wholeCubic)(once, size).read({
       ...region,
@@ -198,7 +200,7 @@ const resamplers = {
 export type ResizeMethod = keyof typeof resamplers;
 export const resizeMethods = Object.keys(resamplers) as [ResizeMethod, ...ResizeMethod[]];
 
-export function resized(source: Raster, size: Size, method: ResizeMethod, variant: Variant = {}): Raster {
+export function resized(source: Raster, size: Size, method: ResizeMethod, variant: ResizeSettings = {}): Raster {
   if (Math.max(size.width, size.height) > MAX_RESIZED_SIDE) {
     throw new DataError(
       `would be resized to ${size.width}x${size.height}; the limit for a side is ${grouped(MAX_RESIZED_SIDE)}`,

@@ -34,7 +34,9 @@ function tablesOf(size: number) {
     return i % 2 ? Math.sin(angle) : Math.cos(angle);
   });
   const places = Uint32Array.from({ length: size + 1 }, (_, frequency) => {
-    let [place, rest, block] = [0, frequency % size, size];
+    let place = 0;
+    let rest = frequency % size;
+    let block = size;
     for (const radix of radices) {
       block /= radix;
       place += (rest % radix) * block;

@@ -1,6 +1,8 @@
 import { kernel } from './memory.js';
 
-export const [DECODED, TOO_FEW_FRAMES, WRONG_LAST_SAMPLE] = [0, 1, 2];
+export const DECODED = 0;
+export const TOO_FEW_FRAMES = 1;
+export const WRONG_LAST_SAMPLE = 2;
 
 /**
  * Gives a function that decodes one record's frames to 64-bit floats, and returns one of the outcomes above. It takes

@@ -44,7 +44,8 @@ function tableOf(from: number, to: number, like: Stretch['like']): number {
 
 /** Gives a function that runs a kernel on one plane, with its target and any further arguments. */
 function kernelFor(name: string, { planes, from, to, like }: Stretch) {
-  const [across, down] = [tableOf(from.width, to.width, like), tableOf(from.height, to.height, like)];
+  const across = tableOf(from.width, to.width, like);
+  const down = tableOf(from.height, to.height, like);
   const scratch = reserve((to.width + 16) * 12);
   return (plane: number, ...more: number[]) => {
     const source = planes.byteOffset + plane * areaOf(from) * 4;
@@ -53,7 +54,9 @@ function kernelFor(name: string, { planes, from, to, like }: Stretch) {
 }
 
 export function stretched(stretch: Stretch): Float32Array {
-  const [run, area, count] = [kernelFor('stretchPlane', stretch), areaOf(stretch.to), planeCount(stretch)];
+  const run = kernelFor('stretchPlane', stretch);
+  const area = areaOf(stretch.to);
+  const count = planeCount(stretch);
   const values = scratchSingles(count * area);
   for (let plane = 0; plane < count; plane++) run(plane, values.byteOffset + plane * area * 4);
   return values;
@@ -73,7 +76,9 @@ export function stretchedLevels(
   if (rounding !== 'half-even' && rounding !== 'toward-zero') return undefined;
   const { byteOffset, length } = stretch.planes;
   if (!(kernel('greatestMagnitude')(byteOffset, length) / fround(Math.min(...scale)) < MAX_STEPS)) return undefined;
-  const [run, area, count] = [kernelFor('stretchToLevels', stretch), areaOf(stretch.to), planeCount(stretch)];
+  const run = kernelFor('stretchToLevels', stretch);
+  const area = areaOf(stretch.to);
+  const count = planeCount(stretch);
   const [min, max] = integerRange(dtype);
   return clipping(count * area, min, max, (target, results) => {
     let clipped = 0;

@@ -3,7 +3,7 @@ import { clamp } from '../tensor/rounding.js';
 import type { TapRule, Taps } from './taps.js';
 
 /** How the kernel wants one output's weights: as many words as `length` says, for a table of `taps` taps. */
-export interface Packing {
+export interface WeightPacking {
   length(taps: number): number;
   write(weights: readonly number[], words: Int32Array, floats: Float32Array, at: number): void;
 }
@@ -11,13 +11,13 @@ export interface Packing {
 /** The kernels take three taps at a time. */
 const inThrees = (taps: number) => Math.ceil(taps / 3) * 3;
 
-export const asIntegers: Packing = { length: inThrees, write: (weights, words, _, at) => words.set(weights, at) };
-export const asFloats: Packing = { length: inThrees, write: (weights, _, floats, at) => floats.set(weights, at) };
+export const asIntegers: WeightPacking = { length: inThrees, write: (weights, words, _, at) => words.set(weights, at) };
+export const asFloats: WeightPacking = { length: inThrees, write: (weights, _, floats, at) => floats.set(weights, at) };
 
 const pair = (first: number, second: number) => (first & 0xffff) | (second << 16);
 
 /** Two weights of 16 bits in one word. */
-export const asOnePair: Packing = {
+export const asOnePair: WeightPacking = {
   length: () => 1,
   write([first = 0, second = 0], words, _, at) {
     words[at] = pair(first, second);
@@ -25,7 +25,7 @@ export const asOnePair: Packing = {
 };
 
 /** A run of outputs along one axis, where `from` pixels become `to`. */
-export interface Run {
+export interface OutputSpan {
   from: number;
   to: number;
   offset: number;
@@ -55,9 +55,11 @@ function foldedIn({ first, weights }: Taps, from: number): Taps {
   return { first: start, weights: folded };
 }
 
-function packed(rule: TapRule, packing: Packing, { from, to, offset, count, vertical }: Run): TapTable {
+function packed(rule: TapRule, packing: WeightPacking, { from, to, offset, count, vertical }: OutputSpan): TapTable {
   const all: Taps[] = [];
-  let [start, last, taps] = [from, 0, 1];
+  let start = from;
+  let last = 0;
+  let taps = 1;
   for (let index = offset; index < offset + count; index++) {
     const given = rule(index, from, to, vertical);
     const outside = given.first < 0 || given.first + given.weights.length > from;
@@ -83,10 +85,10 @@ function packed(rule: TapRule, packing: Packing, { from, to, offset, count, vert
 /** Tables of this many words in all are kept for each rule: a dataset repeats a few hundred sizes. */
 const MAX_CACHED_WORDS = 2e6;
 
-export type Tables = (run: Run) => TapTable;
+export type Tables = (run: OutputSpan) => TapTable;
 
-export function tablesOf(rule: TapRule, packing: Packing): Tables {
-  const cache = new Map<number, Run & { table: TapTable }>();
+export function tablesOf(rule: TapRule, packing: WeightPacking): Tables {
+  const cache = new Map<number, OutputSpan & { table: TapTable }>();
   let held = 0;
   return (run) => {
     const { from, to, offset, count, vertical } = run;

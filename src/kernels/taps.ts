@@ -36,7 +36,8 @@ export function inTorchUnits(rule: TapRule): TapRule {
   let axis = { from: 0, to: 0, bits: 0 };
   return (index, from, to, vertical) => {
     if (axis.from !== from || axis.to !== to) {
-      let [largest, bits] = [0, 0];
+      let largest = 0;
+      let bits = 0;
       for (let i = 0; i < to; i++)
         for (const weight of rule(i, from, to, vertical).weights) largest = max(largest, weight);
       while (bits < PILLOW_BITS && trunc(0.5 + largest * 2 ** (bits + 1)) < 2 ** 15) bits++;
@@ -72,7 +73,8 @@ export const openCvCubic: TapRule = (index, from, to) => {
   const near = (at: number) => step(fround(step(1.25, at, -2.25) * at), at, 1);
   const further = fround(x + 1);
   const far = step(step(step(-0.75, further, 3.75), further, -6), further, 3);
-  const [left, right] = [near(x), near(fround(1 - x))];
+  const left = near(x);
+  const right = near(fround(1 - x));
   return { first: floor(position) - 1, weights: [far, left, right, fround(fround(fround(1 - far) - left) - right)] };
 };
 

@@ -9,7 +9,8 @@ import { grouped } from '../wording.js';
 import { type ModelContent, type ModelFormat, type Port, port } from './model.js';
 
 const HEADER_BYTES = 256;
-const [FLOW_MODEL, GRAPH_PARTITION] = [3, 0];
+const FLOW_MODEL = 3;
+const GRAPH_PARTITION = 0;
 
 // Field numbers are those of ge_ir.proto.
 const MODEL = { graph: 7, attributes: 11 };
@@ -83,7 +84,9 @@ function portOf(name: string, descriptor: Message | undefined): Port {
 }
 
 function readInput(op: Message): Port {
-  const [name, descriptor, output] = [op.string(OP.name), op.messages(OP.input)[0], op.messages(OP.output)[0]];
+  const name = op.string(OP.name);
+  const descriptor = op.messages(OP.input)[0];
+  const output = op.messages(OP.output)[0];
   const input = portOf(name, descriptor ?? output);
   const attribute = attributesOf(op, OP.attributes).get('aipp');
   let aipp = attribute && aippFields(attribute);

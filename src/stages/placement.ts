@@ -34,8 +34,10 @@ export const composed = (first: PointMap, second: PointMap): PointMap => [
 export function edgesAfter(edges: Edges, map: PointMap, picture?: Region): Edges {
   if (edges === NO_EDGES && !picture) return edges;
   const [scaleX, offsetX, scaleY, offsetY] = map;
-  const [x1, x2] = [(edges.left - offsetX) / scaleX, (edges.right - offsetX) / scaleX];
-  const [y1, y2] = [(edges.top - offsetY) / scaleY, (edges.bottom - offsetY) / scaleY];
+  const x1 = (edges.left - offsetX) / scaleX;
+  const x2 = (edges.right - offsetX) / scaleX;
+  const y1 = (edges.top - offsetY) / scaleY;
+  const y2 = (edges.bottom - offsetY) / scaleY;
   const moved = { left: Math.min(x1, x2), top: Math.min(y1, y2), right: Math.max(x1, x2), bottom: Math.max(y1, y2) };
   if (!picture) return moved;
   return {

@@ -58,7 +58,7 @@ export interface Wanted {
   aipp?: TensorSpec['aipp'];
 }
 
-export interface Named<Options> {
+export interface StageIdentity<Options> {
   name: string;
   /** One line, for `list` and the reference. */
   summary?: string;
@@ -68,7 +68,7 @@ export interface Named<Options> {
   fit?(options: Options, resizing: Resizing): Partial<Options>;
 }
 
-export interface Describing<Options> extends Named<Options> {
+export interface Describing<Options> extends StageIdentity<Options> {
   /** What comes out for what goes in. Throws where the stage cannot take its input. */
   describe(input: TensorSpec, options: Options): TensorSpec;
 }
@@ -79,7 +79,7 @@ export interface Stage<Options = unknown> extends Describing<Options> {
 }
 
 /** Optional hooks and facts that only built-in stages have. */
-export interface Plannable<Options> extends Named<Options> {
+export interface Plannable<Options> extends StageIdentity<Options> {
   /** Options of which only one may be given: `--set` on one removes the others. */
   alternatives?: readonly string[];
   /** Replaces the paths of files among the options, which start from `folder`, with what the files say. */

@@ -113,7 +113,8 @@ export function pickChannels(tensor: Tensor, picked: readonly number[]): Tensor 
 export function dequantized(tensor: Tensor, { scale, zeroPoint }: Quantization): Tensor {
   const values = toNumbers(tensor.data, tensor.dtype);
   const data = mapByChannel(tensor, values, new Float32Array(values.length), (channel) => {
-    const [step, zero] = [Math.fround(forChannel(scale, channel)), forChannel(zeroPoint, channel)];
+    const step = Math.fround(forChannel(scale, channel));
+    const zero = forChannel(zeroPoint, channel);
     return (value) => (value - zero) * step;
   });
   return { ...tensor, dtype: 'float32', data };

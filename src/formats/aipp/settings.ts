@@ -6,7 +6,7 @@ import { type AippFields, faultOf, fieldTypes, matrixFields, numbered, paddingFi
 const bytesPerPixel = { YUV420SP_U8: 1.5, XRGB8888_U8: 4, RGB888_U8: 3, YUV400_U8: 1 };
 export type AippFormat = keyof typeof bytesPerPixel;
 
-export interface Extent {
+export interface AippSize {
   width: number;
   height: number;
 }
@@ -14,8 +14,8 @@ export interface Extent {
 export interface Aipp {
   format: AippFormat;
   /** A length is 0 where the config leaves it to the model. */
-  source: Extent;
-  crop?: Extent & { left: number; top: number };
+  source: AippSize;
+  crop?: AippSize & { left: number; top: number };
   padding: { left: number; right: number; top: number; bottom: number; value: number };
   swapRbUv: boolean;
   /** In XRGB8888, the unused byte is the first rather than the last. */
@@ -64,7 +64,9 @@ function checkGeometry({ format, source, crop, padding }: Aipp): void {
     ['w', source.width, crop?.left ?? 0, crop?.width],
     ['h', source.height, crop?.top ?? 0, crop?.height],
   ] as const) {
-    const [size, position, cropSize] = [`src_image_size_${axis}`, `load_start_pos_${axis}`, `crop_size_${axis}`];
+    const size = `src_image_size_${axis}`;
+    const position = `load_start_pos_${axis}`;
+    const cropSize = `crop_size_${axis}`;
     if (length === 0 && (crop || padded))
       throw new AippFault(crop ? 'crop' : 'padding', `${size} is needed with a crop or padding.`);
     if (axis === 'w' && length === 1) throw new AippFault(size, `${size} must be at least 2.`);
@@ -139,7 +141,7 @@ export function aippOf(fields: AippFields): Aipp {
 }
 
 /** Fills in the lengths that a config leaves to the model. */
-export function withModelSize(fields: AippFields, model: Extent): AippFields {
+export function withModelSize(fields: AippFields, model: AippSize): AippFields {
   const name = fields.crop ? 'crop_size' : 'src_image_size';
   return {
     ...fields,
@@ -156,7 +158,7 @@ export function isSized({ source, crop }: Aipp): boolean {
 export const sourceBytes = ({ format, source }: Aipp): number => source.width * source.height * bytesPerPixel[format];
 
 /** What the model sees. A matrix that gives grey leaves the other two channels empty. */
-export function outputOf({ format, source, crop, padding, csc }: Aipp): Extent & { channels: number } {
+export function outputOf({ format, source, crop, padding, csc }: Aipp): AippSize & { channels: number } {
   const { width, height } = crop ?? source;
   const grey = format === 'YUV400_U8' || csc?.matrix.slice(3).every((weight) => weight === 0);
   return {

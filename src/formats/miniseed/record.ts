@@ -1,7 +1,9 @@
 // The header of one miniSEED record, version 2 or 3.
 import { bufferOf, viewOf } from '../bytes.js';
 
-export const [TEXT, STEIM1, STEIM2] = [0, 10, 11];
+export const TEXT = 0;
+export const STEIM1 = 10;
+export const STEIM2 = 11;
 const FIXED_HEADER_BYTES = { 2: 48, 3: 40 };
 const MAX_RECORD_BYTES = 1 << 24;
 /** A record that does not state its length is looked at this far for the start of the next. */
@@ -25,8 +27,11 @@ export interface RecordHeader {
   length: number;
 }
 
-const [SPACE, ZERO, NINE] = [0x20, 0x30, 0x39];
-const [DATA_TYPES, CONTROL_TYPES] = [new Set(Buffer.from('DRQM')), new Set(Buffer.from('VAST'))];
+const SPACE = 0x20;
+const ZERO = 0x30;
+const NINE = 0x39;
+const DATA_TYPES = new Set(Buffer.from('DRQM'));
+const CONTROL_TYPES = new Set(Buffer.from('VAST'));
 
 /** A shift is many times quicker than `**`. */
 const powerOfTwo = (exponent: number) => (exponent < 31 ? 1 << exponent : Number.POSITIVE_INFINITY);
@@ -160,7 +165,8 @@ export class RecordReader {
 
   #version3(at: number): RecordHeader {
     const view = this.#view;
-    const [encoding, idLength] = [view.getUint8(at + 15), view.getUint8(at + 33)];
+    const encoding = view.getUint8(at + 15);
+    const idLength = view.getUint8(at + 33);
     const dataOffset = 40 + idLength + view.getUint16(at + 34, true);
     return {
       version: 3,

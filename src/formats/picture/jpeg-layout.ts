@@ -112,7 +112,8 @@ function followProgression(scans: JpegScan[], componentCount: number): boolean {
 
 function readLayout(file: Buffer, { width, height, progressive, segments }: JpegHeader): JpegLayout {
   expect(width <= MAX_SIDE && height <= MAX_SIDE);
-  const [quantization, huffman] = [new Map<number, number>(), new Map<number, number>()];
+  const quantization = new Map<number, number>();
+  const huffman = new Map<number, number>();
   const scans: JpegScan[] = [];
   let components: JpegComponent[] = [];
   let frame: Segment | undefined;

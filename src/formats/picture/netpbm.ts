@@ -15,7 +15,8 @@ export interface NetpbmHeader {
   start: number;
 }
 
-const [HASH, ZERO] = [0x23, 0x30];
+const HASH = 0x23;
+const ZERO = 0x30;
 const isSpace = (byte: number) => byte === 0x20 || (byte >= 9 && byte <= 13);
 const damaged = (reason: string) => new DataError(`is a corrupt or truncated picture (${reason})`);
 
@@ -50,7 +51,9 @@ class Numbers {
 export function readNetpbmHeader(file: Buffer): NetpbmHeader {
   const kind = file.readUInt8(1) - ZERO;
   const numbers = new Numbers(file, 2);
-  const [width, height, bitmap] = [numbers.next(), numbers.next(), kind % 3 === 1];
+  const width = numbers.next();
+  const height = numbers.next();
+  const bitmap = kind % 3 === 1;
   const maximum = bitmap ? 1 : numbers.next();
   if (width * height === 0 || maximum < 1 || maximum > 65535)
     throw damaged(`its header gives ${width}x${height}, with values up to ${maximum}`);
@@ -76,7 +79,8 @@ export function readNetpbmValues(file: Buffer, header: NetpbmHeader): Uint8Array
   }
   if (bitmap) {
     return new Uint8Array(count).map((_, i) => {
-      const [x, y] = [i % width, Math.floor(i / width)];
+      const x = i % width;
+      const y = Math.floor(i / width);
       return (file.readUInt8(start + y * rowBytes + (x >> 3)) >> (7 - (x & 7))) & 1;
     });
   }

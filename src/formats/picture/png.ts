@@ -11,7 +11,8 @@ export interface Chunk {
 }
 
 /** Places in the file, within its first chunk. */
-export const [BIT_DEPTH_AT, COLOUR_TYPE_AT] = [24, 25];
+export const BIT_DEPTH_AT = 24;
+export const COLOUR_TYPE_AT = 25;
 
 export const isPng = (file: Buffer): boolean =>
   file[0] === SIGNATURE[0] && SIGNATURE.equals(file.subarray(0, SIGNATURE.length));

@@ -9,7 +9,8 @@ export const isBmp = (file: Buffer): boolean => file[0] === 0x42 && file[1] === 
 
 export async function openBmp(file: Buffer, like: Library): Promise<StoredPicture> {
   const size = { width: Math.abs(file.readInt32LE(18)), height: Math.abs(file.readInt32LE(22)) };
-  const [bits, compression] = [file.readUInt16LE(28), file.readUInt32LE(30)];
+  const bits = file.readUInt16LE(28);
+  const compression = file.readUInt32LE(30);
   if (file.readUInt32LE(14) < 40) throw new DataError('is an OS/2 BMP, which is not read. Save it as PNG.');
   checkPixelCount(size);
   const { decode } = await import('bmp-ts');

@@ -54,8 +54,8 @@ function decodeScan(decode: string, job: number, source: number, length: number,
   }
   // A table that the file does not define has the place 0.
   if (tables.includes(source)) return false;
-  const room = length - start + OVERREAD;
-  const data = [source + start, source + length, reserve(room) + room];
+  const capacity = length - start + OVERREAD;
+  const data = [source + start, source + length, reserve(capacity) + capacity];
   const component = members.length === 1 && members[0] ? members[0].component : -1;
   return kernel(decode)(job, copyWords([...data, restartInterval, component, first, last, high, low, ...tables])) !== 0;
 }

@@ -22,11 +22,9 @@ export function plainPng(file: Buffer): PlainPng | undefined {
   const [header] = chunks;
   if (header?.name !== 'IHDR' || header.data.length !== 13 || chunks.at(-1)?.name !== 'IEND') return undefined;
   const { data } = header;
-  const [width, height, channels] = [
-    data.readUInt32BE(0),
-    data.readUInt32BE(4),
-    channelsByColourType[data.readUInt8(9)],
-  ];
+  const width = data.readUInt32BE(0);
+  const height = data.readUInt32BE(4);
+  const channels = channelsByColourType[data.readUInt8(9)];
   const pixels = width * height;
   if (data[8] !== 8 || !channels || data.readUIntBE(10, 3) !== 0 || pixels === 0 || pixels > MAX_PIXELS)
     return undefined;
@@ -42,7 +40,8 @@ export function plainPng(file: Buffer): PlainPng | undefined {
 
 /** Undefined where the data is damaged. */
 export function decodePngRegion({ width, height, channels, compressed }: PlainPng, region: Region): Frame | undefined {
-  const [rowBytes, rows] = [1 + width * channels, region.top + region.height];
+  const rowBytes = 1 + width * channels;
+  const rows = region.top + region.height;
   const size = rowBytes * height;
   let filtered: Buffer;
   try {

@@ -36,11 +36,9 @@ function foldersOf(model: string): string[] {
 
 /** The file in a folder that says how a model wants its input: a processor's config, or timm's. */
 export function processorIn(folder: string): string | undefined {
-  const [own, nested, timm] = [
-    join(folder, 'preprocessor_config.json'),
-    join(folder, 'processor_config.json'),
-    join(folder, 'config.json'),
-  ];
+  const own = join(folder, 'preprocessor_config.json');
+  const nested = join(folder, 'processor_config.json');
+  const timm = join(folder, 'config.json');
   if (textBeside(own) !== undefined) return own;
   const { image_processor, feature_extractor } = jsonBeside(nested);
   if (image_processor || feature_extractor) return nested;

@@ -64,7 +64,8 @@ function valueOfConstant(attribute: Message, folder: string): Constant | undefin
 /** `folder` holds the files of any weights that are stored outside the model. */
 export function graphOf(nodes: Message[], weights: ReadonlyMap<string, Message>, folder: string): Graph {
   const operations = nodes.map((node): Operation & { node: Message } => {
-    const [operator, inputs] = [node.string(NODE.operator), node.strings(NODE.input)];
+    const operator = node.string(NODE.operator);
+    const inputs = node.strings(NODE.input);
     const parameter = (name: string) => {
       const attribute = node.messages(NODE.attribute).find((each) => each.string(ATTRIBUTE.name) === name);
       return attribute ? integersOf(attribute) : constant(inputs[PARAMETER_INPUTS[operator]?.[name] ?? -1])?.values;

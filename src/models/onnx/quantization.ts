@@ -28,7 +28,8 @@ function quantizationAt(
   port: Port,
   axes: AxisOrigins,
 ): PortQuantization | undefined {
-  const [scale, zero] = [graph.constant(inputs[at]), graph.constant(inputs[at + 1])];
+  const scale = graph.constant(inputs[at]);
+  const zero = graph.constant(inputs[at + 1]);
   const stated = elementTypes[parameter('output_dtype')?.[0] || 2];
   const type = operator === 'QuantizeLinear' ? (zero?.dtype ?? stated) : port.dtype;
   const dtype = (['int8', 'uint8'] as const).find((each) => each === type);
@@ -49,7 +50,8 @@ export function inputQuantization(graph: Graph, input: Port): PortQuantization |
     const { operator, inputs, outputs } = operation;
     const carrier = inputs.find((name) => carriers.has(name));
     if (carrier === undefined || operator === 'Shape') continue;
-    const [at, axes] = [inputs.indexOf(carrier), carriers.get(carrier)];
+    const at = inputs.indexOf(carrier);
+    const axes = carriers.get(carrier);
     if (at === 0 && REARRANGING.includes(operator)) {
       for (const output of outputs) carriers.set(output, axesAfter(operation, axes));
     } else {

@@ -8,11 +8,11 @@ import { textBeside } from '../metadata/hugging-face.js';
 import { parseLoosely, ultralytics } from '../metadata/ultralytics.js';
 import { type ModelContent, type ModelFormat, type Port, port, withKnown } from '../model.js';
 import { converterOptions, embeddedByConverter, graphOf, markedSteps, modelInfo, valuesOf } from './preprocessing.js';
-import { childrenOf, dtypeOf, type Element, parseIr } from './xml.js';
+import { childrenOf, dtypeOf, parseIr, type XmlElement } from './xml.js';
 
 const namesIn = (list: string | undefined) => list?.split(/(?<!\\),/);
 
-function portOf(layer: Element, side: 'input' | 'output'): Port {
+function portOf(layer: XmlElement, side: 'input' | 'output'): Port {
   const [terminal] = childrenOf(layer, side, 'port');
   const [data] = side === 'output' ? childrenOf(layer, 'data') : [];
   const precision = data?.$element_type ?? terminal?.$precision ?? layer.$precision ?? 'unknown';
@@ -26,7 +26,7 @@ function portOf(layer: Element, side: 'input' | 'output'): Port {
 }
 
 /** A Result's own name is often made up, and its port may state no type. The port that feeds it knows both. */
-function resultOf(layer: Element, edges: readonly Element[], layers: readonly Element[]): Port {
+function resultOf(layer: XmlElement, edges: readonly XmlElement[], layers: readonly XmlElement[]): Port {
   const edge = edges.find((each) => each['$to-layer'] === layer.$id);
   const maker = layers.find(({ $id }) => $id === edge?.['$from-layer']);
   const source = childrenOf(maker, 'output', 'port').find(({ $id }) => $id === edge?.['$from-port']);
@@ -35,7 +35,7 @@ function resultOf(layer: Element, edges: readonly Element[], layers: readonly El
   return { ...own, ...typed, aliases: namesIn(layer.$output_names ?? source?.$names) };
 }
 
-function outputsOf(net: Element, layers: readonly Element[]): Port[] {
+function outputsOf(net: XmlElement, layers: readonly XmlElement[]): Port[] {
   const edges = childrenOf(net, 'edges', 'edge');
   if (Number(net.$version) >= 10) {
     return layers.filter(({ $type }) => $type === 'Result').map((layer) => resultOf(layer, edges, layers));

@@ -4,7 +4,7 @@ import { withFile } from '../../formats/bytes.js';
 import { type Constant, embeddedOf, type Graph, smallConstant } from '../graph.js';
 import type { Claims } from '../metadata/claims.js';
 import type { Embedded } from '../model.js';
-import { childrenOf, dtypeOf, type Element } from './xml.js';
+import { childrenOf, dtypeOf, type XmlElement } from './xml.js';
 
 const OPERATORS: Record<string, string> = {
   Subtract: 'Sub',
@@ -24,10 +24,10 @@ const PARAMETER_INPUTS: Record<string, Record<string, number>> = {
 };
 
 /** The names of the values that a layer makes. */
-export const valuesOf = (layer: Element): string[] =>
+export const valuesOf = (layer: XmlElement): string[] =>
   childrenOf(layer, 'output', 'port').map((port) => `${layer.$id}:${port.$id}`);
 
-export function graphOf(net: Element, weights: string): Graph {
+export function graphOf(net: XmlElement, weights: string): Graph {
   const layers = childrenOf(net, 'layers', 'layer');
   const sources = new Map(
     childrenOf(net, 'edges', 'edge').map((edge) => [
@@ -35,7 +35,7 @@ export function graphOf(net: Element, weights: string): Graph {
       `${edge['$from-layer']}:${edge['$from-port']}`,
     ]),
   );
-  const inputsOf = (layer: Element) =>
+  const inputsOf = (layer: XmlElement) =>
     childrenOf(layer, 'input', 'port').map((port) => sources.get(`${layer.$id}:${port.$id}`) ?? '');
   const makerOf = (name: string | undefined) => layers.find((layer) => valuesOf(layer)[0] === name);
 
@@ -53,7 +53,8 @@ export function graphOf(net: Element, weights: string): Graph {
   }
 
   const operations = layers.map((layer) => {
-    const [type, inputs] = [layer.$type ?? '', inputsOf(layer)];
+    const type = layer.$type ?? '';
+    const inputs = inputsOf(layer);
     const parameter = (name: string) => constant(inputs[PARAMETER_INPUTS[type]?.[name] ?? -1])?.values;
     return { operator: OPERATORS[type] ?? type, inputs, outputs: valuesOf(layer), parameter };
   });
@@ -67,7 +68,7 @@ const numbersIn = (text = '') =>
 const NEUTRAL: Record<string, number> = { mean_values: 0, scale_values: 1, scale: 1 };
 
 /** The converter's options that changed the input. Where it records them depends on the version. */
-export function converterOptions(element: Element): [option: string, value: string][] {
+export function converterOptions(element: XmlElement): [option: string, value: string][] {
   return Object.entries(element as Record<string, unknown>).flatMap(([tag, children]): [string, string][] => {
     if (['layers', 'edges', 'model_info'].includes(tag) || !Array.isArray(children)) return [];
     const value: string = children[0]?.$value ?? '';
@@ -93,7 +94,7 @@ const MARKED_STEPS: Record<string, string> = {
 };
 
 /** Today's tools mark each layer that they add for preprocessing. */
-export function markedSteps(layers: readonly Element[]): string[] {
+export function markedSteps(layers: readonly XmlElement[]): string[] {
   const marked = layers.filter((layer) =>
     childrenOf(layer, 'rt_info', 'attribute').some(({ $name }) => $name === 'preprocessing'),
   );
@@ -101,9 +102,10 @@ export function markedSteps(layers: readonly Element[]): string[] {
 }
 
 /** `model_info` tells OpenVINO's Model API what to do before the model, starting from BGR pixels. */
-export function modelInfo(net: Element): Claims {
+export function modelInfo(net: XmlElement): Claims {
   const value = (tag: string) => childrenOf(net, 'rt_info', 'model_info', tag)[0]?.$value?.trim() || undefined;
-  const [mean, std] = [numbersIn(value('mean_values')), numbersIn(value('scale_values'))];
+  const mean = numbersIn(value('mean_values'));
+  const std = numbersIn(value('scale_values'));
   const classes = value('labels')?.split(/\s+/);
   if (mean.length + std.length === 0) return { classes };
   return {

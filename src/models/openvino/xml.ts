@@ -8,9 +8,11 @@ import { byteSize } from '../../wording.js';
 const MAX_XML_BYTES = 200e6;
 
 /** Attributes are strings under `$name`; children are lists under their tag. */
-export type Element = { [tag: string]: Element[] | undefined } & { [attribute: `$${string}`]: string | undefined };
+export type XmlElement = { [tag: string]: XmlElement[] | undefined } & {
+  [attribute: `$${string}`]: string | undefined;
+};
 
-export const childrenOf = (element: Element | undefined, ...tags: string[]): Element[] =>
+export const childrenOf = (element: XmlElement | undefined, ...tags: string[]): XmlElement[] =>
   tags.reduce((parents, tag) => parents.flatMap((parent) => parent[tag] ?? []), element ? [element] : []);
 
 /** An IR writes a type as `f32` in one place and as `FP32` in another. */
@@ -24,7 +26,7 @@ export function dtypeOf(precision: string): DType | undefined {
   return isDType(name) ? name : undefined;
 }
 
-export function parseIr(bytes: Bytes): Element {
+export function parseIr(bytes: Bytes): XmlElement {
   if (bytes.size > MAX_XML_BYTES) {
     throw new DataError(`holds ${byteSize(bytes.size)}; the limit for an IR's XML is ${byteSize(MAX_XML_BYTES)}`);
   }
@@ -32,5 +34,5 @@ export function parseIr(bytes: Bytes): Element {
     ignoreAttributes: false,
     attributeNamePrefix: '$',
     isArray: (_name, _path, _leaf, isAttribute) => !isAttribute,
-  }) as Element;
+  }) as XmlElement;
 }

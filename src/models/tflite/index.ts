@@ -17,7 +17,8 @@ const MAX_BYTES = 2 ** 31 - 1;
 const isTflite = (bytes: Bytes) => bytes.size >= 8 && bufferOf(bytes.read(4, 4)).toString('latin1') === 'TFL3';
 
 function declaredShape({ tensor }: Terminal): Port['shape'] {
-  const [shape, signature] = [tensor.integers(TENSOR.shape), tensor.integers(TENSOR.signature)];
+  const shape = tensor.integers(TENSOR.shape);
+  const signature = tensor.integers(TENSOR.signature);
   if (shape.length === 0 && !tensor.byte(TENSOR.hasRank)) return null;
   return (signature.length > 0 ? signature : shape).map((length) => (length > 0 ? length : null));
 }
@@ -47,7 +48,8 @@ function portsOf(terminals: Terminal[], noun: string, shapes: ReadonlyMap<string
   const names = terminals.map(({ tensor }) => tensor.string(TENSOR.name));
   return terminals.map((terminal, i) => {
     const { tensor, alias, value } = terminal;
-    const [name, type] = [tensor.string(TENSOR.name), typeOf(tensor)];
+    const name = tensor.string(TENSOR.name);
+    const type = typeOf(tensor);
     // Size optimisers strip the names.
     const unique = name && names.indexOf(name) === i ? name : `${noun}_${i}`;
     const shape = shapes.get(value) ?? declaredShape(terminal);

@@ -1,7 +1,7 @@
 // TFLite's metadata (metadata_schema.fbs in tensorflow/tflite-support), and the zip of files that follows the model.
 import { crc32, inflateRawSync } from 'node:zlib';
 import { bufferOf } from '../../formats/bytes.js';
-import { Table } from '../../formats/flatbuffer.js';
+import { FlatTable } from '../../formats/flatbuffer.js';
 import type { Claims } from '../metadata/claims.js';
 import type { Preprocessing } from '../model.js';
 
@@ -11,7 +11,9 @@ const SUBGRAPH = { inputs: 2, outputs: 3 };
 const TENSOR = { content: 3, processUnits: 4, files: 6 };
 const UNION = { type: 0, value: 1 };
 const FILE = { name: 0, type: 2 };
-const [IMAGE_PROPERTIES, BOUNDING_BOX_PROPERTIES, NORMALIZATION] = [2, 3, 1];
+const IMAGE_PROPERTIES = 2;
+const BOUNDING_BOX_PROPERTIES = 3;
+const NORMALIZATION = 1;
 const LABEL_FILES = [2, 3];
 const COLOR_SPACES = [undefined, 'RGB', 'gray'] as const;
 
@@ -41,10 +43,10 @@ export function packedText(model: Uint8Array, wanted: string): string | undefine
   return undefined;
 }
 
-const memberOf = (union: Table | undefined, type: number) =>
+const memberOf = (union: FlatTable | undefined, type: number) =>
   union?.byte(UNION.type) === type ? union.table(UNION.value) : undefined;
 
-function preprocessingOf(input: Table): Preprocessing | undefined {
+function preprocessingOf(input: FlatTable): Preprocessing | undefined {
   const image = memberOf(input.table(TENSOR.content), IMAGE_PROPERTIES);
   const normalization = input
     .tables(TENSOR.processUnits)
@@ -64,7 +66,7 @@ function preprocessingOf(input: Table): Preprocessing | undefined {
 }
 
 export function claimsOf(metadata: Uint8Array, model: Uint8Array): Claims | undefined {
-  const [subgraph] = Table.root(metadata).tables(MODEL.subgraphs);
+  const [subgraph] = FlatTable.root(metadata).tables(MODEL.subgraphs);
   if (!subgraph) return undefined;
   const outputs = subgraph.tables(SUBGRAPH.outputs);
   const labels = outputs

@@ -1,6 +1,6 @@
 // Copies of a model whose inputs and outputs have fixed shapes, for a runtime that must allocate them before it runs.
 // Each copy has one signature, which names the ports by their places: "0", "1" and so on.
-import { type NewTable, type Table, withNewRoot } from '../../formats/flatbuffer.js';
+import { type FlatTable, type NewTable, withNewRoot } from '../../formats/flatbuffer.js';
 import { itemAt } from '../../lists.js';
 import { bytesOf } from '../../tensor/dtype.js';
 import {
@@ -22,7 +22,7 @@ const BUILT_IN = { reshape: 22, squeeze: 43, shape: 77 };
 const INT32 = 2;
 const SHAPE_OPTIONS = { [OPERATOR.optionsType]: 55, [OPERATOR.options]: { 0: INT32 } };
 
-const tensorLike = (tensor: Table, shape: readonly number[]): NewTable => ({
+const tensorLike = (tensor: FlatTable, shape: readonly number[]): NewTable => ({
   [TENSOR.shape]: Int32Array.from(shape),
   [TENSOR.type]: tensor.byte(TENSOR.type),
   [TENSOR.quantization]: tensor.table(TENSOR.quantization),
@@ -37,10 +37,10 @@ const integers = (shape: readonly number[]): NewTable => ({
 /** The main subgraph with given shapes for its inputs, to which operators can be appended. */
 class Extension {
   readonly #file: TfliteFile;
-  readonly #tensors: (Table | NewTable)[];
-  readonly #operators: (Table | NewTable)[];
-  readonly #codes: (Table | NewTable)[];
-  readonly #buffers: (Table | NewTable)[];
+  readonly #tensors: (FlatTable | NewTable)[];
+  readonly #operators: (FlatTable | NewTable)[];
+  readonly #codes: (FlatTable | NewTable)[];
+  readonly #buffers: (FlatTable | NewTable)[];
   /** The tensor that is given out at each place. */
   readonly #outputs = new Map<number, number>();
 
@@ -100,7 +100,7 @@ class Extension {
         [SIGNATURE_ENTRY.name]: String(place),
         [SIGNATURE_ENTRY.tensor]: tensor,
       }));
-    const subgraphs: (Table | NewTable)[] = model.tables(MODEL.subgraphs);
+    const subgraphs: (FlatTable | NewTable)[] = model.tables(MODEL.subgraphs);
     subgraphs[main] = {
       [SUBGRAPH.tensors]: this.#tensors,
       [SUBGRAPH.inputs]: Int32Array.from(inputs),
@@ -123,7 +123,7 @@ class Extension {
     };
     const { bytes, shift } = withNewRoot(this.bytes, root, 'TFL3');
 
-    const moveOffset = (table: Table, field: number) => {
+    const moveOffset = (table: FlatTable, field: number) => {
       const at = table.positionOf(field);
       const offset = table.long(field);
       if (at !== undefined && offset > 1) bytes.writeBigUInt64LE(BigInt(offset + shift), at + shift);

@@ -1,7 +1,7 @@
 // The tables of a .tflite file. Field numbers and codes are those of TensorFlow Lite's schema.fbs.
 import { DataError } from '../../errors.js';
 import { memoryBytes } from '../../formats/bytes.js';
-import { Table } from '../../formats/flatbuffer.js';
+import { FlatTable } from '../../formats/flatbuffer.js';
 import { type DType, isDType } from '../../tensor/dtype.js';
 import { forChannel } from '../../tensor/tensor.js';
 import { type Constant, type Graph, type Operation, smallConstant } from '../graph.js';
@@ -50,11 +50,12 @@ const OPERATORS: Record<number, string> = {
 
 const ASSIGN_VARIABLE = 144;
 
-export const typeOf = (tensor: Table): DType | (string & {}) => TYPES[tensor.byte(TENSOR.type)] ?? 'unknown';
+export const typeOf = (tensor: FlatTable): DType | (string & {}) => TYPES[tensor.byte(TENSOR.type)] ?? 'unknown';
 
-const builtInCode = (code: Table) => Math.max(code.byte(OPERATOR_CODE.oldBuiltIn), code.integer(OPERATOR_CODE.builtIn));
+const builtInCode = (code: FlatTable) =>
+  Math.max(code.byte(OPERATOR_CODE.oldBuiltIn), code.integer(OPERATOR_CODE.builtIn));
 
-export function quantizationOf(tensor: Table): PortQuantization | undefined {
+export function quantizationOf(tensor: FlatTable): PortQuantization | undefined {
   const table = tensor.table(TENSOR.quantization);
   const dtype = typeOf(tensor);
   const scale = table?.floats(QUANTIZATION.scale) ?? [];
@@ -69,7 +70,7 @@ export function quantizationOf(tensor: Table): PortQuantization | undefined {
 export interface Terminal {
   /** The tensor's number, which is its name in the `Graph`. */
   value: string;
-  tensor: Table;
+  tensor: FlatTable;
   /** Its name in the model's signature. */
   alias?: string;
 }
@@ -79,15 +80,15 @@ export class TfliteFile implements Graph {
   readonly inputs: Terminal[];
   readonly outputs: Terminal[];
   readonly operations: (Operation & { options: Uint8Array })[];
-  readonly model: Table;
+  readonly model: FlatTable;
   /** The number of the subgraph that runs. */
   readonly main: number;
-  readonly subgraph: Table;
-  readonly #tensors: Table[];
+  readonly subgraph: FlatTable;
+  readonly #tensors: FlatTable[];
   readonly #buffers: Uint8Array[];
 
   constructor(bytes: Uint8Array) {
-    this.model = Table.root(bytes);
+    this.model = FlatTable.root(bytes);
     const [signature] = this.model.tables(MODEL.signatures);
     this.main = signature?.integer(SIGNATURE.subgraph) ?? 0;
     const subgraph = this.model.tables(MODEL.subgraphs)[this.main];

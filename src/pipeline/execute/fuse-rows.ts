@@ -15,7 +15,8 @@ export function knownSwap(all: readonly Link[]): Fused | undefined {
   );
   const layout = all[idle];
   if (!isBuiltIn(layout, 'layout') || layout.input.dtype !== 'float32') return undefined;
-  const [given, { shape, axes }] = [layout.input.shape, layout.spec];
+  const given = layout.input.shape;
+  const { shape, axes } = layout.spec;
   if (!isKnown(given) || !isKnown(shape) || elementCount(shape) !== elementCount(given)) return undefined;
   const rows = rowsToSwap({ shape: given, axes: layout.input.axes }, axes);
   if (!rows) return undefined;

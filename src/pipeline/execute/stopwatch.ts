@@ -10,9 +10,11 @@ let running: string | undefined;
 let since = 0;
 
 function switchTo(label: string | undefined): string | undefined {
-  const [now, before] = [performance.now(), running];
+  const now = performance.now();
+  const before = running;
   if (before && times) times[before] = (times[before] ?? 0) + now - since;
-  [running, since] = [label, now];
+  running = label;
+  since = now;
   return before;
 }
 

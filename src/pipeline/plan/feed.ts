@@ -3,9 +3,9 @@ import type { Demand } from '../../models/demand.js';
 import { type DType, isFloat } from '../../tensor/dtype.js';
 import { converted, dequantized, pickChannels, type Tensor, type TensorSpec } from '../../tensor/tensor.js';
 import { transpose } from '../../tensor/transpose.js';
-import { feedThroughAipp } from './fit-aipp.js';
+import { adapterThroughAipp } from './fit-aipp.js';
 import { type AxisMatch, matchAxes, orderOf } from './match-axes.js';
-import { misfit, withoutPadding } from './misfit.js';
+import { shapeMismatchError, withoutPadding } from './misfit.js';
 
 export interface Feed extends AxisMatch {
   dtype: DType;
@@ -16,7 +16,7 @@ export interface Feed extends AxisMatch {
 
 /** Throws, with `advice`, unless tensors of this description can be given to the model. */
 export function planFeed(what: string, spec: TensorSpec, demand: Demand, advice: string): Feed {
-  const onDevice = feedThroughAipp(what, spec, demand, advice);
+  const onDevice = adapterThroughAipp(what, spec, demand, advice);
   if (onDevice) return onDevice;
   const unpadded = withoutPadding(spec, demand);
   const seen = unpadded ?? spec;
@@ -26,7 +26,7 @@ export function planFeed(what: string, spec: TensorSpec, demand: Demand, advice:
   const ordered = match && (unpadded || orderOf(seen, match.axes) === orderOf(seen));
   if (!ordered || (dtype !== spec.dtype && !quantization)) {
     const cause = match && !ordered ? 'The sizes agree, but the axes are in another order.' : '';
-    throw misfit(what, spec, demand, cause, advice);
+    throw shapeMismatchError(what, spec, demand, cause, advice);
   }
   return {
     ...match,

@@ -3,9 +3,9 @@ import { DataError, UsageError } from '../../errors.js';
 import type { AippFields } from '../../formats/aipp/fields.js';
 import {
   type Aipp,
+  type AippSize,
   aippOf,
   describeSource,
-  type Extent,
   isSized,
   outputOf,
   sourceBytes,
@@ -19,10 +19,10 @@ import { grouped } from '../../wording.js';
 import { type Chain, specOf, withOptions } from '../recipe/pipeline.js';
 import { type Fitting, resized } from './fit.js';
 import { matchAxes } from './match-axes.js';
-import { misfit } from './misfit.js';
+import { shapeMismatchError } from './misfit.js';
 
 /** The picture size of a model's input that has the channels which AIPP gives. */
-function modelExtent(aipp: Aipp, demand: Demand): Extent | undefined {
+function modelExtent(aipp: Aipp, demand: Demand): AippSize | undefined {
   const { channels } = outputOf(aipp);
   const picture: TensorSpec = { dtype: 'uint8', shape: [null, null, channels], axes: ['height', 'width', 'channel'] };
   const match = matchAxes(picture, demand, { resizable: ['height', 'width'], keepOrder: false });
@@ -35,7 +35,7 @@ function modelExtent(aipp: Aipp, demand: Demand): Extent | undefined {
 }
 
 /** The config with its sizes filled in from the model, or from `fallback`, and checked against the model. */
-export function sizedAipp(given: AippFields, demand: Demand, fallback?: Extent): AippFields {
+export function sizedAipp(given: AippFields, demand: Demand, fallback?: AippSize): AippFields {
   const embedded = demand.input?.aipp;
   const compiled = embedded?.aipp_mode === 'static' ? outputOf(aippOf(embedded)) : undefined;
   const model = embedded ? compiled : modelExtent(aippOf(given), demand);
@@ -95,7 +95,8 @@ export function fitAipp(chain: Chain, { what, demand, adjustable }: Fitting): Ch
   if (!config) return chain;
   const before = chain.slice(0, at);
   const picture = specOf(before);
-  const [height, width] = [lengthOf(picture, 'height'), lengthOf(picture, 'width')];
+  const height = lengthOf(picture, 'height');
+  const width = lengthOf(picture, 'width');
   const aipp = sizedAipp(config, demand, height && width ? { height, width } : undefined);
   const { source, crop } = aippOf(aipp);
   const resizing = {
@@ -118,10 +119,15 @@ export function isForDevice({ aipp }: TensorSpec, what: string, quantize: string
 }
 
 /** How AIPP's source files reach a model; undefined where neither the files nor the model are for AIPP. */
-export function feedThroughAipp(what: string, spec: TensorSpec, demand: Demand, advice: string) {
+export function adapterThroughAipp(what: string, spec: TensorSpec, demand: Demand, advice: string) {
   if (!spec.aipp) {
     if (!demand.input?.aipp) return undefined;
-    throw misfit(what, spec, demand, 'The model was compiled with AIPP, so it wants raw pixels: run ascend-aipp.');
+    throw shapeMismatchError(
+      what,
+      spec,
+      demand,
+      'The model was compiled with AIPP, so it wants raw pixels: run ascend-aipp.',
+    );
   }
   const written = aippOf(spec.aipp);
   const onDevice = demand.model?.appliesAipp;
@@ -138,7 +144,7 @@ export function feedThroughAipp(what: string, spec: TensorSpec, demand: Demand, 
   const device = deviceSpec(aipp, deviceType);
   // An .om takes the files themselves. For any other model, the compiler puts AIPP's result in the model's layout.
   const match = matchAxes(device, onDevice ? { origin: demand.origin } : demand, { resizable: [], keepOrder: false });
-  if (!match) throw misfit(`${what}, after AIPP,`, device, demand, advice);
+  if (!match) throw shapeMismatchError(`${what}, after AIPP,`, device, demand, advice);
   return {
     ...match,
     dtype,

@@ -20,7 +20,7 @@ import {
   withOptions,
 } from '../recipe/pipeline.js';
 import { type AxisMatch, matchAxes, orderOf } from './match-axes.js';
-import { misfit, withoutPadding } from './misfit.js';
+import { shapeMismatchError, withoutPadding } from './misfit.js';
 
 const USUALLY_RESIZED = ['height', 'width', 'time'];
 
@@ -92,7 +92,7 @@ function fitType(chain: Chain, spec: TensorSpec, { what, demand, adjustable }: F
       specOf(chain.slice(0, 1)).dtype === dtype
         ? 'Give --quantize raw if the model takes the values as they were read.'
         : `If the values are whole already, say so with --set cast.dtype=${dtype}.`;
-    throw misfit(what, specOf(chain), demand, `Nothing is rounded to ${dtype}. ${remedy}`);
+    throw shapeMismatchError(what, specOf(chain), demand, `Nothing is rounded to ${dtype}. ${remedy}`);
   }
   return providing(chain, { dtype }, adjustable.includes('dtype'), demand.origin);
 }
@@ -139,7 +139,7 @@ export function fitChain(given: Chain, fitting: Fitting): Chain {
     if (grey) return fitChain(grey, fitting);
     const couldResize = matchAxes(spec, demand, { resizable: sizing, keepOrder: true });
     const advice = couldResize ? PINNED_ADVICE : `No order of its axes gives that shape. ${ADVICE_BY_DATA[reads]}`;
-    throw misfit(what, stored, demand, advice.trim());
+    throw shapeMismatchError(what, stored, demand, advice.trim());
   }
 
   const sized = resized(given, resizingTo(spec, match));

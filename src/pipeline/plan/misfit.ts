@@ -18,7 +18,7 @@ function batchAdvice(spec: TensorSpec, demand: Demand): string {
     : '';
 }
 
-export function misfit(what: string, spec: TensorSpec, demand: Demand, ...advice: string[]): DataError {
+export function shapeMismatchError(what: string, spec: TensorSpec, demand: Demand, ...advice: string[]): DataError {
   const { origin, shape, dtype } = demand;
   const wanted = [dtype, shape && formatShape(shape)].filter(Boolean).join(' ');
   const bytes = shape && dtype ? sized({ dtype, shape: shape.slice(1) }) : '';

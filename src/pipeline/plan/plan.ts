@@ -5,7 +5,7 @@ import { builtInStages } from '../../stages/index.js';
 import type { Probe } from '../../stages/read/reader.js';
 import type { Role } from '../../stages/stage.js';
 import type { TensorSpec } from '../../tensor/tensor.js';
-import { type Chain, describeChain, optionsOf, type Scoring, specOf, withOptions } from '../recipe/pipeline.js';
+import { type Chain, describeChain, optionsOf, specOf, type TaskSettings, withOptions } from '../recipe/pipeline.js';
 import { type Recipe, withReader } from '../recipe/recipe.js';
 import { planFeed } from './feed.js';
 import { fingerprintOf } from './fingerprint.js';
@@ -41,7 +41,7 @@ export interface Plan {
   description?: string;
   outputs: PlannedOutput[];
   assumptions: string[];
-  scoring?: Scoring;
+  scoring?: TaskSettings;
 }
 
 export const roleOf = ({ stage, module, role }: Pick<PlannedStep, 'stage' | 'module' | 'role'>): Role | undefined =>
@@ -85,9 +85,9 @@ async function planOutput(
     within(`${step.place}: ${step.stage.name}`, () => step.stage.complete?.(optionsOf(step)));
     assume(step.stage.assumption?.(optionsOf(step), itemAt(specs, Math.max(i - 1, 0))));
   }
-  const feed = isDemanding(demand) ? planFeed(what, spec, demand, PINNED_ADVICE) : undefined;
-  if (feed && feed.batch === undefined && !demand.layout)
-    assume(`Assuming that ${demand.origin} has no batch axis, and so is ${feed.axes.join(', ')}.`);
+  const adapter = isDemanding(demand) ? planFeed(what, spec, demand, PINNED_ADVICE) : undefined;
+  if (adapter && adapter.batch === undefined && !demand.layout)
+    assume(`Assuming that ${demand.origin} has no batch axis, and so is ${adapter.axes.join(', ')}.`);
   const inputs = demand.model?.inputs.filter(({ auxiliary }) => !auxiliary) ?? [];
   return {
     name,
@@ -101,7 +101,7 @@ async function planOutput(
     })),
     spec,
     fingerprint: await fingerprintOf(chain, spec),
-    deviceWork: feed?.deviceWork ?? [],
+    deviceWork: adapter?.deviceWork ?? [],
   };
 }
 

@@ -32,7 +32,7 @@ export interface Step {
 export type Chain = readonly Step[];
 
 /** Settings for each task, by the task's name. The tasks check them. */
-export type Scoring = Record<string, Record<string, unknown>>;
+export type TaskSettings = Record<string, Record<string, unknown>>;
 
 export interface Pipeline {
   name: string;
@@ -45,7 +45,7 @@ export interface Pipeline {
   emit: readonly string[];
   /** For a quantize stage that the planner adds. */
   rounding?: Rounding;
-  scoring?: Scoring;
+  scoring?: TaskSettings;
   /** Settings of the processor as a whole, such as `processor.backend=torchvision`, and the settings that each stands for. */
   presets?: Readonly<Record<string, readonly string[]>>;
   /** It can be listed, but not run. */

@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { UsageError } from '../../errors.js';
 import type { Json } from '../../models/metadata/claims.js';
-import { type Entry, length, parsed } from './processor-options.js';
+import { length, parsed, type StageEntry } from './processor-options.js';
 
 const unused = z.unknown().optional();
 const only = (value: number | string | boolean) =>
@@ -20,13 +20,13 @@ const common = {
 };
 
 /** transformers refuses any other rate and takes one channel, so the audio is first brought to that form. */
-const monoAt = (rate: number): Entry[] => [
+const monoAt = (rate: number): StageEntry[] => [
   'read-signal',
   { channels: { mix: 'mono' } },
   'trim',
   { resample: { rate } },
 ];
-const written = (axes: string): Entry[] => [{ cast: { dtype: 'float32' } }, { layout: { axes } }];
+const written = (axes: string): StageEntry[] => [{ cast: { dtype: 'float32' } }, { layout: { axes } }];
 
 const whisperOptions = z.strictObject({
   ...common,
@@ -41,7 +41,7 @@ const whisperOptions = z.strictObject({
   mel_filters: unused,
 });
 
-function whisper(config: Json, path: string): Entry[] {
+function whisper(config: Json, path: string): StageEntry[] {
   const given = parsed(whisperOptions, config, path);
   const samples = given.chunk_length * given.sampling_rate;
   return [
@@ -59,7 +59,7 @@ function whisper(config: Json, path: string): Entry[] {
 
 const wav2vec2Options = z.strictObject({ ...common, feature_size: only(1), do_normalize: z.boolean().default(true) });
 
-function wav2vec2(config: Json, path: string): Entry[] {
+function wav2vec2(config: Json, path: string): StageEntry[] {
   const given = parsed(wav2vec2Options, config, path);
   const padding = given.return_attention_mask ? 'skip' : 'count';
   return [
@@ -80,7 +80,7 @@ const astOptions = z.strictObject({
   std: z.number().positive().default(4.5689974),
 });
 
-function ast(config: Json, path: string): Entry[] {
+function ast(config: Json, path: string): StageEntry[] {
   const given = parsed(astOptions, config, path);
   return [
     ...monoAt(given.sampling_rate),
@@ -101,7 +101,7 @@ const extractors = new Map([
 ]);
 
 /** The whole chain, reader included. Undefined where the config is not for audio. */
-export function audioStages(config: Json, path: string): Entry[] | undefined {
+export function audioStages(config: Json, path: string): StageEntry[] | undefined {
   // wav2vec2's first configs name no class.
   const looksLikeWav2vec2 = config.feature_size === 1 && 'do_normalize' in config && !('num_mel_bins' in config);
   const type = config.feature_extractor_type ?? (looksLikeWav2vec2 ? 'Wav2Vec2FeatureExtractor' : undefined);

@@ -16,7 +16,8 @@ export interface Family {
   ignores?: string[];
 }
 
-const [BILINEAR, BICUBIC] = [2, 3];
+const BILINEAR = 2;
+const BICUBIC = 3;
 const PLAIN = {
   do_resize: true,
   resample: BICUBIC,

@@ -6,12 +6,12 @@ import { isJsonObject, type Json } from '../../models/metadata/claims.js';
 import { explainIssues } from './pipeline.js';
 
 /** A stage as a pipeline file lists it. */
-export type Entry = string | Record<string, object>;
+export type StageEntry = string | Record<string, object>;
 
 export interface ProcessorRecipe {
-  stages: Entry[];
+  stages: StageEntry[];
   /** Further stages for each output, where the processor makes several. */
-  outputs?: Record<string, Entry[]>;
+  outputs?: Record<string, StageEntry[]>;
   /** Settings for `--set` that stand for several others. */
   presets?: Record<string, string[]>;
 }

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { UsageError } from '../../errors.js';
 import type { Json } from '../../models/metadata/claims.js';
 import { familyOf } from './processor-families.js';
-import { type Entry, length, numbers, type ProcessorRecipe, parsed, withoutNulls } from './processor-options.js';
+import { length, numbers, type ProcessorRecipe, parsed, type StageEntry, withoutNulls } from './processor-options.js';
 
 /** By Pillow's numbers. */
 const FILTERS = ['nearest', 'lanczos', 'bilinear', 'bicubic'];
@@ -71,7 +71,7 @@ function sidesOf({ size, default_to_square, max_size }: Options): { short: numbe
   return default_to_square === false ? { short: size, long: max_size } : undefined;
 }
 
-function resizing(given: Options, path: string): Entry[] {
+function resizing(given: Options, path: string): StageEntry[] {
   const method = `pillow-${FILTERS[given.resample]}`;
   const sides = sidesOf(given);
   if (given.crop_pct) {

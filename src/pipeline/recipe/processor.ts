@@ -7,7 +7,7 @@ import { UsageError } from '../../errors.js';
 import { isJsonObject, type Json } from '../../models/metadata/claims.js';
 import { processorIn } from '../../models/metadata/hugging-face.js';
 import { audioStages } from './processor-audio.js';
-import { type Entry, length, numbers, type ProcessorRecipe, parsed, readJson } from './processor-options.js';
+import { length, numbers, type ProcessorRecipe, parsed, readJson, type StageEntry } from './processor-options.js';
 import { pictureRecipe } from './processor-pictures.js';
 
 const timm = z.strictObject({
@@ -22,7 +22,7 @@ const timm = z.strictObject({
 const TIMM_OTHER =
   /^(test_.*|min_input_size|fixed_input_size|tag|tags|custom_load|num_.*|label_.*|pool_size|first_conv|classifier|architecture|global_pool|license|description|notes|origin_.*|paper_.*|url|file|source|hf_hub_.*)$/;
 
-function ofTimm(config: Json, path: string): Entry[] {
+function ofTimm(config: Json, path: string): StageEntry[] {
   const given = parsed(
     timm,
     Object.fromEntries(Object.entries(config).filter(([name]) => !TIMM_OTHER.test(name))),

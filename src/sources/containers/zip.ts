@@ -6,9 +6,13 @@ import { chunksOf } from '../../formats/inflate.js';
 import { entryName, openZip } from '../../formats/zip.js';
 import { type Container, checkEntrySize, checkExpansion, MAX_ENTRY_BYTES } from './container.js';
 
-const [STORED, DEFLATED, ENCRYPTED] = [0, 8, -1];
-const [LOCAL_HEADER_BYTES, LOCAL_SIGNATURE] = [30, 0x04034b50];
-const [FILE_TYPE, LINK] = [0o170000, 0o120000];
+const STORED = 0;
+const DEFLATED = 8;
+const ENCRYPTED = -1;
+const LOCAL_HEADER_BYTES = 30;
+const LOCAL_SIGNATURE = 0x04034b50;
+const FILE_TYPE = 0o170000;
+const LINK = 0o120000;
 
 const WRONG_CHECKSUM = 'is damaged in the archive: its checksum is wrong';
 

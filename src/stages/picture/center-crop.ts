@@ -8,7 +8,7 @@ import { centred, cropTo, marginRounding } from './moves.js';
 const share = z.number().positive().max(1).optional();
 const alternatives = ['size', 'square', 'fraction'] as const;
 
-function checkRoom(height: number, width: number, size: readonly [number, number]): void {
+function checkFits(height: number, width: number, size: readonly [number, number]): void {
   if (height < size[0] || width < size[1]) {
     throw new DataError(
       `a crop of ${size[1]}x${size[0]} does not fit in ${width}x${height}. Resize to at least the size of the crop first.`,
@@ -41,12 +41,12 @@ export const centerCrop = defineGeometry({
   example: { options: { size: [9, 12] } },
   describe(input, { size }) {
     const output = withImageSize(input, size ?? []);
-    if (size) checkRoom(input.shape[0] ?? size[0], input.shape[1] ?? size[1], size);
+    if (size) checkFits(input.shape[0] ?? size[0], input.shape[1] ?? size[1], size);
     return output;
   },
   raster(input, { size, square, fraction, rounding }, context) {
     const [height, width] = size ?? shareOf(input, square, fraction);
-    checkRoom(input.height, input.width, [height, width]);
+    checkFits(input.height, input.width, [height, width]);
     return cropTo(input, centred(input, { width, height }, rounding), context);
   },
   fit: ({ size }, resizing) => (size ? { size: sizeInProportion(size, resizing) } : {}),

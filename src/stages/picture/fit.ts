@@ -82,7 +82,8 @@ export const fit = defineGeometry({
     return cropTo(resizeTo(input, target, given, context), region, context);
   },
   fit({ size, cropRatio }, { height, width }) {
-    const [toHeight, toWidth] = [height?.to ?? size?.[0], width?.to ?? size?.[1]];
+    const toHeight = height?.to ?? size?.[0];
+    const toWidth = width?.to ?? size?.[1];
     if (!toHeight || !toWidth) return {};
     // Where the device crops further, the ratio is that of what the model sees.
     const margin = Math.max(toHeight / (height?.seen ?? toHeight), toWidth / (width?.seen ?? toWidth));

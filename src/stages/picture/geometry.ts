@@ -42,7 +42,8 @@ async function byPlanes<Options>(
     planes.push(await tensorFromRaster(raster(values, options, { ...recording, plane }), sizeOf(dtype)));
   }
   const first = itemAt(planes, 0);
-  const [height, width] = [lengthOf(first, 'height'), lengthOf(first, 'width')];
+  const height = lengthOf(first, 'height');
+  const width = lengthOf(first, 'width');
   const data = allocate(dtype, planes.length * height * width);
   for (const [i, made] of planes.entries()) bytesOf(data).set(bytesOf(made.data), i * made.data.length);
   return transpose(

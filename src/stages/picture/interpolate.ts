@@ -39,7 +39,8 @@ function record({ from, to }: Stretch, { facts, moved }: StageContext): void {
 }
 
 function smoothed({ planes, from, to }: Stretch): Float32Array {
-  const [before, after] = [from.width * from.height, to.width * to.height];
+  const before = from.width * from.height;
+  const after = to.width * to.height;
   const data = new Float32Array((planes.length / before) * after);
   for (let plane = 0; plane * before < planes.length; plane++) {
     const values = new Float64Array(planes.subarray(plane * before, (plane + 1) * before));

@@ -27,7 +27,8 @@ export const alignment = z.enum(['center', 'top-left']).default('center');
 
 /** An odd pixel goes right or below. */
 export function marginsAround(inner: Size, box: Size, align: z.output<typeof alignment>): Margins {
-  const [across, down] = [box.width - inner.width, box.height - inner.height];
+  const across = box.width - inner.width;
+  const down = box.height - inner.height;
   const [left, top] = align === 'center' ? [across >> 1, down >> 1] : [0, 0];
   return { left, top, right: across - left, bottom: down - top };
 }

@@ -20,7 +20,8 @@ export const pixelMask = defineBuiltIn({
     return { dtype: 'int64', shape: AXES.map((axis) => lengthOf(input, axis)), axes: AXES, mask: true };
   },
   apply(input, _, { unpadded }) {
-    const [height, width] = [lengthOf(input, 'height'), lengthOf(input, 'width')];
+    const height = lengthOf(input, 'height');
+    const width = lengthOf(input, 'width');
     const [left, right] = between(unpadded.left, unpadded.right, width);
     const [top, bottom] = between(unpadded.top, unpadded.bottom, height);
     const data = new BigInt64Array(height * width);

@@ -54,7 +54,8 @@ function slabReader(array: StoredArray, timeAxis: number, channels: number, scal
   let last: { from: number; to: number; values: NumberArray } | undefined;
   return (channel) => (start, into) => {
     for (let done = 0; done < into.length; done += step) {
-      const [from, to] = [start + done, start + Math.min(done + step, into.length)];
+      const from = start + done;
+      const to = start + Math.min(done + step, into.length);
       if (last?.from !== from || last.to !== to)
         last = { from, to, values: toNumbers(array.slab(timeAxis, from, to), array.dtype) };
       const [first, stride] = interleaved ? [channel, channels] : [channel * (to - from), 1];

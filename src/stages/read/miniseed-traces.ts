@@ -5,7 +5,7 @@ import { codeOf, instrumentOf, siteOf } from '../../formats/miniseed/channel-cod
 import { checkCrc, decodePlain } from '../../formats/miniseed/encodings.js';
 import { type RecordHeader, RecordReader, STEIM1, STEIM2 } from '../../formats/miniseed/record.js';
 import { holdsSamples, isSameRate, joinRuns, type Run, type RunTrace } from '../../formats/miniseed/runs.js';
-import { kernelRoom, reserve, scratchFloats, temporarily } from '../../kernels/memory.js';
+import { kernelBytes, reserve, scratchFloats, temporarily } from '../../kernels/memory.js';
 import { DECODED, steimDecoder, TOO_FEW_FRAMES } from '../../kernels/steim.js';
 import { grouped } from '../../wording.js';
 import { isoTime, type Recording, type Trace } from '../signal/recording.js';
@@ -48,7 +48,7 @@ function recordDecoder(records: Uint8Array, warn: Warn) {
 /** `position` is that of the run's first sample in `into`, and may lie before its start. */
 function readRun(bytes: Bytes, run: Run, position: number, into: Float64Array, warn: Warn): void {
   const size = run.end - run.offset;
-  const reader = new RecordReader(bytes.read(run.offset, size, kernelRoom(size)));
+  const reader = new RecordReader(bytes.read(run.offset, size, kernelBytes(size)));
   const decode = recordDecoder(reader.bytes, warn);
   let at = 0;
   try {

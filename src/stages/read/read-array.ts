@@ -4,7 +4,7 @@ import { spoolHead } from '../../formats/spool.js';
 import type { StoredArray } from '../../formats/stored-array.js';
 import type { StoredLabels } from '../../formats/written-labels.js';
 import { extentOf, resident, residentFloats } from '../../kernels/floats.js';
-import { kernelRoom, releaseTo, watermark } from '../../kernels/memory.js';
+import { kernelBytes, releaseTo, watermark } from '../../kernels/memory.js';
 import { itemAt, range } from '../../lists.js';
 import type { Source } from '../../sources/source.js';
 import { bytesOf, type DType, dtypes, hasNonFinite, isFloat, type TensorData, toNumbers } from '../../tensor/dtype.js';
@@ -21,7 +21,8 @@ import { fileOptions, nameList } from './options.js';
 import { type ArrayReader, type ReadContext, samplesPerUnit } from './reader.js';
 import { guessAxes, lengthsOf, SAMPLE, statedAxes } from './stack-axes.js';
 
-const [MAX_SAMPLE_ELEMENTS, MAX_RESIDENT_ELEMENTS] = [2 ** 27, 2 ** 22];
+const MAX_SAMPLE_ELEMENTS = 2 ** 27;
+const MAX_RESIDENT_ELEMENTS = 2 ** 22;
 /** Samples that lie one after another are read in pieces that stay in the processor's cache. */
 const CACHED_ELEMENTS = 2 ** 15;
 const arrayFormats = dataFormats.filter(({ openArray }) => openArray);
@@ -108,7 +109,7 @@ function readSamples(
   const { data, finite } =
     elementCount(shape) > MAX_RESIDENT_ELEMENTS
       ? { data: array.slab(axis, from, to), finite: false }
-      : floatsInKernelMemory(array.slab(axis, from, to, kernelRoom));
+      : floatsInKernelMemory(array.slab(axis, from, to, kernelBytes));
   if (!finite && isFloat(array.dtype) && hasNonFinite(bytesOf(data), array.dtype)) warn('holds NaN or infinity');
   const slab: Tensor = { dtype: array.dtype, shape, axes: stored, data };
   const ordered = at > 0 ? transpose(slab, [SAMPLE, ...stored.toSpliced(at, 1)]) : slab;
@@ -177,7 +178,8 @@ export const readArray: ArrayReader<Options> = {
     const { shape: wanted = [], dtype = array.dtype, warnIfRounded } = planned;
     const stored = statedAxes(planned.axes ?? [], array.shape);
     const at = stored.indexOf(SAMPLE);
-    const [shape, axes] = [array.shape.filter((_, axis) => axis !== at), stored.filter((axis) => axis !== SAMPLE)];
+    const shape = array.shape.filter((_, axis) => axis !== at);
+    const axes = stored.filter((axis) => axis !== SAMPLE);
     if (shape.join() !== wanted.join())
       throw new DataError(`has samples of ${formatShape(shape)}, and the dataset's are ${formatShape(wanted)}`);
     const size = elementCount(shape);

@@ -57,7 +57,7 @@ export interface Probe<Options> {
 /** Looks into a file; undefined where it cannot be read. */
 export type Peek = <T>(file: Source, look: (bytes: Bytes) => T) => T | undefined;
 
-interface Reading<Options, Kind, Opened> extends Plannable<Options> {
+interface ReaderStage<Options, Kind, Opened> extends Plannable<Options> {
   reads: Kind;
   /** Whether a file in a folder is a source, or a stray to pass over. */
   accepts(name: string, options: Options, peek: (look: (bytes: Bytes) => boolean) => boolean | undefined): boolean;
@@ -77,9 +77,9 @@ interface Reading<Options, Kind, Opened> extends Plannable<Options> {
   open(source: Source, options: Options, context: ReadContext): Promise<Opened>;
 }
 
-export type PictureReader<Options = unknown> = Reading<Options, 'picture', Cuts>;
-export type ArrayReader<Options = unknown> = Reading<Options, 'array', Cuts>;
-export type SignalReader<Options = unknown> = Reading<Options, 'signal', Recording>;
+export type PictureReader<Options = unknown> = ReaderStage<Options, 'picture', Cuts>;
+export type ArrayReader<Options = unknown> = ReaderStage<Options, 'array', Cuts>;
+export type SignalReader<Options = unknown> = ReaderStage<Options, 'signal', Recording>;
 
 /** The first stage of a pipeline. */
 export type Reader = PictureReader | ArrayReader | SignalReader;

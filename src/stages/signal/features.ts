@@ -7,14 +7,14 @@ import { toNumbers } from '../../tensor/dtype.js';
 import { lengthOf, type Tensor, type TensorSpec } from '../../tensor/tensor.js';
 
 export const LIBRARIES = ['librosa', 'torchaudio', 'kaldi', 'tensorflow'] as const;
-export type Library = (typeof LIBRARIES)[number];
+export type AudioLibrary = (typeof LIBRARIES)[number];
 
 export const like = z
   .enum(LIBRARIES)
   .optional()
   .describe("The library whose defaults the other options take. By default the spectrogram's.");
 
-export const libraryOf = ({ spectrum }: TensorSpec, stated: Library | undefined): Library =>
+export const libraryOf = ({ spectrum }: TensorSpec, stated: AudioLibrary | undefined): AudioLibrary =>
   stated ?? LIBRARIES.find((name) => name === spectrum?.like) ?? 'librosa';
 
 /** Keeps a stage's tables for as long as its options live, which is for a whole run. */

@@ -27,7 +27,8 @@ export const fixLength = defineBuiltIn({
   apply(input, { size }) {
     const values = residentFloats(toNumbers(input.data, input.dtype));
     const length = lengthOf(input, 'time');
-    const [rows, kept] = [values.length / length, Math.min(length, size)];
+    const rows = values.length / length;
+    const kept = Math.min(length, size);
     const data = scratchSingles(rows * size);
     for (let row = 0; row < rows; row++) {
       data.set(values.subarray(row * length, row * length + kept), row * size);

@@ -69,7 +69,9 @@ const bankFor = oncePerPlan((given: Options, input) => {
   const along = slopes === 'mel' ? toMel : (hertz: number) => hertz;
   return bankOf(count, (nFft >> 1) + 1, (band) => {
     const [low, middle, high] = corners.slice(band, band + 3) as [number, number, number];
-    const [left, top, right] = [along(low), along(middle), along(high)];
+    const left = along(low);
+    const top = along(middle);
+    const right = along(high);
     const height = norm === 'slaney' ? 2 / (high - low) : 1;
     return (bin) => {
       const hertz = (bin * rate) / nFft;

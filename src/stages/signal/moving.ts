@@ -49,9 +49,11 @@ export function standardizedMoving(input: Recording, span: number, life: readonl
       let left = termsAt(input, trace.channel, knot, span);
       for (; knot * half < origin + into.length; knot++) {
         const right = termsAt(input, trace.channel, knot + 1, span);
-        const [start, width] = [knot * half - origin, Math.min(half, input.length - knot * half)];
+        const start = knot * half - origin;
+        const width = Math.min(half, input.length - knot * half);
         const [centre, spread] = left;
-        const [drift, growth] = [(right[0] - centre) / width, (right[1] - spread) / width];
+        const drift = (right[0] - centre) / width;
+        const growth = (right[1] - spread) / width;
         for (let i = Math.max(start, 0); i < Math.min(start + half, into.length); i++) {
           // biome-ignore lint/style/noNonNullAssertion: this loop runs for every value
           into[i] = ((into[i]! - (centre + drift * (i - start))) / (spread + growth * (i - start) || 1)) * gain;

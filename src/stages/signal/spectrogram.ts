@@ -136,7 +136,9 @@ export const spectrogram = defineBuiltIn({
     if (!Number.isFinite(extentOf(values).sum)) throw new DataError('holds NaN or infinity, which has no spectrum.');
     const length = lengthOf(input, 'time');
     if (length < least) throw new DataError(tooShort(length, least));
-    const [bins, frames, count] = [(framing.nFft >> 1) + 1, framesOf(length), values.length / length];
+    const bins = (framing.nFft >> 1) + 1;
+    const frames = framesOf(length);
+    const count = values.length / length;
     const data = scratchSingles(count * bins * frames);
     for (let row = 0; row < count; row++) {
       const into = data.subarray(row * bins * frames, (row + 1) * bins * frames);

@@ -52,13 +52,15 @@ export const trim = defineRecordingStage({
     const [earliest, latest] = common ? commonSpan(input) : [0, input.length];
     const wanted = sampleAt(input, start);
     const until = length === undefined ? sampleAt(input, end ?? input.length) : wanted + sampleAt(input, length);
-    const [from, to] = [Math.max(wanted, earliest), Math.min(until, latest)];
+    const from = Math.max(wanted, earliest);
+    const to = Math.min(until, latest);
     if (to <= from)
       throw new DataError(
         `nothing is left: it keeps samples ${grouped(wanted)} to ${grouped(until)}, and there are ${grouped(earliest)} to ${grouped(latest)}`,
       );
     const traces = input.traces.flatMap((trace) => {
-      const [first, last] = [clamp(trace.first, from, to), clamp(trace.first + trace.length, from, to)];
+      const first = clamp(trace.first, from, to);
+      const last = clamp(trace.first + trace.length, from, to);
       const skip = first - trace.first;
       const read: TraceReader = skip === 0 ? trace.read : (at, into) => trace.read(at + skip, into);
       return last > first ? [{ channel: trace.channel, first: first - from, length: last - first, read }] : [];

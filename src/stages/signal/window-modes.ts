@@ -7,14 +7,14 @@ import type { Noting } from '../stage.js';
 import { placed } from './marks.js';
 import type { Recording } from './recording.js';
 
-interface Placing {
+interface PlacementOptions {
   length: number;
   stride?: number;
   before?: number;
   tail: 'drop' | 'pad' | 'end';
 }
 
-export interface Placement {
+export interface WindowPlacement {
   count: number;
   /** About how many samples lie between one window's start and the next. */
   stride: number;
@@ -24,7 +24,11 @@ export interface Placement {
   eventOf?(index: number): string | undefined;
 }
 
-function slide(input: Recording, { length, stride = length, tail }: Placing, { count, warn }: Noting): Placement {
+function slide(
+  input: Recording,
+  { length, stride = length, tail }: PlacementOptions,
+  { count, warn }: Noting,
+): WindowPlacement {
   const whole = Math.max(Math.floor((input.length - length) / stride) + 1, 0);
   const covered = whole > 0 ? Math.max((whole - 1) * stride + length, tail === 'end' ? 0 : whole * stride) : 0;
   const left = input.length - covered;
@@ -43,12 +47,16 @@ function slide(input: Recording, { length, stride = length, tail }: Placing, { c
   };
 }
 
-function clip(input: Recording, { length }: Placing, { count }: Noting): Placement {
+function clip(input: Recording, { length }: PlacementOptions, { count }: Noting): WindowPlacement {
   if (input.length > length) count('clips cut to length');
   return { count: 1, stride: length, startOf: () => 0 };
 }
 
-function events(input: Recording, { length, before = length >> 1, tail }: Placing, { count, warn }: Noting): Placement {
+function events(
+  input: Recording,
+  { length, before = length >> 1, tail }: PlacementOptions,
+  { count, warn }: Noting,
+): WindowPlacement {
   const given = input.annotations ?? input.events;
   if (!given) {
     throw new DataError([

@@ -9,7 +9,7 @@ import type { Noting } from '../stage.js';
 import { labellersOf } from './marks.js';
 import { isoTime, type Recording, readChannel, zeroMissing } from './recording.js';
 import type { WindowStage } from './recording-stage.js';
-import { type Placement, placements } from './window-modes.js';
+import { placements, type WindowPlacement } from './window-modes.js';
 
 const MAX_LENGTH = 2 ** 24;
 /** Counted over all channels. One hour of mono audio at 16 kHz just fits. */
@@ -87,7 +87,7 @@ function keepsDespiteGap(gaps: Options['gaps'], start: number, { count }: Noting
   return gaps === 'zero';
 }
 
-function windowReader(input: Recording, placement: Placement, length: number, { gaps, unlabelled }: Options) {
+function windowReader(input: Recording, placement: WindowPlacement, length: number, { gaps, unlabelled }: Options) {
   const { startOf, eventOf } = placement;
   const channels = input.channels.length;
   const labellers = eventOf ? undefined : labellersOf(input);

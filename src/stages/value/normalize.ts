@@ -12,12 +12,10 @@ type Terms = Record<'divisor' | 'mean' | 'std' | 'scale', number>;
 
 export function normalizer(terms: Terms, precision: 'float32' | 'float64'): (value: number) => number {
   if (precision === 'float64') return (value) => ((value / terms.divisor - terms.mean) / terms.std) * terms.scale;
-  const [divisor, mean, std, scale] = [
-    fround(terms.divisor),
-    fround(terms.mean),
-    fround(terms.std),
-    fround(terms.scale),
-  ];
+  const divisor = fround(terms.divisor);
+  const mean = fround(terms.mean);
+  const std = fround(terms.std);
+  const scale = fround(terms.scale);
   return (value) => fround(fround(fround(fround(fround(value) / divisor) - mean) / std) * scale);
 }
 

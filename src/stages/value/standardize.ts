@@ -92,7 +92,8 @@ export const standardize: BuiltInStage<Options> & RecordingStage<Options> & RowS
     const planar = transpose(input, ['channel', ...input.axes.filter((axis) => axis !== 'channel')]);
     const values = resident(toNumbers(planar.data, planar.dtype));
     const rows = lengthOf(planar, 'channel');
-    const [data, length] = [scratchFloats(values.length), values.length / rows];
+    const data = scratchFloats(values.length);
+    const length = values.length / rows;
     const terms = termsOf(values, rows, given, context);
     if (given.over === 'moving') standardizeRowsMoving(values, rows, given.span ?? SPAN, data);
     else scaleRows(values, rows, terms, data);

@@ -57,7 +57,8 @@ export function runAipp(file: Uint8Array, aipp: Aipp, { dtype, cscRounding }: De
   const { csc, padding, source, crop = { left: 0, top: 0, ...source } } = aipp;
   const data = allocate(dtype, width * height * channels) as NumberArray;
   data.fill(fromNumbers([padding.value], dtype)[0] as number);
-  const [locate, offsets] = [locator(aipp), new Int32Array(3)];
+  const locate = locator(aipp);
+  const offsets = new Int32Array(3);
   const half = cscRounding === 'truncate' ? 0 : 128;
   const tables = Array.from({ length: channels }, (_, channel) =>
     fromNumbers(

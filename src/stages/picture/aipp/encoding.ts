@@ -8,7 +8,7 @@ import { itemAt } from '../../../lists.js';
 import { pickChannels, type Tensor } from '../../../tensor/tensor.js';
 import { runAipp } from './device.js';
 
-export type Order = 'rgb' | 'bgr';
+export type ColourOrder = 'rgb' | 'bgr';
 
 /** BT.601 in full range, as in JPEG. */
 const JPEG_YUV: readonly Mix[] = [
@@ -30,7 +30,7 @@ function inverse(matrix: readonly number[]): number[][] | undefined {
  * The order of the colours where they are RGB on the device: after the matrix for YUV, before it otherwise.
  * A matrix tells, because red goes with V, and weighs more in luma than blue. Without one it is an assumption.
  */
-function colourOrder({ format, csc, mean, min }: Aipp): { order: Order; assumption?: string } {
+function colourOrder({ format, csc, mean, min }: Aipp): { order: ColourOrder; assumption?: string } {
   if (csc) {
     const [red, blue] = format === 'YUV420SP_U8' ? [2, 8] : [0, 2];
     return { order: itemAt(csc.matrix, red) >= itemAt(csc.matrix, blue) ? 'rgb' : 'bgr' };
@@ -42,14 +42,14 @@ function colourOrder({ format, csc, mean, min }: Aipp): { order: Order; assumpti
 }
 
 /** The colours in the order of the bytes of an RGB888 or XRGB8888 file. */
-function storedChannels(aipp: Aipp, order: Order): string[] {
+function storedChannels(aipp: Aipp, order: ColourOrder): string[] {
   const colours = (order === 'rgb') !== aipp.swapRbUv ? ['R', 'G', 'B'] : ['B', 'G', 'R'];
   if (aipp.format === 'RGB888_U8') return colours;
   return aipp.fillerFirst ? ['X', ...colours] : [...colours, 'X'];
 }
 
 /** What the config left open and was assumed, with the option that says otherwise. */
-export function assumptionOf(aipp: Aipp, stage: string, stated: Order | undefined): string | undefined {
+export function assumptionOf(aipp: Aipp, stage: string, stated: ColourOrder | undefined): string | undefined {
   if (aipp.format === 'YUV400_U8') return undefined;
   if (aipp.format === 'YUV420SP_U8') {
     return aipp.csc && inverse(aipp.csc.matrix)
@@ -63,7 +63,7 @@ export function assumptionOf(aipp: Aipp, stage: string, stated: Order | undefine
   return `The AIPP config cannot tell the model's channel order. Assuming ${assumption}, AIPP is given ${files}; otherwise --set ${stage}.order=${other}.`;
 }
 
-function yuvMixes({ csc }: Aipp, order: Order): readonly Mix[] {
+function yuvMixes({ csc }: Aipp, order: ColourOrder): readonly Mix[] {
   const rows = csc && inverse(csc.matrix);
   if (!rows) return JPEG_YUV;
   return rows.map((row, i) => [...(order === 'rgb' ? row : row.toReversed()), csc.inputBias[i]] as unknown as Mix);
@@ -104,7 +104,7 @@ const FULL_RANGE = {
 };
 
 /** The RGB picture that the device makes of a source file, for display. */
-export function decodeSource(file: Uint8Array, aipp: Aipp, stated: Order | undefined): Tensor {
+export function decodeSource(file: Uint8Array, aipp: Aipp, stated: ColourOrder | undefined): Tensor {
   const yuv = aipp.format === 'YUV420SP_U8';
   const shown = { ...aipp, csc: yuv ? (aipp.csc ?? FULL_RANGE) : undefined };
   const pixels = runAipp(file, shown, { dtype: 'uint8' });

@@ -3,7 +3,7 @@ import { DataError } from '../../../errors.js';
 import { type Bytes, memoryBytes } from '../../../formats/bytes.js';
 import { type FlacStream, isFlac, readFlacStream } from '../../../formats/flac.js';
 import { flatArray, type StoredArray } from '../../../formats/stored-array.js';
-import { decodeFlac, type Frame } from '../../../kernels/flac.js';
+import { decodeFlac, type FlacFrame } from '../../../kernels/flac.js';
 import { bytesOf } from '../../../tensor/dtype.js';
 import { recordingOfSound } from '../array-recording.js';
 import { type SoundDescription, soundText } from './description.js';
@@ -13,7 +13,7 @@ import type { DataFormat } from './format.js';
 const MAX_WHOLE_VALUES = 1 << 21;
 
 /** The samples as the MD5 sum takes them: interleaved, each in as few bytes as hold it. */
-function packed({ samples, count }: Frame, { channels, depth }: FlacStream): Uint8Array {
+function packed({ samples, count }: FlacFrame, { channels, depth }: FlacStream): Uint8Array {
   if (channels === 1 && depth === 16) return bytesOf(new Int16Array(samples.subarray(0, count)));
   const size = Math.ceil(depth / 8);
   const bytes = new Uint8Array(count * channels * size);
@@ -26,7 +26,7 @@ function packed({ samples, count }: Frame, { channels, depth }: FlacStream): Uin
   return bytes;
 }
 
-function decodeWhole(bytes: Bytes, stream: FlacStream, length: number, visit?: (frame: Frame) => void): void {
+function decodeWhole(bytes: Bytes, stream: FlacStream, length: number, visit?: (frame: FlacFrame) => void): void {
   const hash = createHash('md5');
   decodeFlac(bytes, stream, 0, length, (frame) => {
     if (stream.md5) hash.update(packed(frame, stream));
@@ -48,10 +48,11 @@ function samplesOf(bytes: Bytes, stream: FlacStream): StoredArray {
   const { channels } = stream;
   const isShort = stream.length > 0 && stream.length * channels <= MAX_WHOLE_VALUES;
   const length = isShort ? stream.length : lengthOf(bytes, stream);
-  const collect = (from: number, to: number, decode: (visit: (frame: Frame) => void) => void) => {
+  const collect = (from: number, to: number, decode: (visit: (frame: FlacFrame) => void) => void) => {
     const values = new Int32Array(channels * (to - from));
     decode(({ samples, first, count }) => {
-      const [start, end] = [Math.max(from - first, 0), Math.min(to - first, count)];
+      const start = Math.max(from - first, 0);
+      const end = Math.min(to - first, count);
       for (let channel = 0; channel < channels; channel++)
         values.set(
           samples.subarray(channel * count + start, channel * count + end),

@@ -33,7 +33,8 @@ export function formatOf(name: string, bytes: Bytes): DataFormat {
   if (bytes.size === 0) throw new DataError('is an empty file');
   const signed = signedFormat(bytes);
   if (signed) return signed;
-  const [claimed, kind] = [claimedFormat(name), kindOfFile(bytes)];
+  const claimed = claimedFormat(name);
+  const kind = kindOfFile(bytes);
   const known = `These are read: ${dataFormats.map(({ title, extensions }) => `${title} (${extensions[0]})`).join(', ')}. Save a table as CSV in UTF-8.`;
   if (kind) throw new DataError([`is ${kind}, which is not read as an array or a recording.`, known]);
   if (claimed?.recognises)

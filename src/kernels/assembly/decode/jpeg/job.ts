@@ -5,7 +5,7 @@ export const BLOCK = 128;
 
 /** One of the blocks of a minimum coded unit (MCU). */
 @unmanaged
-export class Member {
+export class ScanComponent {
   /** 0 for luma, then 1 and 2. */
   component: usize = 0;
   quantization: usize = 0;
@@ -17,7 +17,7 @@ export class Member {
 }
 
 @unmanaged
-export class Job {
+export class JpegJob {
   width: i32 = 0;
   height: i32 = 0;
   /** Luma blocks across and down in an MCU: 1 or 2. Each chroma component has one block. */
@@ -68,8 +68,8 @@ export class Scan {
   // The addresses in the file of each component's DC and AC table follow, with 0 where the scan needs none.
 }
 
-export function memberOf(job: Job, index: i32): Member {
-  return changetype<Member>(job.members + <usize>index * offsetof<Member>());
+export function memberOf(job: JpegJob, index: i32): ScanComponent {
+  return changetype<ScanComponent>(job.members + <usize>index * offsetof<ScanComponent>());
 }
 
 export function tableSourceOf(scan: Scan, component: usize, isDc: bool): usize {
