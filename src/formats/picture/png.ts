@@ -10,7 +10,7 @@ export interface Chunk {
   data: Buffer;
 }
 
-/** Places in the file, within its first chunk. */
+// Places in the file, within its first chunk.
 export const BIT_DEPTH_AT = 24;
 export const COLOUR_TYPE_AT = 25;
 

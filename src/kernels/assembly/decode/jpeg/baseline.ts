@@ -22,7 +22,7 @@ import {
 } from './huffman';
 import { PLACES } from './idct';
 // biome-ignore lint/style/useImportType: AssemblyScript has no type imports
-import { BLOCK, Job, Scan, tableSourceOf } from './job';
+import { BLOCK, JpegJob, Scan, tableSourceOf } from './job';
 import { reconstructRow } from './pixels';
 
 // A component's tables are a type, so that each has code of its own with their address in it. Its size is their index.
@@ -96,7 +96,7 @@ let sharesTables = false;
 /** The MCUs that are left before the next restart marker. */
 let untilRestart = 0;
 
-function decodeMcus(job: Job, scan: Scan, position: usize, count: i32, block: usize, keep: bool): usize {
+function decodeMcus(job: JpegJob, scan: Scan, position: usize, count: i32, block: usize, keep: bool): usize {
   if (position > intervalLength) return FAILED;
   const origin = originOf(scan);
   let cursor = cursorAt(position, peek(origin, position));
@@ -122,16 +122,16 @@ function decodeMcus(job: Job, scan: Scan, position: usize, count: i32, block: us
   return <usize>cursor;
 }
 
-function skipMcus(job: Job, scan: Scan, position: usize, count: i32): usize {
+function skipMcus(job: JpegJob, scan: Scan, position: usize, count: i32): usize {
   return inline.always(decodeMcus(job, scan, position, count, 0, false));
 }
 
-function keepMcus(job: Job, scan: Scan, position: usize, count: i32, block: usize): usize {
+function keepMcus(job: JpegJob, scan: Scan, position: usize, count: i32, block: usize): usize {
   return inline.always(decodeMcus(job, scan, position, count, block, true));
 }
 
 /** False where the data is damaged. */
-export function decodeBaseline(job: Job, scan: Scan): bool {
+export function decodeBaseline(job: JpegJob, scan: Scan): bool {
   sharesTables =
     tableSourceOf(scan, 1, true) === tableSourceOf(scan, 2, true) &&
     tableSourceOf(scan, 1, false) === tableSourceOf(scan, 2, false);

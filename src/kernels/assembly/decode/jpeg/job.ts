@@ -68,7 +68,7 @@ export class Scan {
   // The addresses in the file of each component's DC and AC table follow, with 0 where the scan needs none.
 }
 
-export function memberOf(job: JpegJob, index: i32): ScanComponent {
+export function componentOf(job: JpegJob, index: i32): ScanComponent {
   return changetype<ScanComponent>(job.members + <usize>index * offsetof<ScanComponent>());
 }
 

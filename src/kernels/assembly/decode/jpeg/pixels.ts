@@ -2,7 +2,7 @@
 import { spread } from '../../picture/pixels';
 import { inverseTransform } from './idct';
 // biome-ignore lint/style/useImportType: AssemblyScript has no type imports
-import { BLOCK, Job, memberOf } from './job';
+import { BLOCK, componentOf, JpegJob } from './job';
 
 /** Three parts of the nearer line and one of the further. */
 function blended(near: usize, far: usize): v128 {
@@ -39,7 +39,7 @@ function upsampleAcross(near: usize, far: usize, count: usize, evenBias: i16, od
 }
 
 /** The address of a chroma component's line at full size, which is `line` where it has to be worked out. */
-function chromaLine(job: Job, plane: usize, y: i32, line: usize): usize {
+function chromaLine(job: JpegJob, plane: usize, y: i32, line: usize): usize {
   const row = y >> (job.down - 1);
   const near = plane + (row & 15) * job.planeStride;
   const farRow = job.down === 1 ? row : min(max(row + (y & 1) * 2 - 1, 0), (job.height - 1) >> 1);
@@ -80,12 +80,12 @@ function convertLine(luma: usize, blue: usize, red: usize, count: usize, to: usi
 }
 
 /** `coefficients` are those of the row's first MCU in the window. False where they are damaged. */
-export function reconstructRow(job: Job, row: i32, coefficients: usize): bool {
+export function reconstructRow(job: JpegJob, row: i32, coefficients: usize): bool {
   const mcus = job.endColumn - job.firstColumn;
   const mcuBytes = job.memberCount * BLOCK;
   const stride = job.planeStride;
   for (let index = 0; index < job.memberCount; index++, coefficients += BLOCK) {
-    const member = memberOf(job, index);
+    const member = componentOf(job, index);
     const to = member.target + (row & 1) * member.half;
     if (!inverseTransform(coefficients, mcuBytes, mcus, member.quantization, to, member.step, stride)) return false;
   }
@@ -106,7 +106,7 @@ export function reconstructRow(job: Job, row: i32, coefficients: usize): bool {
 }
 
 /** The window of a progressive picture, once its scans are decoded. */
-export function reconstructAll(job: Job): bool {
+export function reconstructAll(job: JpegJob): bool {
   for (let row = job.firstRow; row < job.endRow; row++) {
     const mcu = row * job.columns + job.firstColumn;
     if (!reconstructRow(job, row, job.coefficients + mcu * job.memberCount * BLOCK)) return false;

@@ -3,7 +3,7 @@ import { FAILED, intervalLength, originOf, peek, predictions, restart, startScan
 import { AC, bitsOf, decodeSymbol, loadTables, NO_SYMBOL, tablesOf, valueAfter } from './huffman';
 import { PLACES } from './idct';
 // biome-ignore lint/style/useImportType: AssemblyScript has no type imports
-import { BLOCK, Job, memberOf, Scan } from './job';
+import { BLOCK, componentOf, JpegJob, Scan } from './job';
 
 /** The blocks still to come that have no new coefficient in this scan. */
 let emptyBlocks = 0;
@@ -103,20 +103,20 @@ function startMcu(scan: Scan, position: usize): usize {
   return restart(scan) ? 0 : FAILED;
 }
 
-function decodeInterleaved(job: Job, scan: Scan): usize {
+function decodeInterleaved(job: JpegJob, scan: Scan): usize {
   let position: usize = 0;
   let block = job.coefficients;
   for (let mcus = job.endRow * job.columns; mcus > 0 && position < FAILED; mcus--) {
     position = startMcu(scan, position);
     for (let member = 0; member < job.memberCount && position < FAILED; member++, block += BLOCK) {
-      position = decodeDc(scan, position, memberOf(job, member).component, block);
+      position = decodeDc(scan, position, componentOf(job, member).component, block);
     }
   }
   return position;
 }
 
 /** A scan of one component goes block by block, and leaves out the blocks that only fill up an MCU. */
-function decodeComponent(job: Job, scan: Scan): usize {
+function decodeComponent(job: JpegJob, scan: Scan): usize {
   const isLuma = scan.component === 0;
   const wide = isLuma ? job.across - 1 : 0;
   const tall = isLuma ? job.down - 1 : 0;
@@ -140,7 +140,7 @@ function decodeComponent(job: Job, scan: Scan): usize {
 }
 
 /** False where the data is damaged. */
-export function decodeProgressiveScan(job: Job, scan: Scan): bool {
+export function decodeProgressiveScan(job: JpegJob, scan: Scan): bool {
   if (!loadTables(scan, 3, false)) return false;
   startScan(scan);
   emptyBlocks = 0;
