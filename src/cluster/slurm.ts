@@ -1,7 +1,7 @@
 // Runs shards as a Slurm job array, with a merge that depends on it.
 import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { UsageError } from '../errors.js';
+import { DataError, UsageError } from '../errors.js';
 import { packagePath } from '../package.js';
 import { makeFolder } from '../store/files/paths.js';
 import { STATE_FOLDER } from '../store/state/workspace.js';
@@ -89,14 +89,18 @@ function throttleOf(array: string | undefined, count: number): string {
 }
 
 /** The jobs of earlier commands that are still waiting or running, each with only the shards that are. */
-function stillQueued(list: string, warnings: string[]): ListedJob[] {
+function stillQueued(list: string): ListedJob[] {
   const lines = existsSync(list) ? (readFileSync(list, 'utf8').match(/^\{.*\}$/gm) ?? []) : [];
   return lines.flatMap((line) => {
     const job: ListedJob = JSON.parse(line);
     const parts = queuedParts(job);
-    if (!parts)
-      warnings.push(`squeue did not say whether job ${job.id} is still queued, so it is taken to have ended.`);
-    if (!parts?.length) return [];
+    if (!parts) {
+      throw new DataError([
+        `squeue did not say whether job ${job.id} is still queued, and submitting again could run its shards twice.`,
+        `Repeat the command when squeue answers. If you know that the job has ended, delete ${list}.`,
+      ]);
+    }
+    if (parts.length === 0) return [];
     const tasks = new Set(parts);
     if (job.array && !tasks.has(job.id))
       job.array.shards = job.array.shards.filter((index) => tasks.has(`${job.id}_${index}`));
@@ -126,8 +130,7 @@ export function submit(submission: Submission): Submitted {
   const throttle = throttleOf(user.array, count);
   const ourLogs = resolve(folder, STATE_FOLDER, 'logs');
   const list = join(ourLogs, `${subset}.jobs`);
-  const warnings: string[] = [];
-  const earlier = print ? [] : stillQueued(list, warnings);
+  const earlier = print ? [] : stillQueued(list);
   const queued = new Set(earlier.flatMap(({ array }) => array?.shards ?? []));
   const shards = submission.unfinished.filter((index) => !queued.has(index));
 
@@ -146,7 +149,7 @@ export function submit(submission: Submission): Submitted {
     shards,
     queued: [...queued],
     logs: user.log ?? ourLogs,
-    warnings,
+    warnings: [],
     script: `${arrayScript}# When every shard is done:\n# ${merge.replaceAll('\n', '\n# ')}\n`,
   };
   if (print) return result;

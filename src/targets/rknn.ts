@@ -5,20 +5,27 @@ import { refuseAipp, refuseUneven, unfedInputs } from './objections.js';
 import { hasBatchAxis } from './shapes.js';
 import type { Dataset, Target } from './target.js';
 
-const [CONSUMER, LIST] = ['RKNN Toolkit', 'dataset.txt'];
+const CONSUMER = 'RKNN Toolkit';
+const LIST = 'dataset.txt';
 
 function* warnings(dataset: Dataset): Generator<string> {
   yield* unfedInputs(dataset);
   for (const { name, spec, input, normalized } of listedOutputs(dataset)) {
-    if (spec.quantization) {
-      yield `"${name}" is quantised, and ${CONSUMER} takes the levels for real values, which it quantises itself. Prepare float tensors or raw pixels.`;
-    } else if (normalized) {
+    if (normalized) {
       yield `"${name}" is normalised already, and ${CONSUMER} applies the mean_values and std_values of rknn.config to it again. Leave those at 0 and 1, or give --quantize raw for plain pixels.`;
     }
     if (!input && spec.axes.join() === 'height,width,channel') {
       yield `"${name}" is NHWC, which ${CONSUMER} refuses for an NCHW model. For such a model, give --model or --layout nchw.`;
     }
   }
+}
+
+function refuseQuantized(dataset: Dataset): string | undefined {
+  const quantized = listedOutputs(dataset).find(({ spec }) => spec.quantization);
+  return (
+    quantized &&
+    `"${quantized.name}" is quantised, and ${CONSUMER} would take the levels for real values, which it quantises itself. Prepare float tensors or raw pixels, or use --target npy.`
+  );
 }
 
 export const rknn: Target = {
@@ -35,7 +42,7 @@ export const rknn: Target = {
   companions: (dataset, samples) => listsOf(dataset, samples, LIST),
   refuseTensors: (spec) => refuseAipp(spec) ?? refuseUneven(`${CONSUMER} calibrates at one size`, spec),
   refuseName: (name) => refuseSpaceInName(CONSUMER, name),
-  refuseDataset: (dataset) => refuseSpaceInFolder(CONSUMER, dataset),
+  refuseDataset: (dataset) => refuseSpaceInFolder(CONSUMER, dataset) ?? refuseQuantized(dataset),
   warnings,
   usage: (dataset) => `rknn.build(do_quantization=True, dataset=${JSON.stringify(listPath(dataset, LIST))})`,
 };

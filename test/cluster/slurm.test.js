@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { chmodSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { submit } from '#dist/cluster/slurm.js';
@@ -27,6 +27,7 @@ function mockSlurm({ replySuffix = '' } = {}) {
     output,
     calls: () => readFileSync(join(home, 'calls'), 'utf8').split('\0').slice(0, -1),
     setQueue: (text) => writeFileSync(join(home, 'queue'), text),
+    breakQueue: () => rmSync(join(home, 'queue')),
     submit: (sbatchOptions = [], count = 3) =>
       submit({ folder: output, subset: 'val', words: ['array'], count, unfinished: [0, 1, 2], sbatchOptions }),
   };
@@ -88,4 +89,12 @@ test('the merge follows the array to the cluster that Slurm chose', () => {
   const { arrayJob, mergeJob } = slurm.submit(['--clusters=north,south']);
   assert.deepEqual([arrayJob, mergeJob], ['101', '102']);
   assert.match(slurm.calls()[1], /--clusters=north --dependency=afterany:101\n/);
+});
+
+test('nothing is submitted again while squeue cannot say what is queued', () => {
+  const slurm = mockSlurm();
+  slurm.submit();
+  slurm.breakQueue();
+  assert.throws(slurm.submit, /squeue did not say whether job 101/);
+  assert.equal(slurm.calls().length, 2);
 });

@@ -73,3 +73,6 @@ test('spaces in paths and samples of several sizes are refused', async () => {
     await assert.rejects(run(target, [decode()]), usageError(/differ in size/));
   }
 });
+
+test('rknn refuses quantised tensors, whose levels it would calibrate on', () =>
+  assert.rejects(run('rknn', planar, { quantize: 'scale=0.02' }), usageError(/is quantised.*Prepare float tensors/)));
