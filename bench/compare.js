@@ -1,6 +1,6 @@
 // One case beside its peers.
 //
-// A case is { name, input, peers, mustReach?, tolerance? } with either { pipeline, flags? }, for `tensorprep run`, or
+// A case is { name, input, peers, tolerance? } with either { pipeline, flags? }, for `tensorprep run`, or
 // { command(input), figures(json), samples }, for a command whose result is numbers. A peer is { label, script,
 // needs?, approximate? }, and is run as `script <case> <input> <output> <processes>`. Unless it is `approximate`, its
 // files, or the JSON list on the last line that it prints, must equal ours or lie within the tolerance. The first peer
@@ -9,11 +9,10 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { agreement } from './agreement.js';
-import { computeAlone, startAlone, writeAlone } from './floor.js';
 import { here } from './inputs.js';
 import { cost, measure, medianSeconds, remove, row, tensorprep } from './measure.js';
 
-export const COLUMNS = ['Case', 'Samples', 'tensorprep', 'Peer', "Peer's cost", 'Ratio', 'Must reach', "Peer's result"];
+export const COLUMNS = ['Case', 'Samples', 'tensorprep', 'Peer', "Peer's cost", 'Ratio', "Peer's result"];
 
 /** The program that runs a peer's script, if there is one with what it needs. */
 function programFor({ script, label, needs }, pythons) {
@@ -45,38 +44,12 @@ function referenceOf({ figures, samples }, stdout, output, kept) {
   renameSync(output, kept);
   const subset = JSON.parse(readFileSync(join(kept, 'manifest.json'))).subsets.val;
   const tensors = join(kept, subset.outputs[0]);
-  return { samples: subset.samples, tensors, against: () => agreement(tensors, output) };
+  return { samples: subset.samples, against: () => agreement(tensors, output) };
 }
 
-export const FLOOR_COLUMNS = ['Case', 'Starting', 'Computing', 'Writing', 'Peer', 'Best possible ratio', 'Must reach'];
-
-/** The floor takes turns with the peer, as tensorprep did. A floor is a best case, so each time is the fastest round's. */
-async function floorOf(benchCase, peer, { input, tensors, output }, { runs, jobs }) {
-  const [starting, computing, writing, theirs] = [[], [], [], []];
-  async function write() {
-    spawnSync('sync');
-    const time = await writeAlone(tensors, output, jobs);
-    remove(output);
-    return time;
-  }
-  for (let run = 0; run < runs; run++) {
-    starting.push(await startAlone(jobs));
-    computing.push(await computeAlone(benchCase, input, jobs));
-    // On a virtual machine, memory that has lain idle is slower to write to. So both follow other writing.
-    await write();
-    theirs.push(await measure(peer.command));
-    remove(output);
-    writing.push(await write());
-  }
-  const times = [starting, computing, writing, theirs].map((each) => Math.min(...each.map(({ seconds }) => seconds)));
-  const ratio = times[3] / (times[0] + times[1] + times[2]);
-  const { name, mustReach } = benchCase;
-  return [`\`${name}\``, ...times.map((time) => `${time.toFixed(2)} s`), ratio.toFixed(2), mustReach.toFixed(1)];
-}
-
-/** Prints the case's rows. Where it misses its ratio, returns the cells of its floor. */
+/** Prints the case's rows. */
 export async function compare(benchCase, scratch, { pythons, pictures, scale, runs, jobs }) {
-  const { name, pipeline, flags, command, tolerance, mustReach } = benchCase;
+  const { name, pipeline, flags, command, tolerance } = benchCase;
   const [input, output, kept] = [benchCase.input.name, 'output', 'reference'].map((each) => join(scratch, each));
   if (!existsSync(input)) {
     mkdirSync(input);
@@ -90,7 +63,7 @@ export async function compare(benchCase, scratch, { pythons, pictures, scale, ru
     const program = programFor(peer, pythons);
     return program ? { ...peer, runs: [], command: [program, here(peer.script), name, input, output, `${jobs}`] } : [];
   });
-  if (peers.length === 0) return undefined;
+  if (peers.length === 0) return;
 
   let reference;
   for (let run = 0; run < runs; run++) {
@@ -105,15 +78,9 @@ export async function compare(benchCase, scratch, { pythons, pictures, scale, ru
   }
 
   const ratioTo = (peer) => medianSeconds(peer.runs) / medianSeconds(us.runs);
-  const missed = ratioTo(peers[0]) < mustReach;
   for (const [i, peer] of peers.entries()) {
     const ours = i === 0 ? [`\`${name}\``, reference.samples.toLocaleString('en'), cost(us.runs)] : ['', '', ''];
-    const aim = i === 0 && mustReach ? `${mustReach.toFixed(1)}${missed ? ', missed' : ''}` : '';
-    row(...ours, peer.label, cost(peer.runs), ratioTo(peer).toFixed(2), aim, peer.verdict);
+    row(...ours, peer.label, cost(peer.runs), ratioTo(peer).toFixed(2), peer.verdict);
   }
-  const { tensors } = reference;
-  const floor =
-    missed && tensors ? await floorOf(benchCase, peers[0], { input, tensors, output }, { runs, jobs }) : undefined;
   remove(output, kept);
-  return floor;
 }

@@ -6,14 +6,12 @@ import { cost, heading, measure, medianSeconds, remove, row } from './measure.js
 const cases = [
   {
     label: 'One picture, start to exit',
-    mustTake: 0.3,
     times: 11,
     words: ['mlperf-resnet50'],
     fill: (input, { pictures }) => repeat(pictures, 1, input),
   },
   {
     label: '50,000 samples again, with nothing to do',
-    mustTake: 1.2,
     times: 3,
     again: true,
     words: ['image', '--shape', '1,3,8,8'],
@@ -24,8 +22,8 @@ const cases = [
 /** `baseline` is another built checkout, which is timed in turn with this one. */
 export async function measureOverhead(scratch, options) {
   const checkouts = [here('..'), ...(options.baseline ? [options.baseline] : [])];
-  heading('Case', 'tensorprep', 'Must take at most', ...(options.baseline ? ['Baseline', 'Ratio'] : []));
-  for (const { label, mustTake, times, again, words, fill } of cases) {
+  heading('Case', 'tensorprep', ...(options.baseline ? ['Baseline', 'Ratio'] : []));
+  for (const { label, times, again, words, fill } of cases) {
     const input = join(scratch, 'overhead');
     fill(input, options);
     const contenders = checkouts.map((checkout, i) => {
@@ -47,7 +45,7 @@ export async function measureOverhead(scratch, options) {
     }
     const [ours, theirs] = contenders.map(({ runs }) => runs);
     const beside = theirs ? [cost(theirs), (medianSeconds(theirs) / medianSeconds(ours)).toFixed(2)] : [];
-    row(label, cost(ours), `${mustTake} s${medianSeconds(ours) > mustTake ? ', missed' : ''}`, ...beside);
+    row(label, cost(ours), ...beside);
     remove(input, ...contenders.map(({ output }) => output));
   }
 }

@@ -4,9 +4,9 @@ import { availableParallelism, cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { findPython } from '../scripts/python.js';
-import { COLUMNS, compare, FLOOR_COLUMNS } from './compare.js';
+import { COLUMNS, compare } from './compare.js';
 import { here, SHARED_PICTURES } from './inputs.js';
-import { heading, remove, row } from './measure.js';
+import { heading, remove } from './measure.js';
 import { measureOverhead } from './overhead.js';
 
 const OVERHEAD = 'overhead';
@@ -52,20 +52,16 @@ console.log(`${cpus()[0].model}, ${jobs} threads or processes, Node ${process.ve
 const scratch = mkdtempSync(join(tmpdir(), 'tensorprep-bench-'));
 try {
   if (wanted.length > 0) heading(...COLUMNS);
-  const floors = [];
   for (const [i, each] of wanted.entries()) {
     // One case that fails does not cost the figures of the others.
-    const floor = await compare(each, scratch, options).catch((error) => {
+    await compare(each, scratch, options).catch((error) => {
       console.error(`${each.name}: ${error.message}`);
       process.exitCode = 1;
       remove(join(scratch, 'output'), join(scratch, 'reference'));
     });
-    if (floor) floors.push(floor);
     if (wanted.slice(i + 1).every(({ input }) => input.name !== each.input.name))
       remove(join(scratch, each.input.name));
   }
-  if (floors.length > 0) heading(...FLOOR_COLUMNS);
-  for (const floor of floors) row(...floor);
   if (isWanted(OVERHEAD)) await measureOverhead(scratch, options);
 } finally {
   remove(scratch);

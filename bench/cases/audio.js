@@ -11,7 +11,6 @@ export const speech = {
 export const cases = [
   {
     name: 'whisper',
-    mustReach: 2,
     input: speech,
     pipeline: 'huggingface',
     flags: { processor: here('cases/whisper.json') },
@@ -20,7 +19,6 @@ export const cases = [
   },
   {
     name: 'log-mel',
-    mustReach: 1.5,
     input: speech,
     pipeline: 'log-mel',
     tolerance: 0.01,

@@ -46,7 +46,6 @@ function make(folder, { scale }) {
 export const cases = [
   {
     name: 'coco-score',
-    mustReach: 1,
     input: { name: 'detections', make },
     samples: PICTURES,
     command: (input) => ['score', join(input, 'detections.json'), '--labels', join(input, 'instances.json'), '--json'],

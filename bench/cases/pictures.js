@@ -11,12 +11,12 @@ const some = linkedPictures(2040);
 const few = linkedPictures(612);
 
 export const cases = [
-  { pipeline: 'mlperf-resnet50', input: many, mustReach: 2.5, peers: [python('OpenCV'), sharp, dali] },
-  { pipeline: 'torchvision-imagenet', input: many, mustReach: 2.3, peers: [python('Pillow'), torch, dali] },
-  { pipeline: 'mlperf-mobilenet', input: many, mustReach: 1.4, peers: [python('OpenCV')] },
-  { pipeline: 'caffe-imagenet', input: many, mustReach: 1.4, peers: [python('OpenCV')] },
-  { pipeline: 'yolo-letterbox', input: few, mustReach: 1.3, peers: [python('OpenCV')] },
-  { pipeline: 'mlperf-retinanet', input: few, mustReach: 1.3, tolerance: 1, peers: [python('Pillow + OpenCV')] },
+  { pipeline: 'mlperf-resnet50', input: many, peers: [python('OpenCV'), sharp, dali] },
+  { pipeline: 'torchvision-imagenet', input: many, peers: [python('Pillow'), torch, dali] },
+  { pipeline: 'mlperf-mobilenet', input: many, peers: [python('OpenCV')] },
+  { pipeline: 'caffe-imagenet', input: many, peers: [python('OpenCV')] },
+  { pipeline: 'yolo-letterbox', input: few, peers: [python('OpenCV')] },
+  { pipeline: 'mlperf-retinanet', input: few, tolerance: 1, peers: [python('Pillow + OpenCV')] },
   { pipeline: 'image', input: some, peers: [python('Pillow')] },
   { pipeline: 'huggingface', flags: { processor: here('cases/vit.json') }, input: some, peers: [python('Pillow')] },
   {

@@ -10,7 +10,6 @@ export async function prepareInTerminal(
   pipeline: string | undefined,
   options: PrepareOptions & Printing,
 ): Promise<PrepareResult | undefined> {
-  if (!options.dryRun) (await import('../workers/pool.js')).warmUpFor(options);
   const [{ prepare }, { FailedSamplesError }, bar] = await Promise.all([
     import('../commands/run/index.js'),
     import('../workers/scheduler.js'),

@@ -62,17 +62,9 @@ export function lazyBytes(size: number, make: () => Uint8Array): Bytes {
   };
 }
 
-/**
- * Memory to read a file into, not zeroed. A large block starts 16 bytes into a page, and AMD's processors copy four times
- * more slowly when the target lies just past the source's place in a page. So a large room starts in mid-page.
- */
-export function readingRoom(length: number): Buffer {
-  return length < 1 << 16 ? Buffer.allocUnsafe(length) : Buffer.allocUnsafe(length + 2032).subarray(2032);
-}
-
 /** Reads from a file that is open already. */
 export function readAt(descriptor: number, offset: number, length: number, into?: Uint8Array): Uint8Array {
-  const bytes = into ?? readingRoom(length);
+  const bytes = into ?? Buffer.allocUnsafe(length);
   for (let done = 0; done < length; ) {
     const count = readSync(descriptor, bytes, done, length - done, offset + done);
     if (count === 0) checkRange(offset + done, offset, length);
@@ -133,13 +125,13 @@ export function withFile<T>(path: string, use: (bytes: FileBytes) => T): T {
 
 /** Each line that is not empty, with where it starts. A line's bytes last only until the next is asked for. */
 export function* linesOf(bytes: Bytes): Generator<{ line: Buffer; offset: number }> {
-  let room = readingRoom(Math.min(1 << 20, bytes.size));
+  let buffer = Buffer.allocUnsafe(Math.min(1 << 20, bytes.size));
   for (let base = 0; base < bytes.size; ) {
-    const block = room.subarray(0, bytes.size - base);
+    const block = buffer.subarray(0, bytes.size - base);
     bytes.read(base, block.length, block);
     const isLast = base + block.length === bytes.size;
     const whole = isLast ? block.length : block.lastIndexOf(10) + 1;
-    if (whole === 0) room = readingRoom(2 * room.length);
+    if (whole === 0) buffer = Buffer.allocUnsafe(2 * buffer.length);
     for (let start = 0; start < whole; ) {
       const found = block.indexOf(10, start);
       const end = found < 0 ? whole : found;

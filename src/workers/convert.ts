@@ -10,9 +10,13 @@ import type { Job } from '../store/job.js';
 import { changedSince, isIndexed, stampOf } from '../store/state/stamp.js';
 import { canFillInPlace } from '../store/write/packing.js';
 import { OwnThread } from './own-thread.js';
-import { FEW_BYTES, FEW_SOURCES, Pool } from './pool.js';
+import { Pool } from './pool.js';
 import type { Task, WorkerSetup } from './protocol.js';
 import { type Converted, type ScheduleOptions, Scheduler } from './scheduler.js';
+
+/** Up to this much is converted on the calling thread. */
+const FEW_SOURCES = 8;
+const FEW_BYTES = 1e6;
 
 export interface ConvertOptions extends ScheduleOptions, Pick<WorkerSetup, 'decoder' | 'profile'> {
   /** When the search for sources began, in milliseconds since 1970. */

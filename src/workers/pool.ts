@@ -1,9 +1,5 @@
-import { existsSync, opendirSync, statSync } from 'node:fs';
-import { availableParallelism } from 'node:os';
-import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { messageOf } from '../errors.js';
-import { range } from '../lists.js';
 import { packagePath } from '../package.js';
 import type { Source } from '../sources/source.js';
 import type { Outcome, SentTask, Task, Threads, WorkerSetup } from './protocol.js';
@@ -28,52 +24,6 @@ const newWorker = () =>
     // A source's bytes are freed only by a collection, which a small young generation brings on sooner.
     resourceLimits: { maxYoungGenerationSizeMb: 6 },
   });
-
-/** Started before it is known how much there is to do. */
-const WARM_WORKERS = 2;
-const spares: Worker[] = [];
-
-/** Up to this much is converted on the calling thread. */
-export const FEW_SOURCES = 8;
-export const FEW_BYTES = 1e6;
-
-function looksLarge(input: string): boolean {
-  try {
-    const stats = statSync(input);
-    if (!stats.isDirectory()) return stats.size > FEW_BYTES;
-    const folder = opendirSync(input, { bufferSize: FEW_SOURCES + 1 });
-    const names = range(0, FEW_SOURCES).flatMap(() => folder.readSync()?.name ?? []);
-    folder.closeSync();
-    return (
-      names.length > FEW_SOURCES ||
-      names.some((name) => statSync(join(input, name)).size > (FEW_BYTES / FEW_SOURCES) * 2)
-    );
-  } catch {
-    // The run itself says what is wrong with its input.
-    return false;
-  }
-}
-
-/** Starts workers ahead of a run that is likely to need them, so that they load their code while the main thread plans. */
-export function warmUpFor({
-  input,
-  output,
-  jobs = availableParallelism(),
-  limit,
-}: {
-  input: string | readonly string[];
-  output: string;
-  jobs?: number;
-  limit?: number;
-}): void {
-  const isRepeat = existsSync(join(output, 'manifest.json'));
-  if (isRepeat || (limit ?? Number.POSITIVE_INFINITY) <= FEW_SOURCES || ![input].flat().some(looksLarge)) return;
-  while (spares.length < Math.min(jobs, WARM_WORKERS)) {
-    const worker = newWorker();
-    worker.unref();
-    spares.push(worker);
-  }
-}
 
 /** Worker threads, started as they are needed and replaced when they crash. */
 export class Pool implements Threads {
@@ -100,8 +50,7 @@ export class Pool implements Threads {
   }
 
   #spawn(): Thread {
-    const thread: Thread = { worker: spares.pop() ?? newWorker(), batches: [] };
-    thread.worker.ref();
+    const thread: Thread = { worker: newWorker(), batches: [] };
     let cause: string | undefined;
     thread.worker
       .on('message', (outcomes: Outcome[]) => thread.batches.shift()?.resolve(outcomes))

@@ -6,24 +6,17 @@ import { packedRaster } from '#dist/kernels/raster.js';
 import { clamp } from '#dist/tensor/rounding.js';
 import { seeded } from '#test/random.js';
 
-const { fround, trunc } = Math;
+const { trunc } = Math;
 const floats = (value) => ['float32', Float32Array.from(LEVELS, value)];
 const bytes = (value) => ['int8', Int8Array.from(LEVELS, (level) => clamp(value(level), -128, 127))];
 
 const computed = {
-  'a mean': floats((level) => level - fround(123.68)),
-  'a fraction of white': floats((level) => level / 255),
-  'minus one to one': floats((level) => (fround(level / 255) - 0.5) / 0.5),
-  'a deviation': floats((level) => fround(fround(level / 255) - fround(0.485)) / fround(0.229)),
-  "CLIP's deviation": floats((level) => fround(fround(level / 255) - fround(0.48145466)) / fround(0.26862954)),
-  'a deviation in levels': floats((level) => fround(level - fround(123.675)) / fround(58.395)),
   'a zero point': bytes((level) => level - 128),
   'a mean, truncated and clipped above': bytes((level) => trunc(level - 103.94)),
   'a mean, truncated and clipped below': bytes((level) => trunc(level - 140.5)),
 };
 const lookedUp = {
-  'a deviation in 64 bits': floats((level) => (level / 255 - 0.485) / 0.229),
-  'a line with one level off': floats((level) => (level === 77 ? 77.00001 : level)),
+  'a deviation': floats((level) => (level / 255 - 0.485) / 0.229),
   'a line through minus zero': floats((level) => (level === 0 ? -0 : level)),
   'a shift with one level off': bytes((level) => (level === 200 ? 0 : level - 128)),
   'a scale': bytes((level) => trunc(level / 2)),
@@ -31,9 +24,9 @@ const lookedUp = {
 const constant = { 'one float': floats(() => 3), 'one byte': bytes(() => 3) };
 
 test('a table is computed only where a formula gives every one of its values', () => {
-  for (const [name, [, values]] of Object.entries(computed)) assert.ok(computing([{ source: 0, values }]), name);
+  for (const [name, [, values]] of Object.entries(computed)) assert.ok(computing({ source: 0, values }), name);
   for (const [name, [, values]] of Object.entries(lookedUp))
-    assert.equal(computing([{ source: 0, values }]), undefined, name);
+    assert.equal(computing({ source: 0, values }), undefined, name);
 });
 
 test("a window of any size gets its table's values, as planes or as pixels", async () => {

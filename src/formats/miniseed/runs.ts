@@ -1,7 +1,7 @@
 // An index of a miniSEED file, small enough to keep for any length of file, and its joining into traces.
 import { DataError } from '../../errors.js';
 import { grouped } from '../../wording.js';
-import { type Bytes, readingRoom } from '../bytes.js';
+import type { Bytes } from '../bytes.js';
 import { HEADER_ROOM, type RecordHeader, RecordReader, TEXT } from './record.js';
 
 const READ_BYTES = 1 << 18;
@@ -62,14 +62,14 @@ const follows = (before: { until: number; sampleRate: number }, after: { start: 
 
 /** Calls `visit` with each whole record, in order. Returns a warning for each kind of damage that it stepped over. */
 function walkRecords(bytes: Bytes, visit: (header: RecordHeader, offset: number) => void): string[] {
-  const room = readingRoom(Math.min(READ_BYTES, bytes.size));
+  const buffer = Buffer.allocUnsafe(Math.min(READ_BYTES, bytes.size));
   let [base, reader] = [0, new RecordReader(new Uint8Array())];
   let [isControl, junk, firstJunk, lastJunk] = [false, 0, -1, -1];
   let cutAt: number | undefined;
   for (let offset = 0; offset < bytes.size; ) {
     if (Math.min(offset + HEADER_ROOM, bytes.size) > base + reader.bytes.length) {
       const length = Math.min(READ_BYTES, bytes.size - offset);
-      [base, reader] = [offset, new RecordReader(bytes.read(offset, length, room.subarray(0, length)))];
+      [base, reader] = [offset, new RecordReader(bytes.read(offset, length, buffer.subarray(0, length)))];
     }
     const at = offset - base;
     const header = reader.header(at);

@@ -1,4 +1,4 @@
-export { alongLines, lookUp, shiftLevels } from './look-up';
+export { lookUp, shiftLevels } from './look-up';
 export { mixBlocks, mixPlane } from './mix';
 export { filterAcross, filterDown } from './passes';
 export { copyStepping, countOutside, grey, spread } from './pixels';

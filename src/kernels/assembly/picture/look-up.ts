@@ -47,45 +47,6 @@ function levelsAt(address: usize): v128 {
   return v128.and(v128.load(address), i32x4.splat(255));
 }
 
-function lineRow(from: usize, width: usize, to: usize, terms: usize, channels: usize, divides: bool): void {
-  const masks = v128.load(terms);
-  const slopes = v128.load(terms, 16);
-  const rests = v128.load(terms, 32);
-  const firsts = v128.load(terms, 48);
-  const divisors = v128.load(terms, 64);
-  const end = from + width * 4;
-  do {
-    const levels = f32x4.convert_i32x4_s(v128.and(channels === 1 ? v128.load(from) : v128.load32_splat(from), masks));
-    const values = f32x4.add(f32x4.add(f32x4.mul(levels, slopes), f32x4.mul(levels, rests)), firsts);
-    v128.store(to, divides ? f32x4.div(values, divisors) : values);
-    from += channels === 1 ? 16 : 4;
-    to += channels === 1 ? 16 : 12;
-  } while (from < end);
-}
-
-/**
- * Writes the floats (level * slope + level * rest + first) / divisor, and up to three more. `terms` has five vectors:
- * the bits of a pixel that are a lane's level, and then those four terms. With one channel the lanes are four pixels,
- * and with three they are the channels of one pixel.
- */
-export function alongLines(
-  source: usize,
-  stride: usize,
-  width: usize,
-  height: usize,
-  target: usize,
-  terms: usize,
-  channels: usize,
-): void {
-  const divides = v128.any_true(f32x4.ne(v128.load(terms, 64), f32x4.splat(1)));
-  for (let y: usize = 0; y < height; y++, source += stride, target += width * channels * 4) {
-    if (channels === 1 && divides) inline.always(lineRow(source, width, target, terms, 1, true));
-    else if (channels === 1) inline.always(lineRow(source, width, target, terms, 1, false));
-    else if (divides) inline.always(lineRow(source, width, target, terms, 3, true));
-    else inline.always(lineRow(source, width, target, terms, 3, false));
-  }
-}
-
 /**
  * Writes a plane of bytes, and up to 15 more. Each is its level, held between `low` and `high`, plus `shift`, plus
  * `jump` from the level `step` on.
