@@ -28,7 +28,8 @@ export class Distribution {
   add(values: Float32Array): void {
     const bits = new Uint32Array(values.buffer, values.byteOffset, values.length);
     const bins = this.#bins;
-    let [min, max] = [this.#min, this.#max];
+    let min = this.#min;
+    let max = this.#max;
     // biome-ignore-start lint/style/noNonNullAssertion: this loop runs for every value
     for (let i = 0; i < values.length; i++) {
       const value = values[i]!;

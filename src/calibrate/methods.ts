@@ -13,7 +13,8 @@ export interface Scheme {
   percentile: number;
 }
 
-const [HISTOGRAM_BINS, LEVELS] = [2048, 128];
+const HISTOGRAM_BINS = 2048;
+const LEVELS = 128;
 /** Entropy can favour a range that holds a few spikes and little else. No candidate may clip more than this. */
 const MOST_CLIPPED = 0.05;
 
@@ -52,7 +53,8 @@ function entropyLimit({ masses, min, max }: Spread): number {
     histogram[bin] = itemAt(histogram, bin) + count;
   }
   const total = histogram.reduce((a, b) => a + b);
-  let [best, least] = [HISTOGRAM_BINS, Number.POSITIVE_INFINITY];
+  let best = HISTOGRAM_BINS;
+  let least = Number.POSITIVE_INFINITY;
   for (
     let kept = HISTOGRAM_BINS, clipped = 0;
     kept >= LEVELS && clipped <= MOST_CLIPPED * total;
@@ -83,7 +85,8 @@ export interface Parameters {
 /** The range always takes in 0, which padding needs to be exact. The scale is a float32, written as briefly as it can be. */
 export function parametersOf(spread: Spread, method: Method, scheme: Scheme): Parameters {
   const kept = rangeOf(spread, method, scheme);
-  const [low, high] = [Math.min(kept[0], 0), Math.max(kept[1], 0)];
+  const low = Math.min(kept[0], 0);
+  const high = Math.max(kept[1], 0);
   const [least] = integerRange(scheme.dtype);
   const exact = Math.fround(scheme.symmetric ? Math.max(-low, high) / 127 : (high - low) / 255) || 1;
   const brief = [6, 7, 8, 9].map((digits) => Number(exact.toPrecision(digits)));

@@ -32,7 +32,8 @@ class Moments {
     const { sum, min, max } = extentOf(values);
     if (!Number.isFinite(sum)) throw new DataError('holds NaN or infinity, so it has no mean.');
     const mean = min === max ? min : sum / values.length;
-    const [shift, share] = [mean - this.mean, values.length / (this.count + values.length)];
+    const shift = mean - this.mean;
+    const share = values.length / (this.count + values.length);
     this.squares += squaresAbout(values, mean) + shift * shift * this.count * share;
     this.mean += shift * share;
     this.count += values.length;

@@ -79,7 +79,8 @@ export function otherLayoutRoughness(
     const [across, plane] = asPlanar ? [1, width * height] : [channels, 1];
     const picked = new (data.constructor as new (length: number) => typeof data)(NEIGHBOUR_PAIRS * 3);
     for (let i = 0; i < NEIGHBOUR_PAIRS; i++) {
-      const [x, y] = [(i * 7919) % (width - 1), (i * 104729) % Math.max(height - 1, 1)];
+      const x = (i * 7919) % (width - 1);
+      const y = (i * 104729) % Math.max(height - 1, 1);
       const at = (y * width + x) * across + (i % channels) * plane;
       picked[i * 3] = data[at]!;
       picked[i * 3 + 1] = data[at + across]!;

@@ -14,7 +14,8 @@ import type { Findings } from './findings.js';
 import { describeReading, squareReadings } from './readings.js';
 
 /** Limits for `otherLayoutRoughness`. Below the first, a file surely has the other layout. Below the second, it may. */
-const [SURELY_ROUGHER, ROUGHER] = [0.3, 0.85];
+const SURELY_ROUGHER = 0.3;
+const ROUGHER = 0.85;
 
 const SUBSET_NAME = /(^|[/_])(val|valid|validation|cal|calib|calibration|test|train|stack|stacked)(_[a-z]+)?\.npy$/i;
 

@@ -24,7 +24,9 @@ const TYPES: DType[] = ['float64', 'float32', 'float16', 'uint8'];
 const USUAL_SIDES = [224, 256, 299, 416, 640, 608, 512, 384, 300, 320, 227, 112, 128, 800, 1200, 96, 64, 32, 28];
 
 export function pictureForms(width: number, height: number): Form[] {
-  const [size, pixels, side] = [`${width}x${height}`, width * height, width === height ? width : undefined];
+  const size = `${width}x${height}`;
+  const pixels = width * height;
+  const side = width === height ? width : undefined;
   return [
     { form: `${size}x3`, elements: pixels * 3, side },
     { form: `${size} NV12`, elements: pixels * 1.5, side, yuv: true },
@@ -45,7 +47,8 @@ const ALIGNMENTS = [
 
 export function alignedForms(width: number, height: number): Form[] {
   return ALIGNMENTS.flatMap(([across, down]) => {
-    const [stride, rows] = [Math.ceil(width / across) * across, Math.ceil(height / down) * down];
+    const stride = Math.ceil(width / across) * across;
+    const rows = Math.ceil(height / down) * down;
     const form = `${width}x${height} padded to ${stride}x${rows} NV12`;
     return stride === width && rows === height ? [] : [{ form, elements: stride * rows * 1.5, yuv: true }];
   });

@@ -1,4 +1,5 @@
 // Shards share a folder and do not communicate. Each leaves a record when it is done, and merge joins the records.
+
 import { createHash } from 'node:crypto';
 import { statSync } from 'node:fs';
 import type { SavedLabelling } from '../labels/labels.js';
@@ -11,6 +12,7 @@ import { filesIn, type Inventory, takeInventory } from '../store/change/inventor
 import { type Consumer, type Job, jobOf } from '../store/job.js';
 import { type JournalOf, withJournals } from '../store/state/journal.js';
 import { stampOf } from '../store/state/stamp.js';
+import { upgradeShardRecord } from '../store/state/upgrade.js';
 import { readState, Workspace } from '../store/state/workspace.js';
 import type { About } from '../store/write/publish.js';
 
@@ -48,35 +50,12 @@ export function recordShard(job: Job, about: About & Pick<ShardRecord, 'selectio
   workspace.writeWhole(workspace.doneRecordOf(subset), JSON.stringify(record));
 }
 
-/** A record as version 0.1 wrote it. */
-interface EarlierRecord extends Omit<ShardRecord, 'consumer' | 'selection' | 'lists' | 'labelling' | 'sources'> {
-  target: string;
-  classes?: string[];
-  labelOptions?: { labels?: string; classes?: string };
-  sources: (Source & { label?: number })[];
-}
-
-function upToDate(record: ShardRecord | EarlierRecord): ShardRecord {
-  if ('consumer' in record) return record;
-  const { target, classes, labelOptions, sources } = record;
-  return {
-    ...record,
-    consumer: { target },
-    selection: { input: [] },
-    lists: {},
-    labelling: { ...labelOptions, about: { classes, warnings: [] } },
-    sources: sources.map(({ label, ...source }) =>
-      label === undefined ? source : { ...source, truth: { kind: 'class', label } },
-    ),
-  };
-}
-
 /** Each shard's record, if it is done, with when it was written by the file system's clock. */
 export function readRecords(folder: string, subset: string, count: number) {
   return range(0, count - 1).map((index) => {
     const path = new Workspace(folder, { index, count }).doneRecordOf(subset);
-    const record = readState<ShardRecord | EarlierRecord>(path);
-    return record && { ...upToDate(record), written: statSync(path).mtimeMs };
+    const record = readState<ShardRecord>(path);
+    return record && { ...upgradeShardRecord(record), written: statSync(path).mtimeMs };
   });
 }
 
@@ -104,6 +83,7 @@ export function unfinishedShards(job: Job, count: number): number[] {
   const records = readRecords(job.workspace.folder, job.subset, count);
   const failed = new Set(records.flatMap((record) => record?.failures.map(({ source }) => source) ?? []));
   const inventories = withJournals(job.workspace, (journalOf) => inventoriesOf(job, failed, journalOf));
-  const [behind, run] = [shardsBehind(job, count, inventories), runDigest(job)];
+  const behind = shardsBehind(job, count, inventories);
+  const run = runDigest(job);
   return [...records.keys()].filter((index) => records[index]?.run !== run || behind.includes(index));
 }

@@ -43,7 +43,8 @@ export interface FolderReservation extends Reservation {
 
 function isSameFile(a: string, b: string): boolean {
   if (!existsSync(a) || !existsSync(b)) return false;
-  const [first, second] = [statSync(a, { bigint: true }), statSync(b, { bigint: true })];
+  const first = statSync(a, { bigint: true });
+  const second = statSync(b, { bigint: true });
   return first.dev === second.dev && first.ino === second.ino;
 }
 

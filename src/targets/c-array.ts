@@ -63,7 +63,8 @@ function read(stored: Uint8Array, layout: Layout): TensorData {
 
 function head({ name, spec }: Destination, { subset, count }: Pack): string {
   const { dtype, shape, quantization } = spec;
-  const [array, macro] = [identifierOf(name), identifierOf(name).toUpperCase()];
+  const array = identifierOf(name);
+  const macro = identifierOf(name).toUpperCase();
   const guard = `${macro}_${identifierOf(subset).toUpperCase()}_H`;
   const [scale, ...otherScales] = quantization?.scale ?? [];
   const [zeroPoint, ...otherZeroPoints] = quantization?.zeroPoint ?? [];
@@ -91,7 +92,8 @@ TENSORPREP_ARRAY const ${C_TYPES[dtype] ?? `${dtype}_t`} ${array}_data[${macro}_
 }
 
 function tail({ name }: Destination, samples: readonly { name: string; label?: number }[]): string {
-  const [array, count] = [identifierOf(name), `${identifierOf(name).toUpperCase()}_COUNT`];
+  const array = identifierOf(name);
+  const count = `${identifierOf(name).toUpperCase()}_COUNT`;
   return `};
 
 /* ${NO_LABEL} where a sample has no class. */

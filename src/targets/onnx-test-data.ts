@@ -18,7 +18,8 @@ const onnxModelOf = ({ model }: Dataset) => (model && extensionOf(model.path) ==
 
 /** A model's inputs must lie together, so the first output's folder also gets those of the others. */
 function* companions(dataset: Dataset, samples: Iterable<ListedSample>): Generator<Companion> {
-  const [fed, model] = [feedsOf(dataset), onnxModelOf(dataset)];
+  const fed = feedsOf(dataset);
+  const model = onnxModelOf(dataset);
   const [first] = dataset.outputs;
   for (const { name } of fed ? [first] : dataset.outputs) {
     if (model) yield { path: `${name}/${MODEL_FILE}`, copyOf: model };
@@ -48,7 +49,8 @@ export const onnxTestData: Target = {
     "test_data_set_N/input_0.pb beside model.onnx, for onnx_test_runner. With --verify it adds the model's outputs.",
   convention: 'onnx-test-data',
   sink(output) {
-    const [name, leading] = [output.input?.name, hasBatchAxis(output) ? [1] : []];
+    const name = output.input?.name;
+    const leading = hasBatchAxis(output) ? [1] : [];
     return {
       encode: ({ dtype, shape, data }) => [tensorProtoHead(name, dtype, [...leading, ...shape]), bytesOf(data)],
       variant: output.input && `the input ${output.input.index}, "${name}", with ${leading.length} batch axis`,

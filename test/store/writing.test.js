@@ -27,7 +27,7 @@ test('a journal gives back what was appended, however long an entry is and in wh
   const writers = [0, 1].map((shard) => new JournalWriter(join(state, `${shard}.journal`), 1));
   // The first entries of a journal are kept in memory, and the rest are read again.
   const units = [4e6, 4e6, 10, 300_000, 0, 65_500, 70_000, 5].map((length, i) => {
-    const unit = { source: `é "${i}"`, stamp: 's', unit: 0, units: 1, warnings: ['w'.repeat(length)] };
+    const unit = { source: `é "${i}"`, stamp: 's|1', unit: 0, units: 1, warnings: ['w'.repeat(length)] };
     const samples = new SampleList([`${i}`, '.bin']);
     samples.add('_000000', 4, 0xff00000a, {});
     samples.add('_000001', 8, 1, { label: 'a b', shape: [2] });

@@ -77,13 +77,12 @@ function backlogOf({ share, outputs }: Job, inventories: Change['inventories']):
 function planOutputs(job: Job, { overwrite, reads }: Policy, journalOf: JournalOf): Change {
   const { workspace, outputs, share } = job;
   const claims = claimsIn(workspace);
-  const [inventories, doomed, outdated] = [
-    new Map<string, Inventory>(),
-    new Map<string, string[]>(),
-    new Map<string, string[]>(),
-  ];
+  const inventories = new Map<string, Inventory>();
+  const doomed = new Map<string, string[]>();
+  const outdated = new Map<string, string[]>();
   const threatened: string[][] = [];
-  let [time, needed] = [0, 0];
+  let time = 0;
+  let needed = 0;
   const stamps = new Map<Source, string | undefined>();
   const stampOnce = (source: Source) => stamps.get(source) ?? stamps.set(source, stampOf(source)).get(source);
 

@@ -86,7 +86,8 @@ export function takeInventory(
   stampOf?: (source: Source) => string | undefined,
 ): Inventory {
   const { workspace, share } = job;
-  const [folder, parts] = [workspace.tensorsOf(output), workspace.partsOf(output)];
+  const folder = workspace.tensorsOf(output);
+  const parts = workspace.partsOf(output);
   const unknown = new Set(present);
   const joined = arePacksCurrent(job, output, job.sources, journal);
   const hasFiles = (entry: JournalEntry): boolean => {
@@ -100,8 +101,10 @@ export function takeInventory(
     return bytes === 0 || at + bytes <= (sizeAt(path) ?? 0);
   };
 
-  const [lacking, begun] = [[] as Source[], new Map<Source, number[]>()];
-  const [stale, moved] = [[] as string[], new Set<string>()];
+  const lacking: Source[] = [];
+  const begun = new Map<Source, number[]>();
+  const stale: string[] = [];
+  const moved = new Set<string>();
   const onlyJoined: Source[] = [];
   let recorded = 0;
   for (const source of stampOf ? share : []) {

@@ -138,7 +138,8 @@ export function checkOutsideJob(job: Job, path: string, flag: string): void {
     ...outputs.map(({ name }) => name),
     ...companions,
   ];
-  const [folder, real] = [realPathOf(workspace.folder), realPathOf(path)];
+  const folder = realPathOf(workspace.folder);
+  const real = realPathOf(path);
   if (isInside(real, folder) || taken.some((name) => isInside(join(folder, name), real)))
     throw new UsageError(`${flag} ${path} is a place that the dataset ${workspace.folder} needs. Choose another.`);
 }

@@ -68,7 +68,8 @@ export function checkStems({ sources, outputs: [{ sink }] }: Job, fold = (name: 
   const shared = new Set(checksums.toSorted().filter((checksum, i, sorted) => checksum === sorted[i + 1]));
   const owners = new Map<string, Source>();
   for (const source of sources.filter((_, i) => shared.has(itemAt(checksums, i)))) {
-    const [file, key] = [fileOf(source), keyOf(source)];
+    const file = fileOf(source);
+    const key = keyOf(source);
     const rival = owners.get(key);
     if (rival) {
       const remedy =
@@ -84,7 +85,8 @@ export function checkStems({ sources, outputs: [{ sink }] }: Job, fold = (name: 
 }
 
 function checkFileNames({ sources, target, warn }: Job, { stem, extension, readsSorted }: FileSink): void {
-  let [previous, sorted] = ['', true];
+  let previous = '';
+  let sorted = true;
   for (const { name } of sources) {
     const file = stem(name) + extension;
     // A character of UTF-16 takes at most three bytes.

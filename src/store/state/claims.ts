@@ -1,5 +1,6 @@
 // A claim says what an output's files are made with. It is written before the first of them, and holds every later
 // run and shard to the same recipe.
+
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { targetNamed } from '../../targets/index.js';
@@ -7,9 +8,12 @@ import type { Destination } from '../../targets/sink.js';
 import { makeFolder } from '../files/paths.js';
 import type { Job, JobOutput } from '../job.js';
 import { MANIFEST, type Manifest, readManifest } from '../records.js';
+import { checkStateVersion, STATE_VERSION } from './upgrade.js';
 import { namesIn, readState, Workspace } from './workspace.js';
 
 export interface Claim {
+  /** Of the output's working state. */
+  version?: number;
   fingerprint: string;
   pipeline: string;
   target: string;
@@ -34,6 +38,7 @@ export function claimsIn(workspace: Workspace): Map<string, Claim | undefined> {
     // A shard makes the folder a moment before it writes the claim.
     if (namesIn(workspace.stateOf(output)).length > 0) claims.set(output, readState(pathOf(workspace, output)));
   }
+  for (const claim of claims.values()) checkStateVersion(workspace.folder, claim?.version);
   const manifest = earlierManifest(workspace);
   if (!manifest) return claims;
   const { target, recipe: choice } = manifest;
@@ -55,6 +60,7 @@ export function writeClaim({ workspace, plan, target }: Job, output: JobOutput, 
   const { name, fingerprint, sink, destination } = output;
   const path = pathOf(workspace, name);
   const claim: Claim = {
+    version: STATE_VERSION,
     fingerprint,
     pipeline: plan.name,
     target: target.name,

@@ -1,5 +1,6 @@
 // An output's journals say which files are ours and what they were made from. A unit's entry is appended before its
 // files take their names, so no file of ours is ever unrecorded; an entry whose files are missing is simply redone.
+
 import { closeSync, openSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
@@ -9,6 +10,7 @@ import type { Tally } from '../../stages/notes.js';
 import { BlockReader } from '../files/block-reader.js';
 import { FILE_MODE } from '../files/paths.js';
 import { type JournalSample, parseSamples, SampleList } from './sample-list.js';
+import { isVersion1Stamp, upgradeEntry } from './upgrade.js';
 import { namesIn, type Workspace } from './workspace.js';
 
 export interface UnitRecord extends Tally {
@@ -82,18 +84,14 @@ export const journalsIn = (folder: string): string[] =>
 
 /** `start` is where the line goes on after its heading. */
 function entryOf(heading: Heading, reader: BlockReader, start: number): JournalEntry {
+  if (isVersion1Stamp(heading.stamp)) return upgradeEntry(heading, () => reader.text(start, heading.length));
   let parts: string[] | undefined;
   const rest = () => {
     parts ??= reader.text(start, heading.length).split('\t');
     return parts;
   };
-  const samples = () => parseSamples(itemAt(rest(), 0), heading.source);
-  const facts = () => {
-    const texts = rest().slice(1);
-    if (texts.length > 0) return texts;
-    // Version 0.1 kept them inside the list.
-    return samples().map((sample) => JSON.stringify('facts' in sample ? sample.facts : {}));
-  };
+  const samples = () => parseSamples(itemAt(rest(), 0));
+  const facts = () => rest().slice(1);
   // Not `heading.samples = () => ...`: V8 takes such a function to be long-lived, and is slow to free the entry.
   return Object.assign(heading, { samples, facts });
 }

@@ -1,4 +1,4 @@
-// Locks on a shared file system. A run announces itself in a file of its own and then looks for rivals, so of two
+// Locks on a shared file system. A run announces itself in a file of its own and then looks for others, so of two
 // runs that start together at least one sees the other. Nothing here compares the clocks of two hosts.
 import { randomUUID } from 'node:crypto';
 import {
@@ -43,14 +43,14 @@ export function isRunning(pid: number): boolean {
   }
 }
 
-export interface Holder {
+export interface LockOwner {
   path: string;
   /** Such as "process 41 on node7". */
   who: string;
 }
 
 /** The content and time of a lock, or undefined once it is gone. Opening it makes NFS fetch both afresh. */
-function look(path: string): { text: string; mark: string } | undefined {
+function readLock(path: string): { text: string; mark: string } | undefined {
   try {
     const text = readFileSync(path, 'utf8');
     return { text, mark: `${text} ${statSync(path).mtimeMs}` };
@@ -60,7 +60,7 @@ function look(path: string): { text: string; mark: string } | undefined {
   }
 }
 
-/** A holder keeps its lock open, which tells it from a zombie, an ended thread, or a later process of its number. */
+/** An owner keeps its lock open, which tells it from a zombie, an ended thread, or a later process of its number. */
 function holdsOpen(path: string, pid: number, descriptor: number | undefined): boolean {
   try {
     process.kill(pid, 0);
@@ -78,15 +78,15 @@ async function changesWithin(path: string, mark: string, milliseconds: number, s
   for (const end = performance.now() + milliseconds; performance.now() < end; ) {
     await sleep(50);
     signal?.throwIfAborted();
-    const now = look(path);
+    const now = readLock(path);
     if (now?.mark !== mark) return now !== undefined;
   }
   return false;
 }
 
-/** Removes the lock if its holder is dead. */
-async function liveHolder(path: string, signal?: AbortSignal): Promise<Holder | undefined> {
-  const seen = look(path);
+/** Removes the lock if its owner is dead. */
+async function liveOwner(path: string, signal?: AbortSignal): Promise<LockOwner | undefined> {
+  const seen = readLock(path);
   if (!seen) return undefined;
   const [, pid, host, space, descriptor] = /^(\d+) (.+)(?:\n(\S+) (\d+))?/.exec(seen.text) ?? [];
   const isHere = host === hostname() && (space === undefined || space === pidNamespace());
@@ -116,7 +116,7 @@ export class Lock {
     this.beat();
   }
 
-  /** Shows that the holder is alive. Long work that keeps the timer from firing calls this itself. */
+  /** Shows that the owner is alive. Long work that keeps the timer from firing calls this itself. */
   beat(): void {
     const now = performance.now();
     if (now - this.#lastBeat < timing.heartbeat / 2) return;
@@ -135,7 +135,7 @@ export class Lock {
   }
 
   /** The first live lock whose scope conflicts with this one. */
-  async rival(conflicts: (scope: string) => boolean, signal?: AbortSignal): Promise<Holder | undefined> {
+  async conflictingOwner(conflicts: (scope: string) => boolean, signal?: AbortSignal): Promise<LockOwner | undefined> {
     const paths = readdirSync(this.folder)
       .filter((name) => name.endsWith('.lock') && conflicts(name.slice(0, name.indexOf('.'))))
       .map((name) => join(this.folder, name))
@@ -143,8 +143,8 @@ export class Lock {
     const found = new AbortController();
     const either = signal ? AbortSignal.any([signal, found.signal]) : found.signal;
     const watch = async (path: string) => {
-      const holder = await liveHolder(path, either);
-      if (holder) found.abort(holder);
+      const owner = await liveOwner(path, either);
+      if (owner) found.abort(owner);
     };
     const outcomes = await Promise.allSettled(paths.map(watch));
     if (found.signal.aborted) return found.signal.reason;
@@ -168,16 +168,16 @@ interface Attempt {
 }
 
 /** Takes a lock in `folder`, or says who is in the way. */
-export async function acquire(folder: string, { scope, conflicts, tries, signal }: Attempt): Promise<Lock | Holder> {
+export async function acquire(folder: string, { scope, conflicts, tries, signal }: Attempt): Promise<Lock | LockOwner> {
   for (let attempt = 1; ; attempt++) {
     const lock = new Lock(folder, scope);
-    const holder = await lock.rival(conflicts, signal).catch((error) => {
+    const owner = await lock.conflictingOwner(conflicts, signal).catch((error) => {
       lock.release();
       throw error;
     });
-    if (!holder) return lock;
+    if (!owner) return lock;
     lock.release();
-    if (attempt >= tries) return holder;
+    if (attempt >= tries) return owner;
     await sleep(Math.random() * 30 * Math.min(attempt, 50));
   }
 }

@@ -1,11 +1,12 @@
 // A receipt lists the files into which a subset's samples were joined. It marks them as ours, and tells a later run
 // whether they are current.
+
 import { createHash } from 'node:crypto';
-import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Source } from '../../sources/source.js';
 import { sizeAt } from '../files/paths.js';
 import type { Journal } from './journal.js';
+import { readVersion1Receipt, removeVersion1Receipt, VERSION_1_RECEIPT } from './upgrade.js';
 import { namesIn, readState, type Workspace } from './workspace.js';
 
 export interface PackReceipt {
@@ -15,26 +16,22 @@ export interface PackReceipt {
 }
 
 const SUFFIX = '.packs';
-/** Version 0.1 wrote "digest bytes" for its one array. */
-const EARLIER_SUFFIX = '.npy.receipt';
 
 export function readPackReceipt(workspace: Workspace, output: string, subset: string): PackReceipt | undefined {
   const stem = join(workspace.stateOf(output), subset);
-  if (!existsSync(stem + EARLIER_SUFFIX)) return readState(stem + SUFFIX);
-  const [digest = '', bytes] = readFileSync(stem + EARLIER_SUFFIX, 'utf8').split(' ');
-  return { digest, files: [[`${subset}.npy`, Number(bytes)]] };
+  return readVersion1Receipt(stem, subset) ?? readState(stem + SUFFIX);
 }
 
 export function writePackReceipt(workspace: Workspace, output: string, subset: string, receipt: PackReceipt): void {
   const stem = join(workspace.stateOf(output), subset);
   workspace.writeWhole(stem + SUFFIX, JSON.stringify(receipt));
-  rmSync(stem + EARLIER_SUFFIX, { force: true });
+  removeVersion1Receipt(stem);
 }
 
 /** Each joined file of an output, with its subset. */
 export function packsOf(workspace: Workspace, output: string): Map<string, string> {
   const subsets = namesIn(workspace.stateOf(output))
-    .filter((name) => name.endsWith(SUFFIX) || name.endsWith(EARLIER_SUFFIX))
+    .filter((name) => name.endsWith(SUFFIX) || name.endsWith(VERSION_1_RECEIPT))
     .map((name) => name.slice(0, name.indexOf('.')));
   return new Map(
     subsets.flatMap(

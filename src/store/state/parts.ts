@@ -1,8 +1,7 @@
 // Until a packed output is joined, its samples wait in parts. Each thread appends to a part of its own, except where
-// a sample's final place is known: it then goes straight to that place in the run's pile, which becomes the pack.
+// a sample's final place is known: it then goes straight to that place in a shared part, which becomes the pack.
 import { closeSync, constants, openSync, rmSync, writeSync, writevSync } from 'node:fs';
 import { join } from 'node:path';
-import { sum } from '../../lists.js';
 import { FILE_MODE, makeFolder } from '../files/paths.js';
 import type { JournalEntry } from './journal.js';
 import { namesIn, type Workspace } from './workspace.js';
@@ -18,15 +17,15 @@ export interface Extent {
   bytes: number;
 }
 
-/** Version 0.1 wrote a part for each unit, and so gave no place. */
-export const extentOf = (folder: string, entry: JournalEntry): Extent => ({
-  path: `${folder}/${entry.part}`,
-  at: entry.at ?? 0,
-  bytes: entry.bytes ?? sum(entry.samples().map(({ bytes }) => bytes)),
+export const extentOf = (folder: string, { part, at = 0, bytes = 0 }: JournalEntry): Extent => ({
+  path: `${folder}/${part}`,
+  at,
+  bytes,
 });
 
 /** `run` is any text that no other run has. */
-export const partName = (subset: string, run: string, writer: number | 'pile'): string => `${subset}.${run}.${writer}`;
+export const partName = (subset: string, run: string, writer: number | 'shared'): string =>
+  `${subset}.${run}.${writer}`;
 
 export function removeParts(workspace: Workspace, output: string, subset: string): void {
   const folder = workspace.partsOf(output);

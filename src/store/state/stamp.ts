@@ -1,7 +1,9 @@
 // A stamp says which state of a source its tensors were made from.
+
 import { type Stats, statSync } from 'node:fs';
 import { crc32 } from 'node:zlib';
 import { choiceOf, pathOf, type Source } from '../../sources/source.js';
+import { isVersion1Stamp } from './upgrade.js';
 
 function statsOf(path: string): Stats | undefined {
   try {
@@ -30,11 +32,11 @@ export function stampOf(source: Source): string | undefined {
   return `${stamp}${choice && '#'}${choice}|${changed}`;
 }
 
-/** The stamp as version 0.1 wrote it, without the time of the status. */
+/** The stamp without the time of the status. */
 export const outlineOf = (stamp: string): string => stamp.replace(/\|[\d.]+$/, '');
 
 export const isCurrent = (recorded: string, now: string | undefined): boolean =>
-  recorded === now || (now !== undefined && recorded === outlineOf(now));
+  recorded === now || (isVersion1Stamp(recorded) && now !== undefined && recorded === outlineOf(now));
 
 /** Equal for two stamps of a source that lies at one path and gives the same choice of samples. */
 export const placeOf = (stamp: string): string => outlineOf(stamp).replace(/:\d+:-?[\d.]+/g, '');

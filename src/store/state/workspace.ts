@@ -4,7 +4,7 @@ import { dirname, join, resolve } from 'node:path';
 import { UsageError } from '../../errors.js';
 import { Draft } from '../files/draft.js';
 import { isInside, makeFolder } from '../files/paths.js';
-import { acquire, type Holder, Lock } from './lock.js';
+import { acquire, Lock, type LockOwner } from './lock.js';
 
 export const STATE_FOLDER = '.tensorprep';
 
@@ -111,7 +111,7 @@ export class Workspace {
     return namesIn(this.state).some((name) => name.endsWith('.ours'));
   }
 
-  #busy({ who, path }: Holder): UsageError {
+  #busy({ who, path }: LockOwner): UsageError {
     return new UsageError([
       `another run (${who}) is writing to ${this.folder}.`,
       `Wait for it, stop it, or choose another --output. If no such run exists, delete ${path}.`,
@@ -123,7 +123,8 @@ export class Workspace {
    * alone. If `work` leaves nothing, the folders that were made for the lock are removed again.
    */
   async exclusively<T>(work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
-    const [scope, whole] = [this.#shardName, nameOf(WHOLE)];
+    const scope = this.#shardName;
+    const whole = nameOf(WHOLE);
     const conflicts = (other: string) => scope === whole || other === whole || other === scope;
     const made = makeFolder(this.state);
     const lock = await acquire(this.state, { scope, conflicts, tries: 3, signal });

@@ -95,7 +95,7 @@ export function finish(job: Job, change: Change, about: About, journalOf: Journa
   const receipt = mayStand ? readState<{ state: string; summary: Summary }>(path) : undefined;
   let summary = receipt && receipt.state === stateOf(job, about) ? receipt.summary : undefined;
   if (!summary) {
-    summary = publish(job, about, journalOf, partName(subset, change.run.name, 'pile'));
+    summary = publish(job, about, journalOf, partName(subset, change.run.name, 'shared'));
     workspace.writeWhole(path, JSON.stringify({ state: stateOf(job, about), summary }));
   }
   warnOfOrphans(job, change.inventories);

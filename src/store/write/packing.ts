@@ -2,7 +2,7 @@
 // stopped can simply be repeated.
 import { closeSync, ftruncateSync, openSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { type Bytes, readingRoom, withFile } from '../../formats/bytes.js';
+import { type Bytes, withFile } from '../../formats/bytes.js';
 import { itemAt, sum } from '../../lists.js';
 import type { Source } from '../../sources/source.js';
 import { isPackSink, type Pack, type PackSink } from '../../targets/sink.js';
@@ -48,14 +48,14 @@ function cutter(extents: Iterator<Extent>): (bytes: number) => Extent[] {
   };
 }
 
-/** Whether the extents that lie in `pile` are where the finished file needs them. */
-function liesInPlace(pile: string, start: number, extents: readonly Extent[]): boolean {
+/** Whether the extents that lie in `sharedPart` are where the finished file needs them. */
+function liesInPlace(sharedPart: string, start: number, extents: readonly Extent[]): boolean {
   let position = start;
   for (const { path, at, bytes } of extents) {
-    if (path === pile && at !== position) return false;
+    if (path === sharedPart && at !== position) return false;
     position += bytes;
   }
-  return extents.some(({ path }) => path === pile);
+  return extents.some(({ path }) => path === sharedPart);
 }
 
 /** Gives each sample of an output its place, and then writes the files. */
@@ -63,7 +63,7 @@ export class Packing {
   readonly #files: PackFile[] = [];
   #samples: { name: string; label?: number }[] = [];
   #placed = 0;
-  #room?: Uint8Array;
+  #buffer?: Uint8Array;
 
   constructor(
     private readonly job: Job,
@@ -96,26 +96,26 @@ export class Packing {
   }
 
   #copy({ path, at, bytes }: Extent, descriptor: number, position: number): void {
-    this.#room ??= readingRoom(COPY_BYTES);
-    const room = this.#room;
+    this.#buffer ??= Buffer.allocUnsafe(COPY_BYTES);
+    const buffer = this.#buffer;
     withFile(path, (from) => {
       for (let done = 0; done < bytes; done += COPY_BYTES) {
         const length = Math.min(COPY_BYTES, bytes - done);
-        writeAll(descriptor, [from.read(at + done, length, room.subarray(0, length))], position + done);
+        writeAll(descriptor, [from.read(at + done, length, buffer.subarray(0, length))], position + done);
         this.job.workspace.beat();
       }
     });
   }
 
-  /** Builds the file in `pile` if that is given, copying only what does not lie there already. */
-  #write(file: PackFile, extents: readonly Extent[], pile?: string): void {
+  /** Builds the file in `sharedPart` if that is given, copying only what does not lie there already. */
+  #write(file: PackFile, extents: readonly Extent[], sharedPart?: string): void {
     const path = this.#pathOf(file);
-    const temporary = pile ?? this.job.workspace.draft(path).temporary;
+    const temporary = sharedPart ?? this.job.workspace.draft(path).temporary;
     const descriptor = openSync(temporary, 'r+');
     try {
       let position = writeAll(descriptor, [file.head], 0);
       for (const extent of extents) {
-        if (extent.path !== pile) this.#copy(extent, descriptor, position);
+        if (extent.path !== sharedPart) this.#copy(extent, descriptor, position);
         position += extent.bytes;
       }
       ftruncateSync(descriptor, position + writeAll(descriptor, [file.tail], position));
@@ -141,8 +141,8 @@ export class Packing {
     if (outdated.length > 0) this.#writeReceipt(digest);
   }
 
-  /** `pile` names the part in which this run wrote samples at their expected places. */
-  write(sources: readonly Source[], journal: Journal, pile?: string): void {
+  /** `sharedPart` names the part in which this run wrote samples at their expected places. */
+  write(sources: readonly Source[], journal: Journal, sharedPart?: string): void {
     const { job, output } = this;
     const { workspace, subset } = job;
     const digest = digestOf(sources, journal);
@@ -156,8 +156,8 @@ export class Packing {
     const cut = cutter(entries.map((entry) => extentOf(parts, entry)).values());
     const plans = this.#files.map((file) => {
       const extents = cut(file.end - file.head.length);
-      const inPlace = pile && liesInPlace(`${parts}/${pile}`, file.head.length, extents);
-      return { file, extents, pile: inPlace ? `${parts}/${pile}` : undefined };
+      const inPlace = sharedPart && liesInPlace(`${parts}/${sharedPart}`, file.head.length, extents);
+      return { file, extents, sharedPart: inPlace ? `${parts}/${sharedPart}` : undefined };
     });
 
     withdraw(job, output, [subset]);
@@ -166,11 +166,11 @@ export class Packing {
       workspace.tensorsOf(output),
       earlier.map(([name]) => name),
     );
-    const copied = plans.flatMap(({ extents, pile }) => extents.filter(({ path }) => path !== pile));
+    const copied = plans.flatMap(({ extents, sharedPart }) => extents.filter(({ path }) => path !== sharedPart));
     checkFreeSpace(workspace.folder, sum(copied.map(({ bytes }) => bytes)));
     this.#writeReceipt(digest);
-    for (const { file, extents, pile } of plans) this.#write(file, extents, pile);
+    for (const { file, extents, sharedPart } of plans) this.#write(file, extents, sharedPart);
     removeParts(workspace, output, subset);
-    for (const { part, at } of entries) if (at === undefined) rmSync(`${parts}/${part}`, { force: true });
+    for (const part of new Set(entries.map(({ part }) => part))) rmSync(`${parts}/${part}`, { force: true });
   }
 }

@@ -44,12 +44,9 @@ function ownFacts(texts: readonly string[]): string[] {
   );
 }
 
-/** Few names need escaping, and `JSON.stringify` is slow to start. */
-const quoted = (text: string) => (/[^ -~]|["\\]/.test(text) ? JSON.stringify(text) : `"${text}"`);
-
 /** The members of a `FileRecord`. */
 const fileText = (file: string, { bytes, crc32, shape }: JournalSample, offset: number | undefined) =>
-  `"file":${quoted(file)},"bytes":${bytes},"crc32":"${crc32}"` +
+  `"file":${JSON.stringify(file)},"bytes":${bytes},"crc32":"${crc32}"` +
   (shape ? `,"shape":[${shape}]` : '') +
   (offset === undefined ? '' : `,"offset":${offset}`);
 
@@ -62,20 +59,21 @@ export interface RecordedSample {
   line: string;
 }
 
-/** A line is put together from texts, since parsing and writing millions of objects would take longer than the tensors. */
+/** A line is joined from texts. Making an object for each takes 11% more CPU time for `gpd`'s many small samples. */
 export function* recordsOf(source: Source, { subset, outputs, truths, totals }: Context): Generator<RecordedSample> {
   const byOutput = outputs.map((output) => ({ output, entries: output.journal.entriesOf(source.name) }));
   if (!byOutput.every(({ entries }) => isComplete(entries))) throw new DataError(`${source.name} ${CHANGED}`);
-  // Each piece of a line costs time, so those that all of a source's lines share are joined here.
-  const start = ['{"name":', quoted(source.name).slice(0, -1)].join('');
-  const origin = ['","subset":', quoted(subset), ',"source":', quoted(source.name)].join('');
+  const sourceText = JSON.stringify(source.name);
+  // A sample's suffix goes between these two, inside the quotes of its name.
+  const start = `{"name":${sourceText.slice(0, -1)}`;
+  const origin = `","subset":${JSON.stringify(subset)},"source":${sourceText}`;
   for (const unit of itemAt(byOutput, 0).entries.keys()) {
     const made = byOutput.map(({ output, entries }) => {
       const entry = itemAt(entries, unit);
       const samples = entry.samples();
       totals.add(output.name, entry);
       output.census?.addUnit(entry, samples);
-      return { key: quoted(output.name), packing: output.packing, samples, facts: entry.facts() };
+      return { key: JSON.stringify(output.name), packing: output.packing, samples, facts: entry.facts() };
     });
     const first = itemAt(made, 0);
     for (let index = 0; index < first.samples.length; index++) {

@@ -7,35 +7,25 @@ import { PartWriter, partName, writeAll } from '../state/parts.js';
 import type { Naming } from '../state/sample-list.js';
 
 /** A unit that has ended: where it lies in a part, or how its own files get their names. */
-interface Held extends Pick<UnitRecord, 'part' | 'at' | 'bytes'> {
+interface StagedUnit extends Pick<UnitRecord, 'part' | 'at' | 'bytes'> {
   /** Must not be called before the unit is recorded. */
-  reveal?(): void;
+  publish?(): void;
   discard?(): void;
 }
 
 /** Holds the samples of the unit in hand where no consumer can see them. */
-export interface Holder {
+export interface StagedWriter {
   /** `position` is the place of the unit's first sample in the map, if that is known. */
   begin(source: string, position: number | undefined): Naming | undefined;
   add(suffix: string, pieces: readonly Uint8Array[]): void;
-  end(): Held;
+  end(): StagedUnit;
   discard(): void;
-  close(): void;
+  close?(): void;
 }
 
-/** An empty file that is open under a temporary name. */
-interface Blank {
-  draft: string;
-  descriptor: number;
-}
-
-/** Files are created several in a row, while the code for that is in the processor's cache. */
-const SPARE_BLANKS = 7;
-
-export class FileHolder implements Holder {
+export class StagedFileWriter implements StagedWriter {
   readonly #madeFolders = new Set<string>();
   #files: { draft: string; path: string }[] = [];
-  readonly #blanks: Blank[] = [];
   #drafts = 0;
   #stem = '';
 
@@ -51,19 +41,9 @@ export class FileHolder implements Holder {
     return [this.#stem, this.sink.extension];
   }
 
-  #openBlank(): Blank {
-    const draft = this.draft + this.#drafts++;
-    return { draft, descriptor: openSync(draft, 'w', FILE_MODE) };
-  }
-
-  /** Returns one, and keeps some for later. Those left over go with the scratch folder. */
-  #openBlanks(): Blank {
-    while (this.#blanks.length < SPARE_BLANKS) this.#blanks.push(this.#openBlank());
-    return this.#openBlank();
-  }
-
   add(suffix: string, pieces: readonly Uint8Array[]): void {
-    const { draft, descriptor } = this.#blanks.pop() ?? this.#openBlanks();
+    const draft = this.draft + this.#drafts++;
+    const descriptor = openSync(draft, 'w', FILE_MODE);
     this.#files.push({ draft, path: `${this.folder}/${this.#stem}${suffix}${this.sink.extension}` });
     try {
       writeAll(descriptor, pieces, null);
@@ -72,12 +52,12 @@ export class FileHolder implements Holder {
     }
   }
 
-  end(): Held {
+  end(): StagedUnit {
     const folder = this.#stem.slice(0, this.#stem.lastIndexOf('/') + 1);
     const files = this.#files;
     this.#files = [];
     return {
-      reveal: () => {
+      publish: () => {
         if (folder && files.length > 0 && !this.#madeFolders.has(folder)) {
           makeFolder(`${this.folder}/${folder}`);
           this.#madeFolders.add(folder);
@@ -93,15 +73,11 @@ export class FileHolder implements Holder {
   discard(): void {
     this.end().discard?.();
   }
-
-  close(): void {
-    for (const { descriptor } of this.#blanks.splice(0)) closeSync(descriptor);
-  }
 }
 
-export class PackHolder implements Holder {
+export class StagedPackWriter implements StagedWriter {
   #own?: PartWriter;
-  #pile?: PartWriter;
+  #shared?: PartWriter;
   #position?: number;
   #current?: { part: PartWriter; at: number };
   readonly #headBytes: number;
@@ -125,9 +101,9 @@ export class PackHolder implements Holder {
       this.#own ??= new PartWriter(this.folder, partName(subset, run.name, threadId));
       return { part: this.#own, at: this.#own.position };
     }
-    this.#pile ??= new PartWriter(this.folder, partName(subset, run.name, 'pile'));
-    this.#pile.moveTo(this.#headBytes + this.#position * sampleBytes);
-    return { part: this.#pile, at: this.#pile.position };
+    this.#shared ??= new PartWriter(this.folder, partName(subset, run.name, 'shared'));
+    this.#shared.moveTo(this.#headBytes + this.#position * sampleBytes);
+    return { part: this.#shared, at: this.#shared.position };
   }
 
   add(_suffix: string, pieces: readonly Uint8Array[]): void {
@@ -135,7 +111,7 @@ export class PackHolder implements Holder {
     for (const piece of pieces) this.#current.part.add(piece);
   }
 
-  end(): Held {
+  end(): StagedUnit {
     const { part, at = 0 } = this.#current ?? {};
     part?.flush();
     this.#current = undefined;
@@ -149,6 +125,6 @@ export class PackHolder implements Holder {
 
   close(): void {
     this.#own?.close();
-    this.#pile?.close();
+    this.#shared?.close();
   }
 }

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { threadId } from 'node:worker_threads';
 import { crc32 } from '@node-rs/crc32';
 import type { WrittenLabel } from '../../formats/written-labels.js';
-import { hasUsersStage, type Plan } from '../../pipeline/plan/plan.js';
+import type { Plan } from '../../pipeline/plan/plan.js';
 import { Notes, type Tally } from '../../stages/notes.js';
 import { isPackSink } from '../../targets/sink.js';
 import { isKnown, type Tensor } from '../../tensor/tensor.js';
@@ -13,7 +13,7 @@ import { JournalWriter, type UnitRecord } from '../state/journal.js';
 import { SampleList } from '../state/sample-list.js';
 import { type Shard, Workspace } from '../state/workspace.js';
 import { factsText } from './sample-records.js';
-import { FileHolder, type Holder, PackHolder } from './staged-writers.js';
+import { StagedFileWriter, StagedPackWriter, type StagedWriter } from './staged-writers.js';
 
 /** All that a worker thread needs in order to write. */
 export interface WriterSetup {
@@ -34,13 +34,12 @@ export interface Unit {
 
 /** Writes one output for one thread, a unit of work at a time. */
 export class UnitWriter {
-  readonly #holder: Holder;
+  readonly #staged: StagedWriter;
   readonly #journal: JournalWriter;
   readonly #isOneShape: boolean;
-  readonly #hasUsersStage: boolean;
   #source = '';
   #samples = new SampleList();
-  #facts: (Notes['facts'] | string)[] = [];
+  #facts: string[] = [];
   #tally = new Notes();
 
   constructor(
@@ -48,29 +47,28 @@ export class UnitWriter {
     workspace: Workspace,
     setup: WriterSetup,
   ) {
-    const { name, sink, spec, steps } = output;
+    const { name, sink, spec } = output;
     // Each thread has a folder of its own, because creating a file locks its folder.
     const drafts = join(workspace.scratch, `thread-${threadId}`);
     makeFolder(drafts);
-    this.#holder = isPackSink(sink)
-      ? new PackHolder(sink, workspace.partsOf(name), setup)
-      : new FileHolder(sink, workspace.tensorsOf(name), `${drafts}/${name}.`);
+    this.#staged = isPackSink(sink)
+      ? new StagedPackWriter(sink, workspace.partsOf(name), setup)
+      : new StagedFileWriter(sink, workspace.tensorsOf(name), `${drafts}/${name}.`);
     this.#journal = new JournalWriter(workspace.journalOf(name), setup.run.time);
     this.#isOneShape = isKnown(spec.shape);
-    this.#hasUsersStage = hasUsersStage(steps);
   }
 
   begin(source: string, position?: number): void {
     this.#source = source;
-    this.#samples = new SampleList(this.#holder.begin(source, position));
+    this.#samples = new SampleList(this.#staged.begin(source, position));
     this.#facts = [];
     this.#tally = new Notes();
   }
 
   /** `suffix` follows the source's name in the sample's. */
-  add(suffix: string, tensor: Tensor, said: Notes, label: WrittenLabel | undefined): void {
+  add(suffix: string, tensor: Tensor, notes: Notes, label: WrittenLabel | undefined): void {
     const pieces = this.output.sink.encode(tensor);
-    this.#holder.add(suffix, pieces);
+    this.#staged.add(suffix, pieces);
     let bytes = 0;
     let checksum = 0;
     for (const piece of pieces) {
@@ -78,22 +76,20 @@ export class UnitWriter {
       checksum = crc32(piece, checksum);
     }
     this.#samples.add(suffix, bytes, checksum, { label, shape: this.#isOneShape ? undefined : tensor.shape });
-    // Facts become text at the commit, where many do so in a row. A user's stage could have changed its own by then.
-    this.#facts.push(this.#hasUsersStage ? factsText(said.facts) : said.facts);
-    this.#tally.add(said);
+    this.#facts.push(factsText(notes.facts));
+    this.#tally.add(notes);
   }
 
-  /** `said` is what the stages said of the unit as a whole. The next unit may begin before this one is committed. */
-  end({ stamp, unit, units }: Pick<UnitRecord, 'stamp' | 'unit' | 'units'>, said: Tally): Unit {
-    const { counts, warnings } = this.#tally.add(said);
-    const { part, at, bytes, reveal, discard } = this.#holder.end();
+  /** `notes` are what the stages noted of the unit as a whole. The next unit may begin before this one is committed. */
+  end({ stamp, unit, units }: Pick<UnitRecord, 'stamp' | 'unit' | 'units'>, notes: Tally): Unit {
+    const { counts, warnings } = this.#tally.add(notes);
+    const { part, at, bytes, publish, discard } = this.#staged.end();
     const record = { source: this.#source, stamp, unit, units, counts, warnings, part, at, bytes };
     const samples = this.#samples;
     const facts = this.#facts;
     const commit = () => {
-      const texts = facts.map((each) => (typeof each === 'string' ? each : factsText(each)));
-      this.#journal.append(record, samples, texts);
-      reveal?.();
+      this.#journal.append(record, samples, facts);
+      publish?.();
       return samples.count;
     };
     return { commit, discard: () => discard?.() };
@@ -101,11 +97,11 @@ export class UnitWriter {
 
   /** Drops a unit that has not ended. */
   discard(): void {
-    this.#holder.discard();
+    this.#staged.discard();
   }
 
   close(): void {
-    this.#holder.close();
+    this.#staged.close?.();
     this.#journal.close();
   }
 }
