@@ -1,19 +1,28 @@
 // The table that says which class each colour of a mask is.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { DataError } from '../errors.js';
+import { DataError, within } from '../errors.js';
+import { type Bytes, memoryBytes } from '../formats/bytes.js';
+import { numberIn } from '../formats/tables/cells.js';
+import { delimiterAmong, headLines, rowsOf, textLines } from '../formats/tables/rows.js';
 import { readText } from '../formats/text.js';
 
 /** As CVAT, Kaggle's CamVid and DeepGlobe, and CamVid itself call it. */
 const NAMES = ['labelmap.txt', 'class_dict.csv', 'class_dict_seg.csv', 'label_colors.txt', 'label_colours.txt'];
 
-const GAP = String.raw`[\s,;:|"'()]+`;
-const COLOUR = ['red', 'green', 'blue'].map((name) => String.raw`(?<${name}>\d{1,3})(?:[.,]0(?=$|;)|\.0+)?`).join(GAP);
-/** The name stands before or after the colour. CVAT adds two fields for parts and actions. */
+/** Without a header: CVAT's name:r,g,b:parts:actions, a name before the colour, or CamVid's name after it. */
 const ROWS = [
-  new RegExp(String.raw`^["']?(?<name>.+?)${GAP}${COLOUR}(?::.*|${GAP})?$`),
-  new RegExp(String.raw`^["']?${COLOUR}${GAP}(?<name>.*\p{L}.*?)(?:${GAP})?$`, 'u'),
+  /^(?<name>[^:]+): *(?<red>\d+), *(?<green>\d+), *(?<blue>\d+)(:|$)/,
+  /^(?<name>[^,;\t]+?)[\s,;]+(?<red>\d+)[\s,;]+(?<green>\d+)[\s,;]+(?<blue>\d+)$/,
+  /^(?<red>\d+)[\s,;]+(?<green>\d+)[\s,;]+(?<blue>\d+)[\s,;]+(?<name>.+)$/,
 ];
+const HEADINGS = [/^((class|label)[ _]?)?names?$|^(class|label)$/i, /^r(ed)?$/i, /^g(reen)?$/i, /^b(lue)?$/i];
+
+/** A line's name, red, green and blue. */
+interface ColourRow {
+  cells: (string | undefined)[];
+  line: number;
+}
 
 export interface ColouredClass {
   name: string;
@@ -26,27 +35,44 @@ export function findColourTable(folder: string): string | undefined {
   return ['.', '..', '../..'].flatMap((step) => NAMES.map((name) => join(folder, step, name))).find(existsSync);
 }
 
+function headedRows(bytes: Bytes): ColourRow[] | undefined {
+  const rows = [...rowsOf(bytes, delimiterAmong(headLines(bytes), ['\t', ';', ',', '|']))];
+  const columnsIn = (cells: string[]) => HEADINGS.map((heading) => cells.findIndex((cell) => heading.test(cell)));
+  const header = rows.find(({ cells }) => !columnsIn(cells).includes(-1));
+  if (!header) return undefined;
+  const columns = columnsIn(header.cells);
+  const below = rows.filter(({ line, comment }) => line > header.line && !comment);
+  return below.map(({ cells, line }) => ({ cells: columns.map((at) => cells[at]), line }));
+}
+
+function plainRows(bytes: Bytes): ColourRow[] {
+  const lines = [...textLines(bytes)].filter(({ text }) => !/^\s*#/.test(text));
+  // A title holds no list of numbers.
+  const start = lines.findIndex(({ text }) => /\d[\s,;]+\d+[\s,;]+\d/.test(text));
+  return lines.slice(Math.max(start, 0)).map(({ text, line }) => {
+    const { name, red, green, blue } = ROWS.map((form) => form.exec(text.trim())?.groups).find(Boolean) ?? {};
+    return { cells: [name, red, green, blue], line };
+  });
+}
+
 /** The classes in the table's order. */
 export function readColourTable(path: string): ColouredClass[] {
+  const bytes = memoryBytes(Buffer.from(readText(path, 'the table of colours')));
+  const rows = within(path, () => headedRows(bytes) ?? plainRows(bytes));
+  if (rows.length === 0 || rows.length > 255)
+    throw new DataError(`${path} lists ${rows.length} classes. A table of colours has from 1 to 255.`);
   const classes: ColouredClass[] = [];
-  for (const [index, line] of readText(path, 'the table of colours')
-    .split(/\r\n?|\n/)
-    .entries()) {
-    const text = line.trim();
-    if (text.startsWith('#') || !/[^\s,;|"]/.test(text)) continue;
-    const row = text.length < 500 ? ROWS.map((form) => form.exec(text)?.groups).find(Boolean) : undefined;
-    // A title and a header stand above the rows, and hold no list of numbers.
-    if (!row && classes.length === 0 && !/\d[,;\t|]\s*\d/.test(text)) continue;
-    const levels = [row?.red, row?.green, row?.blue].map(Number);
-    if (!row?.name || levels.some((level) => level > 255))
-      throw new DataError(
-        `${path}: line ${index + 1} is not a class's name with its red, green and blue, from 0 to 255.`,
-      );
+  for (const {
+    cells: [name, ...texts],
+    line,
+  } of rows) {
+    const levels = texts.map((text) => numberIn(text ?? '') ?? -1);
+    if (!name || !levels.every((level) => Number.isInteger(level) && level >= 0 && level <= 255))
+      throw new DataError(`${path}: line ${line} is not a class's name with its red, green and blue, from 0 to 255.`);
     const colour = levels.join();
     const same = classes.find((each) => each.colour === colour);
-    if (same) throw new DataError(`${path} gives the colour ${colour} to both ${same.name} and ${row.name}.`);
-    if (classes.push({ name: row.name, colour }) > 255) throw new DataError(`${path} lists over 255 classes.`);
+    if (same) throw new DataError(`${path} gives the colour ${colour} to both ${same.name} and ${name}.`);
+    classes.push({ name, colour });
   }
-  if (classes.length === 0) throw new DataError(`${path} lists no class with its red, green and blue.`);
   return classes;
 }

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import sharp from 'sharp';
+import { readNameList } from '#dist/formats/tables/name-table.js';
 import { labelSources } from '#dist/labels/labels.js';
 import { readMask } from '#dist/labels/mask.js';
 import { NameIndex } from '#dist/labels/name-index.js';
@@ -56,6 +57,19 @@ test('a row that fits two samples is refused', () => {
 test("the input's own folder tells the rows of two splits apart", () => {
   const files = { ...empty('test/1.jpg'), 't.csv': 'train/1.jpg,4\ntest/1.jpg,7' };
   assert.deepEqual(labelsOf(files, 'test', 't.csv'), [7]);
+});
+
+test('a column of numbers is the label only where a column of words beside it names the same classes', () => {
+  const pictures = empty('in/a.jpg', 'in/b.jpg', 'in/c.jpg');
+  const ofTable = (text) => labelsOf({ ...pictures, 't.csv': text }, 'in', 't.csv');
+  assert.deepEqual(ofTable('a.jpg,dog,5\nb.jpg,cat,3\nc.jpg,dog,5'), [5, 3, 5]);
+  assert.throws(() => ofTable('a.jpg,dog,5\nb.jpg,cat,3\nc.jpg,dog,9'), dataError(/column 1 or column 2/));
+});
+
+test('a list gives labels only where its header, if it has one, calls them so', () => {
+  const isLabelled = (text) => readNameList(join(folder({ list: text }), 'list'), 'the list', () => false).labelled;
+  assert.equal(isLabelled('file,label\na.jpg,1\nb.jpg,2'), true);
+  assert.equal(isLabelled('file,fold\na.jpg,1\nb.jpg,2'), false);
 });
 
 test('a picture does not take the mask of its name in another folder', () => {
@@ -163,7 +177,7 @@ const pixelsOf = async (...given) => [...(await readMask(truthsOf(...given)[0]))
 const coloured = { 'in/1.jpg': '', 'gt/1_L.png': await png(3, 0, 0, 0, 128, 64, 128, 9, 9, 200) };
 
 for (const [name, text] of Object.entries({
-  'class_dict.csv': 'name,r,g,b\r\nRoad 2, 128, 64, 128\r\nSky,9,9,200\r\nVoid,0,0,0\r\n',
+  'class_dict.csv': 'b;g;r;name\r\n128; 64; 128;Road 2\r\n200;9;9;Sky\r\n0;0;0;Void\r\n',
   'labelmap.txt': '# label:color_rgb:parts:actions\nRoad 2:128,64,128::\nSky:9,9,200::\nVoid:0,0,0::\n',
   'label_colors.txt': '128 64 128\tRoad 2\n9 9 200\t\tSky\n0 0 0\tVoid\n',
 })) {

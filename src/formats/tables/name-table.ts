@@ -78,6 +78,16 @@ function isOneHot(table: Layout, columns: number[]): boolean {
   return columns.length > 1 && columns.every((at) => allAre(table, at, isBit)) && hot.length * 2 > table.rows.length;
 }
 
+/** Whether a column of words sorts the rows into other classes than the column of numbers does. */
+function hasOtherClasses(table: Layout, column: number, numbers: number): boolean {
+  if (allAre(table, column, isNumber)) return false;
+  const words = new Set(cellsOf(table, column));
+  const indices = new Set(cellsOf(table, numbers));
+  const pairs = new Set(table.rows.map(({ cells }) => `${cells[numbers]} ${cells[column]}`));
+  const areClasses = words.size > 1 && words.size < table.rows.length;
+  return areClasses && (pairs.size > words.size || pairs.size > indices.size);
+}
+
 function labelColumns(path: string, table: Layout, others: number[], values = false): number[] {
   const { header } = table;
   const filled = others.filter((column) => header?.[column] !== '');
@@ -94,7 +104,10 @@ function labelColumns(path: string, table: Layout, others: number[], values = fa
   if (likely.length <= 1) return likely;
   const fitting = likely.filter((column) => (values ? numbers : wholes).includes(column));
   const wordNet = likely.filter((column) => allAre(table, column, isWordNetId));
-  if (fitting.length === 1 && (headed.length > 0 || !header)) return fitting;
+  const [only] = fitting;
+  if (only !== undefined && fitting.length === 1 && (headed.length > 0 || !header)) {
+    if (values || !likely.some((column) => hasOtherClasses(table, column, only))) return fitting;
+  }
   if (wordNet.length === 1) return wordNet;
   const names = likely.map((column) => (header ? `"${header[column]}"` : `column ${column}`));
   throw new DataError([
@@ -127,27 +140,35 @@ function labelIn(path: string, { cells, line }: Layout['rows'][number], columns:
   throw new DataError(`${path}: line ${line} has "${texts.find((text) => !isNumber(text))}" where a number is needed.`);
 }
 
+/** With no sources to go by, a first column holds names unless it could be part of a row of numbers. */
+function couldLeadAsNames(table: Layout, free: number[], values: boolean): boolean {
+  const [first = 0] = free;
+  if (isOneHot(table, free)) return false;
+  if (!allAre(table, first, isNumber)) return true;
+  return !values && allAre(table, first, isInteger) && new Set(cellsOf(table, first)).size === table.rows.length;
+}
+
+/** The column of names, if any, and those that are left for the labels. `free` are the columns that the user did not name. */
+function partColumns(table: Layout, free: number[], { isKnown, values = false }: TableOptions) {
+  const [first = 0] = free;
+  const isAlone = table.columns.length === 1;
+  if (isAlone && allAre(table, first, isNumber)) return { nameAt: undefined, others: free };
+  const leads = !isAlone && free.length > 0 && couldLeadAsNames(table, free, values);
+  const found = nameColumn(table, free, isKnown) ?? (leads ? first : undefined);
+  // pandas puts each row's number before its label.
+  const startsWithCounter = !isAlone && isCounter(table, first) && !cellsOf(table, first).some(isKnown);
+  const nameAt = startsWithCounter && found === first ? undefined : found;
+  const skipped = startsWithCounter && !isOneHot(table, free) ? first : undefined;
+  return { nameAt, others: free.filter((at) => at !== nameAt && at !== skipped) };
+}
+
 /** `headings` are those of the label's columns, where it has several. */
-export function readLabelTable(
-  path: string,
-  { isKnown, column, values }: TableOptions,
-): { rows: NameRow[]; headings?: string[] } {
+export function readLabelTable(path: string, options: TableOptions): { rows: NameRow[]; headings?: string[] } {
+  const { isKnown, column, values } = options;
   const table = readLayout(path, 'the label file', isKnown);
   const given = column === undefined ? undefined : namedColumns(path, table, column);
   const free = table.columns.filter((at) => !given?.includes(at));
-  const [first = 0] = free;
-  // With no sources to go by, the first of several columns is taken for names, unless it is part of a row of numbers.
-  const leads =
-    (given ? free.length > 0 : free.length > 1) &&
-    (!allAre(table, first, isNumber) ||
-      (allAre(table, first, isInteger) && new Set(cellsOf(table, first)).size === table.rows.length && !values)) &&
-    !isOneHot(table, free);
-  const single = table.columns.length === 1 && allAre(table, first, isNumber);
-  const found = single ? undefined : (nameColumn(table, free, isKnown) ?? (leads ? first : undefined));
-  // pandas puts each row's number before its label.
-  const counter = table.columns.length > 1 && isCounter(table, first) && !cellsOf(table, first).some(isKnown);
-  const nameAt = counter && found === first ? undefined : found;
-  const others = free.filter((at) => at !== nameAt && !(counter && at === first && !isOneHot(table, free)));
+  const { nameAt, others } = partColumns(table, free, options);
   const labelAt = given ?? labelColumns(path, table, others, values);
   if (labelAt.length === 0)
     throw new DataError(`${path} holds names and no labels. It needs a name and a label on each line.`);
@@ -170,8 +191,10 @@ export function readNameList(
   const nameAt = nameColumn(table, table.columns, isKnown) ?? table.columns[0] ?? 0;
   const listed = table.rows.filter(({ cells }) => cells[nameAt]);
   const [labelAt, further] = table.columns.filter((at) => at !== nameAt && table.header?.[at] !== '');
+  // Under another heading, whole numbers may be folds or sizes.
+  const isLabel = labelAt !== undefined && !further && LABEL_HEADING.test(table.header?.[labelAt] ?? 'label');
   return {
     rows: listed.map(({ cells, line }) => ({ name: cells[nameAt] ?? '', line })),
-    labelled: labelAt !== undefined && !further && listed.every(({ cells }) => isInteger(cells[labelAt] ?? '')),
+    labelled: isLabel && listed.every(({ cells }) => isInteger(cells[labelAt] ?? '')),
   };
 }
