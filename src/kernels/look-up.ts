@@ -22,7 +22,8 @@ function shifting(source: number, values: Uint8Array): Pass {
   const high = values.findLastIndex((value) => value !== values[255]) + 1;
   const shiftAt = (level: number) => (values[level]! - level) & 255;
   const step = LEVELS.findIndex((level) => level > low && shiftAt(level) !== shiftAt(low));
-  const [shift, jump] = [shiftAt(low), shiftAt(high) - shiftAt(low)];
+  const shift = shiftAt(low);
+  const jump = shiftAt(high) - shiftAt(low);
   return ({ address, stride, width, height }, target) =>
     kernel('shiftLevels')(address + source, stride, width, height, target, low, high, shift, step, jump);
 }

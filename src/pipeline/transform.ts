@@ -3,7 +3,7 @@ import { memoryBytes } from '../formats/bytes.js';
 import { npyHeader } from '../formats/npy.js';
 import { spoolInMemory } from '../formats/spool.js';
 import { Notes } from '../stages/notes.js';
-import type { Cuts, DecoderChoice, ReadContext } from '../stages/read/reader.js';
+import type { DecoderChoice, ReadContext, SourceSamples } from '../stages/read/reader.js';
 import { bytesOf, holds } from '../tensor/dtype.js';
 import { copyOf, elementCount, formatSpec, type Tensor, type TensorSpec } from '../tensor/tensor.js';
 import { Executor } from './execute/executor.js';
@@ -22,13 +22,13 @@ export interface TransformOptions extends Omit<RecipeOptions, 'emit'> {
 export type { Transformed };
 
 /** A file's bytes, or its decoded values. */
-export type Sample = Uint8Array | Tensor;
+export type TransformInput = Uint8Array | Tensor;
 
 export interface Transform {
   /** For what gives exactly one tensor. */
-  (sample: Sample): Promise<Transformed>;
+  (sample: TransformInput): Promise<Transformed>;
   /** Every window of a recording, or every sample of a stack. */
-  all(sample: Sample): Promise<Transformed[]>;
+  all(sample: TransformInput): Promise<Transformed[]>;
   /** What every call returns, where that does not depend on the sample: that is, for pictures. */
   readonly spec?: TensorSpec;
 }
@@ -75,7 +75,7 @@ export async function createTransform(pipeline: string, given: TransformOptions 
 
   const planned = fixed?.plan.outputs[0];
 
-  async function transformAll(sample: Sample): Promise<Transformed[]> {
+  async function transformAll(sample: TransformInput): Promise<Transformed[]> {
     // The sample is copied before anything is awaited, so the caller may reuse its buffer at once.
     if (!(sample instanceof Uint8Array)) checkTensor(sample, planned?.steps[0]?.spec);
     const decoded = sample instanceof Uint8Array ? undefined : copyOf(sample);
@@ -99,14 +99,14 @@ export async function createTransform(pipeline: string, given: TransformOptions 
     const probe = await recipe.reader.probe?.(SOURCE, { ...recipe.readerOptions, ...stated }, context, recipe.demand);
     const { plan, executor } =
       fixed ?? (await compiled(planRecipe(recipe, { ...probe, options: { ...stated, ...probe?.options } })));
-    return collect(plan, executor, measureAll(await openSource(plan, SOURCE, context), []).next as Cuts);
+    return collect(plan, executor, measureAll(await openSource(plan, SOURCE, context), []).next as SourceSamples);
   }
 
-  const all = (sample: Sample) =>
+  const all = (sample: TransformInput) =>
     transformAll(sample).catch((error) => {
       throw located('the sample', error);
     });
-  const one = async (sample: Sample) => {
+  const one = async (sample: TransformInput) => {
     const results = await all(sample);
     const [only] = results;
     if (!only || results.length > 1)

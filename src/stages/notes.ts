@@ -4,7 +4,7 @@ import { composed, edgesAfter, NO_EDGES, type PointMap } from './placement.js';
 import type { Noting, StageContext } from './stage.js';
 
 /** What the stages have counted and warned of. */
-export interface Tally {
+export interface Remarks {
   counts?: Record<string, number>;
   warnings?: string[];
 }
@@ -16,7 +16,7 @@ function combined(name: string): ((a: number, b: number) => number) | undefined 
 }
 
 /** What the stages have said about one sample on its way to one output, or about a whole unit of work. */
-export class Notes implements Noting, Tally {
+export class Notes implements Noting, Remarks {
   counts?: Record<string, number>;
   warnings?: string[];
   readonly facts: Record<string, unknown>;
@@ -49,7 +49,7 @@ export class Notes implements Noting, Tally {
     return { input, facts, count, warn, moved, unpadded: this.#unpadded };
   }
 
-  add({ counts, warnings = [] }: Tally): this {
+  add({ counts, warnings = [] }: Remarks): this {
     for (const name in counts) this.count(name, counts[name]);
     for (const warning of warnings) this.warn(warning);
     return this;

@@ -8,7 +8,7 @@ import { timed } from '../pipeline/execute/stopwatch.js';
 import { hasUsersStage } from '../pipeline/plan/plan.js';
 import { builtInStages } from '../stages/index.js';
 import { Notes } from '../stages/notes.js';
-import type { Cuts, Reader } from '../stages/read/reader.js';
+import type { Reader, SourceSamples } from '../stages/read/reader.js';
 import { CHANGED, stampOf } from '../store/state/stamp.js';
 import { type Unit, type UnitWriter, unitWritersFor } from '../store/write/unit-writer.js';
 import { type OpenSource, OpenSources } from './open-sources.js';
@@ -76,7 +76,7 @@ export class Converter {
   }
 
   /** `notes` is what has been said of the unit so far. */
-  async #write(task: Task, current: OpenSource, cuts: Cuts, notes: Notes): Promise<Unit[]> {
+  async #write(task: Task, current: OpenSource, cuts: SourceSamples, notes: Notes): Promise<Unit[]> {
     const { source, done, slot, unit = 0 } = task;
     const writers = this.#writers.filter(({ output }) => {
       const finished = done?.[output.name];

@@ -4,10 +4,10 @@ import { inTurn } from '../../kernels/turns.js';
 import { itemAt } from '../../lists.js';
 import { Notes } from '../../stages/notes.js';
 import { UNMOVED } from '../../stages/placement.js';
-import type { Cut, Cuts } from '../../stages/read/reader.js';
+import type { Cut, SourceSamples } from '../../stages/read/reader.js';
 import type { Tensor, TensorSpec } from '../../tensor/tensor.js';
 import { openingLength, type Plan } from '../plan/plan.js';
-import { asTensor, compile, isTensor, type Operation, type Value } from './fuse.js';
+import { asTensor, compile, type FusedStep, isTensor, type Value } from './fuse.js';
 import { timed, timedRaster } from './stopwatch.js';
 
 /** The tensor may be a view of kernel memory, which the next sample overwrites. */
@@ -22,7 +22,7 @@ interface Node {
 
 interface Branch extends Node {
   /** The operation that leads here from the parent node. */
-  operation: Operation;
+  operation: FusedStep;
 }
 
 /** The part of a tree that leads to the wanted outputs. */
@@ -38,7 +38,7 @@ function pruned<Kind extends Node>(node: Kind, wanted: readonly string[]): Kind 
 
 const clocked = (label: string, value: Value) => (isTensor(value) ? value : timedRaster(label, value));
 
-function perform(operation: Operation, value: Value, notes: Notes): Value | Promise<Value> {
+function perform(operation: FusedStep, value: Value, notes: Notes): Value | Promise<Value> {
   const { label } = operation;
   const result = timed(label, () => operation.run(value, notes));
   return result instanceof Promise ? result.then((made) => clocked(label, made)) : clocked(label, result);
@@ -68,7 +68,7 @@ async function fork({ spec, ending, branches }: Node, given: Value, notes: Notes
   }
 }
 
-export const unitCount = ({ count, perUnit }: Cuts): number => Math.max(Math.ceil(count / perUnit), 1);
+export const unitCount = ({ count, perUnit }: SourceSamples): number => Math.max(Math.ceil(count / perUnit), 1);
 
 /** Runs a plan's samples through it as a tree, in which outputs share the work that they have in common. */
 export class Executor {
@@ -99,7 +99,7 @@ export class Executor {
   }
 
   /** Takes one unit's samples to the `wanted` outputs. `notes` gets what is said of the unit as a whole. */
-  async run(cuts: Cuts, unit: number, wanted: readonly string[], notes: Notes, emit: Emit): Promise<void> {
+  async run(cuts: SourceSamples, unit: number, wanted: readonly string[], notes: Notes, emit: Emit): Promise<void> {
     const root = wanted.length === this.outputCount ? this.root : pruned(this.root, wanted);
     const isPicture = root.spec.axes.includes('height') && root.spec.axes.includes('width');
     const first = unit * cuts.perUnit;
@@ -108,10 +108,10 @@ export class Executor {
       timed(this.opener, async () => {
         for (const cut of first < end ? cuts.read(first, end, notes) : []) {
           const mark = watermark();
-          const said = new Notes(cut.facts);
+          const sampleNotes = new Notes(cut.facts);
           // A picture starts where its source is, and each geometry stage adds to the map.
-          if (isPicture) said.facts.toSource = UNMOVED;
-          const pending = descend(root, clocked(this.opener, cut.value), said, cut, emit);
+          if (isPicture) sampleNotes.facts.toSource = UNMOVED;
+          const pending = descend(root, clocked(this.opener, cut.value), sampleNotes, cut, emit);
           if (pending) await pending;
           releaseTo(mark);
         }

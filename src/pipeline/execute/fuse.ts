@@ -21,7 +21,7 @@ import type { Link } from './link.js';
 /** A sample between two operations. */
 export type Value = Tensor | Raster;
 
-export interface Operation {
+export interface FusedStep {
   /** Equal for operations that do the same, so that outputs can share them. */
   key: string;
   label: string;
@@ -39,7 +39,7 @@ const namesOf = (links: Link[]) => ({
   label: links.map(({ stage }) => stage).join(' + '),
 });
 
-const plain = (link: Link): Operation => ({
+const plain = (link: Link): FusedStep => ({
   ...namesOf([link]),
   output: link.spec,
   run(value, notes) {
@@ -57,7 +57,7 @@ const plain = (link: Link): Operation => ({
   },
 });
 
-function onPixels(link: Link): Operation | undefined {
+function onPixels(link: Link): FusedStep | undefined {
   const { definition, options, input } = link;
   const { raster, frame } = definition;
   const named = { ...namesOf([link]), output: link.spec };
@@ -73,7 +73,7 @@ function onPixels(link: Link): Operation | undefined {
 }
 
 /** The tables come from running the plain stages on every level, so the two cannot disagree. */
-function tabulated(links: Link[]): Operation | undefined {
+function tabulated(links: Link[]): FusedStep | undefined {
   const { input } = itemAt(links, 0);
   const { spec } = itemAt(links, -1);
   const order = spec.axes.filter((axis) => axis === 'height' || axis === 'width' || lengthOf(spec, axis) !== 1).join();
@@ -117,7 +117,7 @@ function tabulated(links: Link[]): Operation | undefined {
 }
 
 /** An operation that stands for the first `length` links. */
-type Shortcut = { operation: Operation; length: number } | undefined;
+type Shortcut = { operation: FusedStep; length: number } | undefined;
 
 function pictureShortcut(links: Link[]): Shortcut {
   const end = links.findIndex(({ definition, options }) => !definition.pointwise?.(options));
@@ -138,13 +138,13 @@ function tensorShortcut(all: Link[]): Shortcut {
 }
 
 /** `steps` follow a step that gives `input`. */
-export async function compile(input: TensorSpec, steps: readonly PlannedStep[], fuse: boolean): Promise<Operation[]> {
+export async function compile(input: TensorSpec, steps: readonly PlannedStep[], fuse: boolean): Promise<FusedStep[]> {
   const links: Link[] = [];
   for (const step of steps) {
     const definition = (await resolveStage(step.stage, step.module)) as BuiltInStage;
     links.push({ ...step, definition, input: links.at(-1)?.spec ?? input });
   }
-  const operations: Operation[] = [];
+  const operations: FusedStep[] = [];
   while (links.length > 0) {
     const link = itemAt(links, 0);
     const find = isPixels(link.input) ? pictureShortcut : tensorShortcut;

@@ -7,7 +7,7 @@ import { itemAt } from '../../lists.js';
 import type { Source } from '../../sources/source.js';
 import { builtInStages } from '../../stages/index.js';
 import { Notes } from '../../stages/notes.js';
-import type { Cuts, ReadContext, Reader } from '../../stages/read/reader.js';
+import type { ReadContext, Reader, SourceSamples } from '../../stages/read/reader.js';
 import type { Recording } from '../../stages/signal/recording.js';
 import type { Measure, RecordingStage, WindowStage } from '../../stages/signal/recording-stage.js';
 import type { Noting } from '../../stages/stage.js';
@@ -16,21 +16,22 @@ import { openingLength, type Plan, type PlannedStep, wantedChannelsOf } from '..
 import { timed, timedRecording } from './stopwatch.js';
 
 /** A part of a pass has about this many values, and is read in stretches. Neither depends on the threads. */
-const [PART_VALUES, STRETCH_VALUES] = [1 << 22, 1 << 18];
+const PART_VALUES = 1 << 22;
+const STRETCH_VALUES = 1 << 18;
 
 /** For each trace, by its index: the sums of a pass over it. */
 export type Sums = Record<number, number[]>;
 
 /** A pass over a recording that a stage needs first. Its parts can be measured in any order. */
-export interface Pass {
+export interface RecordingPass {
   parts: number;
   measure(part: number): Sums;
 }
 
-export const isPass = (next: Pass | Cuts): next is Pass => 'parts' in next;
+export const isPass = (next: RecordingPass | SourceSamples): next is RecordingPass => 'parts' in next;
 
 /** Given the totals of the passes so far: the next pass, or the samples. */
-export type Opened = (passes: readonly Sums[], notes: Noting) => Pass | Cuts;
+export type Opened = (passes: readonly Sums[], notes: Noting) => RecordingPass | SourceSamples;
 
 /** Adds the parts in their order, so that the total never depends on which finished first. */
 export function totalOf(parts: readonly Sums[]): Sums {
@@ -41,7 +42,7 @@ export function totalOf(parts: readonly Sums[]): Sums {
   return total;
 }
 
-function passOver({ traces, length, channels }: Recording, measure: Measure): Pass {
+function passOver({ traces, length, channels }: Recording, measure: Measure): RecordingPass {
   const span = Math.ceil(PART_VALUES / channels.length);
   const stretch = Math.ceil(STRETCH_VALUES / channels.length);
   return {
@@ -87,7 +88,8 @@ function checkLikeThePlan({ channels, sampleRate }: Recording, { spec }: Planned
 
 export async function openSource({ outputs }: Plan, source: Source, context: ReadContext): Promise<Opened> {
   const common = itemAt(outputs, 0).steps;
-  const [first, steps] = [itemAt(common, 0), common.slice(1, openingLength(common))];
+  const first = itemAt(common, 0);
+  const steps = common.slice(1, openingLength(common));
   const reader = builtInStages.get(first.stage) as Reader;
   if (reader.reads !== 'signal') {
     const cuts = await timed(reader.name, () => reader.open(source, first.options, context));

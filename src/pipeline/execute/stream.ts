@@ -3,13 +3,18 @@ import { located } from '../../errors.js';
 import { type Spool, spoolInMemory } from '../../formats/spool.js';
 import { type OpenFiles, type Source, withOpenFiles } from '../../sources/source.js';
 import { Notes } from '../../stages/notes.js';
-import type { Cuts } from '../../stages/read/reader.js';
+import type { SourceSamples } from '../../stages/read/reader.js';
 import { copyOf, lengthOf, type Tensor } from '../../tensor/tensor.js';
 import type { Plan } from '../plan/plan.js';
 import { type Emit, Executor, unitCount } from './executor.js';
 import { measureAll, openSource } from './opener.js';
 
-export async function runAllUnits({ outputs }: Plan, executor: Executor, cuts: Cuts, emit: Emit): Promise<void> {
+export async function runAllUnits(
+  { outputs }: Plan,
+  executor: Executor,
+  cuts: SourceSamples,
+  emit: Emit,
+): Promise<void> {
   const wanted = outputs.map(({ name }) => name);
   for (let unit = 0; unit < unitCount(cuts); unit++) await executor.run(cuts, unit, wanted, new Notes(), emit);
 }
@@ -21,12 +26,12 @@ export function withCuts<T>(
   plan: Plan,
   source: Source,
   spoolFor: SpoolFor,
-  use: (cuts: Cuts) => Promise<T>,
+  use: (cuts: SourceSamples) => Promise<T>,
 ): Promise<T> {
   return withOpenFiles(async (files) => {
     const { count, warn } = new Notes();
     const opened = await openSource(plan, source, { files, spool: spoolFor(files), decoder: 'auto', count, warn });
-    return use(measureAll(opened, []).next as Cuts);
+    return use(measureAll(opened, []).next as SourceSamples);
   }).catch((error) => Promise.reject(located(source.name, error)));
 }
 
@@ -51,7 +56,7 @@ function copyOfFacts<T>(value: T): T {
 }
 
 /** A sample that is decoded already, in place of what a reader would give. */
-export function cutsOf(value: Tensor): Cuts {
+export function cutsOf(value: Tensor): SourceSamples {
   const facts = value.axes.includes('height')
     ? { width: lengthOf(value, 'width'), height: lengthOf(value, 'height') }
     : {};
@@ -59,7 +64,7 @@ export function cutsOf(value: Tensor): Cuts {
 }
 
 /** Every tensor that the samples give, as the caller's own copies. */
-export async function collect(plan: Plan, executor: Executor, cuts: Cuts): Promise<Transformed[]> {
+export async function collect(plan: Plan, executor: Executor, cuts: SourceSamples): Promise<Transformed[]> {
   const results: Transformed[] = [];
   await runAllUnits(plan, executor, cuts, (_, tensor, { facts }) => {
     results.push({ ...copyOf(tensor), facts: copyOfFacts(facts) });

@@ -20,7 +20,7 @@ export interface Cut {
 }
 
 /** A source's samples, in units of work that can be read in any order. */
-export interface Cuts {
+export interface SourceSamples {
   count: number;
   /** Whether a sample's name adds its index to the source's. */
   numbered: boolean;
@@ -77,8 +77,8 @@ interface ReaderStage<Options, Kind, Opened> extends Plannable<Options> {
   open(source: Source, options: Options, context: ReadContext): Promise<Opened>;
 }
 
-export type PictureReader<Options = unknown> = ReaderStage<Options, 'picture', Cuts>;
-export type ArrayReader<Options = unknown> = ReaderStage<Options, 'array', Cuts>;
+export type PictureReader<Options = unknown> = ReaderStage<Options, 'picture', SourceSamples>;
+export type ArrayReader<Options = unknown> = ReaderStage<Options, 'array', SourceSamples>;
 export type SignalReader<Options = unknown> = ReaderStage<Options, 'signal', Recording>;
 
 /** The first stage of a pipeline. */

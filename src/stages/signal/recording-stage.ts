@@ -1,5 +1,5 @@
 // The stages that work on a whole recording, up to the one that cuts it into samples.
-import type { Cuts } from '../read/reader.js';
+import type { SourceSamples } from '../read/reader.js';
 import type { Describing, Noting, Plannable } from '../stage.js';
 import type { Recording } from './recording.js';
 
@@ -16,7 +16,7 @@ export interface RecordingStage<Options = unknown> extends Describing<Options>, 
 }
 
 export interface WindowStage<Options = unknown> extends Describing<Options>, Plannable<Options> {
-  cut(input: Recording, options: Options, context: Noting): Cuts;
+  cut(input: Recording, options: Options, context: Noting): SourceSamples;
 }
 
 export const defineRecordingStage = <Options>(stage: RecordingStage<Options>): RecordingStage<Options> => stage;

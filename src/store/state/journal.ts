@@ -6,14 +6,14 @@ import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import { FileBytes, linesOf } from '../../formats/bytes.js';
 import { itemAt } from '../../lists.js';
-import type { Tally } from '../../stages/notes.js';
+import type { Remarks } from '../../stages/notes.js';
 import { BlockReader } from '../files/block-reader.js';
 import { FILE_MODE } from '../files/paths.js';
 import { type JournalSample, parseSamples, SampleList } from './sample-list.js';
 import { isVersion1Stamp, upgradeEntry } from './upgrade.js';
 import { namesIn, type Workspace } from './workspace.js';
 
-export interface UnitRecord extends Tally {
+export interface UnitRecord extends Remarks {
   source: string;
   stamp: string;
   unit: number;

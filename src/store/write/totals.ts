@@ -1,4 +1,4 @@
-import { Notes, type Tally } from '../../stages/notes.js';
+import { Notes, type Remarks } from '../../stages/notes.js';
 import { counted, some } from '../../wording.js';
 import type { Job } from '../job.js';
 import type { Failure } from '../records.js';
@@ -7,7 +7,7 @@ import type { JournalEntry, JournalOf } from '../state/journal.js';
 export interface Summary {
   samples: number;
   /** For each output, the totals of what the stages counted. */
-  tallies: Record<string, Tally>;
+  tallies: Record<string, Remarks>;
   warnings: string[];
 }
 

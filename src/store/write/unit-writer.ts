@@ -3,7 +3,7 @@ import { threadId } from 'node:worker_threads';
 import { crc32 } from '@node-rs/crc32';
 import type { WrittenLabel } from '../../formats/written-labels.js';
 import type { Plan } from '../../pipeline/plan/plan.js';
-import { Notes, type Tally } from '../../stages/notes.js';
+import { Notes, type Remarks } from '../../stages/notes.js';
 import { isPackSink } from '../../targets/sink.js';
 import { isKnown, type Tensor } from '../../tensor/tensor.js';
 import type { RunId } from '../change/change.js';
@@ -81,7 +81,7 @@ export class UnitWriter {
   }
 
   /** `notes` are what the stages noted of the unit as a whole. The next unit may begin before this one is committed. */
-  end({ stamp, unit, units }: Pick<UnitRecord, 'stamp' | 'unit' | 'units'>, notes: Tally): Unit {
+  end({ stamp, unit, units }: Pick<UnitRecord, 'stamp' | 'unit' | 'units'>, notes: Remarks): Unit {
     const { counts, warnings } = this.#tally.add(notes);
     const { part, at, bytes, publish, discard } = this.#staged.end();
     const record = { source: this.#source, stamp, unit, units, counts, warnings, part, at, bytes };
