@@ -2,11 +2,12 @@
 import { DataError, within } from '../errors.js';
 import { mayBeThousands, numberIn } from '../formats/tables/cells.js';
 import { isMoment, utcMicroseconds } from '../formats/tables/dates.js';
-import { readRows } from '../formats/tables/name-layout.js';
+import { findHeader } from '../formats/tables/header.js';
+import { HEADER_WITHIN_ROWS, readRows } from '../formats/tables/name-layout.js';
 import type { TableRow } from '../formats/tables/rows.js';
 import type { TrueEvent } from './truth.js';
 
-const HEADER_WITHIN_ROWS = 20;
+const LEAST_COLUMNS = 2;
 /** Seconds since 1970 are above this from 1973 on, and seconds into a recording never are. */
 const LEAST_EPOCH_SECONDS = 1e8;
 
@@ -100,7 +101,7 @@ function headsEvents(cells: readonly string[], expected: boolean): boolean {
   const has = (role: Role) => withRole(role).length > 0;
   const isPlaced = has('sample') || has('time') || has('index');
   const isNamed = has('name') && (expected || (has('sample') && has('source')));
-  return cells.length > 1 && (phases.length > 0 || (isPlaced && (has('phase') || isNamed)));
+  return cells.length >= LEAST_COLUMNS && (phases.length > 0 || (isPlaced && (has('phase') || isNamed)));
 }
 
 /** Gives a reader for a table with a row per recording. A phase's column may hold sample numbers or times. */
@@ -139,7 +140,7 @@ function eventRowReader({ withRole }: EventColumns, header: readonly string[], r
   return (cells: readonly string[]) => {
     const cell = (column = -1) => cells[column] ?? '';
     const moment = /^\d\d?:/.test(cell(time)) ? `${cell(date)} ${cell(time)}`.trim() : cell(time);
-    return eventAt(cell(name), cell(stated ?? index), moment);
+    return eventAt(cell(name).normalize('NFKC'), cell(stated ?? index), moment);
   };
 }
 
@@ -153,11 +154,13 @@ export function readEventTable(path: string, expected: boolean): EventRow[] | un
       line,
       cells: cells.length === 1 ? cells.join().split(/\s+/) : cells,
     }));
-  const top = read(HEADER_WITHIN_ROWS);
-  const headerAt = top.findIndex(({ cells }) => headsEvents(cells, expected));
-  const header = top[headerAt]?.cells;
-  if (!header) return undefined;
-  const rows = read().slice(headerAt + 1);
+  const { start, header } = findHeader(read(HEADER_WITHIN_ROWS), {
+    width: LEAST_COLUMNS,
+    isKnownHeader: (cells) => headsEvents(cells, expected),
+    mayBeRecord: () => true,
+  });
+  if (!header || !headsEvents(header, expected)) return undefined;
+  const rows = read().slice(start);
   const columns = columnsOf(header);
   const eventsIn =
     columns.phases.length > 0 ? phaseColumnReader(columns) : within(path, () => eventRowReader(columns, header, rows));
@@ -165,7 +168,12 @@ export function readEventTable(path: string, expected: boolean): EventRow[] | un
   const placeColumns = roles.map((role) => columns.withRole(role)[0] ?? -1);
   return rows.map(({ cells, line }) => {
     const [source, code, network, channel] = placeColumns.map((column) => cells[column] || undefined);
-    const station = code && network && !code.includes('.') ? `${network}.${code}` : code;
-    return { source, station, channel, events: within(`${path}: line ${line}`, () => eventsIn(cells)) };
+    const station = code && network && !code.includes('.') ? `${network.replace(/\.$/, '')}.${code}` : code;
+    return {
+      source,
+      station: station?.normalize('NFKC'),
+      channel,
+      events: within(`${path}: line ${line}`, () => eventsIn(cells)),
+    };
   });
 }

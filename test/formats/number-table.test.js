@@ -163,3 +163,16 @@ test('sources in different units are refused, or converted to the unit that is a
   assert.deepEqual((await read(input, 'read-signal.units=uV')).values, [1500, 2000]);
   await assert.rejects(read(input, 'read-signal.units=g'), dataError(/no unit that converts to g/));
 });
+
+test('a column of numbers with units or brackets is refused, and not left out as text', async () => {
+  for (const written of ['(1.5)', '1.5-', '1.5 mV', '15%']) {
+    const input = tableOf('x,y', (_, value) => `${value},${written}`);
+    await assert.rejects(read(input), dataError(/line 2: .* in the column y is not a plain number/), written);
+    assert.deepEqual((await read(input, 'read-signal.columns=x')).values, VALUES);
+  }
+});
+
+test('bad cells in the first rows are refused, and those rows are not taken for a header', async () => {
+  const input = tableOf('time,x,y', (row, value) => `${moment(row)},${row < 3 ? 'ERR,ERR' : `${value},1`}`);
+  await assert.rejects(read(input), dataError(/line 2: "ERR" in the column x/));
+});

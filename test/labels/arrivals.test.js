@@ -46,6 +46,11 @@ test('a time may be written in any way that has one reading', () => {
     assert.throws(() => arrivals(['station,phase,time', `MEM,P,${time}`]), dataError(/is not a time/), time);
 });
 
+test('a phase or a network is known with a period after it, or in full-width letters', () => {
+  assert.deepEqual(arrivals(['file,phase,sample', 'a.mseed,P.,5', 'a.mseed,\uff33,9']), ['P 5, S 9']);
+  assert.deepEqual(arrivals(['net,sta,phase,sample', 'NC.,MEM,P,5', '\uff2eC,MEM,S,9']), ['P 5, S 9']);
+});
+
 test('an arrival that is listed on two channels counts once, and two on one channel count twice', () => {
   const twoPicks = (first, second) => [
     'station,channel,phase,time',

@@ -63,8 +63,12 @@ const follows = (before: { until: number; sampleRate: number }, after: { start: 
 /** Calls `visit` with each whole record, in order. Returns a warning for each kind of damage that it stepped over. */
 function walkRecords(bytes: Bytes, visit: (header: RecordHeader, offset: number) => void): string[] {
   const buffer = Buffer.allocUnsafe(Math.min(READ_BYTES, bytes.size));
-  let [base, reader] = [0, new RecordReader(new Uint8Array())];
-  let [isControl, junk, firstJunk, lastJunk] = [false, 0, -1, -1];
+  let base = 0;
+  let reader = new RecordReader(new Uint8Array());
+  let isControl = false;
+  let junk = 0;
+  let firstJunk = -1;
+  let lastJunk = -1;
   let cutAt: number | undefined;
   for (let offset = 0; offset < bytes.size; ) {
     if (Math.min(offset + HEADER_ROOM, bytes.size) > base + reader.bytes.length) {

@@ -1,12 +1,15 @@
 // Finds the header and the rows of a table of names, below any titles and notes.
 import { DataError, within } from '../../errors.js';
+import { itemAt, range } from '../../lists.js';
 import { memoryBytes } from '../bytes.js';
 import { readText } from '../text.js';
 import { hasExtension, isInteger, isNumber, isWordNetId, LABEL_HEADING, NAME_HEADING } from './cells.js';
+import { findHeader, type HeaderClues } from './header.js';
 import { commonest, delimiterAmong, headLines, rowsOf, type TableRow } from './rows.js';
 
 const MAX_CELL_CHARACTERS = 4096;
-const HEADER_WITHIN_ROWS = 20;
+const SAMPLED_ROWS = 200;
+export const HEADER_WITHIN_ROWS = 20;
 
 export interface Layout {
   header?: string[];
@@ -41,8 +44,8 @@ export function readRows(path: string, what: string, isKnown: (name: string) => 
     const found = delimiterAmong(head, ['\t', ';', ',', '|']);
     // Names may hold a comma themselves.
     const lastName = (head.at(-1) ?? '').trim().replace(/ +\d+$/, '');
-    const delimiter =
-      found !== '\t' && !/[\\/]/.test(lastName.replace(/^[^,;|]*/, '')) && isKnown(lastName) ? undefined : found;
+    const isOneName = found !== '\t' && !/[,;|].*[\\/]/.test(lastName) && isKnown(lastName);
+    const delimiter = isOneName ? undefined : found;
     const rows = [];
     for (const row of rowsOf(bytes, delimiter)) {
       if ((!row.comment || isKnown(`#${row.cells[0]}`)) && rows.push(row) >= most) break;
@@ -56,6 +59,28 @@ export function readRows(path: string, what: string, isKnown: (name: string) => 
   });
 }
 
+/** Names of one series, such as img_001 and img_002, have the same pattern. */
+const patternOf = ({ cells: [name = ''] }: TableRow) => name.replace(/\d+/g, '0').toLowerCase();
+
+/** What the table's `last` rows say of those at its `top`. */
+function cluesOf(top: TableRow[], last: TableRow[], isName: (cell: string) => boolean): HeaderClues {
+  const width = commonest(last.map(({ cells }) => cells.length)) ?? 1;
+  const pattern = patternOf(itemAt(last, -1));
+  const fitsPattern = (row: TableRow) => patternOf(row) === pattern || row.cells.some(isNumber);
+  const isRecord = ({ cells }: TableRow) => cells.some(isName) && !cells.some((cell) => NAME_HEADING.test(cell));
+  // A column of words has no pattern that would tell it from a title.
+  const isWordList = width === 1 && !top.some(isRecord) && !last.every(fitsPattern);
+  const isNameOrClass = (cell: string) => isName(cell) || (width > 1 && isWordNetId(cell));
+  return {
+    width,
+    isRecord,
+    isKnownHeader: (cells) =>
+      (cells.length > 1 || width === 1) && cells.some((cell) => NAME_HEADING.test(cell) || LABEL_HEADING.test(cell)),
+    mayBeRecord: (row) =>
+      row.cells.length >= width && (isWordList || fitsPattern(row) || row.cells.some(isNameOrClass)),
+  };
+}
+
 export function readLayout(path: string, what: string, isKnown: (name: string) => boolean): Layout {
   const all = readRows(path, what, isKnown);
   const last = all.at(-1);
@@ -65,34 +90,10 @@ export function readLayout(path: string, what: string, isKnown: (name: string) =
     return { rows: last.cells.map((name) => ({ cells: [name], line: last.line })), columns: [0] };
 
   const top = all.slice(0, HEADER_WITHIN_ROWS);
-  const width = commonest(all.slice(-200).map(({ cells }) => cells.length)) ?? last.cells.length;
-  const firstNamed = top.findIndex(({ cells }) => cells.some(isName) && !cells.some((cell) => NAME_HEADING.test(cell)));
-  const isHeader = ({ cells }: TableRow) =>
-    cells.some((cell) => NAME_HEADING.test(cell) || LABEL_HEADING.test(cell)) && (cells.length > 1 || width === 1);
-  // pandas numbers columns that have no names, and leaves the heading of its row numbers empty.
-  const numbered = width > 1 && top[0]?.cells.every((cell, column) => cell === (column ? String(column - 1) : ''));
-  const headerAt = numbered ? 0 : top.slice(0, firstNamed < 0 ? undefined : firstNamed).findLastIndex(isHeader);
-  const shape = ([text = '']: string[]) => text.replace(/\d+/g, '0').toLowerCase();
-  // A column of words has no shape that would tell it from a title.
-  const wordsAlone =
-    width === 1 &&
-    firstNamed < 0 &&
-    !all.slice(-200).every(({ cells }) => shape(cells) === shape(last.cells) || cells.some(isNumber));
-  const isData = ({ cells }: TableRow) =>
-    cells.length >= width &&
-    (wordsAlone ||
-      cells.some((cell) => isName(cell) || isNumber(cell)) ||
-      shape(cells) === shape(last.cells) ||
-      (width > 1 && cells.some(isWordNetId)));
-  const start = Math.max(
-    top.findIndex((row, i) => i > headerAt && isData(row)),
-    headerAt + 1,
-  );
-  const rows = all.slice(headerAt >= 0 && width > 1 ? headerAt + 1 : start);
+  const clues = cluesOf(top, all.slice(-SAMPLED_ROWS), isName);
+  const { start, header } = findHeader(top, clues);
+  const rows = all.slice(start);
   if (rows.length === 0) throw new DataError(`${what} ${path} has a header and no rows.`);
-  const above = all[headerAt >= 0 ? headerAt : start - 1]?.cells;
-  // A spreadsheet pads a title with empty cells.
-  const isTitle = headerAt < 0 && width > 1 && !above?.slice(1).some(Boolean);
-  const columns = [...Array(width).keys()].filter((column) => rows.some(({ cells }) => cells[column]));
-  return { header: above && above.length >= width && !isTitle ? above : undefined, rows, columns };
+  const columns = range(0, clues.width - 1).filter((column) => rows.some(({ cells }) => cells[column]));
+  return { header: header && header.length >= clues.width ? header : undefined, rows, columns };
 }

@@ -2,13 +2,12 @@
 import { DataError, UsageError } from '../../errors.js';
 import { range } from '../../lists.js';
 import type { Bytes } from '../bytes.js';
-import { isClockName } from './clock.js';
+import { type Decimal, isMissing, isNumber, isText } from './cells.js';
 import { isMoment } from './dates.js';
-import { type Decimal, isMissing, isNumber, isText } from './number-cells.js';
+import { couldBeHeader, countsColumns, findHeader, type HeaderClues } from './header.js';
 import { commonest, type Delimiter, delimiterAmong, headLines, rowsOf, splitLine, type TableRow } from './rows.js';
 
 const SAMPLED_ROWS = 200;
-const UNIT = /^([[(].*[\])]|[munµk]?[vas]|g|m\/s.*|hz|counts?|sec(onds?)?|hh?:mm.*|pa|%|-|)$/i;
 const SUMMARY =
   /^((grand |sub)?totals?|sums?|mean|average|avg|median|min(imum)?|max(imum)?|std\.?( ?dev\.?)?|stdev|count)\W*$/i;
 
@@ -24,7 +23,7 @@ export interface Column {
   holds: Content;
 }
 
-export interface Layout {
+export interface NumberLayout {
   delimiter?: Delimiter;
   columns: Column[];
   named: boolean;
@@ -80,80 +79,55 @@ function contentOf(rows: readonly TableRow[], column: number): Content {
   return cells.filter(isMoment).length * 2 > cells.length ? 'moments' : 'text';
 }
 
-/** Units cannot all be listed, but a clock's heading above one that is none also gives them away. */
-function isUnits(row: readonly string[], above: readonly string[]): boolean {
-  const hasClock = (cells: readonly string[]) => cells.some((cell) => isClockName(cell) && !UNIT.test(cell));
-  const mostly = row.filter((cell) => UNIT.test(cell)).length * 2 > row.length;
-  return mostly || (hasClock(above) && !hasClock(row) && UNIT.test(row[0] ?? ''));
-}
-
-/** How many rows come before the values, and which of them are the header and its units. */
-function findHeader(
-  rows: readonly TableRow[],
-  body: readonly TableRow[],
-): { start: number; header?: string[]; units?: string[] } {
-  const contents = range(0, Math.max(0, ...body.map(({ cells }) => cells.length)) - 1).map((column) =>
-    contentOf(body, column),
-  );
+/** What the rows of the table's `body` say of the rows above them. */
+function cluesOf(rows: readonly TableRow[], body: readonly TableRow[]): HeaderClues {
+  const lengths = body.map(({ cells }) => cells.length);
+  const contents = range(0, Math.max(0, ...lengths) - 1).map((column) => contentOf(body, column));
   const numeric = [...contents.keys()].filter((column) => contents[column] === 'numbers');
-  const cellCount = commonest(body.map(({ cells }) => cells.length)) ?? 0;
   // A spreadsheet may pad every row with empty cells.
-  const width = Math.min(cellCount, contents.findLastIndex((content) => content !== 'empty') + 1);
-  const full = ({ cells }: TableRow) => cells.length >= width;
-  const numbers = ({ cells }: TableRow) => numeric.filter((column) => isNumber(cells[column])).length;
-  const isValues = (row: TableRow) =>
-    !row.comment &&
-    row.cells.length > (numeric.at(-1) ?? 0) &&
-    numbers(row) > 0 &&
-    !numeric.some((column) => isText(row.cells[column]));
-  let start = rows.findIndex(isValues);
-  const first = rows[start]?.cells;
-  if (!first) throw new DataError('holds no row of numbers');
-  // pandas heads unnamed columns 0, 1, 2.
-  const counts = first.slice(first[0] === '' ? 1 : 0).every((cell, i) => cell === String(i));
-  if (start === 0 && counts && (first[0] === '' || rows.slice(1).some(({ cells }) => /[.,]/.test(cells.join(' ')))))
-    return { start: 1, header: first };
-
-  const isHeader = (row: TableRow) =>
-    full(row) && row.cells.filter(Boolean).length >= Math.max(width - 1, Math.min(width, 2));
-  // A column of remarks or an empty one may have no heading.
-  const headsNumbers = ({ cells }: TableRow) =>
-    numeric.length > 1 && numeric.every((column) => column === 0 || cells[column]);
-  // A row of values with a bad cell is no header: it stays, to be refused with its line.
-  const above = rows[start - 1];
-  const isFlawed = above && !above.comment && numbers(above) > 0 && numbers(above) * 2 >= numeric.length && full(above);
-  if (isFlawed && rows.slice(0, start - 1).some(isHeader)) start--;
-  const headers = rows
-    .slice(0, start)
-    .filter((row) => isHeader(row) || headsNumbers(row))
-    .map(({ cells }) => cells.map((cell) => cell.replace(/^'(.*)'$/, '$1')));
-  const [last, before] = [headers.at(-1), headers.at(-2)];
-  return last && before && isUnits(last, before) ? { start, header: before, units: last } : { start, header: last };
+  const width = Math.min(commonest(lengths) ?? 0, contents.findLastIndex((content) => content !== 'empty') + 1);
+  const numbersIn = ({ cells, comment }: TableRow) =>
+    comment || cells.length <= (numeric.at(-1) ?? 0) ? 0 : numeric.filter((column) => isNumber(cells[column])).length;
+  const isValues = (row: TableRow) => numbersIn(row) > 0 && !numeric.some((at) => isText(row.cells[at]));
+  if (!rows.some(isValues)) throw new DataError('holds no row of numbers');
+  const hasFractions = rows.some(({ cells }) => /[.,]/.test(cells.join(' ')));
+  const isLedByValue = ({ cells }: TableRow) => contents[0] !== 'text' && isValue(cells[0]);
+  const isFlawed = (row: TableRow) =>
+    !row.comment && row.cells.length >= width && (numbersIn(row) * 2 >= numeric.length || isLedByValue(row));
+  const mayBeRecord = (row: TableRow, index: number) => {
+    if (index === 0 && hasFractions && countsColumns(row.cells)) return false;
+    if (isValues(row)) return true;
+    // Between a header and the values, rows with bad cells stay, to be refused with their line.
+    const firstValues = rows.findIndex((other, at) => at > index && isValues(other));
+    const hasHeaderAbove = rows.slice(0, index).some(({ cells }) => couldBeHeader(cells, width));
+    return hasHeaderAbove && rows.slice(index, firstValues).every(isFlawed);
+  };
+  return { width, mainColumns: numeric, mayBeRecord };
 }
 
 /** A column that is empty in the first rows may fill later, so the whole file is searched for its first cell. */
-function settleEmpty(bytes: Bytes, { delimiter, columns, head: [first] }: Layout): void {
-  let doubtful = columns.filter(({ holds }) => holds === 'empty');
-  if (doubtful.length === 0) return;
+function classifyEmptyColumns(bytes: Bytes, { delimiter, columns, head: [first] }: NumberLayout): void {
+  let empty = columns.filter(({ holds }) => holds === 'empty');
+  if (empty.length === 0) return;
   for (const { cells, line, comment } of rowsOf(bytes, delimiter)) {
-    if (comment || line < first.line || !doubtful.some(({ index }) => cells[index])) continue;
+    if (comment || line < first.line || !empty.some(({ index }) => cells[index])) continue;
     if (isFooterLike(cells, columns[0]?.holds ?? 'text')) continue;
-    for (const column of doubtful) column.holds = contentOf([{ cells, line }], column.index);
-    doubtful = doubtful.filter(({ holds }) => holds === 'empty');
-    if (doubtful.length === 0) return;
+    for (const column of empty) column.holds = contentOf([{ cells, line }], column.index);
+    empty = empty.filter(({ holds }) => holds === 'empty');
+    if (empty.length === 0) return;
   }
 }
 
-export function layoutOf(bytes: Bytes, decimal: Decimal | undefined): Layout {
+export function layoutOf(bytes: Bytes, decimal: Decimal | undefined): NumberLayout {
   const delimiter = delimiterOf(bytes, decimal);
   const rows: TableRow[] = [];
   for (const row of rowsOf(bytes, delimiter)) if (rows.push(row) === SAMPLED_ROWS) break;
   const body = bodyOf(rows);
-  const { start, header, units } = findHeader(rows, body);
+  const { start, header, units } = findHeader(rows, cluesOf(rows, body));
   const last = body.at(-1)?.line ?? 0;
   const [first, ...rest] = rows.slice(start).filter(({ comment, line }) => !comment && line <= last);
   if (!first) throw new DataError('holds no row of numbers');
-  const head: Layout['head'] = [first, ...rest];
+  const head: NumberLayout['head'] = [first, ...rest];
 
   const filled = (cells: readonly string[] = []) => cells.findLastIndex(Boolean) + 1;
   const usual = commonest(body.map(({ cells }) => cells.length)) ?? 0;
@@ -168,6 +142,6 @@ export function layoutOf(bytes: Bytes, decimal: Decimal | undefined): Layout {
   if (columns.slice(usual).some(({ holds }) => holds === 'numbers'))
     throw new DataError(`has ${width} headings, and most rows have ${usual} cells`);
   const layout = { delimiter, columns, named: header !== undefined, head };
-  settleEmpty(bytes, layout);
+  classifyEmptyColumns(bytes, layout);
   return layout;
 }

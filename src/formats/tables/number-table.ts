@@ -1,10 +1,11 @@
 // A table of numbers, with its clock and its labels.
-import { DataError, suggest } from '../../errors.js';
+import { DataError, suggest, UsageError } from '../../errors.js';
 import { some } from '../../wording.js';
 import type { Bytes } from '../bytes.js';
 import type { Spool } from '../spool.js';
 import { arrayLabels, columnsOf, flatArray, type StoredArray } from '../stored-array.js';
 import type { StoredLabels } from '../written-labels.js';
+import { type Decimal, decimalAmong, isDecoratedNumber, isNumber, parseNumber } from './cells.js';
 import {
   type ClockRate,
   type ClockSteps,
@@ -17,9 +18,9 @@ import {
 } from './clock.js';
 import { momentReader } from './dates.js';
 import type { ClockGap } from './gaps.js';
-import { type Decimal, decimalOf, parseNumber } from './number-cells.js';
-import { type Column, type Layout, layoutOf } from './number-layout.js';
-import { type Pass, splitFindings, valueChunks, valueRows } from './number-values.js';
+import { type Column, layoutOf, type NumberLayout } from './number-layout.js';
+import { splitFindings, type ValueRequest, valueChunks, valueRows } from './number-values.js';
+import type { TableRow } from './rows.js';
 
 /** The rate comes from this many rows, so that a look at a long table stays short. */
 const CLOCK_ROWS = 10_000;
@@ -43,7 +44,7 @@ const quoted = (columns: readonly Column[]) =>
   );
 
 export class NumberTable {
-  readonly #layout: Layout;
+  readonly #layout: NumberLayout;
 
   constructor(
     private readonly bytes: Bytes,
@@ -95,9 +96,22 @@ export class NumberTable {
     const clockless = holding('numbers').filter((column) => !this.#isClock(column));
     const chosen = clockless.length > 0 ? clockless : holding('numbers');
     if (chosen.length === 0) throw new DataError('has no column of numbers beside its labels');
+    for (const column of holding('text')) this.#checkIsNoChannel(column);
     leftOut(holding('text'), 'holds text');
     leftOut(holding('empty'), 'is empty');
     return chosen;
+  }
+
+  /** A column of text is left out, which must not befall numbers that are only written oddly. */
+  #checkIsNoChannel({ index, name }: Column): void {
+    const filled = this.#layout.head.filter(({ cells }) => cells[index]);
+    const odd = filled.find(({ cells }) => isDecoratedNumber(cells[index]));
+    const numeric = filled.filter(({ cells }) => isDecoratedNumber(cells[index]) || isNumber(cells[index]));
+    if (odd && numeric.length * 2 > filled.length)
+      throw new DataError([
+        `line ${odd.line}: "${odd.cells[index]}" in the column ${name} is not a plain number.`,
+        'Write the numbers plainly, or name the other columns with --set read-signal.columns=... or read-array.columns=...',
+      ]);
   }
 
   #firstRows(clock: Column): string[][] {
@@ -107,8 +121,8 @@ export class NumberTable {
   }
 
   #numberReader({ index }: Column): TimeReader {
-    const hasComma = this.#layout.head.some(({ cells }) => /^[^.]*,\d+$/.test(cells[index] ?? ''));
-    const decimal = this.decimal ?? (hasComma ? 'comma' : 'point');
+    const head = this.#layout.head.map(({ cells }) => cells[index] ?? '');
+    const decimal = this.decimal ?? decimalAmong(head) ?? (head.some((cell) => cell.includes(',')) ? 'comma' : 'point');
     return (cells) => parseNumber(cells[index] ?? '', decimal) ?? Number.NaN;
   }
 
@@ -159,8 +173,7 @@ export class NumberTable {
     const [label] = labels.length === 1 ? labels : [];
     const numbers = label ? columns : [...columns, ...labels];
     this.#checkNumeric(numbers);
-    const telling = [...numbers, ...labels].map(({ index }) => index);
-    const pass: Pass = { columns: numbers, label, decimal: this.decimal ?? decimalOf(this.#layout.head, telling) };
+    const pass: ValueRequest = { columns: numbers, label, decimal: this.#decimalOf([...numbers, ...labels]) };
     if (clock) pass.clock = { ...clock, timeOf: clock.reader() };
     const { values, findings } = splitFindings(await spool(() => valueChunks(this.bytes, this.#layout, pass)));
     findings?.warnings.forEach(warn);
@@ -181,6 +194,20 @@ export class NumberTable {
       );
     };
     return { array, labels: { count: table.shape[0] ?? 0, read }, gaps };
+  }
+
+  #decimalOf(columns: readonly Column[]): Decimal {
+    const { head } = this.#layout;
+    const cellsOf = ({ cells }: TableRow) => columns.map(({ index }) => cells[index] ?? '');
+    const decimal = this.decimal ?? decimalAmong(head.flatMap(cellsOf));
+    for (const row of decimal ? [] : head) {
+      const unclear = cellsOf(row).find((cell) => isNumber(cell) && cell.includes(','));
+      if (unclear)
+        throw new UsageError(
+          `line ${row.line}: "${unclear}" could be a decimal or a thousand. Set the reader's decimal to point or comma.`,
+        );
+    }
+    return decimal ?? 'point';
   }
 
   #checkNumeric(columns: readonly Column[]): void {

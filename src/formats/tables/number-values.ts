@@ -3,10 +3,10 @@ import { DataError } from '../../errors.js';
 import { bytesOf } from '../../tensor/dtype.js';
 import { counted } from '../../wording.js';
 import { type Bytes, bufferOf, slice } from '../bytes.js';
+import { type Decimal, isText, parseNumber } from './cells.js';
 import type { ClockSteps } from './clock.js';
 import { type ClockGap, GapFinder } from './gaps.js';
-import { type Decimal, isText, parseNumber } from './number-cells.js';
-import { type Column, isFooterLike, type Layout } from './number-layout.js';
+import { type Column, isFooterLike, type NumberLayout } from './number-layout.js';
 import { rowsOf, type TableRow } from './rows.js';
 
 const VALUES_PER_CHUNK = 1 << 16;
@@ -15,7 +15,7 @@ const MAX_TEXT_LABELS = 1 << 20;
 /** Ends a finished pass. As a float it is a NaN that parsing never gives. */
 const END_MARK = Buffer.from('table\0\xff\xff', 'latin1');
 
-export interface Pass {
+export interface ValueRequest {
   columns: readonly Column[];
   /** Takes two further values in each row: its number, and an index into the findings' `texts`. */
   label?: Column;
@@ -24,7 +24,7 @@ export interface Pass {
 }
 
 /** What the pass met on its way. It follows the values, so that every thread that reads them knows it too. */
-export interface Findings {
+export interface TableFindings {
   rows: number;
   texts: string[];
   gaps: ClockGap[];
@@ -34,7 +34,7 @@ export interface Findings {
 /** The rows of values, without the title and header above them or a footer below. */
 export function* valueRows(
   bytes: Bytes,
-  layout: Layout,
+  layout: NumberLayout,
   clock?: Column,
   warn?: (message: string) => void,
 ): Generator<TableRow> {
@@ -73,7 +73,7 @@ export function* valueRows(
   warn?.(`its last ${lines}, from "${start}" at line ${footer.line}, ${verb} taken for a footer and left out`);
 }
 
-function widthChecker({ columns }: Layout): (row: TableRow) => void {
+function widthChecker({ columns }: NumberLayout): (row: TableRow) => void {
   const needed = columns.findLastIndex(({ holds }) => holds === 'numbers') + 1;
   const last = columns.length - 1;
   const endsInRemarks = columns.at(-1)?.holds === 'text';
@@ -88,8 +88,8 @@ function widthChecker({ columns }: Layout): (row: TableRow) => void {
 /** Rows of 64-bit floats, then the findings. */
 export function* valueChunks(
   bytes: Bytes,
-  layout: Layout,
-  { columns, label, decimal, clock }: Pass,
+  layout: NumberLayout,
+  { columns, label, decimal, clock }: ValueRequest,
 ): Generator<Uint8Array> {
   const width = Math.max(columns.length + (label ? 2 : 0), 1);
   const capacity = Math.ceil(VALUES_PER_CHUNK / width) * width;
@@ -137,13 +137,15 @@ export function* valueChunks(
     filled = 0;
   }
   const gaps = gapFinder?.finish() ?? [];
-  const findings = Buffer.from(JSON.stringify({ rows, texts: [...texts.keys()], gaps, warnings } satisfies Findings));
+  const findings = Buffer.from(
+    JSON.stringify({ rows, texts: [...texts.keys()], gaps, warnings } satisfies TableFindings),
+  );
   const size = bytesOf(Float64Array.of(findings.length));
   yield Buffer.concat([bytesOf(chunk.subarray(0, filled)), findings, size, END_MARK]);
 }
 
 /** Splits what `valueChunks` gave. If only the start of a long table was read, there are no findings. */
-export function splitFindings(spooled: Bytes): { values: Bytes; findings?: Findings } {
+export function splitFindings(spooled: Bytes): { values: Bytes; findings?: TableFindings } {
   const end = bufferOf(spooled.read(spooled.size - 16, 16));
   if (!end.subarray(8).equals(END_MARK)) return { values: spooled };
   const length = end.readDoubleLE();

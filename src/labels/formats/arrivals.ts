@@ -8,7 +8,7 @@ import { rowFinder } from '../name-index.js';
 import type { TrueEvent } from '../truth.js';
 
 /** A direct P or S wave, by any of its usual names. */
-const DIRECT_PHASE = /^[ie]?([ps])[gnb*1]?$/i;
+const DIRECT_PHASE = /^[ie]?([ps])[gnb*1]?\.?$/i;
 /** Picks of one phase on two channels of a sensor are one arrival if they are this near, in microseconds. */
 const SAME_ARRIVAL = 0.5e6;
 

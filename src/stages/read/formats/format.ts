@@ -1,7 +1,7 @@
 // What a format of arrays or recordings gives. A new one is a file in this folder and a line in index.ts.
 import type { Bytes } from '../../../formats/bytes.js';
 import type { StoredArray } from '../../../formats/stored-array.js';
-import type { Decimal } from '../../../formats/tables/number-cells.js';
+import type { Decimal } from '../../../formats/tables/cells.js';
 import type { LabelsInside, StoredLabels } from '../../../formats/written-labels.js';
 import type { Source } from '../../../sources/source.js';
 import type { Recording } from '../../signal/recording.js';

@@ -2,9 +2,10 @@ import { statSync } from 'node:fs';
 import { posix } from 'node:path';
 import { DataError, UsageError } from '../../../errors.js';
 import { stemOf } from '../../../formats/file-name.js';
-import { type Attribute, attributesAt, datasetsBelow, hdf5Array, kindAt } from '../../../formats/hdf5.js';
+import { attributesAt, datasetsBelow, hdf5Array, kindAt } from '../../../formats/hdf5.js';
 import { hdf5Opener, isHdf5, type WithHdf5 } from '../../../formats/hdf5-file.js';
 import { chooseArray, type KeyedArray, MAX_COMPARED } from '../../../formats/keyed-arrays.js';
+import { utcMicroseconds } from '../../../formats/tables/dates.js';
 import { listedLabels } from '../../../formats/written-labels.js';
 import { pathOf, type Source } from '../../../sources/source.js';
 import { openKeyed } from '../label-places.js';
@@ -65,16 +66,11 @@ function sourcesIn(
     : undefined;
 }
 
-function microsecondsOf(text: Attribute): number | undefined {
-  const [, date, time, fraction = ''] = /^(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d:\d\d)(\.\d+)?Z?$/.exec(String(text)) ?? [];
-  return Date.parse(`${date}T${time}Z`) * 1000 + Math.round(Number(fraction) * 1e6) || undefined;
-}
-
 /** What a dataset's attributes say of it as a recording, or SeisBench's `data_format`. */
 function aboutDataset(within: WithHdf5, key: string): OpenedArray['about'] {
   return within((file, library) => {
     const attribute = attributesAt(file, library, key);
-    const start = microsecondsOf(attribute('trace_start_time'));
+    const start = utcMicroseconds(String(attribute('trace_start_time')));
     // STEAD states its rate and order only in its paper.
     if (attribute('trace_category') && attribute('receiver_code')) {
       const station = `${attribute('network_code')}.${attribute('receiver_code')}..${attribute('receiver_type')}`;
