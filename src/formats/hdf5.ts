@@ -100,10 +100,17 @@ function readSlice(file: File, { Module }: Hdf5Library, key: string, dtype: DTyp
   const address = size < 2 ** 31 ? Module._malloc(Math.max(size, 1)) : 0;
   if (address === 0) throw new DataError(`has more in one slice of "${key}" than can be held in memory`);
   try {
-    const [count, offset, strides] = [counts, starts, counts.map(() => 1)].map((list) =>
-      list.length > 0 ? list.map(BigInt) : null,
+    // A scalar has no axes to select along.
+    const selection = (list: number[]) => (list.length > 0 ? list.map(BigInt) : null);
+    const strides = counts.map(() => 1);
+    Module.get_dataset_data(
+      file.file_id,
+      `/${key}`,
+      selection(counts),
+      selection(starts),
+      selection(strides),
+      BigInt(address),
     );
-    Module.get_dataset_data(file.file_id, `/${key}`, count ?? null, offset ?? null, strides ?? null, BigInt(address));
     return viewAs(dtype, Module.HEAPU8.slice(address, address + size));
   } finally {
     Module._free(address);

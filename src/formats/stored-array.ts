@@ -10,7 +10,7 @@ import type { StoredLabels } from './written-labels.js';
 /** Gives so many bytes, aligned for any type, to read into. */
 export type Allocator = (bytes: number) => Uint8Array;
 
-/** Gives `count` elements by their place in the file. They may be put in `room`, where that is given. */
+/** Gives `count` elements by their place in the file. They may be put in memory from `allocator`, where that is given. */
 type ReadElements = (first: number, count: number, allocator?: Allocator) => TensorData;
 
 /** An array in a file, of which any stretch along one axis can be read. */
@@ -148,9 +148,8 @@ export function npyLabels(bytes: Bytes): StoredLabels {
   const decode = (item: Buffer) => {
     if (descr.includes('S')) return item.toString();
     const codeAt = (at: number) => (descr.startsWith('>') ? item.readUInt32BE(at) : item.readUInt32LE(at));
-    return Array.from({ length: itemSize / 4 }, (_, i) => String.fromCodePoint(Math.min(codeAt(i * 4), 0x10ffff))).join(
-      '',
-    );
+    const codes = Array.from({ length: itemSize / 4 }, (_, i) => Math.min(codeAt(i * 4), 0x10ffff));
+    return codes.map((code) => String.fromCodePoint(code)).join('');
   };
   return {
     count: elementCount(shape),

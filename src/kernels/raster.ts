@@ -116,7 +116,9 @@ export function oriented(stored: Raster, orientation: number): Raster {
         width,
         height,
       });
-      const corner = source.address + (flipX ? (width - 1) * 4 : 0) + (flipY ? (height - 1) * source.stride : 0);
+      const firstColumn = flipX ? width - 1 : 0;
+      const firstRow = flipY ? height - 1 : 0;
+      const corner = source.address + firstRow * source.stride + firstColumn * 4;
       const across = flipX ? -4 : 4;
       const down = flipY ? -source.stride : source.stride;
       const frame = newFrame(region);

@@ -37,8 +37,11 @@ const stringLiteral = (text: string) =>
 /** Nine digits identify any float32. */
 function floatLiteral(value: number, dtype: DType): string {
   if (!Number.isFinite(value)) return String(value).toUpperCase();
-  const digits = Object.is(value, -0) ? '-0' : String(dtype === 'float32' ? Number(value.toPrecision(9)) : value);
-  return `${/[.e]/.test(digits) ? digits : `${digits}.0`}${dtype === 'float32' ? 'f' : ''}`;
+  const isSingle = dtype === 'float32';
+  const shortest = isSingle ? Number(value.toPrecision(9)) : value;
+  const digits = Object.is(value, -0) ? '-0' : String(shortest);
+  const literal = /[.e]/.test(digits) ? digits : `${digits}.0`;
+  return isSingle ? `${literal}f` : literal;
 }
 
 function literalsOf(data: TensorData, dtype: DType): string {

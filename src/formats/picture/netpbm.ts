@@ -65,7 +65,8 @@ export function readNetpbmHeader(file: Buffer): NetpbmHeader {
 export function readNetpbmValues(file: Buffer, header: NetpbmHeader): Uint8Array | Uint16Array {
   const { width, height, channels, maximum, bitmap, plain, start } = header;
   const count = width * height * channels;
-  const rowBytes = bitmap && !plain ? Math.ceil(width / 8) : width * channels * (maximum > 255 ? 2 : 1);
+  const valueBytes = maximum > 255 ? 2 : 1;
+  const rowBytes = bitmap && !plain ? Math.ceil(width / 8) : width * channels * valueBytes;
   const end = start + rowBytes * height;
   if (end > file.length)
     throw damaged(`it needs ${plain ? 'at least ' : ''}${grouped(end)} bytes and has ${grouped(file.length)}`);

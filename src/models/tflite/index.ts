@@ -29,13 +29,12 @@ function detectionShapes(file: TfliteFile): Map<string, number[]> {
   const options = last && flexValue(last.options);
   if (!last || !isJsonObject(options)) return new Map();
   const count = Number(options.max_detections) * Number(options.max_classes_per_detection ?? 1);
-  const shapeAt = (i: number) =>
-    [
-      [1, count, 4],
-      [1, count],
-      [1, count],
-    ][i] ?? [1];
-  const shapes = new Map(last.outputs.map((name, i) => [name, shapeAt(i)]));
+  const boxesClassesScores = [
+    [1, count, 4],
+    [1, count],
+    [1, count],
+  ];
+  const shapes = new Map(last.outputs.map((name, i) => [name, boxesClassesScores[i] ?? [1]]));
   // A quantised model may convert each result once more.
   for (const { operator, inputs, outputs } of file.operations) {
     const shape = /^(Quantize|Dequantize)Linear$|^Cast$/.test(operator) && shapes.get(inputs[0] ?? '');

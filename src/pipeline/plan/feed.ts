@@ -5,7 +5,7 @@ import { converted, dequantized, pickChannels, type Tensor, type TensorSpec } fr
 import { transpose } from '../../tensor/transpose.js';
 import { adapterThroughAipp } from './fit-aipp.js';
 import { type AxisMatch, matchAxes, orderOf } from './match-axes.js';
-import { shapeMismatchError, withoutPadding } from './misfit.js';
+import { shapeMismatchError, withoutPadding } from './shape-mismatch.js';
 
 export interface Feed extends AxisMatch {
   dtype: DType;

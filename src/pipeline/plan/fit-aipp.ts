@@ -19,7 +19,7 @@ import { grouped } from '../../wording.js';
 import { type Chain, specOf, withOptions } from '../recipe/pipeline.js';
 import { type Fitting, resized } from './fit.js';
 import { matchAxes } from './match-axes.js';
-import { shapeMismatchError } from './misfit.js';
+import { shapeMismatchError } from './shape-mismatch.js';
 
 /** The picture size of a model's input that has the channels which AIPP gives. */
 function modelExtent(aipp: Aipp, demand: Demand): AippSize | undefined {

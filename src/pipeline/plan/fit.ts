@@ -20,7 +20,7 @@ import {
   withOptions,
 } from '../recipe/pipeline.js';
 import { type AxisMatch, matchAxes, orderOf } from './match-axes.js';
-import { shapeMismatchError, withoutPadding } from './misfit.js';
+import { shapeMismatchError, withoutPadding } from './shape-mismatch.js';
 
 const USUALLY_RESIZED = ['height', 'width', 'time'];
 
