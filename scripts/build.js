@@ -1,7 +1,8 @@
-// Makes bundle/, which ships, and dist/, which has a module for each source file for the tests. tsc adds the types.
+// Makes bundle/, which ships, and dist/, through which tests import any source file. tsc then adds the types to dist/.
+// Node takes about a millisecond to load a module, in every thread, and a run needs several hundred. So each of the two
+// joins the source into one CommonJS file, which starts a small run with 28% less CPU time than ES modules in chunks.
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve, sep } from 'node:path';
 import { build } from 'esbuild';
 
 /** The pure JavaScript that every run loads. */
@@ -17,14 +18,10 @@ const JOINED = [
   'fastest-levenshtein',
 ];
 
-/** Each part starts only when it is asked for. They are one file, so a user's stage shares its classes with a run. */
-const PARTS = `parts = {
-  library: () => require('./src/index.ts'),
-  command: () => require('./src/cli/main.ts'),
-  worker: () => require('./src/workers/worker.ts'),
-};`;
+const { dependencies, optionalDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
+const namesBelow = (folder) => readdirSync(folder, { recursive: true }).map((name) => name.replaceAll(sep, '/'));
 
-/** The library exports all of zod, of which the stages use a fifth, so bundle/index.js takes it from the package. */
+/** The library exports all of zod, of which the stages use a fifth, so its entry takes that from the package. */
 const wholeZodApart = {
   name: 'whole-zod-apart',
   setup({ onResolve, onLoad }) {
@@ -35,61 +32,83 @@ const wholeZodApart = {
   },
 };
 
-const filesIn = (folder) => readdirSync(folder, { recursive: true }).map((name) => join(folder, name));
-const common = { platform: 'node', sourcemap: true, sourcesContent: false };
+/**
+ * Writes a module that exports a function. Given a place one folder deep in the package, that returns an object with a
+ * function for each part, which starts it. The caller gives the place, because a bundler may move this code.
+ */
+function joinSources(parts, outfile, options) {
+  const starters = Object.entries(parts).map(([part, source]) => `'${part}': () => require('./src/${source}')`);
+  return build({
+    stdin: { contents: `parts = { ${starters.join(',\n')} };`, resolveDir: '.' },
+    outfile,
+    bundle: true,
+    format: 'cjs',
+    platform: 'node',
+    external: Object.keys({ ...dependencies, ...optionalDependencies }).filter((name) => !JOINED.includes(name)),
+    banner: {
+      js: "'use strict'; let parts; module.exports = (function (require, placeInPackage) { if (parts) return parts;",
+    },
+    footer: { js: 'return parts; });' },
+    define: { 'import.meta.url': 'placeInPackage' },
+    sourcemap: true,
+    sourcesContent: false,
+    metafile: true,
+    ...options,
+  });
+}
 
-rmSync('bundle', { recursive: true, force: true });
-// A module whose source has moved must not stay behind.
-mkdirSync('dist', { recursive: true });
-for (const path of filesIn('dist')) if (/\.(js|map|ts)$/.test(path)) rmSync(path);
+/** The names that each source file exports, by its path below src/. */
+async function readExports() {
+  const sources = namesBelow('src').filter((name) => /(?<!\.d)\.ts$/.test(name) && !name.includes('assembly/'));
+  const entryPoints = sources.map((name) => `src/${name}`);
+  const { metafile } = await build({ entryPoints, outdir: 'dist', format: 'esm', metafile: true, write: false });
+  return new Map(Object.values(metafile.outputs).map((output) => [output.entryPoint.slice(4), output.exports]));
+}
 
-await build({
-  ...common,
-  entryPoints: filesIn('src').filter((path) => /(?<!\.d)\.ts$/.test(path) && !path.includes('assembly')),
-  outdir: 'dist',
-  format: 'esm',
-  banner: { js: "import '#test/fresh.js';" },
-});
+async function writeDist(exported) {
+  mkdirSync('dist', { recursive: true });
+  // A module whose source has moved must not stay behind.
+  for (const name of namesBelow('dist')) if (/\.(js|map|ts)$/.test(name)) rmSync(join('dist', name));
+  await joinSources(Object.fromEntries([...exported.keys()].map((name) => [name, name])), 'dist/sources.cjs');
+  for (const [source, names] of exported) {
+    const path = join('dist', source.replace(/ts$/, 'js'));
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(
+      path,
+      `import { sources } from '#test/sources.js';\nexport const { ${names} } = sources['${source}']();\n`,
+    );
+  }
+}
 
-// Node takes about a millisecond to load a module, in every thread, and a run needs several hundred. One CommonJS file
-// starts a small run with 28% less CPU time than ES modules in shared chunks.
-const { dependencies, optionalDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
-const { metafile } = await build({
-  ...common,
-  stdin: { contents: PARTS, resolveDir: '.' },
-  outfile: 'bundle/tensorprep.cjs',
-  format: 'cjs',
-  bundle: true,
-  external: Object.keys({ ...dependencies, ...optionalDependencies }).filter((name) => !JOINED.includes(name)),
-  plugins: [wholeZodApart],
-  // The caller says where the package is, because a program's bundler may move this code out of it.
-  banner: {
-    js: "'use strict'; let parts; module.exports = (function (require, placeInPackage) { if (parts) return parts;",
-  },
-  footer: { js: 'return parts; });' },
-  define: { 'import.meta.url': 'placeInPackage' },
-  minifyWhitespace: true,
-  lineLimit: 120,
-  metafile: true,
-});
+function writeLicences({ inputs }) {
+  const packages = new Set(
+    Object.keys(inputs).flatMap((path) => /.*node_modules\/(@.+?\/)?[^/]+/.exec(path)?.[0] ?? []),
+  );
+  const licences = [...packages].sort().map((folder) => {
+    const name = readdirSync(folder).find((file) => /^licen[cs]e/i.test(file));
+    return `${folder.replace(/.*node_modules\//, '')}\n\n${readFileSync(`${folder}/${name}`, 'utf8')}`;
+  });
+  writeFileSync('bundle/LICENSES.txt', licences.join('\n\n'));
+}
 
-const names = Object.keys(createRequire(import.meta.url)('../bin/parts.js').library()).filter((name) => name !== 'z');
-writeFileSync(
-  'bundle/index.js',
-  `import { createRequire } from 'node:module';
+/** The parts are one file, so a user's stage that imports the library has the same classes as the run that loads it. */
+async function writeBundle(names) {
+  const parts = { library: 'index.ts', command: 'cli/main.ts', worker: 'workers/worker.ts' };
+  const options = { plugins: [wholeZodApart], minifyWhitespace: true, lineLimit: 120 };
+  writeLicences((await joinSources(parts, 'bundle/tensorprep.cjs', options)).metafile);
+  writeFileSync(
+    'bundle/index.js',
+    `import { createRequire } from 'node:module';
 import { pathToFileURL } from 'node:url';
 import partsAt from './tensorprep.cjs';
 const place = pathToFileURL(createRequire(import.meta.url).resolve('tensorprep')).href;
 export { z } from 'zod';
-export const { ${names.join(', ')} } = partsAt(createRequire(place), place).library();
+export const { ${names.filter((name) => name !== 'z').join(', ')} } = partsAt(createRequire(place), place).library();
 `,
-);
+  );
+}
 
-const packages = new Set(
-  Object.keys(metafile.inputs).flatMap((path) => /.*node_modules\/(@.+?\/)?[^/]+/.exec(path)?.[0] ?? []),
-);
-const licences = [...packages].sort().map((folder) => {
-  const name = readdirSync(folder).find((file) => /^licen[cs]e/i.test(file));
-  return `${folder.replace(/.*node_modules\//, '')}\n\n${readFileSync(`${folder}/${name}`, 'utf8')}`;
-});
-writeFileSync('bundle/LICENSES.txt', licences.join('\n\n'));
+rmSync('bundle', { recursive: true, force: true });
+const exported = await readExports();
+await writeDist(exported);
+await writeBundle(exported.get('index.ts'));

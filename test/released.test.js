@@ -4,16 +4,16 @@ import { cpSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { check, verify } from '#dist/index.js';
-import { bin, inRepository } from '#test/cli.js';
+import { bin, inRepository, slow } from '#test/cli.js';
 import { echoModel } from '#test/onnx.js';
 import { datasets, fixTimes, interfaceOf, RECORDED_HOME, relocate } from '#test/release.js';
 import { contents, folder, text } from '#test/scratch.js';
 
 const fixtures = inRepository('test/fixtures/released');
-const offered = new Set(await interfaceOf(inRepository(''), folder()));
+const offered = new Set(slow.skip ? [] : await interfaceOf(inRepository(''), folder()));
 
 for (const release of readdirSync(fixtures).filter((name) => name !== 'inputs')) {
-  test(`every export, flag, JSON key, pipeline, stage option and target of ${release} is still there`, () => {
+  test(`every export, flag, JSON key, pipeline, stage option and target of ${release} is still there`, slow, () => {
     const promised = text(fixtures, release, 'interface.txt').trimEnd().split('\n');
     assert.deepEqual(
       promised.filter((name) => !offered.has(name)),

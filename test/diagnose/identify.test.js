@@ -5,7 +5,7 @@ import { test } from 'node:test';
 import { valueStages } from '#dist/diagnose/identify/values.js';
 import { diff, identify, prepare } from '#dist/index.js';
 import { resizeMethods } from '#dist/kernels/resample.js';
-import { demo, needsSharedData, shared, succeeds, tensorprep } from '#test/cli.js';
+import { demo, needsSharedData, shared, slow, succeeds, tensorprep } from '#test/cli.js';
 import { onnxFile } from '#test/onnx.js';
 import { ask, needsPython } from '#test/oracle.js';
 import { seeded } from '#test/random.js';
@@ -62,8 +62,8 @@ const recipes = {
   ],
 };
 
-for (const [name, stages] of Object.entries(recipes)) {
-  test(`the recipe is recovered exactly from ${name}`, async () => {
+for (const [index, [name, stages]] of Object.entries(recipes).entries()) {
+  test(`the recipe is recovered exactly from ${name}`, index > 0 ? slow : {}, async () => {
     const [options, output] = [{ input: demo.input, select }, newPath()];
     await prepare(pipelineFile([decode(), ...stages]), { ...options, output });
     await reproduced(options, output, 0);

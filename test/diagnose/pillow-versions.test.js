@@ -1,10 +1,11 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { diff, identify, prepare } from '#dist/index.js';
+import { slow } from '#test/cli.js';
 import { folder, newPath } from '#test/scratch.js';
 import { noise } from '#test/tensors.js';
 
-test('diff and identify tell Pillow 13 from 12, even where only the last picture shows it', async () => {
+test('diff and identify tell Pillow 13 from 12, even where only the last picture shows it', slow, async () => {
   const picture = async (i, height, width) => [
     `${100 + i}.png`,
     await noise(12, 12, i).resize(width, height).png().toBuffer(),

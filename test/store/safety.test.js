@@ -57,7 +57,7 @@ for (const [kind, pipeline, options, step, unit] of [
     1024,
   ],
 ]) {
-  test(`after kills at random moments, resuming ${kind} gives what an undisturbed run does`, async () => {
+  test(`after kills at random moments, resuming ${kind} gives what an undisturbed run does`, slow, async () => {
     const [random, output, expected] = [seeded(2), newPath(), await undisturbed(pipeline, options)];
     for (const signal of ['SIGKILL', 'SIGINT', 'SIGKILL', 'SIGKILL']) {
       const { child, exit } = await started(

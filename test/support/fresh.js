@@ -1,4 +1,4 @@
-// Every module in dist/ imports this, so that no test or script runs code that is older than its source.
+// No test or script may run code that is older than its source.
 import { neededBuild } from '../../scripts/stale.js';
 
 const script = neededBuild();
