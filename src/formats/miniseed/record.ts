@@ -9,7 +9,7 @@ const MAX_RECORD_BYTES = 1 << 24;
 /** A record that does not state its length is looked at this far for the start of the next. */
 const MAX_UNSTATED_BYTES = 1 << 15;
 /** Enough for any header, and for finding the end of a record that does not state its length. */
-export const HEADER_ROOM = MAX_UNSTATED_BYTES + 64;
+export const MAX_HEADER_BYTES = MAX_UNSTATED_BYTES + 64;
 
 export interface RecordHeader {
   version: 2 | 3;

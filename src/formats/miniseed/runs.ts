@@ -2,7 +2,7 @@
 import { DataError } from '../../errors.js';
 import { grouped } from '../../wording.js';
 import type { Bytes } from '../bytes.js';
-import { HEADER_ROOM, type RecordHeader, RecordReader, TEXT } from './record.js';
+import { MAX_HEADER_BYTES, type RecordHeader, RecordReader, TEXT } from './record.js';
 
 const READ_BYTES = 1 << 18;
 const RUN_BYTES = 1 << 17;
@@ -71,9 +71,10 @@ function walkRecords(bytes: Bytes, visit: (header: RecordHeader, offset: number)
   let lastJunk = -1;
   let cutAt: number | undefined;
   for (let offset = 0; offset < bytes.size; ) {
-    if (Math.min(offset + HEADER_ROOM, bytes.size) > base + reader.bytes.length) {
+    if (Math.min(offset + MAX_HEADER_BYTES, bytes.size) > base + reader.bytes.length) {
       const length = Math.min(READ_BYTES, bytes.size - offset);
-      [base, reader] = [offset, new RecordReader(bytes.read(offset, length, buffer.subarray(0, length)))];
+      base = offset;
+      reader = new RecordReader(bytes.read(offset, length, buffer.subarray(0, length)));
     }
     const at = offset - base;
     const header = reader.header(at);
