@@ -11,7 +11,7 @@ const MAX_CELL_CHARACTERS = 4096;
 const SAMPLED_ROWS = 200;
 export const HEADER_WITHIN_ROWS = 20;
 
-export interface Layout {
+export interface NameLayout {
   header?: string[];
   rows: TableRow[];
   /** The columns that are not empty. */
@@ -81,7 +81,7 @@ function cluesOf(top: TableRow[], last: TableRow[], isName: (cell: string) => bo
   };
 }
 
-export function readLayout(path: string, what: string, isKnown: (name: string) => boolean): Layout {
+export function readNameLayout(path: string, what: string, isKnown: (name: string) => boolean): NameLayout {
   const all = readRows(path, what, isKnown);
   const last = all.at(-1);
   if (!last) throw new DataError(`${what} ${path} is empty.`);

@@ -11,7 +11,7 @@ import {
   NAME_HEADING,
   numberIn,
 } from './cells.js';
-import { type Layout, readLayout } from './name-layout.js';
+import { type NameLayout, readNameLayout } from './name-layout.js';
 
 const SAMPLED_ROWS = 200;
 
@@ -31,13 +31,13 @@ export interface TableOptions {
   values?: boolean;
 }
 
-const cellsOf = ({ rows }: Layout, column: number) => rows.map(({ cells }) => cells[column] ?? '');
-const allAre = (table: Layout, column: number, test: (cell: string) => boolean) =>
+const cellsOf = ({ rows }: NameLayout, column: number) => rows.map(({ cells }) => cells[column] ?? '');
+const allAre = (table: NameLayout, column: number, test: (cell: string) => boolean) =>
   table.rows.every(({ cells }) => !cells[column] || test(cells[column]));
-const isCounter = (table: Layout, column: number) =>
+const isCounter = (table: NameLayout, column: number) =>
   table.rows.length > 1 && cellsOf(table, column).every((cell, index) => cell === String(index));
 
-function nameColumn(table: Layout, columns: number[], isKnown: (name: string) => boolean): number | undefined {
+function nameColumn(table: NameLayout, columns: number[], isKnown: (name: string) => boolean): number | undefined {
   const sampled = { ...table, rows: table.rows.slice(0, SAMPLED_ROWS) };
   const heading = (column: number) => table.header?.[column] ?? '';
   // A number may be a label and also some picture's name, as 1 is of 1.png. Names do not repeat.
@@ -54,7 +54,7 @@ function nameColumn(table: Layout, columns: number[], isKnown: (name: string) =>
   );
 }
 
-function namedColumns(path: string, { header, columns }: Layout, given: string): number[] {
+function namedColumns(path: string, { header, columns }: NameLayout, given: string): number[] {
   const headings = (header ?? []).map((heading) => heading.toLowerCase());
   const names = headings.includes(given.toLowerCase()) ? [given] : given.split(',').map((name) => name.trim());
   return names.map((name) => {
@@ -72,14 +72,14 @@ function namedColumns(path: string, { header, columns }: Layout, given: string):
 /** pandas writes one-hot columns as True and False. */
 const valueIn = (cell = '') => (/^(true|false)$/i.test(cell) ? Number(/^t/i.test(cell)) : numberIn(cell));
 
-function isOneHot(table: Layout, columns: number[]): boolean {
+function isOneHot(table: NameLayout, columns: number[]): boolean {
   const isBit = (cell: string) => valueIn(cell) === 0 || valueIn(cell) === 1;
   const hot = table.rows.filter(({ cells }) => columns.filter((at) => valueIn(cells[at]) === 1).length === 1);
   return columns.length > 1 && columns.every((at) => allAre(table, at, isBit)) && hot.length * 2 > table.rows.length;
 }
 
 /** Whether a column of words sorts the rows into other classes than the column of numbers does. */
-function hasOtherClasses(table: Layout, column: number, numbers: number): boolean {
+function hasOtherClasses(table: NameLayout, column: number, numbers: number): boolean {
   if (allAre(table, column, isNumber)) return false;
   const words = new Set(cellsOf(table, column));
   const indices = new Set(cellsOf(table, numbers));
@@ -88,7 +88,7 @@ function hasOtherClasses(table: Layout, column: number, numbers: number): boolea
   return areClasses && (pairs.size > words.size || pairs.size > indices.size);
 }
 
-function labelColumns(path: string, table: Layout, others: number[], values = false): number[] {
+function labelColumns(path: string, table: NameLayout, others: number[], values = false): number[] {
   const { header } = table;
   const filled = others.filter((column) => header?.[column] !== '');
   if (isOneHot(table, filled)) return filled;
@@ -117,10 +117,12 @@ function labelColumns(path: string, table: Layout, others: number[], values = fa
 }
 
 /** The decimal mark is a comma only if some label proves it. A number such as 1,234 with the other mark is refused. */
-function checkDecimalMarks(path: string, { rows }: Layout, columns: number[]): void {
+function checkDecimalMarks(path: string, { rows }: NameLayout, columns: number[]): void {
   const firstWith = (test: (cell: string) => boolean) =>
     rows.find(({ cells }) => columns.some((at) => test(cells[at] ?? '')));
-  const other = firstWith((cell) => cell.includes(',') && isNumber(cell) && !mayBeThousands(cell)) ? '.' : ',';
+  const other = firstWith((cell) => cell.includes(',') && numberIn(cell) !== undefined && !mayBeThousands(cell))
+    ? '.'
+    : ',';
   const isUnclear = (cell = '') => cell.includes(other) && mayBeThousands(cell);
   const row = firstWith(isUnclear);
   if (!row) return;
@@ -130,18 +132,24 @@ function checkDecimalMarks(path: string, { rows }: Layout, columns: number[]): v
   );
 }
 
-function labelIn(path: string, { cells, line }: Layout['rows'][number], columns: number[]): WrittenLabel | undefined {
+function labelIn(
+  path: string,
+  { cells, line }: NameLayout['rows'][number],
+  columns: number[],
+): WrittenLabel | undefined {
   const texts = columns.map((column) => cells[column] ?? '');
   if (!texts.some(Boolean)) return undefined;
   // Kaggle's label is the first word, before the boxes.
   if (texts.length === 1) return texts.join().replace(/^(n\d{8})\s.*/is, '$1');
   const numbers = texts.flatMap((text) => valueIn(text) ?? []);
   if (numbers.length === texts.length) return numbers;
-  throw new DataError(`${path}: line ${line} has "${texts.find((text) => !isNumber(text))}" where a number is needed.`);
+  throw new DataError(
+    `${path}: line ${line} has "${texts.find((text) => valueIn(text) === undefined)}" where a number is needed.`,
+  );
 }
 
 /** With no sources to go by, a first column holds names unless it could be part of a row of numbers. */
-function couldLeadAsNames(table: Layout, free: number[], values: boolean): boolean {
+function couldLeadAsNames(table: NameLayout, free: number[], values: boolean): boolean {
   const [first = 0] = free;
   if (isOneHot(table, free)) return false;
   if (!allAre(table, first, isNumber)) return true;
@@ -149,7 +157,7 @@ function couldLeadAsNames(table: Layout, free: number[], values: boolean): boole
 }
 
 /** The column of names, if any, and those that are left for the labels. `free` are the columns that the user did not name. */
-function partColumns(table: Layout, free: number[], { isKnown, values = false }: TableOptions) {
+function partColumns(table: NameLayout, free: number[], { isKnown, values = false }: TableOptions) {
   const [first = 0] = free;
   const isAlone = table.columns.length === 1;
   if (isAlone && allAre(table, first, isNumber)) return { nameAt: undefined, others: free };
@@ -165,7 +173,7 @@ function partColumns(table: Layout, free: number[], { isKnown, values = false }:
 /** `headings` are those of the label's columns, where it has several. */
 export function readLabelTable(path: string, options: TableOptions): { rows: NameRow[]; headings?: string[] } {
   const { isKnown, column, values } = options;
-  const table = readLayout(path, 'the label file', isKnown);
+  const table = readNameLayout(path, 'the label file', isKnown);
   const given = column === undefined ? undefined : namedColumns(path, table, column);
   const free = table.columns.filter((at) => !given?.includes(at));
   const { nameAt, others } = partColumns(table, free, options);
@@ -187,7 +195,7 @@ export function readNameList(
   what: string,
   isKnown: (name: string) => boolean,
 ): { rows: NameRow[]; labelled: boolean } {
-  const table = readLayout(path, what, isKnown);
+  const table = readNameLayout(path, what, isKnown);
   const nameAt = nameColumn(table, table.columns, isKnown) ?? table.columns[0] ?? 0;
   const listed = table.rows.filter(({ cells }) => cells[nameAt]);
   const [labelAt, further] = table.columns.filter((at) => at !== nameAt && table.header?.[at] !== '');

@@ -10,8 +10,8 @@ const CHUNK_BYTES = 1 << 20;
 /** Far above a row of 100,000 numbers. */
 const MAX_LINE_CHARACTERS = 1 << 24;
 const SAMPLED_LINES = 200;
-/** A quote opens a cell only at the cell's start. The group is the closing quote, and is empty where there is none. */
-const QUOTED_CELL = /"(?<=(?:^|[,;\t|]) *")[^"]*(?:""[^"]*)*("?)/g;
+/** With the spaces before it. The group is its closing quote, and is empty where there is none. */
+const QUOTED_CELL = /(?<=^|[,;\t|]) *"[^"]*(?:""[^"]*)*("?)/g;
 /** A spreadsheet's errors, such as #N/A and #DIV/0!, are cells and no comments. */
 const COMMENT = /^\s*#(?![A-Z/]+[!?A\d]*(?:[,;\t]|$))/;
 
@@ -38,7 +38,7 @@ export function splitLine(text: string, delimiter: Delimiter | undefined): strin
     return (delimiter ? text.split(delimiter) : [text]).map((cell) => cell.trim());
   }
   papa ??= createRequire(import.meta.url)('papaparse') as typeof Papa;
-  const unpadded = text.replace(/(^|[,;\t|]) +"/g, '$1"').trimEnd();
+  const unpadded = text.replace(QUOTED_CELL, (cell) => cell.trimStart()).replace(/" +$/, '"');
   const [cells = []] = papa.parse<string[]>(unpadded, { delimiter: delimiter ?? '\0', newline: '\r' }).data;
   return cells.map((cell) => cell.trim());
 }
