@@ -1,10 +1,10 @@
 import { suggest, UsageError } from '../errors.js';
-import { type Survey, survey } from '../inputs/survey.js';
+import { Inputs, type Survey, survey } from '../inputs/survey.js';
 import { itemAt } from '../lists.js';
-import { readDemand } from '../models/demand.js';
+import { demandOf, readGivenModel } from '../models/demand.js';
 import type { Plan } from '../pipeline/plan/plan.js';
 import { isSavedPipeline, pipelineText } from '../pipeline/plan/save.js';
-import type { RecipeOptions } from '../pipeline/recipe/recipe.js';
+import { type RecipeOptions, readChanges } from '../pipeline/recipe/recipe.js';
 import type { SampleOptions } from '../sources/choose.js';
 import { pathOf } from '../sources/source.js';
 import { reserveFile } from '../store/user-files.js';
@@ -59,9 +59,11 @@ async function calibrateStatistics(pipeline: string, options: CalibrateOptions):
   if ([options.method, options.symmetric, options.percentile].some((given) => given !== undefined))
     throw new UsageError('--statistics finds no scale, so --method, --percentile and --symmetric do not apply.');
   // An integer model with no scale of its own gets floats for now. A scale can be found once they are normalised.
-  const { dtype, input } = readDemand(options);
+  const model = readGivenModel(options);
+  const { dtype, input } = demandOf(model);
   const lacksScale = (dtype === 'int8' || dtype === 'uint8') && !input?.quantization;
-  const surveyed = await survey(pipeline, { ...options, quantize: lacksScale ? ANY_SCALE : undefined });
+  const quantize = lacksScale ? ANY_SCALE : undefined;
+  const surveyed = await new Inputs(options).survey({ ...readChanges(options), pipeline, quantize }, model);
   const save = saverFor(pipeline, options, surveyed);
   const [result, plan] = await findStatistics(surveyed, options.onProgress);
   const floats = plan.outputs.map((output) => ({ ...output, steps: unquantized(output.steps) }));

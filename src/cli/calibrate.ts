@@ -31,22 +31,21 @@ function statisticsLines({ samples, mean, std, channels }: StatisticsResult): st
   ];
 }
 
-type Flags = CalibrateOptions & Printing & { asymmetric?: boolean; statistics?: boolean };
+type Flags = CalibrateOptions & Printing & { set?: string[]; asymmetric?: boolean; statistics?: boolean };
 
 /** Without a pipeline's name, chooses one as `run` does. */
 async function settled(named: string | undefined, { onProgress: _, ...flags }: Flags) {
   if (named !== undefined) return { pipeline: named, lines: [] };
-  const [{ settleRecipe }, { recipeLines }, bar] = await Promise.all([
-    import('../commands/run/recipe.js'),
+  const [{ chooseRecipe }, { recipeLines }, bar] = await Promise.all([
+    import('../commands/choose.js'),
     import('./run-summary.js'),
     progressBar(),
   ]);
-  // There is no dataset whose choice could be kept.
-  const call = { ...flags, output: '', overwrite: true };
-  const searching = (done: number, total: number) => bar.update(done, total, done, 'search');
-  const { pipeline, options, choice } = await settleRecipe(undefined, call, searching).finally(bar.stop);
-  printWarnings(choice?.warnings ?? []);
-  return { pipeline, given: { set: options.set, processor: options.processor }, lines: recipeLines(choice) };
+  const onProgress = (done: number, total: number) => bar.update(done, total, done, 'search');
+  const choice = await chooseRecipe({ ...flags, onProgress }).finally(bar.stop);
+  printWarnings(choice.warnings ?? []);
+  const given = { set: [...(choice.set ?? []), ...(flags.set ?? [])], processor: flags.processor ?? choice.processor };
+  return { pipeline: choice.name, given, lines: recipeLines(choice) };
 }
 
 export const calibrateCommand = (program: Command): Command =>

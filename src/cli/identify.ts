@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Ranked } from '../diagnose/search/race.js';
+import type { Ranked } from '../diagnose/identify/from-model.js';
 import type { IdentifyOptions, IdentifyResult } from '../index.js';
 import { metricFigure, metricTitle } from '../tasks/metric-text.js';
 import { counted, figure } from '../wording.js';
@@ -14,9 +14,10 @@ function rankingLines(title: string, ranking: Ranked[], total: number) {
   return [
     `${title}, by ${metricTitle(metric)}:`,
     ...table(
-      ranking.map(({ recipe, top1, score = top1, samples }) => [
+      ranking.map(({ recipe, top1, score = top1, samples, lead }) => [
         metricFigure(metric, score, 1),
         recipe,
+        lead ? `${lead.map((bound) => (100 * bound).toFixed(0)).join(' to ')} points from the first` : '',
         samples < most ? `dropped after ${samples}` : '',
       ]),
     ),

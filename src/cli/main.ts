@@ -1,8 +1,10 @@
 // Each command loads its part of the library when it runs, so that --help stays quick.
 
 import { Command, CommanderError } from 'commander';
+import { UnsettledRecipeError } from '../choose/request.js';
 import { TensorprepError, UsageError } from '../errors.js';
 import { version } from '../package.js';
+import { shellWord } from '../wording.js';
 import { calibrateCommand } from './calibrate.js';
 import { checkCommand } from './check.js';
 import { demoCommand } from './demo.js';
@@ -36,6 +38,12 @@ const commands = [
   demoCommand,
 ];
 
+/** Only here is the whole command line known, into which each recipe's name and settings go. */
+function withWholeCommands({ lines, recipes }: UnsettledRecipeError, [, , command = '', ...rest]: string[]): Error {
+  const commandFor = (words: string[]) => ['tensorprep', command, ...words, ...rest].map(shellWord).join(' ');
+  return new UnsettledRecipeError(lines, recipes, commandFor);
+}
+
 export async function main(argv: string[]): Promise<void> {
   // A reader such as `head` may close the pipe early.
   process.stdout.on('error', () => {});
@@ -57,6 +65,8 @@ export async function main(argv: string[]): Promise<void> {
     if (error instanceof CommanderError) {
       if (error.code.startsWith('commander.help') || error.exitCode === 0) process.exitCode = error.exitCode && 2;
       else printFailure(new UsageError(error.message.replace(/^error: /, '').split('\n')), json);
+    } else if (error instanceof UnsettledRecipeError) {
+      printFailure(withWholeCommands(error, argv), json, { recipes: error.recipes });
     } else if (error instanceof TensorprepError || (error instanceof Error && 'syscall' in error)) {
       printFailure(error, json);
     } else {

@@ -92,6 +92,7 @@ const groups = {
     set: ['--set <setting>', '[output.]stage.option=value, or task.setting=value; repeat for more', repeated],
     quantize: ['--quantize <how>', 'model, raw, or scale=S,zero-point=Z'],
     processor: ['--processor <json>', "for huggingface: a preprocessor_config.json, or timm's config.json"],
+    assume: ['--assume', 'where no pipeline is named and nothing settles the recipe, take the likeliest'],
     savePipeline: ['--save-pipeline <yaml>', 'write the pipeline with every choice made'],
   },
   Scoring: {
@@ -186,6 +187,7 @@ export const RECIPE_OPTIONS: OptionName[] = [
   'aipp',
   'set',
   'processor',
+  'assume',
   'savePipeline',
   'emit',
 ];

@@ -1,4 +1,4 @@
-import type { ChosenRecipe, Standing } from '../commands/run/choose/choice.js';
+import type { ChosenRecipe, Standing } from '../choose/request.js';
 import { aippOf, describeSource } from '../formats/aipp/settings.js';
 import type { PrepareResult } from '../index.js';
 import type { PlannedStep } from '../pipeline/plan/plan.js';
@@ -53,13 +53,14 @@ const standingText = ({ metric = '', score = 0, samples }: Standing) =>
 
 export function recipeLines(recipe: ChosenRecipe | undefined): Line[] {
   if (!recipe) return [];
-  const { name, description, evidence, reason, winner, runnerUp, overrides } = recipe;
-  const isClose = runnerUp?.samples === winner?.samples && (runnerUp?.score ?? 0) >= (winner?.score ?? 0);
+  const { name, description, evidence, reason, winner, runnerUp, overrides, notes = [] } = recipe;
+  const isConfirmed = winner && evidence === 'metadata';
   return [
     `Recipe: ${name} (${description})${overrides ? `, changed by --set ${overrides.join(' --set ')}` : ''}.`,
     `  ${EVIDENCE[evidence]}: ${winner && evidence === 'search' ? standingText(winner) : reason}.`,
+    isConfirmed && `  The labels agree: ${standingText(winner)}.`,
     runnerUp && `  Runner-up: ${runnerUp.recipe}, with ${standingText(runnerUp)}.`,
-    runnerUp && isClose && '  The two are too close to tell apart, so the likelier one was taken.',
+    ...notes.map((note) => `  ${note}`),
   ];
 }
 

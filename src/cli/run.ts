@@ -11,7 +11,7 @@ export async function prepareInTerminal(
   options: PrepareOptions & Printing,
 ): Promise<PrepareResult | undefined> {
   const [{ prepare }, { FailedSamplesError }, bar] = await Promise.all([
-    import('../commands/run/index.js'),
+    import('../commands/run/run.js'),
     import('../workers/scheduler.js'),
     progressBar(),
   ]);

@@ -48,19 +48,19 @@ export const slurmCommand = (program: Command): Command =>
         given: PrepareOptions & Printing & { shards: number; print?: boolean },
         command: Command,
       ) => {
-        const [{ submit }, { planShards }, { settleRecipe }, { recipeLines }] = await Promise.all([
+        const [{ submit }, { planShards }, { recipeLines }] = await Promise.all([
           import('../cluster/slurm.js'),
-          import('../commands/run/shard-plan.js'),
-          import('../commands/run/recipe.js'),
+          import('../commands/slurm.js'),
           import('./run-summary.js'),
         ]);
         const { output: folder, shards: count, jobs } = given;
         const print = given.print || given.dryRun;
         const [named, sbatchOptions] = first?.startsWith('-') ? [undefined, [first, ...rest]] : [first, rest];
-        const { pipeline, options, choice } = await settleRecipe(named, given);
-        const { subset, unfinished, warnings } = await planShards(pipeline, options, count);
+        const { request, choice, subset, unfinished, warnings } = await planShards(named, given, count);
+        const { pipeline, processor, quantize } = request;
+        const options = { ...given, processor, quantize, set: request.set?.map(({ text }) => text) };
         const words = [
-          pipeline,
+          String(pipeline),
           ...wordsOf(command, options),
           ...(choice ? [`--chosen=${JSON.stringify(choice)}`] : []),
         ];

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
+import type { Comparison } from '../evaluate/agreement.js';
 import type { Assessed } from '../evaluate/assessment.js';
-import type { Comparison } from '../evaluate/verify.js';
 import type { VerifyOptions, VerifyResult } from '../index.js';
 import { counted, percent } from '../wording.js';
 import { addOptions, example, type OptionName, withOneOutput } from './options.js';
@@ -13,7 +13,7 @@ export const SCORING_OPTIONS: OptionName[] = ['labelOffset', 'min', 'max', 'minT
 export const VERIFY_OPTIONS: OptionName[] = [...SCORING_OPTIONS, 'device', 'saveResults'];
 
 async function verifyInTerminal(folder: string, options: VerifyOptions): Promise<VerifyResult> {
-  const [{ verify }, bar] = await Promise.all([import('../evaluate/verify.js'), progressBar()]);
+  const [{ verify }, bar] = await Promise.all([import('../commands/verify.js'), progressBar()]);
   const result = await verify(folder, { ...options, onProgress: bar.update }).finally(bar.stop);
   printWarnings(result.warnings);
   return result;

@@ -1,10 +1,10 @@
 // How closely two models, or a device and the host, agree.
 
 import { DataError } from '../errors.js';
-import type { Judged } from '../results/source.js';
 import { type Outputs, valueAt } from '../tasks/outputs.js';
 import type { Scoring } from '../tasks/scoring.js';
 import { longAxes } from '../tensor/tensor.js';
+import type { Evaluated } from './evaluate.js';
 
 export interface Against {
   /** The share of equal decisions. Absent where no task reads the outputs. */
@@ -18,13 +18,16 @@ export interface Against {
 /** Pairs the outputs by name or else by order, among those of one shape. */
 function cosineOf(ours: Outputs, theirs: Outputs): number | undefined {
   const free = new Set(theirs);
-  let [product, ourSquares, theirSquares] = [0, 0, 0];
+  let product = 0;
+  let ourSquares = 0;
+  let theirSquares = 0;
   for (const output of ours) {
     const alike = [...free].filter((other) => longAxes(other.shape).join() === longAxes(output.shape).join());
     const partner = alike.find(({ name }) => name === output.name) ?? alike[0];
     if (!partner || !free.delete(partner)) continue;
     for (let i = 0; i < output.values.length; i++) {
-      const [a, b] = [valueAt(output.values, i), valueAt(partner.values, i)];
+      const a = valueAt(output.values, i);
+      const b = valueAt(partner.values, i);
       product += a * b;
       ourSquares += a * a;
       theirSquares += b * b;
@@ -45,7 +48,7 @@ export class Agreement {
   ) {}
 
   /** Returns whether the two differ in any decision about this sample. */
-  add(first: Judged, second: Judged): boolean {
+  add(first: Evaluated, second: Evaluated): boolean {
     if (!first.outputs || !second.outputs) return false;
     if (this.ours.task !== this.theirs.task)
       throw new DataError(
@@ -64,7 +67,8 @@ export class Agreement {
   }
 
   finish(): Against {
-    const [{ same, all }, { total, count }] = [this.#decisions, this.#cosines];
+    const { same, all } = this.#decisions;
+    const { total, count } = this.#cosines;
     // Two detectors that both find nothing agree.
     const agreement = all > 0 ? same / all : 1;
     return {
@@ -73,4 +77,34 @@ export class Agreement {
       metrics: this.theirs.finish().metrics,
     };
   }
+}
+
+/** A dataset's quantised output beside its float one. */
+export interface Comparison {
+  float: string;
+  quantized: string;
+  /** The share of equal decisions. */
+  agreement: number;
+  floatMetrics: Record<string, number>;
+  quantizedMetrics: Record<string, number>;
+  floatTop1?: number;
+  quantizedTop1?: number;
+  top1Lost?: number;
+}
+
+type Sides = Record<'float' | 'quantized', { output: string; metrics: Record<string, number> }>;
+
+export function comparePrecisions({ float, quantized }: Sides, agreement: number): Comparison {
+  const floatTop1 = float.metrics.top1;
+  const quantizedTop1 = quantized.metrics.top1;
+  return {
+    float: float.output,
+    quantized: quantized.output,
+    agreement,
+    floatMetrics: float.metrics,
+    quantizedMetrics: quantized.metrics,
+    floatTop1,
+    quantizedTop1,
+    top1Lost: floatTop1 === undefined || quantizedTop1 === undefined ? undefined : floatTop1 - quantizedTop1,
+  };
 }

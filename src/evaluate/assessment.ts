@@ -1,25 +1,15 @@
-// What verify and score share: the options for scoring, the goals, and the saving of predictions.
-import type { Model } from '../models/model.js';
+// What verify and score share: scoring one source of outputs beside its baselines, the goals, and saving predictions.
+import { itemAt } from '../lists.js';
 import { type Destination, PredictionsWriter } from '../results/saving.js';
+import type { OutputSource } from '../results/source.js';
 import { said } from '../tasks/figures.js';
 import { type Score, Scoring } from '../tasks/scoring.js';
-import { readSettings, type Settings, taskNamed } from '../tasks/settings.js';
+import { readSettings, type Settings } from '../tasks/settings.js';
 import type { Context, Details } from '../tasks/task.js';
-import type { Against } from './agreement.js';
-import { type Goal, type GoalOptions, missedGoals, readGoals, requireLabels } from './goals.js';
-
-export interface AssessOptions extends GoalOptions {
-  /** By default the labels and the outputs tell. */
-  task?: string;
-  /** The task's settings, each `task.setting=value`. */
-  set?: readonly string[];
-  /** What to subtract from the model's class index to get a label. */
-  labelOffset?: number;
-  /** A second model, or saved results in any form that `score` reads. */
-  against?: string;
-  /** A file for the predictions, or a folder for masks. */
-  savePredictions?: string;
-}
+import { type Against, Agreement } from './agreement.js';
+import { type Evaluated, evaluate } from './evaluate.js';
+import type { Evaluation } from './evaluation.js';
+import { missedGoals, requireLabels } from './goals.js';
 
 export interface Assessed extends Details, Omit<Score, 'details'> {
   samples: number;
@@ -28,69 +18,64 @@ export interface Assessed extends Details, Omit<Score, 'details'> {
   problems: string[];
 }
 
-/** Throws for a task, a setting or a metric that does not exist. It reads nothing. */
-export function checkAssessOptions(options: AssessOptions): void {
-  if (options.task !== undefined) taskNamed(options.task, '--task');
-  readSettings(options.set);
-  readGoals(options);
-}
-
-export interface Subject extends Destination {
+export interface Assessing extends Destination {
   labelled: boolean;
   context: Context;
   /** The settings that the dataset's pipeline states. */
   stated?: Settings;
+  main: OutputSource;
+  /** The dataset's float or quantised form of the same samples. It must meet the goals too. */
+  otherPrecision?: OutputSource;
+  against?: OutputSource;
+  /** `disputed` is the result of `against`, where that decides otherwise. */
+  onSample?(own: Evaluated, disputed: Evaluated | undefined): void;
 }
 
-export class Assessment {
-  readonly #goals: Goal[];
-  readonly #settings: Settings;
-  readonly #predictions?: PredictionsWriter;
+export async function assess(
+  { task, set, labelOffset, goals, savePredictions }: Evaluation,
+  assessing: Assessing,
+): Promise<Assessed & { otherPrecision?: Against }> {
+  requireLabels(goals, assessing.labelled);
+  const options = { ...assessing.context, task, labelOffset, settings: readSettings(set, assessing.stated) };
+  const predictions = savePredictions ? new PredictionsWriter(savePredictions, assessing) : undefined;
+  const scoring = new Scoring({ ...options, model: assessing.main.model, savePredictions: predictions?.open });
 
-  constructor(
-    private readonly options: AssessOptions,
-    private readonly subject: Subject,
-  ) {
-    this.#goals = readGoals(options);
-    requireLabels(this.#goals, subject.labelled);
-    this.#settings = readSettings(options.set, subject.stated);
-    if (options.savePredictions) this.#predictions = new PredictionsWriter(options.savePredictions, subject);
+  function baselineOf(source: OutputSource) {
+    const theirs = new Scoring({ ...options, model: source.model });
+    return { source, scoring: theirs, agreement: new Agreement(scoring, theirs) };
   }
+  const otherPrecision = assessing.otherPrecision && baselineOf(assessing.otherPrecision);
+  const against = assessing.against && baselineOf(assessing.against);
+  const baselines = [otherPrecision, against].filter((baseline) => baseline !== undefined);
 
-  /** The predictions that are saved are those of the `main` model. */
-  scoring(model: Model | undefined, main = false): Scoring {
-    const { task, labelOffset } = this.options;
-    const savePredictions = main ? this.#predictions?.open : undefined;
-    return new Scoring({
-      ...this.subject.context,
-      task,
-      labelOffset,
-      model,
-      settings: this.#settings,
-      savePredictions,
-    });
-  }
-
-  /** `twin` is a second output of the dataset, which must meet the goals too. */
-  conclude(samples: number, score: Score, twin?: Score): Assessed {
-    const { details, warnings, ...rest } = score;
-    const problems = said([score, ...(twin ? [twin] : [])].flatMap((each) => missedGoals(this.#goals, each)));
-    this.#predictions?.commit();
-    const idle = (this.options.set ?? []).filter((setting) => !setting.startsWith(`${score.task}.`));
-    const notes = idle.map(
-      (setting) => `--set ${setting} has no effect, since the task is ${score.task ?? 'unknown'}.`,
-    );
+  try {
+    let samples = 0;
+    for await (const round of evaluate([{ source: assessing.main, scoring }, ...baselines])) {
+      const own = itemAt(round, 0);
+      const differs = baselines.map(({ agreement }, i) => agreement.add(own, itemAt(round, i + 1)));
+      assessing.onSample?.(own, against && differs.at(-1) ? round.at(-1) : undefined);
+      samples++;
+    }
+    const { details, warnings, ...score } = scoring.finish();
+    const other = otherPrecision?.agreement.finish();
+    const missed = [score, ...(other ? [{ ...score, ...other }] : [])].flatMap((each) => missedGoals(goals, each));
+    predictions?.commit();
+    const idle = set.filter((setting) => !setting.startsWith(`${score.task}.`));
     return {
       samples,
-      ...rest,
+      ...score,
       ...details,
-      problems,
-      warnings: [...warnings, ...notes, ...(this.#predictions?.warnings ?? [])],
+      otherPrecision: other,
+      against: against?.agreement.finish(),
+      problems: said(missed),
+      warnings: said([
+        ...warnings,
+        ...idle.map((setting) => `--set ${setting} has no effect, since the task is ${score.task ?? 'unknown'}.`),
+        ...(predictions?.warnings ?? []),
+        ...(assessing.against?.faults?.() ?? []).map((fault) => `--against: ${fault}`),
+      ]),
     };
-  }
-
-  /** Removes a file of predictions that was left unfinished. */
-  close(): void {
-    this.#predictions?.discard();
+  } finally {
+    predictions?.discard();
   }
 }

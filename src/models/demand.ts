@@ -20,6 +20,24 @@ export interface ModelOptions {
   aipp?: string;
 }
 
+export interface RunningOptions {
+  /** The model's other inputs, each `name=file.npy`, `name=folder` or `name=number`. */
+  feed?: readonly string[];
+  /** OpenVINO's device. The default is CPU. */
+  device?: string;
+}
+
+/** A call's model, parsed once, with all that the call says about it. Without a model, the flags stand in for one. */
+export interface GivenModel extends Omit<ModelOptions, 'model'>, RunningOptions {
+  model?: Model;
+}
+
+export function readGivenModel(options: ModelOptions & RunningOptions): GivenModel {
+  const { modelInput, shape, dtype, layout, aipp, feed, device } = options;
+  const model = options.model === undefined ? undefined : readModel(options.model);
+  return { model, modelInput, shape: shape?.slice(), dtype, layout, aipp, feed, device };
+}
+
 /** What the consumer of the tensors asks of them. Every part may be unstated. */
 export interface Demand {
   /** How messages name it. */
@@ -32,8 +50,6 @@ export interface Demand {
   aipp?: AippFields;
 }
 
-type DemandOptions = ModelOptions & { feed?: readonly string[] };
-
 const isCalled = (input: Port, name: string) => input.name === name || Boolean(input.aliases?.includes(name));
 
 function namedInput(model: Model, name: string): Port {
@@ -45,11 +61,7 @@ function namedInput(model: Model, name: string): Port {
 }
 
 /** The input that --model-input names or else the only one that is left, if any is. */
-function remainingInput(
-  model: Model,
-  { modelInput, feed = [] }: DemandOptions,
-  taken: readonly Port[],
-): Port | undefined {
+function remainingInput(model: Model, { modelInput, feed = [] }: GivenModel, taken: readonly Port[]): Port | undefined {
   if (modelInput !== undefined) return namedInput(model, modelInput);
   const isFed = (input: Port) => feed.some((given) => given.startsWith(`${input.name}=`));
   const inputs = model.inputs.filter((input) => !input.auxiliary && !isFed(input) && !taken.includes(input));
@@ -69,15 +81,15 @@ function filledShape({ name, shape }: Port, given: ModelOptions['shape']): Deman
   return shape.map((length, i) => length ?? given[i] ?? null);
 }
 
-const aippFor = ({ aipp }: ModelOptions, input: { rank?: number; name?: string }) =>
+const aippFor = ({ aipp }: GivenModel, input: { rank?: number; name?: string }) =>
   aipp ? blockFor(readAippConfig(aipp), aipp, input) : undefined;
 
-function statedType({ dtype }: ModelOptions): DType | undefined {
+function statedType({ dtype }: GivenModel): DType | undefined {
   if (dtype === undefined || isDType(dtype)) return dtype;
   throw new UsageError(`unknown --dtype "${dtype}". ${suggest(dtype, dtypes)}`);
 }
 
-function demandOfFlags(options: ModelOptions): Demand {
+function demandOfFlags(options: GivenModel): Demand {
   const { shape, layout, modelInput, aipp } = options;
   const dtype = statedType(options);
   if (modelInput !== undefined && !aipp) throw new UsageError('--model-input needs --model.');
@@ -85,7 +97,7 @@ function demandOfFlags(options: ModelOptions): Demand {
   return { origin, shape, dtype, layout, aipp: aippFor(options, { name: modelInput }) };
 }
 
-function demandOfInput(model: Model, input: Port, options: ModelOptions): Demand {
+function demandOfInput(model: Model, input: Port, options: GivenModel): Demand {
   const dtype = statedType(options);
   const origin = `the model's input "${input.name}"`;
   if (!isDType(input.dtype)) throw new DataError(`${origin} is ${input.dtype}, which tensorprep does not write.`);
@@ -98,24 +110,26 @@ function demandOfInput(model: Model, input: Port, options: ModelOptions): Demand
   return { origin, model, input, shape, dtype: input.dtype, layout: options.layout ?? input.layout, aipp };
 }
 
-export function readDemand(options: DemandOptions): Demand {
-  if (options.model === undefined) return demandOfFlags(options);
-  const model = readModel(options.model);
+export function demandOf(options: GivenModel): Demand {
+  const { model } = options;
+  if (!model) return demandOfFlags(options);
   const input = remainingInput(model, options, []);
   if (!input) throw new DataError('the model has no input.');
   return demandOfInput(model, input, options);
 }
 
+export const readDemand = (options: ModelOptions): Demand => demandOf(readGivenModel(options));
+
 /**
  * What is asked of each of a pipeline's outputs. An output that is named after one of the model's inputs feeds it.
  * The other outputs feed --model-input or the one input that is left; where none is, nothing is asked of them.
  */
-export function readDemands(options: DemandOptions, outputs: readonly string[]): Map<string, Demand> {
-  if (options.model === undefined) {
+export function demandsOf(options: GivenModel, outputs: readonly string[]): Map<string, Demand> {
+  const { model } = options;
+  if (!model) {
     const demand = demandOfFlags(options);
     return new Map(outputs.map((output) => [output, demand]));
   }
-  const model = readModel(options.model);
   const namesake = (output: string) => model.inputs.find((input) => !input.auxiliary && isCalled(input, output));
   const taken = outputs.flatMap((output) => namesake(output) ?? []);
   const needsRest = taken.length < outputs.length || options.modelInput !== undefined;

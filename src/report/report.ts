@@ -1,8 +1,11 @@
 import { basename, resolve } from 'node:path';
-import { type VerifyOptions, verifySamples } from '../evaluate/verify.js';
+import { type EvaluationOptions, readEvaluation } from '../evaluate/evaluation.js';
+import { verifyDataset } from '../evaluate/verify.js';
 import { itemAt } from '../lists.js';
+import { type ModelOptions, type RunningOptions, readGivenModel } from '../models/demand.js';
 import type { PlannedStep } from '../pipeline/plan/plan.js';
-import { type Labelled, openLabelled } from '../results/labelled.js';
+import { type Labelled, type LabelledOptions, openLabelled } from '../results/labelled.js';
+import { withSessions } from '../runtimes/sessions.js';
 import type { SampleRecord } from '../store/records.js';
 import { reserveFile } from '../store/user-files.js';
 import { classNamer } from '../tasks/classes.js';
@@ -20,9 +23,14 @@ import { legendOf, viewOf } from './views.js';
 const MOST = { shown: 12, worst: 8, measured: 64, inferred: 1000 };
 const TITLE = 'tensorprep report: ';
 
-type Unused = 'min' | 'max' | 'minTop1' | 'against' | 'saveResults' | 'savePredictions';
-
-export interface ReportOptions extends Partial<Omit<VerifyOptions, Unused>> {
+export interface ReportOptions
+  extends Omit<ModelOptions, 'dtype'>,
+    RunningOptions,
+    LabelledOptions,
+    Pick<EvaluationOptions, 'task' | 'set' | 'labelOffset'> {
+  /** Which of the dataset's outputs to show. */
+  emit?: string;
+  onProgress?(done: number, total: number): void;
   /** The HTML file. */
   output: string;
   /** Replaces a file that is not a report. */
@@ -63,8 +71,9 @@ function overview({ samples, count }: Labelled) {
 }
 
 /** Runs a spread of the samples. It keeps the worst, or without labels the first. */
-async function runModel(folder: string, options: VerifyOptions, { kind, count, data }: Labelled) {
-  const { limit = MOST.inferred } = options;
+async function runModel(options: ReportOptions, labelled: Labelled) {
+  const { limit = MOST.inferred, emit, onProgress } = options;
+  const { kind, count, data } = labelled;
   // Windows are joined to their neighbours, and arrivals are counted by recording, so recordings are run whole.
   const { scoring } = data.specOf(itemAt(data.record.outputs, 0)).pipeline;
   const runsWhole = kind === 'events' || tasks.some(({ name, joinsWindows }) => joinsWindows && scoring?.[name]);
@@ -81,7 +90,10 @@ async function runModel(folder: string, options: VerifyOptions, { kind, count, d
     if (!judgement || judgement.quality === 1) return;
     worst = [...worst, { sample, judgement }].sort((a, b) => badness(b) - badness(a)).slice(0, MOST.worst);
   }
-  const result = await verifySamples(folder, { ...options, limit: undefined }, { only, onSample });
+  const call = { evaluation: readEvaluation(options), model: readGivenModel(options), emit, reads: [] };
+  const result = await withSessions((sessions) =>
+    verifyDataset(labelled, { ...call, sessions, only, onSample, onProgress }),
+  );
   return { result, worst };
 }
 
@@ -108,7 +120,7 @@ export async function report(folder: string, options: ReportOptions): Promise<Re
     isOurs: (start) => start.includes(`<title>${TITLE}`),
   });
 
-  const { result, worst = [] } = model ? await runModel(folder, { ...options, model }, labelled) : {};
+  const { result, worst = [] } = model ? await runModel(options, labelled) : {};
   const name = options.emit ?? result?.output ?? itemAt(record.outputs, 0);
   const spec = data.specOf(name);
   const steps = spec.pipeline.stages as PlannedStep[];

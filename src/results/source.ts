@@ -1,74 +1,48 @@
-// A contender gives outputs for a dataset's samples. It is either a model that is run, or results that were saved.
-import { itemAt } from '../lists.js';
-import type { Port } from '../models/model.js';
-import type { Session } from '../runtimes/index.js';
+// What gives a model's outputs for samples: a runtime, or results that were saved.
+import type { GivenModel } from '../models/demand.js';
+import type { Model } from '../models/model.js';
+import type { Sessions } from '../runtimes/sessions.js';
 import type { SampleRecord } from '../store/records.js';
 import type { Tensors } from '../store/tensors.js';
-import { type Outputs, type RawOutputs, realOutputs } from '../tasks/outputs.js';
-import type { Scoring } from '../tasks/scoring.js';
-import type { Judgement, Sample } from '../tasks/task.js';
-import { sampleOf } from './labelled.js';
-import type { Route } from './runtime/bindings.js';
-import type { Health } from './runtime/health.js';
-import { infer } from './runtime/infer.js';
+import type { RawOutputs } from '../tasks/outputs.js';
+import type { Sample } from '../tasks/task.js';
+import type { InputBinding } from './runtime/bindings.js';
+import type { Expected } from './saved/format.js';
+import type { Hints } from './saved/reading.js';
 
-export interface Answer {
+export interface Result {
   sample: Sample;
   /** Absent where a device brought back no result. */
   raw?: RawOutputs;
   record?: SampleRecord;
 }
 
-export interface Contender {
+export interface OutputSource {
   /** One for each sample, in order. */
-  answers: AsyncIterator<Answer> | Iterator<Answer>;
-  /** The model's outputs, for their scales. */
-  ports?: readonly Port[];
-  /** Absent where the outputs are not scored. */
-  scoring?: Scoring;
+  results: AsyncIterator<Result> | Iterator<Result>;
+  /** The model whose outputs these are, for their scales and names. */
+  model?: Model;
+  /** A result that shows the outputs' form, where the first sample may have none. */
+  example?: { sample: Sample; raw: RawOutputs };
+  /** What is wrong with the results so far, such as NaN or missing files. */
+  faults?(): string[];
 }
 
-export interface Judged extends Answer {
-  outputs?: Outputs;
-  judgement?: Judgement;
+/** The samples whose outputs are wanted, in each form that a kind of source may need. */
+export interface ResultRequest {
+  /** Absent where only the labels are at hand. `binding` is how the tensors reach the model that they were made for. */
+  dataset?: { data: Tensors; records(): Iterable<SampleRecord>; binding?: InputBinding };
+  samples(): readonly Expected[];
+  hints: Omit<Hints, 'truth'>;
+  feed?: GivenModel['feed'];
+  sessions: Sessions;
 }
 
-export async function* modelAnswers(
-  data: Tensors,
-  records: Iterable<SampleRecord>,
-  route: Route,
-  session: Session,
-  health: Health,
-): AsyncGenerator<Answer> {
-  const outputs = [route, ...route.further].map(({ output }) => output);
-  // The model runs a batch ahead of its answers.
-  const waiting: SampleRecord[] = [];
-  async function* named() {
-    for await (const { sample, tensors } of data.stream(records, outputs)) {
-      waiting.push(sample);
-      const all = [...tensors.values()];
-      yield { name: sample.name, tensor: itemAt(all, 0), further: all.slice(1) };
-    }
-  }
-  for await (const raw of infer({ ...route, session }, named())) {
-    const record = itemAt(waiting.splice(0, 1), 0);
-    health.observe(record.name, data.fileOf(record, route.output).crc32, raw);
-    yield { sample: sampleOf(data, record, route.output), raw, record };
-  }
-}
-
-/** Takes the contenders through the samples side by side, so that comparing them keeps nothing in memory. */
-export async function* judgeTogether(contenders: readonly Contender[]): AsyncGenerator<Judged[]> {
-  for (;;) {
-    const round: Judged[] = [];
-    for (const { answers, ports, scoring } of contenders) {
-      const next = await answers.next();
-      if (next.done) return;
-      const { sample, raw } = next.value;
-      const outputs = scoring && raw && realOutputs(raw, ports);
-      if (!raw) await scoring?.miss(sample);
-      round.push({ ...next.value, outputs, judgement: outputs && (await scoring?.add(sample, outputs)) });
-    }
-    yield round;
-  }
+/** One kind of thing that --against can name. */
+export interface ResultKind {
+  name: string;
+  takes(path: string): boolean;
+  /** It runs a model on the dataset's tensors, which may then have to be converted for either model. */
+  runsModel?: boolean;
+  open(path: string, request: ResultRequest): OutputSource | Promise<OutputSource>;
 }

@@ -7,6 +7,9 @@ import { feedsOf, type Objection, type Target } from './target.js';
 
 const REFUSED_IN_PATH = /[^\w/.-]/;
 
+/** ais_bench writes each run to a folder named for its date and time. */
+const RUN_FOLDER = /(^|\/)\d{4}(_\d\d){2}-(\d\d_?){3}(?=\/)/;
+
 const refusePath = (path: string) =>
   REFUSED_IN_PATH.test(resolve(path))
     ? `ais_bench refuses the path ${resolve(path)}: it allows only letters, digits and _ - / . in it.`
@@ -43,6 +46,17 @@ export const aisBench: Target = {
   read: readHeaderless,
   mapName: ({ file }) => file,
   audit,
+  // <input>_<number of the output>.bin
+  resultName(path) {
+    const [, input, index] = /([^/]*)_(\d+)$/.exec(path) ?? [];
+    return index === undefined ? undefined : { input, output: `output ${index}`, index: Number(index) };
+  },
+  refuseResults(files) {
+    const runs = [...new Set(files.flatMap((file) => RUN_FOLDER.exec(file)?.[0] ?? []))];
+    return runs.length > 1
+      ? `holds ${runs.length} runs of ais_bench, such as ${runs.at(-1)}. Give the folder of one.`
+      : undefined;
+  },
   warnings: ({ folder }) => [refusePath(folder) ?? []].flat(),
   usage(dataset) {
     const { model, aipp, outputs } = dataset;

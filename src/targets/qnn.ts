@@ -42,6 +42,11 @@ export const qnn: Target = {
       : refuseSpaceInName(CONSUMER, name),
   refuseDataset: (dataset) => refuseSpaceInFolder(CONSUMER, dataset),
   warnings,
+  // Result_<line of the list>/<output>.raw
+  resultName(path) {
+    const [, line, output] = /(?:^|\/)Result_(\d+)\/(.*?)(?:_native)?$/.exec(path) ?? [];
+    return output === undefined ? undefined : { line: Number(line), output };
+  },
   usage(dataset) {
     const command = `${CONSUMER} --backend libQnnHtp.so --model libmodel.so --input_list ${shellWord(listPath(dataset, LIST))}`;
     return hasNativeFiles(dataset) ? `${command} ${NATIVE_FILES}` : command;

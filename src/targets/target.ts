@@ -60,6 +60,17 @@ export interface Objection {
   message: string;
 }
 
+/** What a harness's name for a result file says. It gives either `line` or `input`. */
+export interface ResultName {
+  /** The sample's line in the list of inputs, from 0. */
+  line?: number;
+  /** The input file's name, up to its first dot. */
+  input?: string;
+  output: string;
+  /** The output's place among the model's, where the name gives that instead. */
+  index?: number;
+}
+
 /** One consumer's conventions: how samples are written and read back, and what that consumer would refuse. */
 export interface Target {
   name: string;
@@ -98,6 +109,10 @@ export interface Target {
   refuseDataset?(dataset: Dataset): string | undefined;
   /** Why the consumer could not read an npy file with this header, given the shape of its input. */
   refuseHeader?(header: NpyHeader, shape: readonly number[] | undefined): string | undefined;
+  /** Reads the path of a file that the consumer wrote, without its extension. Undefined where it is not of that form. */
+  resultName?(path: string): ResultName | undefined;
+  /** Why these files that the consumer wrote are not one set of results. */
+  refuseResults?(files: readonly string[]): string | undefined;
   audit?(folder: Folder): Iterable<Objection>;
 }
 

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { existsSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { merge, prepare } from '#dist/index.js';
@@ -16,9 +16,15 @@ const chosen = (options) => prepare({ input, output: newPath(), dryRun: true, ..
 const optionsOf = ({ outputs }, name) => outputs[0].stages.find(({ stage }) => stage === name)?.options;
 
 /** A classifier of two classes, behind the given first nodes. Class 1 wins where the last channel's mean is above 0. */
-const lastChannelModel = ({ dtype = 'float32', first = [['Identity', ['x'], 'f']], weights, properties } = {}) =>
+const lastChannelModel = ({
+  shape = [1, 3, 8, 8],
+  dtype = 'float32',
+  first = [['Identity', ['x'], 'f']],
+  weights,
+  properties,
+} = {}) =>
   onnxFile({
-    inputs: { x: [dtype, [1, 3, 8, 8]] },
+    inputs: { x: [dtype, shape] },
     outputs: { y: ['float32', [1, 2]] },
     nodes: [...first, ['ReduceMean', ['f'], 'm', { axes: [2, 3], keepdims: 0 }], ['MatMul', ['m', 'w'], 'y']],
     weights: { w: ['float32', [3, 2], [0, 0, 0, 0, 0, 1]], ...weights },
@@ -52,7 +58,7 @@ test('the dataset keeps the choice for a repeated run, another subset and shards
   };
   const options = { model: lastChannelModel(), input: reds, labels: 'folders', output: newPath(), onInference };
   const first = await prepare({ ...options, shard: { index: 0, count: 2 } });
-  assert.match(first.recipe.description, /^BGR, 0 to 255 with the means removed; OpenCV's linear, the middle 87.5%/);
+  assert.match(first.recipe.description, /^BGR, 0 to 255 with the means removed; the whole picture/);
   await prepare({ ...options, shard: { index: 1, count: 2 } });
   await merge(options.output);
   const again = await prepare(options);
@@ -60,10 +66,14 @@ test('the dataset keeps the choice for a repeated run, another subset and shards
   assert.deepEqual([searches, again.written, again.recipe, calibration.recipe], [1, 0, first.recipe, first.recipe]);
   assert.equal(JSON.parse(text(options.output, 'manifest.json')).recipe.evidence, 'search');
   utimesSync(options.model, 1, 1);
-  assert.deepEqual([(await prepare(options)).written, searches], [0, 2]);
+  await prepare(options);
+  assert.equal(searches, 1, 'a model that was only touched is the same model');
+  writeFileSync(options.model, readFileSync(lastChannelModel({ properties: { author: 'another' } })));
+  assert.equal((await prepare(options)).written, 0);
+  assert.equal(searches, 2);
 });
 
-test('a guess is made again once the search can run', async () => {
+test('a search that cannot run is an error, and nothing is written', async () => {
   const model = onnxFile({
     inputs: { x: ['float32', [1, 3, 8, 8]], w: ['float32', [3, 2]] },
     outputs: { y: ['float32', [1, 2]] },
@@ -73,9 +83,27 @@ test('a guess is made again once the search can run', async () => {
     ],
   });
   const options = { model, modelInput: 'x', input: reds, labels: 'folders', output: newPath() };
-  assert.match((await prepare(options)).warnings[0], /the search failed.*Put that right/s);
-  const feed = [`w=${file('w.npy', npyBytes('float32', [3, 2], [0, 0, 0, 0, 0, 1]))}`];
-  await assert.rejects(prepare({ ...options, feed }), usageError(/different recipe.*--overwrite/s));
+  await assert.rejects(prepare({ ...options, assume: true }), usageError(/also takes w.*--feed/s));
+  assert.ok(!existsSync(options.output));
+});
+
+test('a recipe that was assumed is checked when labels come', async () => {
+  const options = { model: lastChannelModel(), input: reds, output: newPath() };
+  await prepare({ ...options, assume: true });
+  await assert.rejects(prepare({ ...options, labels: 'folders' }), usageError(/different recipe.*--overwrite/s));
+});
+
+test('the choice is made again when the labels change', async () => {
+  const names = readdirSync(reds, { recursive: true }).filter((name) => name.endsWith('.png'));
+  const map = (labelOf) => names.map((name) => `${name} ${labelOf(Number(name[0]))}\n`).join('');
+  const labels = file('map.txt', map(Number));
+  const options = { model: lastChannelModel(), input: reds, labels, output: newPath() };
+  await prepare(options);
+  writeFileSync(
+    labels,
+    map((label) => 1 - label),
+  );
+  await assert.rejects(prepare(options), usageError(/no recipe did better than chance/));
 });
 
 test("the shards of slurm's script keep its choice", async () => {
@@ -95,17 +123,40 @@ test('the chosen recipe is a built-in pipeline with settings that give the same 
   assert.deepEqual(contents(join(automatic, 'tensors')), contents(join(byHand, 'tensors')));
 });
 
-test('without labels or metadata the recipe is assumed, with a warning that says how to settle it', async () => {
-  const { recipe, warnings } = await chosen({ model });
-  assert.equal(recipe.evidence, 'assumed');
-  assert.match(warnings[0], /assumed.*RGB, torchvision's mean and deviation.*give --labels/);
+test('without labels or metadata the run is refused, with commands that can be pasted', () => {
+  const output = newPath();
+  const { stderr } = fails(2, /recipe is not known \(values\).*--labels.*--assume/s, 'run', { model, input, output });
+  assert.ok(!existsSync(output));
+  const [, command] = /^ {2}tensorprep (run image .*)$/m.exec(stderr);
+  assert.match(succeeds(...command.split(' ')).stdout, /64 samples written/);
 });
 
-test('labels that no recipe fits give a warning, not a winner', async () => {
-  const wrong = readFileSync(labels, 'utf8').replace(/_(\d).jpg\t\d/g, '_$1.jpg\t$1');
-  const { recipe, warnings } = await chosen({ model, labels: file('map.txt', wrong) });
+test('--assume takes the likeliest recipe, and says so', async () => {
+  const { recipe, warnings, decisions } = await chosen({ model, assume: true });
   assert.equal(recipe.evidence, 'assumed');
-  assert.match(warnings[0], /no recipe did better than chance/);
+  assert.match(warnings[0], /assumed.*RGB, torchvision's mean and deviation/);
+  assert.deepEqual(decisions, [
+    { subject: 'values', choice: "RGB, torchvision's mean and deviation", evidence: 'assumed', source: '--assume' },
+  ]);
+});
+
+test('labels that no recipe fits are refused, and the model is named among the causes', async () => {
+  const wrong = readFileSync(labels, 'utf8').replace(/_(\d).jpg\t\d/g, '_$1.jpg\t$1');
+  const refusal = usageError(/no recipe did better than chance.*model may be broken/s);
+  await assert.rejects(chosen({ model, labels: file('map.txt', wrong) }), refusal);
+});
+
+test('a free height and width are refused, even with labels', async () => {
+  const free = lastChannelModel({ shape: [1, 3, null, null] });
+  const options = { model: free, input: reds, labels: 'folders' };
+  await assert.rejects(chosen(options), usageError(/nothing states the size.*--shape 1,3,/s));
+  assert.deepEqual((await chosen({ ...options, shape: [1, 3, 6, 4] })).outputs[0].shape, [3, 6, 4]);
+});
+
+test("an input's type states its values, and leaves the channel order to be settled", async () => {
+  const bytes = lastChannelModel({ dtype: 'uint8', first: [['Cast', ['x'], 'f', { to: 1 }]] });
+  await assert.rejects(chosen({ model: bytes }), usageError(/RGB, raw pixels.*BGR, raw pixels/s));
+  assert.equal((await chosen({ model: bytes, set: ['color.order=bgr'] })).recipe.evidence, 'metadata');
 });
 
 test('labels that start at 1 stop the one command before it writes, and --label-offset reaches the search', async () => {
@@ -146,8 +197,9 @@ test("a model's file gives the recipe away: by properties, by its graph, by its 
     [quantised('int8', 2.64 / 127, 0), "RGB, torchvision's mean and deviation"],
     [{ dtype: 'uint8', first: [['Cast', ['x'], 'f', { to: 1 }]] }, 'RGB, raw pixels'],
   ]) {
-    const { recipe } = await chosen({ model: lastChannelModel(form) });
-    assert.deepEqual([recipe.evidence, recipe.description.split(';')[0]], ['metadata', description]);
+    const { recipe } = await chosen({ model: lastChannelModel(form), assume: true });
+    assert.equal(recipe.description.split(';')[0], description);
+    assert.equal(recipe.evidence, form.properties ? 'metadata' : 'assumed', 'only properties state the channel order');
   }
   const aipp = aippFile({ input_format: 'RGB888_U8', ...sized(16) });
   assert.equal((await chosen({ aipp })).recipe.name, 'ascend-aipp');
@@ -165,20 +217,20 @@ test('a config beside the model is followed, unless the model is at chance with 
 });
 
 test("the user's settings win over the choice", async () => {
-  const result = await chosen({ model, set: ['fit.mode=stretch', 'normalize.std=2'] });
+  const result = await chosen({ model, assume: true, set: ['fit.mode=stretch', 'normalize.std=2'] });
   assert.deepEqual([optionsOf(result, 'fit').mode, optionsOf(result, 'normalize').std], ['stretch', [2]]);
 });
 
 test('arrays that fit get array, longer ones get signal, and labels decide the scaling', async () => {
   const values = (length) => Array.from({ length }, () => random.next());
   const echo = echoModel('float32', [1, 2, 10]);
-  for (const [shape, name] of [
-    [[5, 2, 10], 'array'],
-    [[500, 2], 'signal'],
+  for (const [shape, name, evidence] of [
+    [[5, 2, 10], 'array', 'metadata'],
+    [[500, 2], 'signal', 'assumed'],
   ]) {
     const array = file('a.npy', npyBytes('float32', shape, values(shape.reduce((a, b) => a * b))));
-    const { recipe } = await chosen({ model: echo, input: array });
-    assert.deepEqual([recipe.name, recipe.evidence], [name, 'assumed']);
+    const { recipe } = await chosen({ model: echo, input: array, assume: true });
+    assert.deepEqual([recipe.name, recipe.evidence], [name, evidence]);
   }
   // The class is whether the first value lies above the rest, which the model can see only once the offset is gone.
   const recordings = Array.from({ length: 40 }, (_, i) => [
@@ -232,11 +284,18 @@ test("a stack's unnamed channels are standardised one by one where that is what 
     input: file('x.npy', npyBytes('float32', [40, 4, 2], values)),
     labels: file('y.npy', npyBytes('int32', [40], classes)),
   });
-  assert.deepEqual([recipe.description, recipe.winner.score], ['each array, each channel standardised', 1]);
+  assert.deepEqual([recipe.description, recipe.winner.score], ['each array; each channel standardised', 1]);
 });
 
 test('the summary says where --set has changed the chosen recipe', () => {
-  const { stdout } = succeeds('run', { model, input, output: newPath(), dryRun: true, set: 'color.order=bgr' });
+  const { stdout } = succeeds('run', {
+    model,
+    input,
+    output: newPath(),
+    dryRun: true,
+    assume: true,
+    set: 'color.order=bgr',
+  });
   assert.match(stdout, /^Recipe: image \(.*\), changed by --set color.order=bgr\./);
 });
 

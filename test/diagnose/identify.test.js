@@ -175,7 +175,7 @@ test('for a model, the recipe that it needs wins, clear losers are dropped, and 
   });
   const { stdout } = succeeds('identify', { input: folder(Object.fromEntries(pictures)), labels: 'folders', model });
   assert.match(stdout, /by top-1:\n +100.0% +BGR, 0 to 255 with the means removed/);
-  assert.match(stdout, /RGB, 0 to 1 +dropped after/);
+  assert.match(stdout, /RGB, 0 to 1 +-\d+ to -\d+ points from the first +dropped after/);
   assert.match(stdout, /too small to tell the first apart from: BGR, torchvision/);
 });
 

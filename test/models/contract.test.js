@@ -4,7 +4,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, test } from 'node:test';
 import { inspect, prepare } from '#dist/index.js';
-import { readDemands } from '#dist/models/demand.js';
+import { demandsOf, readGivenModel } from '#dist/models/demand.js';
 import { modelFormats, readModel } from '#dist/models/index.js';
 import { dataError, usageError } from '#test/cli.js';
 import { seeded } from '#test/random.js';
@@ -44,7 +44,7 @@ for (const { name, extension } of modelFormats) {
 
     test("has its inputs fed by a pipeline's outputs, by name", () => {
       const fed = (outputs, options) =>
-        [...readDemands({ model: make(), ...options }, outputs).values()].map(({ input }) => input?.name);
+        [...demandsOf(readGivenModel({ model: make(), ...options }), outputs).values()].map(({ input }) => input?.name);
       assert.deepEqual(fed(['other', 'x', 'preview']), ['other', 'x', undefined]);
       assert.deepEqual(fed(['tensors', 'other']), ['x', 'other']);
       assert.deepEqual(fed(['tensors'], { modelInput: 'other' }), ['other']);

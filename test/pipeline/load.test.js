@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { createTransform, prepare } from '#dist/index.js';
 import { loadPipeline } from '#dist/pipeline/recipe/load.js';
-import { applySettings } from '#dist/pipeline/recipe/set.js';
+import { applySettings, parseSettings } from '#dist/pipeline/recipe/set.js';
 import { demo, inRepository, usageError } from '#test/cli.js';
 import { file, folder, jsonLines, newPath } from '#test/scratch.js';
 import { loadNpy, pixels } from '#test/tensors.js';
@@ -105,7 +105,10 @@ test("a user's stage is held to what it describes", async () => {
 
 test('--set keeps null where it is a value, as in a pipeline file, and otherwise removes the option', async () => {
   const { chains } = await loadPipeline('log-mel');
-  const [chain] = applySettings(chains, ['log.topDb=null', 'mel.norm=null', 'mel.fmin=9', 'mel.fmin=null']).values();
+  const [chain] = applySettings(
+    chains,
+    parseSettings(['log.topDb=null', 'mel.norm=null', 'mel.fmin=9', 'mel.fmin=null']),
+  ).values();
   const [mel, log] = ['mel', 'log'].map((name) => chain.find(({ stage }) => stage.name === name).options);
   assert.deepEqual([log.topDb, mel.norm, 'fmin' in mel], [null, null, false]);
 });

@@ -6,7 +6,6 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { Worker } from 'node:worker_threads';
-import { prepareWith } from '#dist/commands/run/prepare.js';
 import { merge, prepare } from '#dist/index.js';
 import { identityOf } from '#dist/stages/identity.js';
 import { keptChoice } from '#dist/store/state/claims.js';
@@ -116,7 +115,7 @@ test('a dataset keeps how its pipeline was chosen, for shards and later runs, un
   const choice = { name: 'array', evidence: 'assumed' };
   const shown = () => JSON.parse(text(options.output, 'manifest.json')).recipe;
   assert.equal(keptChoice(options.output), undefined);
-  await prepareWith('array', { ...options, shard: shard(0) }, choice);
+  await prepare('array', { ...options, shard: shard(0), chosen: choice });
   assert.deepEqual(keptChoice(options.output), choice);
   await prepare('array', { ...options, shard: shard(1) });
   await merge(options.output);

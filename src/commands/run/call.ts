@@ -1,92 +1,39 @@
-// What a run is asked, and what it answers.
+// The edge of a run: its options are checked here, once, and become the values that the rest works with.
+import { existsSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { UsageError } from '../../errors.js';
-import type { VerifyResult } from '../../evaluate/verify.js';
-import type { Times } from '../../pipeline/execute/stopwatch.js';
-import type { PlannedStep } from '../../pipeline/plan/plan.js';
-import type { RecipeOptions } from '../../pipeline/recipe/recipe.js';
-import type { SampleOptions } from '../../sources/choose.js';
-import type { DecoderChoice } from '../../stages/read/reader.js';
+import type { Evaluation } from '../../evaluate/evaluation.js';
+import { Inputs } from '../../inputs/survey.js';
+import { type GivenModel, readGivenModel } from '../../models/demand.js';
+import { feedsByName } from '../../models/feeds.js';
+import { loadPipeline, type PipelineGiven } from '../../pipeline/recipe/load.js';
+import { type RecipeChanges, readChanges } from '../../pipeline/recipe/recipe.js';
+import { builtInStages } from '../../stages/index.js';
 import { realPathOf } from '../../store/files/paths.js';
-import type { Failure } from '../../store/records.js';
 import type { Shard } from '../../store/state/workspace.js';
-import type { TensorSpec } from '../../tensor/tensor.js';
-import type { Progress } from '../../workers/scheduler.js';
-import type { Clipping } from './clipping.js';
+import { targetNamed } from '../../targets/index.js';
+import type { ConvertOptions } from '../../workers/convert.js';
+import { type PrepareOptions, SCORING_OPTIONS } from './options.js';
 
-export interface PrepareOptions extends SampleOptions, RecipeOptions {
-  /** The dataset's folder. */
+/** Where and how a dataset is written. */
+export interface RunDestination extends Pick<PrepareOptions, 'batch' | 'shard' | 'savePipeline'> {
   output: string;
-  /** Whose conventions the files follow; `npy` by default. */
-  target?: string;
-  /** How many samples go in one file, for a target that can write whole batches. */
-  batch?: number;
-  /** Names the map: `val` by default, for val_map.txt. */
-  subset?: string;
-  /** Replaces what an earlier run wrote for these outputs. */
-  overwrite?: boolean;
-  /** Worker threads; one for each core by default. */
-  jobs?: number;
-  decoder?: DecoderChoice;
-  /** How many sources may fail and be left out; none by default. */
-  maxFailed?: number;
-  /** Does only this share of the sources, for `merge` to join. */
-  shard?: Shard;
-  /** Measures the time by stage. */
-  profile?: boolean;
-  /** Plans and checks, and writes nothing but `savePipeline`. */
-  dryRun?: boolean;
-  /** A file for the pipeline, with every choice made. */
-  savePipeline?: string;
-  /** The model's other inputs, as for `verify`. */
-  feed?: readonly string[];
-  /** OpenVINO's device. The default is CPU. */
-  device?: string;
-  /** Stops the run. The same call later goes on from there. */
-  signal?: AbortSignal;
-  onProgress?(progress: Progress): void;
-}
-
-export interface PreparedOutput extends TensorSpec, Partial<Clipping> {
-  name: string;
-  folder: string;
-  /** Header included; null where samples differ in size. */
-  fileBytes: number | null;
-  /** The samples are joined into files when the run ends, and `fileBytes` counts one sample's values. */
-  packed: boolean;
-  stages: PlannedStep[];
-  /** What a device must do before the model can take the files. */
-  deviceWork: string[];
-  /** The totals of what the stages counted. */
-  counts: Record<string, number>;
-}
-
-export interface PrepareResult {
-  /** Samples made by this run. */
-  written: number;
-  /** Samples that an earlier run had made. */
-  reused: number;
-  failed: number;
-  failures: Failure[];
-  sources: number;
-  /** Files in the input that are no sources. */
-  passedOver: number;
-  /** Where the labels came from. */
-  labels?: string;
   target: string;
-  outputs: PreparedOutput[];
-  map: string;
-  /** How to give the dataset to the target's consumer. */
-  usage?: string;
-  /** With a model: how many files had their size checked, and a few samples of each output run through it. */
-  checked?: { files: number; inference: VerifyResult[]; notRun?: string };
-  /** What the options left open, and how to say otherwise. */
-  assumptions: string[];
-  warnings: string[];
-  /** The map and manifest are then left to `merge`. */
-  shard?: Shard;
-  /** With `profile`: the threads' milliseconds, by stage. */
-  profile?: Times;
-  seconds: number;
+  subset: string;
+  overwrite: boolean;
+  dryRun: boolean;
+  threads: Omit<ConvertOptions, 'surveyed'>;
+  /** The files that the call reads, apart from its sources. */
+  reads: string[];
+}
+
+export interface RunCall {
+  model: GivenModel;
+  inputs: Inputs;
+  changes: RecipeChanges;
+  destination: RunDestination;
+  /** Also steers the search for a recipe, and so is there without --verify too. */
+  evaluation: Evaluation;
 }
 
 function checkShard({ index, count }: Shard): void {
@@ -96,29 +43,7 @@ function checkShard({ index, count }: Shard): void {
   );
 }
 
-export function checkOptions({
-  subset,
-  output,
-  input,
-  decoder,
-  jobs,
-  limit,
-  batch,
-  maxFailed,
-  shard,
-  overwrite,
-}: PrepareOptions): void {
-  if (shard) checkShard(shard);
-  if (shard && overwrite)
-    throw new UsageError(
-      "--overwrite would remove other shards' files. Choose another --output, or clear this one with a plain run first.",
-    );
-  if (subset !== undefined && !/^\w[\w-]*$/.test(subset))
-    throw new UsageError(`--subset "${subset}" names a file, so use only letters, digits, _ and -.`);
-  if ([input].flat().some((path) => realPathOf(path) === realPathOf(output)))
-    throw new UsageError('--output must be another folder than --input.');
-  if (decoder && !['auto', 'sharp'].includes(decoder))
-    throw new UsageError(`--decoder is auto or sharp, not "${decoder}".`);
+function checkCounts({ jobs, limit, batch, maxFailed }: PrepareOptions): void {
   for (const [name, value, least] of [
     ['jobs', jobs, 1],
     ['limit', limit, 1],
@@ -128,4 +53,70 @@ export function checkOptions({
     if (value !== undefined && !(Number.isInteger(value) && value >= least))
       throw new UsageError(`--${name} takes a whole number from ${least}, not ${value}.`);
   }
+}
+
+function checkVerifying(options: PrepareOptions): void {
+  const stray = SCORING_OPTIONS.find((name) => options[name] !== undefined);
+  if (stray && !options.verify)
+    throw new UsageError(`--${stray.replace(/[A-Z]/, (letter) => `-${letter.toLowerCase()}`)} needs --verify.`);
+  if (options.verify && !options.model) throw new UsageError('--verify needs --model.');
+  if (options.verify && options.shard)
+    throw new UsageError('a shard is only part of a dataset. Run "tensorprep verify" after "tensorprep merge".');
+}
+
+function readDestination(pipeline: PipelineGiven | undefined, options: PrepareOptions): RunDestination {
+  const {
+    output,
+    target = 'npy',
+    subset = 'val',
+    batch,
+    shard,
+    savePipeline,
+    overwrite = false,
+    dryRun = false,
+  } = options;
+  const { decoder = 'auto', jobs = availableParallelism(), maxFailed = 0, profile, signal, onProgress } = options;
+  if (shard) checkShard(shard);
+  if (shard && overwrite)
+    throw new UsageError(
+      "--overwrite would remove other shards' files. Choose another --output, or clear this one with a plain run first.",
+    );
+  if (!/^\w[\w-]*$/.test(subset))
+    throw new UsageError(`--subset "${subset}" names a file, so use only letters, digits, _ and -.`);
+  if ([options.input].flat().some((path) => realPathOf(path) === realPathOf(output)))
+    throw new UsageError('--output must be another folder than --input.');
+  if (!['auto', 'sharp'].includes(decoder)) throw new UsageError(`--decoder is auto or sharp, not "${decoder}".`);
+  targetNamed(target);
+  const { model, labels, classes, select, processor, aipp, feed } = options;
+  const named = [pipeline, model, labels, classes, select, processor, aipp, ...feedsByName(feed).values()];
+  const reads = named.filter((path) => typeof path === 'string').filter((path) => existsSync(path));
+  const threads = { jobs, maxFailed, decoder, profile, signal, onProgress };
+  return { output, target, subset, batch, shard, savePipeline, overwrite, dryRun, threads, reads };
+}
+
+/** Parts `--set` into the pipeline's settings and the task's. A stage or an output wins over a task of the same name. */
+export async function readSettingsApart(pipeline: PipelineGiven | undefined, options: Omit<PrepareOptions, 'output'>) {
+  const { set = [], ...changes } = readChanges(options);
+  const strangers = set.filter(({ output, owner }) => !builtInStages.has(output ?? owner));
+  if (pipeline && !options.verify && strangers.length === 0)
+    return { changes: { ...changes, set }, evaluation: { set: [], goals: [] } };
+  const [{ isTaskSetting }, { readEvaluation }] = await Promise.all([
+    import('../../tasks/settings.js'),
+    import('../../evaluate/evaluation.js'),
+  ]);
+  const chains = pipeline && strangers.length > 0 ? [...(await loadPipeline(pipeline, options.processor)).chains] : [];
+  const taken = chains.flatMap(([output, chain]) => [output, ...chain.map(({ stage }) => stage.name)]);
+  const forTask = strangers.filter(({ text }) => isTaskSetting(text, taken));
+  return {
+    changes: { ...changes, set: set.filter((setting) => !forTask.includes(setting)) },
+    evaluation: readEvaluation({ ...options, set: forTask.map(({ text }) => text) }),
+  };
+}
+
+export async function readCall(pipeline: PipelineGiven | undefined, options: PrepareOptions): Promise<RunCall> {
+  checkCounts(options);
+  const destination = readDestination(pipeline, options);
+  checkVerifying(options);
+  const { changes, evaluation } = await readSettingsApart(pipeline, options);
+  return { model: readGivenModel(options), inputs: new Inputs(options), changes, destination, evaluation };
 }

@@ -2,26 +2,27 @@
 
 import { join } from 'node:path';
 import { attempt, DataError, messageOf } from '../../errors.js';
-import type { VerifyOptions, VerifyResult } from '../../evaluate/verify.js';
-import { type Demand, readDemands } from '../../models/demand.js';
-import { Routes } from '../../results/runtime/bindings.js';
+import { evaluate } from '../../evaluate/evaluate.js';
+import type { VerifyResult } from '../../evaluate/verify.js';
+import { demandsOf, type GivenModel } from '../../models/demand.js';
+import { Bindings, type InputBinding } from '../../results/runtime/bindings.js';
 import { otherPorts } from '../../results/runtime/other-inputs.js';
-import type { Runner } from '../../results/runtime/runtime.js';
-import { describeRun, Runners } from '../../results/runtime/runtime.js';
-import { judgeTogether } from '../../results/source.js';
-import { whyNotRunnable } from '../../runtimes/index.js';
+import { runModel } from '../../results/runtime/runtime.js';
+import { type Session, whyNotRunnable } from '../../runtimes/index.js';
+import type { Sessions } from '../../runtimes/sessions.js';
 import { fileBytes } from '../../store/change/preflight.js';
 import { sizeAt } from '../../store/files/paths.js';
 import type { Job } from '../../store/job.js';
-import { openTensors } from '../../store/tensors.js';
+import { openTensors, type Tensors } from '../../store/tensors.js';
 import { said } from '../../tasks/figures.js';
 import { grouped } from '../../wording.js';
-import type { PrepareResult } from './call.js';
+import type { PlannedJob } from './plan-job.js';
 
 const SPOT_CHECK_SAMPLES = 8;
+const SPREAD_OVER = 5000;
 
 /** Returns how many files there are. */
-function checkFileSizes({ workspace, subset, outputs }: Job): number {
+export function checkFileSizes({ workspace, subset, outputs }: Job): number {
   const dataset = openTensors(workspace.folder, subset);
   const planned = outputs.map((output) => ({ name: output.name, bytes: fileBytes(output) }));
   const packs = new Set<string>();
@@ -35,7 +36,8 @@ function checkFileSizes({ workspace, subset, outputs }: Job): number {
         packs.add(path);
         continue;
       }
-      const [size, wanted] = [sizeAt(path), bytes ?? recorded];
+      const size = sizeAt(path);
+      const wanted = bytes ?? recorded;
       const found = size === undefined ? 'is missing' : `holds ${grouped(size)} bytes`;
       if (size !== wanted) throw new DataError(`${path} ${found}; it should hold ${grouped(wanted)}.`);
       files++;
@@ -44,58 +46,52 @@ function checkFileSizes({ workspace, subset, outputs }: Job): number {
   return files + packs.size;
 }
 
-/** Runs the samples without scoring them. A constant output is only a warning, since there are so few. */
-async function runThrough(runner: Runner, subset: string): Promise<VerifyResult> {
+/** The samples are spread over the dataset, because the first few are often of one class. They are not scored. */
+async function runThrough(data: Tensors, binding: InputBinding, session: Session): Promise<VerifyResult> {
+  const count = Math.min(data.record.samples, SPREAD_OVER);
+  const records = [...data.samples(count)].filter((_, i) => (i * SPOT_CHECK_SAMPLES) % count < SPOT_CHECK_SAMPLES);
+  const source = runModel(data, records, binding, session);
   let samples = 0;
-  for await (const _ of judgeTogether([runner])) samples++;
-  const { notFinite, constant } = runner.health;
+  for await (const _ of evaluate([{ source }])) samples++;
   return {
     samples,
-    ...describeRun(runner, subset),
+    backend: session.backend,
+    output: binding.output,
+    subset: data.subset,
+    deviceWork: binding.feed.deviceWork,
     metrics: {},
     atChance: false,
     summary: [],
     examples: [],
-    problems: said([notFinite]),
-    warnings: said([...runner.session.warnings, constant]),
+    problems: said([source.health.notFinite]),
+    // A constant output is only a warning, since the samples are so few.
+    warnings: said([...session.warnings, source.health.constant]),
   };
 }
 
-export async function checkAgainstModel(
-  job: Job,
-  demand: Demand,
-  options: Pick<VerifyOptions, 'model' | 'modelInput' | 'shape' | 'layout' | 'feed' | 'device'>,
-): Promise<PrepareResult['checked']> {
-  const { outputs, subset, workspace, warn } = job;
-  const files = checkFileSizes(job);
+export async function spotCheck(
+  { job, demand }: PlannedJob,
+  given: GivenModel,
+  sessions: Sessions,
+): Promise<{ inference: VerifyResult[]; notRun?: string }> {
   const inference: VerifyResult[] = [];
   const notRun = demand.model && whyNotRunnable(demand.model);
-  if (notRun) return { files, inference, notRun };
-  const demands = [
-    ...readDemands(
-      options,
-      outputs.map(({ name }) => name),
-    ),
-  ];
+  if (notRun) return { inference, notRun };
+  const outputs = job.outputs.map(({ name }) => name);
+  const demands = [...demandsOf(given, outputs)];
   const fed = demands.flatMap(([, { input }]) => input?.name ?? []);
   const others = otherPorts(demand, fed).map(({ name }) => name);
-  if (others.length > 0 && !options.feed)
-    return { files, inference, notRun: `the model also takes ${others.join(' and ')}, which --feed gives` };
+  if (others.length > 0 && !given.feed)
+    return { inference, notRun: `the model also takes ${others.join(' and ')}, which --feed gives` };
 
-  const data = openTensors(workspace.folder, subset);
+  const data = openTensors(job.workspace.folder, job.subset);
   // The outputs that feed the model's further inputs run along with these.
   for (const [emit] of demands.filter(([, { input }]) => input && input.name === fed[0])) {
-    const route = new Routes(data, { ...options, emit }).main();
-    const runners = new Runners(data, () => data.samples(SPOT_CHECK_SAMPLES));
-    try {
-      const runner = await attempt(runners.start(route, undefined, options.device));
-      if (runner instanceof Error)
-        return { files, inference, notRun: messageOf(runner).replace(/\s+/g, ' ').replace(/\.$/, '') };
-      inference.push(await runThrough(runner, subset));
-    } finally {
-      await runners.close();
-    }
+    const binding = new Bindings(data, given, emit).main();
+    const session = await attempt(sessions.open({ ...given, model: binding.model }));
+    if (session instanceof Error)
+      return { inference, notRun: messageOf(session).replace(/\s+/g, ' ').replace(/\.$/, '') };
+    inference.push(await runThrough(data, binding, session));
   }
-  for (const warning of inference.flatMap(({ warnings }) => warnings)) warn(warning);
-  return { files, inference };
+  return { inference };
 }

@@ -1,17 +1,15 @@
-import { DataError, UsageError } from '../../errors.js';
-import { Agreement } from '../../evaluate/agreement.js';
-import { type Assessed, Assessment, type AssessOptions, checkAssessOptions } from '../../evaluate/assessment.js';
-import { itemAt } from '../../lists.js';
-import { readDemand } from '../../models/demand.js';
+import { DataError } from '../../errors.js';
+import { type Assessed, assess } from '../../evaluate/assessment.js';
+import { type EvaluationOptions, readEvaluation } from '../../evaluate/evaluation.js';
+import { demandOf } from '../../models/demand.js';
 import { readModel } from '../../models/index.js';
-import { Routes } from '../../results/runtime/bindings.js';
-import { Runners, secondModelOf } from '../../results/runtime/runtime.js';
-import { savedContender } from '../../results/saved/saved.js';
-import { type Contender, judgeTogether } from '../../results/source.js';
+import { resultKindOf } from '../../results/index.js';
+import { readSaved } from '../../results/saved/saved.js';
+import { withSessions } from '../../runtimes/sessions.js';
 import { said } from '../../tasks/figures.js';
 import { expectationOf, originOf, type SampleOptions } from './samples.js';
 
-export interface ScoreOptions extends SampleOptions, AssessOptions {
+export interface ScoreOptions extends SampleOptions, EvaluationOptions {
   /** The map that the device was given, another label source, or a prepared dataset. */
   labels?: string;
   /** The type of the results, where the files leave it open. */
@@ -32,83 +30,54 @@ export interface ScoreResult extends Assessed {
 
 /** Scores outputs brought back from a device. A sample without a result counts as wrong. */
 export async function score(path: string, options: ScoreOptions): Promise<ScoreResult> {
-  checkAssessOptions(options);
+  const evaluation = readEvaluation(options);
   const { against, labels, classes, task } = options;
-  const secondModel = secondModelOf(options);
   const origin = originOf(path);
   const modelPath = options.model ?? origin.model;
   const model = modelPath === undefined ? undefined : readModel(modelPath);
   const { samples, context, warnings, dataset } = await expectationOf(options, origin, model);
-  if (secondModel && !dataset)
-    throw new UsageError(`--against ${against} runs a model, which needs the prepared dataset. Give --dataset.`);
-  const assessment = new Assessment(options, {
-    reads: [path, against, labels, classes, modelPath, ...(dataset?.labelled.data.record.inputs ?? [])],
-    names: () => samples.map(({ name }) => name),
-    labelled: samples[0]?.truth !== undefined,
-    context: { ...context, lenient: true },
-    stated: dataset?.labelled.data.specOf(dataset.output).pipeline.scoring,
-  });
-  const runners = dataset && new Runners(dataset.labelled.data, dataset.labelled.samples);
+  const data = dataset?.labelled.data;
   const hints = { model, task, highestLabel: context.highestLabel };
+  const { dtype } = demandOf({ dtype: options.dtype });
+  const device = readSaved(path, samples, { ...hints, dtype, loosely: !options.model });
 
-  async function hostOf(): Promise<(Contender & { agreement: Agreement; shortfall?: string }) | undefined> {
-    if (!against) return undefined;
-    const route =
-      secondModel && dataset ? new Routes(dataset.labelled.data, { model: secondModel }).main(true) : undefined;
-    const theirs = assessment.scoring(route?.model ?? model);
-    const host =
-      route && runners
-        ? await runners.start(route, theirs)
-        : savedContender(against, samples, theirs, { ...hints, loosely: true });
-    return { ...host, agreement: new Agreement(scoring, theirs) };
-  }
-
-  const scoring = assessment.scoring(model, true);
-  try {
-    const device = savedContender(path, samples, scoring, {
-      ...hints,
-      dtype: readDemand({ dtype: options.dtype }).dtype,
-      loosely: !options.model,
-    });
-    if (!scoring.task)
-      throw new DataError(
-        'the results are neither a vector of class scores nor a class, and no other task reads them.',
-      );
-    const host = await hostOf();
-    const disagreements: ScoreResult['disagreements'] = host && [];
-    for await (const round of judgeTogether(host ? [device, host] : [device])) {
-      const [ours, theirs] = [itemAt(round, 0), itemAt(round, -1)];
-      if (host?.agreement.add(ours, theirs) && ours.judgement && theirs.judgement)
-        disagreements?.push({
-          name: ours.sample.name,
-          device: ours.judgement.describe(),
-          host: theirs.judgement.describe(),
-        });
-    }
-    const assessed = assessment.conclude(samples.length, scoring.finish());
-    return {
-      ...assessed,
-      against: host?.agreement.finish(),
-      missing: device.missing.length,
-      missingNames: device.missing,
-      disagreements,
-      assumptions: said([
-        ...device.assumptions,
-        assessed.classOffset === 1 &&
-          options.labelOffset === undefined &&
-          `Of the ${assessed.classes} classes, the first is taken as background.`,
-      ]),
-      warnings: said([
-        device.shortfall,
-        device.surplus,
-        host?.shortfall && `--against: ${host.shortfall}`,
-        ...warnings,
-        ...assessed.warnings,
-        ...(runners?.warnings ?? []),
-      ]),
+  const disagreements: ScoreResult['disagreements'] = against ? [] : undefined;
+  const assessed = await withSessions(async (sessions) => {
+    const request = {
+      dataset: dataset && { data: dataset.labelled.data, records: dataset.labelled.samples },
+      samples: () => samples,
+      hints: { ...hints, loosely: true },
+      sessions,
     };
-  } finally {
-    assessment.close();
-    await runners?.close();
-  }
+    return assess(evaluation, {
+      reads: [path, against, labels, classes, modelPath, ...(data?.record.inputs ?? [])],
+      names: () => samples.map(({ name }) => name),
+      labelled: samples[0]?.truth !== undefined,
+      context: { ...context, lenient: true },
+      stated: dataset && data?.specOf(dataset.output).pipeline.scoring,
+      main: device,
+      against: against ? await resultKindOf(against).open(against, request) : undefined,
+      onSample({ sample, raw, judgement }, disputed) {
+        if (raw && !judgement)
+          throw new DataError(
+            'the results are neither a vector of class scores nor a class, and no other task reads them.',
+          );
+        if (judgement && disputed?.judgement)
+          disagreements?.push({ name: sample.name, device: judgement.describe(), host: disputed.judgement.describe() });
+      },
+    });
+  });
+  return {
+    ...assessed,
+    missing: device.missing.length,
+    missingNames: device.missing,
+    disagreements,
+    assumptions: said([
+      ...device.assumptions,
+      assessed.classOffset === 1 &&
+        options.labelOffset === undefined &&
+        `Of the ${assessed.classes} classes, the first is taken as background.`,
+    ]),
+    warnings: said([...(device.faults?.() ?? []), device.surplus, ...warnings, ...assessed.warnings]),
+  };
 }

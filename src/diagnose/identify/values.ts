@@ -1,12 +1,12 @@
 // Finds the arithmetic that turns each channel's 256 levels into the values that a tensor holds for them.
 
 import { f16round } from '@petamoriken/float16';
+import { type Scaling, scalings } from '../../choose/pictures/scalings.js';
 import { cheapest, itemAt, range, zip } from '../../lists.js';
 import { normalizer } from '../../stages/value/normalize.js';
 import { type DType, integerRange } from '../../tensor/dtype.js';
 import { clamp, roundings } from '../../tensor/rounding.js';
 import { fitLine } from '../regression.js';
-import { type Scaling, scalings } from '../search/variants.js';
 import type { Entry } from './candidates.js';
 
 /** The levels that were seen, and the value of each. */

@@ -1,15 +1,15 @@
 // A pipeline with the options of one call applied: all that is known before the sources are.
 import { suggest, UsageError } from '../../errors.js';
 import { itemAt } from '../../lists.js';
-import { type Demand, type ModelOptions, readDemands } from '../../models/demand.js';
+import { type Demand, demandsOf, type GivenModel, type ModelOptions, readGivenModel } from '../../models/demand.js';
 import type { Reader } from '../../stages/read/reader.js';
 import { type Chain, optionNames, optionsOf, type Pipeline, readerOf, type Step, withOptions } from './pipeline.js';
-import { applySettings, withPresets } from './set.js';
+import { applySettings, parseSettings, type Setting, withPresets } from './set.js';
 
 export interface RecipeOptions extends ModelOptions {
   /** Which of the pipeline's outputs to make. */
   emit?: readonly string[];
-  /** Changes to the pipeline, each `[output.]stage.option=value`. */
+  /** Changes to the pipeline: each `[output.]stage.option=value`. */
   set?: readonly string[];
   /** `model`, `raw`, or `scale=S,zero-point=Z`. */
   quantize?: string;
@@ -19,6 +19,15 @@ export interface RecipeOptions extends ModelOptions {
   key?: string;
   /** A name for each axis of an array, such as sample, time, channel. */
   inputAxes?: readonly string[];
+}
+
+/** What a call, or the search, changes in a pipeline. */
+export interface RecipeChanges extends Omit<RecipeOptions, keyof ModelOptions | 'set'> {
+  set?: readonly Setting[];
+}
+
+export function readChanges({ emit, set, quantize, processor, key, inputAxes }: RecipeOptions): RecipeChanges {
+  return { emit, set: parseSettings(set), quantize, processor, key, inputAxes: inputAxes?.slice() };
 }
 
 export interface Recipe {
@@ -67,7 +76,7 @@ function channelsWantedBy(chain: Chain): readonly string[] | undefined {
 }
 
 /** `ownLabels` says where each source keeps its labels. */
-export function readRecipe(pipeline: Pipeline, options: RecipeOptions, ownLabels?: string): Recipe {
+export function recipeFor(pipeline: Pipeline, options: RecipeChanges, model: GivenModel, ownLabels?: string): Recipe {
   if (pipeline.lacksProcessor)
     throw new UsageError(`${pipeline.name} needs --processor: a preprocessor_config.json, or timm's config.json.`);
   const flags = [
@@ -89,7 +98,7 @@ export function readRecipe(pipeline: Pipeline, options: RecipeOptions, ownLabels
       }, first),
   );
   const chain = itemAt([...chains.values()], 0);
-  const demands = readDemands(options, [...chains.keys()]);
+  const demands = demandsOf(model, [...chains.keys()]);
   return {
     pipeline,
     chains,
@@ -101,3 +110,6 @@ export function readRecipe(pipeline: Pipeline, options: RecipeOptions, ownLabels
     wantedChannels: channelsWantedBy(chain),
   };
 }
+
+export const readRecipe = (pipeline: Pipeline, options: RecipeOptions): Recipe =>
+  recipeFor(pipeline, readChanges(options), readGivenModel(options));

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { parse } from 'yaml';
 import * as z from 'zod';
 import { suggest, UsageError } from '../../errors.js';
@@ -14,6 +15,51 @@ export function parseValue(text: string, place: string): unknown {
 
 /** An option may be written as a flag is: `short-side` for `shortSide`. */
 export const camelCase = (word: string): string => word.replace(/-(\w)/g, (_, letter) => letter.toUpperCase());
+
+/** One change to one option of a stage, or to one setting of a task. */
+export interface Setting {
+  /** Absent where it applies to every output. */
+  output?: string;
+  /** The stage's or the task's name. */
+  owner: string;
+  option: string;
+  value: unknown;
+  /** As `--set` takes it. */
+  text: string;
+}
+
+/** Values by their stage or task, and then by their option, as in `{ fit: { mode: 'stretch' } }`. */
+export type SettingValues = Readonly<Record<string, Readonly<Record<string, unknown>>>>;
+
+export type GivenSettings = readonly string[] | SettingValues;
+
+export function parseSetting(text: string): Setting {
+  const [, output, owner, option, value] = /^(?:([^.=]+)\.)?([^.=]+)\.([^.=]+)=(.+)$/s.exec(text) ?? [];
+  if (!owner || !option || !value) throw new UsageError(`--set ${text}: expected [output.]stage.option=value.`);
+  return { output, owner, option, value: parseValue(value, `--set ${text}`), text };
+}
+
+/** The shortest text that `parseValue` reads as this value. A list of one is that one. */
+function valueText(value: unknown): string {
+  const plain = String(value);
+  const isPlain = /^[\w.,-]+$/.test(plain) && isDeepStrictEqual([parseValue(plain, '')].flat(), [value].flat());
+  return isPlain ? plain : JSON.stringify(value);
+}
+
+export const settingsFrom = (values: SettingValues): Setting[] =>
+  Object.entries(values).flatMap(([owner, options]) =>
+    Object.entries(options)
+      .filter(([, value]) => value !== undefined)
+      .map(([option, value]) => ({ owner, option, value, text: `${owner}.${option}=${valueText(value)}` })),
+  );
+
+const isList = (given: GivenSettings): given is readonly string[] => Array.isArray(given);
+
+export const parseSettings = (given: GivenSettings = []): Setting[] =>
+  isList(given) ? given.map(parseSetting) : settingsFrom(given);
+
+export const settingTexts = (given: GivenSettings = []): readonly string[] =>
+  isList(given) ? given : settingsFrom(given).map(({ text }) => text);
 
 /** Whether null is a value of its own for this option, as librosa's None is. */
 const takesNull = ({ module, stage }: Step, option: string): boolean =>
@@ -39,22 +85,19 @@ function findStep(chains: ReadonlyMap<string, Chain>, stageName: string, place: 
   return match;
 }
 
-/** Applies `[output.]stage.option=value` settings in order. The value `null` removes an option that cannot be null. */
-export function applySettings(given: ReadonlyMap<string, Chain>, settings: readonly string[]): Map<string, Chain> {
+/** Applies settings in order. The value `null` removes an option that cannot be null. */
+export function applySettings(given: ReadonlyMap<string, Chain>, settings: readonly Setting[]): Map<string, Chain> {
   const chains = new Map(given);
-  for (const setting of settings) {
-    const place = `--set ${setting}`;
-    const [, output, stageName, word, text] = /^(?:([^.=]+)\.)?([^.=]+)\.([^.=]+)=(.+)$/s.exec(setting) ?? [];
-    if (!stageName || !word || !text) throw new UsageError(`${place}: expected [output.]stage.option=value.`);
+  for (const { output, owner, option: word, value, text } of settings) {
+    const place = `--set ${text}`;
     if (output && !chains.has(output)) {
       throw new UsageError(`${place}: no output "${output}" is being written. ${suggest(output, [...chains.keys()])}`);
     }
     const scope = new Map([...chains].filter(([name]) => name === (output ?? name)));
-    const step = findStep(scope, stageName, place);
+    const step = findStep(scope, owner, place);
     const option = step.module ? word : camelCase(word);
     const replaced = step.stage.alternatives?.includes(option) ? step.stage.alternatives : [option];
     const options = Object.fromEntries(Object.entries(step.options).filter(([name]) => !replaced.includes(name)));
-    const value = parseValue(text, place);
     if (value !== null || takesNull(step, option)) options[option] = value;
     const changed: Step = {
       ...step,
@@ -74,11 +117,11 @@ export function applySettings(given: ReadonlyMap<string, Chain>, settings: reado
 }
 
 /** Replaces each setting that is one of a processor's presets with the settings that it stands for. */
-export function withPresets(settings: readonly string[], presets: Pipeline['presets']): string[] {
+export function withPresets(settings: readonly Setting[], presets: Pipeline['presets']): Setting[] {
   return settings.flatMap((setting) => {
-    const preset = presets && Object.hasOwn(presets, setting) ? presets[setting] : undefined;
-    if (presets && !preset && setting.startsWith('processor.'))
-      throw new UsageError(`--set ${setting} is not known. ${suggest(setting, Object.keys(presets))}`);
-    return preset ?? setting;
+    if (!presets || setting.owner !== 'processor') return setting;
+    const preset = Object.hasOwn(presets, setting.text) && presets[setting.text];
+    if (preset) return preset.map(parseSetting);
+    throw new UsageError(`--set ${setting.text} is not known. ${suggest(setting.text, Object.keys(presets))}`);
   });
 }

@@ -1,56 +1,58 @@
-// Opens the models and saved results that answer for a dataset, and closes them again.
-import { extensionOf } from '../../formats/file-name.js';
-import { statGiven } from '../../formats/text.js';
-import type { Model } from '../../models/model.js';
-import { open, type Session } from '../../runtimes/index.js';
+// Outputs from running a model on a dataset's tensors.
+import { UsageError } from '../../errors.js';
+import { itemAt } from '../../lists.js';
+import { readGivenModel } from '../../models/demand.js';
+import type { Session } from '../../runtimes/index.js';
 import type { SampleRecord } from '../../store/records.js';
 import type { Tensors } from '../../store/tensors.js';
-import type { Scoring } from '../../tasks/scoring.js';
-import { type Contender, modelAnswers } from '../source.js';
-import type { Route } from './bindings.js';
+import { sampleOf } from '../labelled.js';
+import type { OutputSource, Result, ResultKind } from '../source.js';
+import { Bindings, type InputBinding } from './bindings.js';
 import { Health } from './health.js';
+import { infer } from './infer.js';
 
-export interface Runner extends Contender {
-  route: Route;
-  session: Session;
+export interface ModelRun extends OutputSource {
   health: Health;
 }
 
-/** The model that --against names. Undefined where it names saved results, which are a folder or a JSON file. */
-export function secondModelOf({ against }: { against?: string }): string | undefined {
-  const isModel = against && !statGiven(against, '--against').isDirectory() && extensionOf(against) !== '.json';
-  return isModel ? against : undefined;
+export function runModel(
+  data: Tensors,
+  records: Iterable<SampleRecord>,
+  binding: InputBinding,
+  session: Session,
+): ModelRun {
+  const outputs = [binding, ...binding.further].map(({ output }) => output);
+  const health = new Health();
+  // The model runs a batch ahead of its results.
+  const waiting: SampleRecord[] = [];
+
+  async function* tensors() {
+    for await (const { sample, tensors } of data.stream(records, outputs)) {
+      waiting.push(sample);
+      const all = [...tensors.values()];
+      yield { name: sample.name, tensor: itemAt(all, 0), further: all.slice(1) };
+    }
+  }
+  async function* results(): AsyncGenerator<Result> {
+    for await (const raw of infer({ ...binding, session }, tensors())) {
+      const record = itemAt(waiting.splice(0, 1), 0);
+      health.observe(record.name, data.fileOf(record, binding.output).crc32, raw);
+      yield { sample: sampleOf(data, record, binding.output), raw, record };
+    }
+  }
+  const faults = () => [health.notFinite, health.constant].filter((fault) => fault !== undefined);
+  return { results: results(), model: binding.model, health, faults };
 }
 
-export const describeRun = ({ session, route }: Runner, subset: string) => ({
-  backend: session.backend,
-  output: route.output,
-  subset,
-  deviceWork: route.feed.deviceWork,
-});
-
-export class Runners {
-  readonly #sessions = new Map<Model, Session>();
-
-  constructor(
-    private readonly data: Tensors,
-    private readonly records: () => Iterable<SampleRecord>,
-  ) {}
-
-  async start(route: Route, scoring: Scoring | undefined, device?: string): Promise<Runner> {
-    const { model } = route;
-    const session = this.#sessions.get(model) ?? (await open(model, { device }));
-    this.#sessions.set(model, session);
-    const health = new Health();
-    const answers = modelAnswers(this.data, this.records(), route, session, health);
-    return { answers, ports: model.outputs, scoring, route, session, health };
-  }
-
-  get warnings(): string[] {
-    return [...this.#sessions.values()].flatMap(({ warnings }) => warnings);
-  }
-
-  async close(): Promise<void> {
-    for (const session of this.#sessions.values()) await session.close();
-  }
-}
+export const runtimeResults: ResultKind = {
+  name: 'runtime',
+  takes: () => true,
+  runsModel: true,
+  async open(path, { dataset, feed, sessions }) {
+    if (!dataset)
+      throw new UsageError(`--against ${path} runs a model, which needs the prepared dataset. Give --dataset.`);
+    const bindings = new Bindings(dataset.data, readGivenModel({ model: path, feed }));
+    const binding = dataset.binding ? bindings.nearestTo(dataset.binding) : bindings.main(true);
+    return runModel(dataset.data, dataset.records(), binding, await sessions.open(binding));
+  },
+};

@@ -1,4 +1,4 @@
-// Folders of results: verify's, ais_bench's and QNN's.
+// Folders of results: verify's, or those of any target's harness.
 import { readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { DataError, UsageError, within } from '../../errors.js';
@@ -6,6 +6,7 @@ import { memoryBytes } from '../../formats/bytes.js';
 import { flatten } from '../../formats/file-name.js';
 import { compareBytewise, filesBelow, isHidden } from '../../formats/folder.js';
 import { npyArray } from '../../formats/stored-array.js';
+import { targets } from '../../targets/index.js';
 import type { Expected, Matched, Saved, SavedOutput } from './format.js';
 
 function readResult(path: string): Saved {
@@ -35,16 +36,6 @@ function shortNames(samples: readonly Expected[]): Map<string, number | undefine
   return keys;
 }
 
-function refuseSeveralRuns(folder: string, files: readonly string[]): void {
-  const runs = [...new Set(files.flatMap((file) => /(^|\/)\d{4}(_\d\d){2}-(\d\d_?){3}(?=\/)/.exec(file)?.[0] ?? []))];
-  if (runs.length > 1)
-    throw new UsageError(
-      `${folder} holds ${runs.length} runs of ais_bench, such as ${runs.at(-1)}. Give the folder of one.`,
-    );
-}
-
-const QNN_RESULT = /(?:^|\/)Result_(\d+)\/(.*?)(?:_native)?$/;
-
 /**
  * The position of the sample on each line of a harness's list. A dataset or a map has that order itself. A file of
  * annotations has an arbitrary one, so its pictures are taken by name, as `run` lists them.
@@ -65,22 +56,23 @@ export function matchFolder(folder: string, samples: readonly Expected[]): Match
   const files = [...filesBelow(folder)]
     .filter((file) => /\.(bin|raw|npy|txt)$/i.test(file) && !isHidden(file))
     .sort(compareBytewise);
-  refuseSeveralRuns(folder, files);
+  const refusal = targets.map((target) => target.refuseResults?.(files)).find(Boolean);
+  if (refusal) throw new UsageError(`${folder} ${refusal}`);
   const listed = listOrder(samples);
+  let isNumbered = false;
 
   function place(file: string): { position?: number; name: string; index?: number } | undefined {
     const bare = file.replace(/\.\w+$/, '');
-    // QNN: Result_<line of the list>/<output>.raw
-    const [, line, tensor] = QNN_RESULT.exec(bare) ?? [];
-    if (tensor !== undefined) return { position: listed[Number(line)], name: tensor };
-    const [, key = '', index] = /^(.*)_(\d+)$/.exec(posix.basename(bare)) ?? [];
+    const named = targets.flatMap((target) => target.resultName?.(bare) ?? []);
+    const numbered = named.find(({ line }) => line !== undefined);
+    isNumbered ||= numbered !== undefined;
+    if (numbered) return { position: listed[numbered.line ?? -1], name: numbered.output };
     const [top = '', ...rest] = bare.split('/');
     const readings = [
       // verify: <sample>.npy, or <output>/<sample>.npy
       { position: exact.get(bare), name: '' },
       { position: exact.get(rest.join('/')), name: top },
-      // ais_bench: <input>_<number of the output>.bin
-      { position: short.get(key), name: `output ${index}`, index: Number(index) },
+      ...named.map(({ input = '', output, index }) => ({ position: short.get(input), name: output, index })),
       { position: short.get(posix.basename(bare).replace(/\..*/, '')), name: '' },
     ];
     return readings.find(({ position }) => position !== undefined);
@@ -101,7 +93,7 @@ export function matchFolder(folder: string, samples: readonly Expected[]): Match
   }
   const first = samples[listed[0] ?? 0];
   const assumption =
-    first && first.file === undefined && files.some((file) => QNN_RESULT.test(file))
+    first && first.file === undefined && isNumbered
       ? `QNN's results are numbered, and Result_0 is taken for ${first.name}.`
       : undefined;
   return { outputs: [...outputs.values()], unmatched, assumption };

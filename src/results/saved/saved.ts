@@ -1,23 +1,22 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { DataError } from '../../errors.js';
-import { statGiven } from '../../formats/text.js';
+import { extensionOf } from '../../formats/file-name.js';
+import { isFolder, statGiven } from '../../formats/text.js';
 import { said } from '../../tasks/figures.js';
-import { type RawOutputs, realOutputs } from '../../tasks/outputs.js';
-import type { Scoring } from '../../tasks/scoring.js';
+import type { RawOutputs } from '../../tasks/outputs.js';
 import { counted, some } from '../../wording.js';
-import type { Contender } from '../source.js';
+import type { OutputSource, ResultKind } from '../source.js';
 import { matchFolder } from './folder.js';
 import type { Expected, Matched } from './format.js';
 import { LOADGEN_LOG, matchJson } from './json.js';
 import { type Hints, readingsOf } from './reading.js';
 
-export interface SavedContender extends Contender {
+export interface SavedOutputs extends OutputSource {
   /** The names of the samples that have no result. */
   missing: string[];
   assumptions: string[];
-  /** A warning about the samples that have no result, and one about the results that have no sample. */
-  shortfall?: string;
+  /** A warning about the results that have no sample. */
   surplus?: string;
 }
 
@@ -27,13 +26,8 @@ function match(path: string, samples: readonly Expected[]): Matched {
   return existsSync(log) ? matchJson(log, samples) : matchFolder(path, samples);
 }
 
-/** Answers for the samples from a folder or a file of results. */
-export function savedContender(
-  path: string,
-  samples: readonly Expected[],
-  scoring: Scoring,
-  hints: Omit<Hints, 'truth'>,
-): SavedContender {
+/** Outputs for the samples from a folder or a file of results. */
+export function readSaved(path: string, samples: readonly Expected[], hints: Omit<Hints, 'truth'>): SavedOutputs {
   const { outputs, unmatched, assumption } = match(path, samples);
   const { readings, assumptions } = readingsOf(outputs, { ...hints, truth: samples[0]?.truth });
   const isWhole = (position: number) =>
@@ -53,10 +47,8 @@ export function savedContender(
     throw new DataError(
       `${path} holds no result for a sample such as ${samples[0]?.name}${unmatched[0] ? `; it has ${some(unmatched)}` : ''}.`,
     );
-  const ports = hints.model?.outputs;
-  scoring.start(first, realOutputs(raw, ports));
 
-  function* answers() {
+  function* results() {
     for (const [each, sample] of samples.entries()) yield { sample, raw: rawOf(each, sample) };
   }
   const missing = samples.filter((_, each) => !isWhole(each)).map(({ name }) => name);
@@ -65,12 +57,18 @@ export function savedContender(
   const shortfall = `${counted(missing.length, 'sample has', 'samples have')} no result, and ${fate}: ${some(missing)}.`;
   const surplus = `${counted(unmatched.length, 'result belongs', 'results belong')} to no sample of the map: ${some(unmatched)}.`;
   return {
-    answers: answers(),
-    ports,
-    scoring,
+    results: results(),
+    model: hints.model,
+    example: { sample: first, raw },
     missing,
     assumptions: said([assumption, ...assumptions]),
-    shortfall: missing.length > 0 ? shortfall : undefined,
+    faults: () => (missing.length > 0 ? [shortfall] : []),
     surplus: unmatched.length > 0 ? surplus : undefined,
   };
 }
+
+export const savedResults: ResultKind = {
+  name: 'saved',
+  takes: (path) => isFolder(path) || extensionOf(path) === '.json',
+  open: (path, { samples, hints }) => readSaved(path, samples(), hints),
+};

@@ -1,11 +1,12 @@
 import * as z from 'zod';
 import { UsageError } from '../../errors.js';
-import { pickChannels, type TensorSpec } from '../../tensor/tensor.js';
+import { lengthOf, pickChannels, type TensorSpec } from '../../tensor/tensor.js';
 import { defineBuiltIn } from '../stage.js';
 
 function channelsFor(input: TensorSpec, order: string): { names: string[]; picked: number[] } {
   const names = [...order.toUpperCase()];
-  const { channels = [] } = input;
+  // An array's channels have no names, and are taken to be in the order in which pictures are decoded.
+  const { channels = lengthOf(input, 'channel') === 3 ? [...'RGB'] : [] } = input;
   if (channels.toSorted().join('') !== 'BGR') {
     throw new UsageError(`takes the channels R, G and B, and gets ${input.channels?.join(', ') ?? 'unnamed ones'}.`);
   }

@@ -11,7 +11,7 @@ interface PlacementOptions {
   length: number;
   stride?: number;
   before?: number;
-  tail: 'drop' | 'pad' | 'end';
+  tail: 'drop' | 'pad' | 'pad-short' | 'end';
 }
 
 export interface WindowPlacement {
@@ -32,7 +32,7 @@ function slide(
   const whole = Math.max(Math.floor((input.length - length) / stride) + 1, 0);
   const covered = whole > 0 ? Math.max((whole - 1) * stride + length, tail === 'end' ? 0 : whole * stride) : 0;
   const left = input.length - covered;
-  const extra = left > 0 && (tail === 'pad' || (tail === 'end' && whole > 0));
+  const extra = left > 0 && (tail === 'pad' || tail === (whole > 0 ? 'end' : 'pad-short'));
   if (whole === 0) {
     count('records shorter than a window');
     const outcome = extra ? 'is padded with zeros' : 'gives none; --set window.tail=pad would keep it';

@@ -34,9 +34,11 @@ const options = z
     stride: z.int().min(1).optional().describe('From one start to the next. By default the length.'),
     before: z.int().min(0).optional().describe('How many samples come before an event. By default half the length.'),
     tail: z
-      .enum(['drop', 'pad', 'end'])
+      .enum(['drop', 'pad', 'pad-short', 'end'])
       .default('drop')
-      .describe("A window that would pass the recording's end is dropped, padded with zeros, or moved to end there."),
+      .describe(
+        "A window that would pass the recording's end is dropped, padded with zeros, or moved to end there. pad-short pads only a recording that is shorter than one window.",
+      ),
     gaps: z.enum(['zero', 'drop', 'error']).default('zero').describe('For a window with a gap, NaN or infinity.'),
     unlabelled: z
       .union([z.string(), z.number()])
@@ -144,7 +146,9 @@ export const window: WindowStage<Options> = {
   describe: ({ continuous: _, ...input }, { length }) => withLengths(input, { time: length ?? null }),
   complete({ mode, length }) {
     if (!length && mode !== 'clip')
-      throw new UsageError('needs a length. Give --model, --shape such as 1,3,3000, or --set window.length=3000.');
+      throw new UsageError(
+        "needs a length, and no model's input fixes one. Give --shape such as 1,3,3000, or --set window.length=3000.",
+      );
   },
   fit: (_, { time }) => (time ? { length: time.to } : {}),
   cut(input, given, notes) {

@@ -1,28 +1,22 @@
 // What a model's file says, or gives away, about how it wants its pictures.
-import {
-  geometries,
-  isGrey,
-  LIKELIHOOD,
-  type Order,
-  rawPixels,
-  type Scaling,
-  scalings,
-  type Variant,
-  valuesOf,
-} from '../../../diagnose/search/variants.js';
-import { cheapest, range, sum } from '../../../lists.js';
-import type { Demand } from '../../../models/demand.js';
-import type { Embedded, Port, PortQuantization } from '../../../models/model.js';
-import { integerRange, isFloat } from '../../../tensor/dtype.js';
-import { forChannel } from '../../../tensor/tensor.js';
+
+import { cheapest, range, sum } from '../../lists.js';
+import type { Demand } from '../../models/demand.js';
+import type { Embedded, Port, PortQuantization } from '../../models/model.js';
+import { integerRange, isFloat } from '../../tensor/dtype.js';
+import { forChannel, type TensorSpec } from '../../tensor/tensor.js';
+import type { Choice } from '../candidate.js';
+import { isGrey, type Order, rawPixels, type Scaling, scalings, valuesOf } from './scalings.js';
 
 export interface Evidence {
   /** What was read, and what follows from it. */
   reason: string;
-  values: Variant;
+  values: Choice;
   /** The same values in the other channel order. */
-  reversed?: Variant;
-  geometry?: Variant;
+  reversed?: Choice;
+  /** The values were worked out from a range, and not read. */
+  isInferred: boolean;
+  statesOrder: boolean;
 }
 
 interface Finding {
@@ -71,7 +65,7 @@ function realRange({ dtype, scale, zeroPoint }: PortQuantization): Range {
 }
 
 /** A quantised input was calibrated on real data, so its scale and zero point span that data's range. */
-export function fromScale(quantization: PortQuantization | undefined): Finding | undefined {
+function fromScale(quantization: PortQuantization | undefined): Finding | undefined {
   if (!quantization) return undefined;
   const [low, high] = realRange(quantization);
   // A symmetric scale spans the largest magnitude on both sides.
@@ -101,6 +95,24 @@ function fromMetadata({ preprocessing }: Port): Finding | undefined {
 /** Open Model Zoo's detectors, which end in DetectionOutput, take BGR from 0 to 255. */
 export const usualOrder = ({ model }: Demand): Order => (model?.head === 'detection-output' ? 'bgr' : 'rgb');
 
+/** ImageNet's means fall from red to blue, so a graph that subtracts them shows the order of its input. */
+function orderOfMeans({ mean = [] }: Embedded = {}): Order | undefined {
+  const [first = 0, middle = 0, last = 0] = mean;
+  const isRedOverBlue = (red: number, blue: number) =>
+    Math.abs(red / blue - 1.19) < 0.02 && Math.abs(red / middle - 1.06) < 0.02;
+  if (isRedOverBlue(first, last)) return 'rgb';
+  return isRedOverBlue(last, first) ? 'bgr' : undefined;
+}
+
+/** A scale that the user gives with --quantize was meant for some range of values. */
+export function evidenceOfScale({ dtype, quantization, channels }: TensorSpec): Evidence | undefined {
+  const { scaling, reason = '' } = fromScale(quantization && { ...quantization, dtype }) ?? {};
+  if (!scaling || channels?.length !== 3) return undefined;
+  const [order = 'rgb'] = scaling.orders;
+  const reversed = valuesOf(scaling, order === 'rgb' ? 'bgr' : 'rgb');
+  return { reason, values: valuesOf(scaling, order), reversed, isInferred: true, statesOrder: false };
+}
+
 export function evidenceOf(demand: Demand): Evidence | undefined {
   const { input, dtype } = demand;
   if (!input || !dtype) return undefined;
@@ -108,10 +120,12 @@ export function evidenceOf(demand: Demand): Evidence | undefined {
     isFloat(dtype) || input.quantization
       ? undefined
       : { scaling: scalings.pixels, reason: `the input is ${dtype}, with no scale` };
-  const found = fromMetadata(input) ?? bare ?? fromScale(input.quantization) ?? fromGraph(input);
+  const read = fromMetadata(input);
+  const found = read ?? bare ?? fromScale(input.quantization) ?? fromGraph(input);
   if (!found) return undefined;
   const { scaling, reason } = found;
-  const stated = input.preprocessing?.channels?.toLowerCase() as Order | 'gray' | undefined;
+  const stated =
+    (input.preprocessing?.channels?.toLowerCase() as Order | 'gray' | undefined) ?? orderOfMeans(input.embedded);
   const implied = scaling === scalings.caffe && !input.embedded?.reversesChannels ? 'bgr' : usualOrder(demand);
   const order = stated === 'gray' || isGrey(demand) ? 'grey' : (stated ?? implied);
   // A uint8 input whose levels span just what the pixels do takes the pixels as they are, with no second rounding.
@@ -119,8 +133,11 @@ export function evidenceOf(demand: Demand): Evidence | undefined {
     dtype === 'uint8' && input.quantization && distance(realRange(input.quantization), rangeOf(scaling)) < 0.01;
   const inOrder = (each: Order | 'grey') => (bare || spansPixels ? rawPixels(each) : valuesOf(scaling, each));
   const reversed = order === 'grey' ? undefined : inOrder(order === 'rgb' ? 'bgr' : 'rgb');
-  const geometry = { letterbox: geometries.letterbox, 'center-crop': geometries.square, none: undefined }[
-    input.preprocessing?.geometry ?? 'none'
-  ];
-  return { reason, values: { ...inOrder(order), likelihood: LIKELIHOOD.stated }, reversed, geometry };
+  return {
+    reason,
+    values: inOrder(order),
+    reversed,
+    isInferred: !read,
+    statesOrder: order === 'grey' || Boolean(stated),
+  };
 }

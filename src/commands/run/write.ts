@@ -11,9 +11,10 @@ import { isPackSink } from '../../targets/sink.js';
 import { grouped } from '../../wording.js';
 import { convert } from '../../workers/convert.js';
 import { withFailures } from '../../workers/scheduler.js';
-import type { PreparedOutput, PrepareOptions, PrepareResult } from './call.js';
+import type { RunDestination } from './call.js';
 import { clippingOf } from './clipping.js';
-import { type PlannedJob, planJob } from './plan-job.js';
+import type { PreparedOutput, PrepareResult } from './options.js';
+import type { PlannedJob } from './plan-job.js';
 
 const MANY_SAMPLES = 50_000;
 
@@ -50,30 +51,15 @@ function describeOutputs({ outputs, workspace, warn }: Job, tallies: Summary['ta
   });
 }
 
-/** `choice` says how the pipeline was chosen. The dataset keeps it, and `keptChoice` gives it back. */
-export async function prepareWith(pipeline: string, options: PrepareOptions, choice?: object): Promise<PrepareResult> {
-  const started = performance.now();
-  const planned = await planJob(pipeline, options, choice);
-  const { job, policy, demand } = planned;
+export async function writeDataset(planned: PlannedJob, { dryRun, shard }: RunDestination): Promise<PrepareResult> {
+  const { job, policy, threads } = planned;
   const { plan, sources, target, workspace, labelling } = job;
-  const { dryRun, shard, signal, model, modelInput, shape, layout, feed, device } = options;
-  if (demand.model && feed)
-    (await import('../../results/runtime/other-inputs.js')).otherInputsOf(
-      demand,
-      feed,
-      plan.outputs.map(({ name }) => name),
-    );
+  const { signal } = threads;
   if (dryRun) planChange(job, policy);
   else checkFolder(job, policy.overwrite);
   const done = dryRun ? undefined : await workspace.exclusively(() => write(planned, shard !== undefined), signal);
   planned.save();
 
-  let checked: PrepareResult['checked'];
-  if (done && model && !shard) {
-    const { checkAgainstModel } = await import('./spot-check.js');
-    const inference = { model, modelInput, shape, layout, feed, device };
-    checked = await checkAgainstModel(job, demand, inference);
-  }
   const samples = done?.samples ?? 0;
   if (samples >= MANY_SAMPLES && samples > sources.length && !isPackSink(job.outputs[0].sink))
     job.warn(
@@ -95,10 +81,10 @@ export async function prepareWith(pipeline: string, options: PrepareOptions, cho
     map: dataset.map,
     usage: target.usage?.(dataset),
     assumptions: plan.assumptions,
-    checked,
+    decisions: [],
     shard,
     profile: done?.times,
     warnings: [...planned.warnings],
-    seconds: (performance.now() - started) / 1000,
+    seconds: (Date.now() - planned.plannedAt) / 1000,
   };
 }

@@ -1,0 +1,50 @@
+// The ways to bring a picture to a model's size, as settings of the stage `fit`.
+import type { Truth } from '../../labels/truth.js';
+import type { Demand } from '../../models/demand.js';
+import type { Preprocessing } from '../../models/model.js';
+import type { Choice } from '../candidate.js';
+
+const geometry = (description: string, fit: Record<string, unknown>): Choice => ({ description, set: { fit } });
+const LINEAR = { method: 'opencv-linear' };
+const LETTERBOX = { ...LINEAR, mode: 'letterbox', fill: 114 };
+
+export const geometries = {
+  middle: geometry("OpenCV's linear, the middle 87.5%", { ...LINEAR, cropRatio: 0.875 }),
+  stretch: geometry("OpenCV's linear, stretched", { ...LINEAR, mode: 'stretch' }),
+  letterbox: geometry("OpenCV's linear, letterboxed", LETTERBOX),
+  corner: geometry("OpenCV's linear, letterboxed at the top left", { ...LETTERBOX, align: 'top-left' }),
+};
+
+/** Labels cannot tell these from `middle` at any bearable cost, so only `identify` ranks them. */
+export const otherCrops = [
+  geometry('bilinear, the middle 87.5%', { cropRatio: 0.875 }),
+  geometry('bicubic, the middle 87.5%', { method: 'pillow-bicubic', cropRatio: 0.875 }),
+  geometry('bilinear, the middle square', {}),
+];
+
+export function statedGeometry({ geometry: stated }: Preprocessing): Choice | undefined {
+  if (stated === 'center-crop') return geometry('bilinear, the middle square', { rounding: 'half-even' });
+  return stated && geometries[stated];
+}
+
+/** Whether labels of this kind speak of a sample as a whole, and not of places in it. */
+export const describesWhole = (kind: Truth['kind'] | undefined): boolean => kind === 'class' || kind === 'values';
+
+const outputLengths = ({ model }: Demand) =>
+  (model?.outputs ?? []).map((output) => output.shape?.slice(1).filter((length) => length !== 1) ?? []);
+
+/** Whether the model speaks of the picture as a whole, and so may lose its edges. */
+export function takesCrops(demand: Demand, labels: Truth['kind'] | undefined): boolean {
+  if (labels) return describesWhole(labels);
+  return outputLengths(demand).every((lengths) => lengths.length <= 1);
+}
+
+/** The usual one first. Only YOLO's family, which gives one table of candidates, is usually letterboxed. */
+export function geometriesFor(demand: Demand, labels: Truth['kind'] | undefined): Choice[] {
+  const { middle, stretch, letterbox, corner } = geometries;
+  if (takesCrops(demand, labels)) return [middle, stretch, letterbox, corner];
+  const [table = [], ...others] = outputLengths(demand);
+  const isMap = table.every((length) => demand.shape?.includes(length));
+  const isYolo = !isMap && others.length === 0 && table.length === 2 && demand.model?.head !== 'detection-output';
+  return isYolo ? [letterbox, corner, stretch] : [stretch, letterbox, corner];
+}

@@ -1,0 +1,207 @@
+// Settles a recipe's questions: each is stated, is shown by the labels, or is refused.
+import type { Decision } from '../decisions.js';
+import { attempt, TensorprepError } from '../errors.js';
+import { itemAt } from '../lists.js';
+import { settingsFrom } from '../pipeline/recipe/set.js';
+import { whyNotRunnable } from '../runtimes/index.js';
+import { counted, some } from '../wording.js';
+import { type Choice, combine, type Question, wordsFor } from './candidate.js';
+import { type ChooseRequest, type ChosenRecipe, UnsettledRecipeError } from './request.js';
+import { combinations, type Found, type Planned, Search, type Tried } from './search.js';
+
+const MOST_LISTED = 4;
+/** Of the combinations that are planned in search of one that fits. */
+const MOST_PLANNED = 24;
+const ASSUMED = { evidence: 'assumed', source: '--assume' } as const;
+const GIVE_LABELS =
+  'Give --labels for a few dozen samples (a file, folders, key:y or column:label), and they will show it.';
+
+/** Why the labels do not settle the recipe, and what would. */
+interface Obstacle {
+  reason: string;
+  remedy?: string;
+  /** The labels speak against every recipe, and are not merely silent. */
+  atChance?: boolean;
+}
+
+export interface Questions {
+  /** What every candidate starts from. */
+  base?: Choice;
+  questions: Question[];
+  /** What --assume has settled already. */
+  assumed?: Pick<Decision, 'subject' | 'choice'>[];
+  notes?: string[];
+  /** What states the first choices holds only while the labels do not speak against them. */
+  isProvisional?: boolean;
+}
+
+/** A question with what the user's changes leave of it. */
+type Asked = Question & { isOpen: boolean; isUsers: boolean };
+
+const nameOf = ({ description }: Choice) => description || 'unchanged';
+
+function recipeOf(choices: readonly Choice[]) {
+  const { pipeline: name, description, set = {}, processor, quantize } = combine(choices);
+  return {
+    name,
+    description,
+    set: settingsFrom(set).map(({ text }) => text),
+    ...(processor && { processor }),
+    ...(quantize && { quantize }),
+  };
+}
+
+async function withUsersChanges(search: Search, questions: readonly Question[], usual: Planned): Promise<Asked[]> {
+  const asked: Asked[] = [];
+  for (const [i, question] of questions.entries()) {
+    const planned = await search.plan(question.choices.map((choice) => usual.choices.with(i, choice)));
+    const choices = planned.map((each) => itemAt(each.choices, i));
+    const isOpen = choices.length > 1 && !question.statedBy && !question.margin;
+    asked.push({ ...question, choices, isOpen, isUsers: choices.length === 1 && !question.statedBy });
+  }
+  return asked;
+}
+
+function obstacleBefore({ survey }: Planned, { model: { model } }: ChooseRequest): Obstacle | undefined {
+  if (!model) return { reason: 'there is no model', remedy: 'Give --model and --labels, and they will show it.' };
+  const fault = whyNotRunnable(model);
+  if (fault) return { reason: `the model does not state it, and cannot be run here (${fault})` };
+  if (survey.labelling.origin) return undefined;
+  return { reason: 'the model does not state it, and there are no labels', remedy: GIVE_LABELS };
+}
+
+function obstacleAfter({ best, verdict, finishes }: Found, asked: readonly Asked[]): Obstacle | undefined {
+  const samples = counted(best.trial.samples, 'labelled sample');
+  if (best.trial.samples === 0) return { reason: "no task scores the model's outputs against these labels" };
+  if (verdict === 'at chance') {
+    const remedy =
+      'The model may be broken, as by a bad quantisation; it may want a recipe that was not tried; or the labels may number the classes otherwise than it does (--classes).';
+    return { reason: `no recipe did better than chance on ${samples}`, remedy, atChance: true };
+  }
+  const isClose = finishes.some(({ unsettledBy }, i) => unsettledBy && asked[i]?.isOpen);
+  if (verdict === 'works' && !isClose) return undefined;
+  return { reason: `${samples} cannot tell the recipes apart`, remedy: 'Give more labelled samples.' };
+}
+
+function decisionOf(question: Asked, choice: Choice, otherwise: Pick<Decision, 'evidence' | 'source'>): Decision[] {
+  const { subject, statedBy, choices, isUsers } = question;
+  if (isUsers) return [];
+  const grounds = statedBy && choice === choices[0] ? ({ evidence: 'stated', source: statedBy } as const) : otherwise;
+  return [{ subject, choice: nameOf(choice), ...grounds }];
+}
+
+const statedReason = (asked: readonly Asked[]) =>
+  [...new Set(asked.flatMap(({ statedBy, hintedBy }) => statedBy ?? hintedBy ?? []))].join('; ') ||
+  'the options and the shapes leave one recipe';
+
+function findingsOf({ finishes }: Found, asked: readonly Asked[]): string[] {
+  return finishes.flatMap(({ winner, others }, i) => {
+    const { subject, margin, choices } = itemAt(asked, i);
+    const nameIn = ({ runner }: { runner: Tried }) => nameOf(itemAt(runner.choices, i));
+    const [best] = others;
+    if (margin && best && !best.isTied && best.gain.mean > 0 && winner.choices[i] === choices[0])
+      return `The ${subject} "${nameIn(best)}" scored ${Math.round(100 * best.gain.mean)} points more on ${counted(best.runner.trial.samples, 'sample')}. The usual one stays unless it is clearly ${100 * margin} points worse, so that the figure can be compared with published ones.`;
+    const tied = others.filter(({ isTied }) => isTied).map((other) => `"${nameIn(other)}"`);
+    return tied.length > 0
+      ? `The labels do not tell the ${subject} from ${some(tied)}, so the likeliest was taken.`
+      : [];
+  });
+}
+
+function shownRecipe(found: Found, asked: readonly Asked[]): ChosenRecipe {
+  const { choices, trial } = found.best;
+  const source = counted(trial.samples, 'labelled sample');
+  const decisions = asked.flatMap((question, i) =>
+    decisionOf(question, itemAt(choices, i), { evidence: 'shown', source }),
+  );
+  const overruled = asked.filter((question, i) => question.statedBy && choices[i] !== question.choices[0]);
+  const isStated = asked.every((each, i) => choices[i] === each.choices[0] && (!each.isOpen || each.hintedBy));
+  const rival = found.finishes.find(({ others }) => others.length > 0)?.others[0]?.runner;
+  const recipe = recipeOf(choices);
+  return {
+    ...recipe,
+    evidence: isStated ? 'metadata' : 'search',
+    reason: isStated ? statedReason(asked) : `it did best on ${source}`,
+    decisions,
+    notes: findingsOf(found, asked),
+    winner: trial.standing(recipe.description),
+    runnerUp: rival?.trial.standing(combine(rival.choices).description),
+    warnings: overruled.map(
+      ({ subject, statedBy, choices: [stated] }) =>
+        `the ${subject} "${stated?.description}" (${statedBy}) was not used: the labels show that another is clearly better.`,
+    ),
+  };
+}
+
+/** The likeliest recipe, which is right where it is stated. */
+function unshownRecipe({ choices }: Planned, asked: readonly Asked[], assumedBecause?: string): ChosenRecipe {
+  const recipe = recipeOf(choices);
+  const isConvention = ({ margin, statedBy }: Asked) => margin !== undefined && !statedBy;
+  const decisions = asked.flatMap((question, i) =>
+    isConvention(question) ? [] : decisionOf(question, itemAt(choices, i), ASSUMED),
+  );
+  const notes = asked
+    .filter((question) => isConvention(question) && !question.isUsers)
+    .map(({ subject }) => `The model states no ${subject}, so it is the usual one.`);
+  if (!assumedBecause) return { ...recipe, evidence: 'metadata', reason: statedReason(asked), decisions, notes };
+  const warning = `the recipe is assumed, because ${assumedBecause}: ${recipe.description}. If the model wants another, it loses accuracy with no error.`;
+  return { ...recipe, evidence: 'assumed', reason: assumedBecause, decisions, notes, warnings: [warning] };
+}
+
+async function refusal(search: Search, asked: readonly Asked[], first: Planned, { reason, remedy = '' }: Obstacle) {
+  const lists = asked.map(({ choices, isOpen }, i) => (isOpen ? choices : [itemAt(first.choices, i)]));
+  const planned = await search.plan([first.choices, ...combinations(lists, 2 * MOST_LISTED)]);
+  const recipes = planned.slice(0, MOST_LISTED).map(({ choices }) => {
+    const candidate = combine(choices);
+    return { description: candidate.description, words: wordsFor(candidate) };
+  });
+  const subjects = asked.filter(({ isOpen }) => isOpen).map(({ subject }) => subject);
+  return new UnsettledRecipeError([`the recipe is not known (${subjects.join(', ')}): ${reason}.`, remedy], recipes);
+}
+
+/** `atChance` says that a stated recipe was kept although the model is at chance with it. */
+export async function settle(
+  request: ChooseRequest,
+  { base, questions: own, notes = [], assumed = [], isProvisional }: Questions,
+): Promise<{ recipe: ChosenRecipe; atChance?: boolean }> {
+  const questions = base ? [{ subject: 'pipeline', choices: [base] }, ...own] : own;
+  const search = new Search(request);
+  const lists = questions.map(({ choices }) => choices);
+  const usual = await firstThatFits(search, combinations(lists, MOST_PLANNED));
+  let asked = await withUsersChanges(search, questions, usual);
+  const described = (recipe: ChosenRecipe): ChosenRecipe => ({
+    ...recipe,
+    notes: [...(recipe.notes ?? []), ...notes],
+    inferences: search.inferences,
+    ...(assumed.length > 0 && {
+      evidence: 'assumed',
+      reason: `nothing states the ${assumed.map(({ subject }) => subject).join(' or ')}`,
+      decisions: [...(recipe.decisions ?? []), ...assumed.map((each) => ({ ...each, ...ASSUMED }))],
+    }),
+  });
+
+  let obstacle = obstacleBefore(usual, request);
+  if (!obstacle) {
+    const found = await attempt(search.run(asked, usual));
+    if (found instanceof TensorprepError) {
+      // A recipe that is stated does not depend on the search, so only a verification must meet this fault.
+      if (request.willVerify || asked.some(({ isOpen }) => isOpen)) throw found;
+      obstacle = { reason: found.message };
+    } else {
+      obstacle = obstacleAfter(found, asked);
+      if (!obstacle) return { recipe: described(shownRecipe(found, asked)) };
+    }
+  }
+  if (isProvisional && obstacle.atChance)
+    asked = asked.map((question) => ({ ...question, statedBy: undefined, isOpen: question.choices.length > 1 }));
+  const isOpen = asked.some((question) => question.isOpen);
+  if (isOpen && !request.assume) throw await refusal(search, asked, usual, obstacle);
+  const recipe = unshownRecipe(usual, asked, isOpen ? obstacle.reason : undefined);
+  return { recipe: described(recipe), atChance: obstacle.atChance };
+}
+
+/** Throws the first one's fault if none does. */
+async function firstThatFits(search: Search, answers: readonly Choice[][]): Promise<Planned> {
+  const first = await attempt(search.plan(answers.slice(0, 1)));
+  return itemAt(first instanceof TensorprepError ? await search.plan(answers) : first, 0);
+}

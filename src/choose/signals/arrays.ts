@@ -1,0 +1,110 @@
+// What must be settled for arrays that fit the model's input: only their scaling.
+import { readValueRange } from '../../inputs/draw.js';
+import type { Survey } from '../../inputs/survey.js';
+import { cheapest, zip } from '../../lists.js';
+import { type Demand, demandOf } from '../../models/demand.js';
+import { type DType, isFloat } from '../../tensor/dtype.js';
+import type { TensorSpec } from '../../tensor/tensor.js';
+import { type Choice, combine, requestFor } from '../candidate.js';
+import { evidenceOf } from '../pictures/evidence.js';
+import { valuesFor, valuesQuestion } from '../pictures/values.js';
+import type { ChooseRequest } from '../request.js';
+import type { Questions } from '../settle.js';
+import { publishedFor, selfScaled, statesScaling, UNSCALED } from './scalings.js';
+
+const ARRAY: Choice = { pipeline: 'array', description: 'each array' };
+const AS_IT_IS: Choice = { ...UNSCALED, description: 'as it is' };
+/** An axis that is shorter is no side of a picture. */
+const LEAST_SIDE = 8;
+
+/** The array's axes with those of a sample renamed. */
+const renamed = (axes: readonly string[], names: ReadonlyMap<string, string>): Choice['set'] => ({
+  'read-array': { axes: axes.map((axis) => names.get(axis) ?? axis) },
+});
+
+const longAxesOf = ({ axes, shape }: TensorSpec) => zip(axes, shape).filter(([, length]) => length !== 1);
+
+/** Names the axes of a sample that has two sides and three colours, before them or after. */
+function colourAxes(spec: TensorSpec): Map<string, string> | undefined {
+  const long = longAxesOf(spec);
+  const sides = long.filter(([, length]) => (length ?? 0) >= LEAST_SIDE).map(([axis]) => axis);
+  const colours = [long[0], long[2]].find((each) => each?.[1] === 3);
+  if (long.length !== 3 || sides.length !== 2 || !colours) return undefined;
+  return new Map([[colours[0], 'channel'], ...zip(sides, ['height', 'width'])]);
+}
+
+/** Where a sample has two axes, the shorter may hold channels, which are scaled one by one. */
+function selfScalings(spec: TensorSpec, axes: readonly string[], isNamed: boolean): Choice[] {
+  if (isNamed) return selfScaled('each channel');
+  const long = longAxesOf(spec);
+  if (long.length !== 2) return selfScaled('each sample');
+  const [channel] = cheapest(long, ([, length]) => length ?? Number.POSITIVE_INFINITY).item;
+  return [...selfScaled('each channel', renamed(axes, new Map([[channel, 'channel']]))), ...selfScaled('each sample')];
+}
+
+/** A scaling of pixels as it applies to an array, which may have no colours, and whose white may be 1. */
+function forArray({ set = {}, ...choice }: Choice, hasColours: boolean, white: number): Choice {
+  const { color, normalize } = set;
+  const divisor = (Number(normalize?.divisor) * white) / 255;
+  return {
+    ...choice,
+    description: hasColours ? choice.description : choice.description.replace(/^\w+, /, ''),
+    set: { normalize: { ...normalize, divisor }, ...(hasColours && color?.order === 'bgr' && { color }) },
+  };
+}
+
+/** The level of white, where the values could be pixels. */
+async function whiteOf(survey: Survey, dtype: DType): Promise<number | undefined> {
+  if (dtype === 'uint8') return 255;
+  const { least, greatest, isWhole } = await readValueRange(survey);
+  if (least < 0 || greatest > 255) return undefined;
+  if (greatest <= 1) return isFloat(dtype) ? 1 : undefined;
+  return isWhole ? 255 : undefined;
+}
+
+/** Why the values need no scaling, as far as their type tells. */
+function statedByType({ dtype: wanted = 'float32', input }: Demand, stored: DType): string | undefined {
+  if (isFloat(stored)) return "the arrays are floats that fit the model's input";
+  if (isFloat(wanted)) return undefined;
+  return stored === wanted || !input?.quantization ? `the arrays and the model's input are both integers` : undefined;
+}
+
+export async function arrayQuestions({ inputs, model, changes }: ChooseRequest): Promise<Questions> {
+  const demand = demandOf(model);
+  const read = await inputs.probe(requestFor(combine([ARRAY]), changes), model);
+  const { spec } = read;
+  const axes = read.options.axes as string[];
+  const colours = changes.inputAxes ? undefined : colourAxes(spec);
+  const base = { ...ARRAY, set: colours && renamed(axes, colours) };
+
+  const survey = await inputs.surveyAll(requestFor(combine([base]), changes), model);
+  const subject = 'scaling';
+  const takesCounts = demand.dtype && !isFloat(demand.dtype) && !demand.input?.quantization;
+  const hasColours = Boolean(colours) || (spec.axes.includes('height') && spec.shape.includes(3));
+  if (statesScaling(changes) || (takesCounts && !hasColours))
+    return { base, questions: [{ subject, choices: [UNSCALED] }] };
+
+  const isNamed = Boolean(colours) || spec.axes.includes('channel');
+  const scalings = selfScalings(spec, axes, isNamed);
+  const white = await whiteOf(survey, spec.dtype);
+  const sides = longAxesOf(spec).filter(([, length]) => (length ?? 0) >= LEAST_SIDE);
+  const couldBePixels = white === 255 || (white === 1 && sides.length === 2);
+  // Whatever has no colours is scaled as a grey picture would be.
+  const pictureDemand = hasColours ? demand : { ...demand, shape: [1, 1, ...sides.map(([, length]) => length)] };
+  const adapt = (choice: Choice) => forArray(choice, hasColours, white ?? 255);
+  const pixels = couldBePixels ? valuesFor(pictureDemand).map(adapt) : [];
+
+  const evidence = white === 255 ? evidenceOf(pictureDemand) : undefined;
+  if (evidence) {
+    const adapted = { values: adapt(evidence.values), reversed: evidence.reversed && adapt(evidence.reversed) };
+    return { base, questions: [valuesQuestion([...pixels, ...scalings], { ...evidence, ...adapted }, true)] };
+  }
+  if (white === 255 && !isFloat(spec.dtype) && sides.length === 2)
+    return { base, questions: [{ subject: 'values', choices: [...pixels, ...scalings] }] };
+
+  const published = publishedFor(demand.shape);
+  const statedBy = published.length > 0 ? undefined : statedByType(demand, spec.dtype);
+  // A built-in pipeline reads the arrays as recordings, and has a scaling of its own.
+  const own = [AS_IT_IS, ...pixels, ...scalings].map((choice) => combine([base, choice]));
+  return { questions: [{ subject, choices: [...published, ...own], statedBy }], isProvisional: true };
+}

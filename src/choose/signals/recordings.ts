@@ -1,0 +1,106 @@
+// What must be settled for recordings: where the windows lie, which channel, the rate, and the scaling.
+import { attempt, TensorprepError } from '../../errors.js';
+import { readRecordingLengths } from '../../inputs/draw.js';
+import type { Probed } from '../../inputs/survey.js';
+import { demandOf } from '../../models/demand.js';
+import { isFloat } from '../../tensor/dtype.js';
+import { lengthOf } from '../../tensor/tensor.js';
+import { type Choice, combine, isSetByUser, type Question, requestFor } from '../candidate.js';
+import type { ChooseRequest } from '../request.js';
+import type { Questions } from '../settle.js';
+import { longLengths, publishedFor, selfScaled, statesScaling, UNSCALED } from './scalings.js';
+import { spectrogramQuestions } from './spectrograms.js';
+
+const SIGNAL: Choice = { pipeline: 'signal', description: '' };
+const LEAST_AUDIO_RATE = 4000;
+const RATES = { audio: [16000, 8000, 22050], other: [100, 125, 250, 360, 500, 50] };
+const MOST_CHANNELS_TRIED = 12;
+
+const windows = (description: string, window: Record<string, unknown>): Choice => ({
+  ...SIGNAL,
+  description,
+  set: { window },
+});
+const CLIP = windows("each whole clip, cut or padded to the model's length", { mode: 'clip' });
+const SLIDE = windows("windows of the model's length", {});
+const SLIDE_OR_PAD = windows("windows of the model's length, a short clip padded", { tail: 'pad-short' });
+const EVENTS = windows('a window centred on each event', { mode: 'events' });
+
+/** `longest` is the length of the longer recordings, and `length` that of the model's input. */
+function windowChoices({ sources, labelling }: Probed, longest: number, length: number | undefined): Choice[] {
+  const truth = sources[0]?.truth;
+  if (truth?.kind === 'events') {
+    const areMoments = truth.annotations && truth.events.some(({ duration }) => !duration);
+    return areMoments ? [EVENTS, SLIDE] : [SLIDE];
+  }
+  const isOneLabelEach = truth !== undefined || !labelling.origin;
+  if (!isOneLabelEach) return [SLIDE];
+  if (!length) return [CLIP];
+  if (longest <= length) return [CLIP];
+  return longest <= 4 * length ? [CLIP, SLIDE_OR_PAD] : [SLIDE_OR_PAD, CLIP];
+}
+
+/** Where the model takes one channel and the recordings have several. */
+function channelChoices({ spec }: Probed, isAudio: boolean): Choice[] {
+  const names = spec.channels ?? Array.from({ length: Number(lengthOf(spec, 'channel')) }, (_, index) => index);
+  const mono = { description: 'mixed to mono', set: { channels: { mix: 'mono' } } };
+  const single = names
+    .slice(0, MOST_CHANNELS_TRIED)
+    .map((name) => ({ description: `the channel ${name}`, set: { channels: { order: [name] } } }));
+  return isAudio ? [mono, ...single] : [...single, mono];
+}
+
+function rateChoices(own: number | undefined, isAudio: boolean): Choice[] {
+  const others = own ? RATES[isAudio ? 'audio' : 'other'].filter((rate) => rate !== own) : [];
+  return [
+    { description: '' },
+    ...others.map((rate) => ({ description: `at ${rate} Hz`, set: { resample: { rate } } })),
+  ];
+}
+
+export async function recordingQuestions({ inputs, model, changes }: ChooseRequest): Promise<Questions> {
+  const { shape, dtype, input } = demandOf(model);
+  const fits = (...choices: Choice[]) => attempt(inputs.surveyAll(requestFor(combine(choices), changes), model));
+  const probed = await inputs.probe(requestFor(combine([SIGNAL]), changes), model);
+  const { sampleRate: rate } = probed.spec;
+  const isAudio = rate !== undefined && rate >= LEAST_AUDIO_RATE;
+  const lengths = longLengths(shape);
+  const published = publishedFor(shape);
+  const longest = Math.max(0, ...(await readRecordingLengths(probed)));
+  const unlessSet = (choices: Choice[], ...names: string[]) => (isSetByUser(changes, ...names) ? [UNSCALED] : choices);
+
+  const takesCounts = dtype && !isFloat(dtype) && !input?.quantization;
+  const scaled = (choices: Choice[]): Question => ({
+    subject: 'scaling',
+    choices: takesCounts || statesScaling(changes) ? [UNSCALED] : [UNSCALED, ...choices],
+  });
+
+  const isFree = shape?.slice(1).includes(null);
+  const placements = windowChoices(probed, longest, isFree ? undefined : Math.max(...lengths));
+  const placed = combine(placements.slice(0, 1));
+  const asTheyAre = await fits(placed);
+  const channels = asTheyAre instanceof TensorprepError ? channelChoices(probed, isAudio) : [UNSCALED];
+  const waveform = await fits(placed, ...channels.slice(0, 1));
+  if (waveform instanceof TensorprepError) {
+    if (published.length > 0 && !isAudio) return { questions: [{ subject: 'windows', choices: published }] };
+    const isSpectrogram = rate && (isAudio || isSetByUser(changes, 'spectrogram', 'mel')) && lengths.length > 0;
+    if (!isSpectrogram || lengths.length > 2) throw asTheyAre;
+    const questions = spectrogramQuestions(lengths, { rate, seconds: longest / rate }, published);
+    return { questions: [...questions, scaled(selfScaled('each spectrogram').slice(0, 1))] };
+  }
+
+  const integers = { description: 'as 16-bit integers', set: { normalize: { scale: 32768 } } };
+  const scaling = scaled([...selfScaled('each channel'), ...(isAudio ? [integers] : [])]);
+  const where = { subject: 'window.mode', choices: [...published, ...placements] };
+  // A built-in pipeline has its own channels and rate.
+  if (published.length > 0) return { questions: [where, scaling] };
+  const rates = unlessSet(rateChoices(rate, isAudio), 'resample');
+  return {
+    questions: [
+      where,
+      { subject: 'channels.order', choices: unlessSet(channels, 'channels') },
+      scaling,
+      { subject: 'resample.rate', choices: rates },
+    ],
+  };
+}

@@ -1,0 +1,122 @@
+// One recipe on the drawn samples: through the plan, the model and the task, all in memory.
+import { setImmediate } from 'node:timers/promises';
+import { evaluate } from '../evaluate/evaluate.js';
+import type { Draw } from '../inputs/draw.js';
+import type { Survey } from '../inputs/survey.js';
+import { itemAt, sum } from '../lists.js';
+import { type Demand, demandsOf } from '../models/demand.js';
+import { Executor } from '../pipeline/execute/executor.js';
+import { collect } from '../pipeline/execute/stream.js';
+import { planFeed } from '../pipeline/plan/feed.js';
+import { infer } from '../results/runtime/infer.js';
+import { otherInputsOf } from '../results/runtime/other-inputs.js';
+import type { Result } from '../results/source.js';
+import type { Session } from '../runtimes/index.js';
+import { type Score, Scoring } from '../tasks/scoring.js';
+import { readSettings } from '../tasks/settings.js';
+import type { Runner } from './race.js';
+import type { ChooseRequest, Standing } from './request.js';
+
+/** A task that judges no single sample is scored on groups of this many. */
+const GROUP = 4;
+
+export interface TrialSetting extends Pick<ChooseRequest, 'model' | 'evaluation' | 'signal'> {
+  session: Session;
+  /** Goes on even where a label is beyond the model's classes. */
+  lenient?: boolean;
+  onSample(): void;
+}
+
+/** Each of the model's inputs gets the first of the plan's outputs that is for it. */
+function inputsFed({ plan }: Survey, { model }: TrialSetting) {
+  const demands = demandsOf(
+    model,
+    plan.outputs.map(({ name }) => name),
+  );
+  const fed = plan.outputs.flatMap(({ name, spec }, position) => {
+    const demand = demands.get(name) as Demand;
+    if (!demand.input) return [];
+    return { position, demand, input: demand.input.name, feed: planFeed('the recipe', spec, demand, '') };
+  });
+  return fed.filter(({ input }, i) => fed.findIndex((other) => other.input === input) === i);
+}
+
+async function* resultsOf(survey: Survey, draw: Draw, setting: TrialSetting): AsyncGenerator<Result> {
+  const executor = await Executor.create(survey.plan);
+  const fed = inputsFed(survey, setting);
+  const main = itemAt(fed, 0);
+  const names = fed.map(({ input }) => input);
+  const others = otherInputsOf(main.demand, setting.model.feed, names);
+  const inference = { ...main, further: fed.slice(1), others, session: setting.session };
+  for (let position = 0; position < draw.count; position++) {
+    // Some runtimes never leave the thread, and Ctrl-C is delivered only between turns of the event loop.
+    await setImmediate();
+    setting.signal?.throwIfAborted();
+    const drawn = await draw.at(position);
+    if (!drawn) continue;
+    const { name, source, truth, decoded } = drawn;
+    const cut = { index: 0, value: decoded, facts: decoded.facts };
+    const made = await collect(survey.plan, executor, { count: 1, numbered: false, perUnit: 1, read: () => [cut] });
+    const tensors = fed.map((each) => itemAt(made, each.position));
+    const tensor = itemAt(tensors, 0);
+    const { value: raw } = await infer(inference, [{ name, tensor, further: tensors.slice(1) }]).next();
+    setting.onSample();
+    const input = { shape: tensor.shape, axes: tensor.axes };
+    yield { sample: { name, source, truth, facts: tensor.facts, input }, raw };
+  }
+}
+
+export class Trial implements Runner {
+  readonly merits: number[] = [];
+  samples = 0;
+  readonly #newScoring: () => Scoring;
+  readonly #scoring: Scoring;
+  readonly #rounds: ReturnType<typeof evaluate>;
+  #group?: Scoring;
+
+  constructor(survey: Survey, draw: Draw, setting: TrialSetting) {
+    const { task, set, labelOffset } = setting.evaluation;
+    const { model } = setting.model;
+    const settings = readSettings(set, survey.plan.scoring);
+    const lenient = setting.lenient || survey.labelling.unasked;
+    this.#newScoring = () => new Scoring({ ...draw.context, task, labelOffset, model, settings, lenient });
+    this.#scoring = this.#newScoring();
+    this.#rounds = evaluate([{ source: { results: resultsOf(survey, draw, setting), model }, scoring: this.#scoring }]);
+  }
+
+  async advanceTo(count: number): Promise<void> {
+    while (this.merits.length < count) {
+      const next = await this.#rounds.next();
+      const { sample, outputs, judgement } = next.value?.[0] ?? {};
+      // Where no task reads the outputs, the labels can tell nothing.
+      if (!judgement) return void (await this.#rounds.return(undefined));
+      this.samples++;
+      const merit = judgement.error === undefined ? judgement.quality : -judgement.error;
+      if (merit !== undefined) {
+        this.merits.push(merit);
+        continue;
+      }
+      this.#group ??= this.#newScoring();
+      await this.#group.add(sample, outputs);
+      if (this.samples % GROUP > 0) continue;
+      this.merits.push(meritOf(this.#group.finish()));
+      this.#group = undefined;
+    }
+  }
+
+  get meanMerit(): number {
+    return sum(this.merits) / this.merits.length;
+  }
+
+  /** The task's figures on the samples so far. */
+  score(): Score {
+    return this.#scoring.finish();
+  }
+
+  standing(recipe: string): Standing {
+    const { headline, metrics } = this.score();
+    return { recipe, metric: headline, score: metrics[headline ?? ''], samples: this.samples };
+  }
+}
+
+const meritOf = ({ metrics, headline = '' }: Score): number => metrics[headline] ?? 0;

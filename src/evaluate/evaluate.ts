@@ -1,0 +1,37 @@
+// The one loop from samples to outputs to metrics.
+import type { OutputSource, Result } from '../results/source.js';
+import { type Outputs, realOutputs } from '../tasks/outputs.js';
+import type { Scoring } from '../tasks/scoring.js';
+import type { Judgement } from '../tasks/task.js';
+
+export interface ScoredSource {
+  source: OutputSource;
+  /** Absent where the outputs are not scored. */
+  scoring?: Scoring;
+}
+
+export interface Evaluated extends Result {
+  outputs?: Outputs;
+  judgement?: Judgement;
+}
+
+/** Takes the sources through the samples in step, so that comparing them keeps nothing in memory. */
+export async function* evaluate(sources: readonly ScoredSource[]): AsyncGenerator<Evaluated[]> {
+  for (const { source, scoring } of sources) {
+    const { example, model } = source;
+    if (example) scoring?.start(example.sample, realOutputs(example.raw, model?.outputs));
+  }
+  for (;;) {
+    const round: Evaluated[] = [];
+    for (const { source, scoring } of sources) {
+      const next = await source.results.next();
+      if (next.done) return;
+      const { sample, raw } = next.value;
+      if (!raw) await scoring?.miss(sample);
+      const outputs = scoring && raw && realOutputs(raw, source.model?.outputs);
+      const judgement = outputs && (await scoring?.add(sample, outputs));
+      round.push({ ...next.value, outputs, judgement });
+    }
+    yield round;
+  }
+}

@@ -1,0 +1,34 @@
+// How a call wants its outputs scored, checked once.
+import { statGiven } from '../formats/text.js';
+import { type GivenSettings, settingTexts } from '../pipeline/recipe/set.js';
+import { readSettings, taskNamed } from '../tasks/settings.js';
+import { type Goal, type GoalOptions, readGoals } from './goals.js';
+
+export interface EvaluationOptions extends GoalOptions {
+  /** By default the labels and the outputs tell. */
+  task?: string;
+  /** The task's settings: each `task.setting=value`, or an object such as `{ detection: { iou: 0.5 } }`. */
+  set?: GivenSettings;
+  /** What to subtract from the model's class index to get a label. */
+  labelOffset?: number;
+  /** A second model, or saved results in any form that `score` reads. */
+  against?: string;
+  /** A file for the predictions, or a folder for masks. */
+  savePredictions?: string;
+}
+
+export interface Evaluation extends Pick<EvaluationOptions, 'task' | 'labelOffset' | 'against' | 'savePredictions'> {
+  set: readonly string[];
+  goals: readonly Goal[];
+  saveResults?: string;
+}
+
+/** Throws for a task, a setting, a metric or a file that does not exist. */
+export function readEvaluation(options: EvaluationOptions & { saveResults?: string }): Evaluation {
+  const { task, labelOffset, against, savePredictions, saveResults } = options;
+  if (task !== undefined) taskNamed(task, '--task');
+  const set = settingTexts(options.set);
+  readSettings(set);
+  if (against) statGiven(against, '--against');
+  return { task, set, labelOffset, goals: readGoals(options), against, savePredictions, saveResults };
+}

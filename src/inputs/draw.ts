@@ -1,0 +1,242 @@
+// Reads a few of the input's samples into memory, as far as the reader and the window take them, for the search.
+import { statSync } from 'node:fs';
+import { DataError, unlessFailed } from '../errors.js';
+import type { WrittenLabel } from '../formats/written-labels.js';
+import type { AboutLabels } from '../labels/labels.js';
+import { classOf, type Truth } from '../labels/truth.js';
+import { itemAt, range, sum } from '../lists.js';
+import { Executor } from '../pipeline/execute/executor.js';
+import { measureAll, openSource } from '../pipeline/execute/opener.js';
+import type { Transformed } from '../pipeline/execute/stream.js';
+import { openingLength, type Plan } from '../pipeline/plan/plan.js';
+import { balanced } from '../sources/choose.js';
+import { pathOf, preloaded, type Source } from '../sources/source.js';
+import { Notes } from '../stages/notes.js';
+import type { Cut, SourceSamples } from '../stages/read/reader.js';
+import { toNumbers } from '../tensor/dtype.js';
+import { clamp } from '../tensor/rounding.js';
+import { byteCount, copyOf } from '../tensor/tensor.js';
+import { lookInto, readingOf } from './look.js';
+import { sampleName } from './stack.js';
+import type { Probed, Survey } from './survey.js';
+
+/** The files that are opened, and the samples that are held, each stay within about this. */
+const MOST_BYTES = 32e6;
+/** The labels of so many samples are looked at, to draw the classes evenly. */
+const POOL = 2048;
+/** With so many labelled sources, one sample of each is enough. */
+const MANY_SOURCES = 64;
+const FEW = 32;
+
+export interface Drawn {
+  name: string;
+  source: string;
+  truth?: Truth;
+  decoded: Transformed;
+}
+
+export interface Draw {
+  count: number;
+  context: Pick<AboutLabels, 'classes' | 'categoryIds'> & { highestLabel: number };
+  /** Undefined where the source cannot be read. The run itself reports that. */
+  at(position: number): Promise<Drawn | undefined>;
+}
+
+/** So many positions below `count`, spread evenly. The golden ratio keeps them from falling in step with a period. */
+function spread(count: number, most: number): number[] {
+  if (count <= most) return range(0, count - 1);
+  return range(0, most - 1).map((i) => Math.floor(((i + ((i * 0.618034 + 0.5) % 1)) * count) / most));
+}
+
+const fewOf = <Item>(items: readonly Item[], most = FEW) => spread(items.length, most).map((i) => itemAt(items, i));
+
+type Decode = (position: number) => Promise<{ decoded: Transformed; cut: Cut } | undefined>;
+
+/** Gives a function that opens a source for as long as `use` runs. It gives undefined for one that cannot be read. */
+async function openerFor(plan: Plan) {
+  const output = itemAt(plan.outputs, 0);
+  const steps = output.steps.slice(0, openingLength(output.steps));
+  const executor = await Executor.create({ ...plan, outputs: [{ ...output, steps, spec: itemAt(steps, -1).spec }] });
+  const decoderOf =
+    (cuts: SourceSamples): Decode =>
+    async (position) => {
+      let found: Awaited<ReturnType<Decode>>;
+      await executor.run({ ...cuts, perUnit: 1 }, position, [output.name], new Notes(), (_, tensor, { facts }, cut) => {
+        found = { decoded: { ...copyOf(tensor), facts }, cut };
+      });
+      return found;
+    };
+  return <T>(source: Source, use: (cuts: SourceSamples, decode: Decode) => Promise<T>) =>
+    unlessFailed(
+      lookInto(source, {}, async (context) => {
+        const cuts = measureAll(await openSource(plan, source, context), []).next as SourceSamples;
+        return use(cuts, decoderOf(cuts));
+      }),
+      DataError,
+    );
+}
+
+const nameOf = (source: Source, cuts: SourceSamples, { index }: Cut) =>
+  cuts.numbered ? sampleName(source.name, index, source.stackSize ?? cuts.count) : source.name;
+
+function contextOf({ classes, categoryIds }: AboutLabels, labelled: readonly { truth?: Truth }[]): Draw['context'] {
+  const highestLabel = labelled.reduce((highest, { truth }) => Math.max(highest, classOf(truth) ?? 0), 0);
+  return { classes, categoryIds, highestLabel };
+}
+
+/** One sample of each source, read when it is asked for. All recipes ask for the same one in turn, so the last is kept. */
+async function drawSources({ plan, sources, labelling }: Survey, most: number, seed?: number): Promise<Draw> {
+  const open = await openerFor(plan);
+  const drawn = preloaded(balanced(sources, seed).slice(0, most));
+  let last: { position: number; sample: Promise<Drawn | undefined> } | undefined;
+  const read = (source: Source) =>
+    open(source, async (cuts, decode) => {
+      const found = await decode(cuts.count >> 1);
+      if (!found) return undefined;
+      return {
+        name: nameOf(source, cuts, found.cut),
+        source: source.name,
+        truth: source.truth,
+        decoded: found.decoded,
+      };
+    });
+  return {
+    count: drawn.length,
+    context: contextOf(labelling, sources),
+    at(position) {
+      if (last?.position !== position) last = { position, sample: read(itemAt(drawn, position)) };
+      return last.sample;
+    },
+  };
+}
+
+/** The positions to take from one source, evenly from the classes where the samples carry their own labels. */
+async function positionsIn(
+  cuts: SourceSamples,
+  decode: Decode,
+  quota: number,
+  pool: number,
+  seed?: number,
+): Promise<number[]> {
+  const classes = new Map<string, number>();
+  const candidates = [];
+  for (const position of spread(cuts.count, pool)) {
+    const found = pool > quota ? await decode(position) : undefined;
+    if (pool > quota && !found) continue;
+    const written = typeof found?.cut.label === 'object' ? '' : String(found?.cut.label);
+    classes.set(written, classes.get(written) ?? classes.size);
+    candidates.push({
+      name: String(position),
+      position,
+      truth: { kind: 'class', label: classes.get(written) ?? 0 } as const,
+    });
+  }
+  const taken = balanced(candidates, seed).slice(0, quota);
+  return taken.map(({ position }) => position).sort((a, b) => a - b);
+}
+
+/** Several samples of each of a few sources, such as stacks or long recordings. They are all read at once. */
+async function drawWithin({ plan, sources, labelling }: Survey, wanted: number, seed?: number): Promise<Draw> {
+  const open = await openerFor(plan);
+  const { steps } = itemAt(plan.outputs, 0);
+  const { reader, readerOptions } = readingOf(steps);
+  const sampleBytes = byteCount(itemAt(steps, openingLength(steps) - 1).spec) ?? 0;
+  const most = clamp(Math.floor(MOST_BYTES / sampleBytes), FEW, wanted);
+  const files = new Set(sources.slice(0, most).flatMap((source) => (source.files ?? [source]).map(pathOf)));
+  const bytesEach = sum([...files].map((path) => statSync(path).size)) / Math.min(sources.length, most);
+  const chosen = new Set(balanced(sources, seed).slice(0, clamp(Math.floor(MOST_BYTES / bytesEach), 2, most)));
+  const quota = Math.ceil(most / chosen.size);
+
+  const read: (Drawn & { written?: WrittenLabel; place: number; of: Source })[] = [];
+  const written: WrittenLabel[] = [];
+  let before = 0;
+  // Labels without names are in the order of all the samples, so every source must be counted.
+  for (const source of labelling.saved.labels ? sources : chosen) {
+    await open(source, async (cuts, decode) => {
+      const { truth } = source;
+      const isInside = labelling.saved.inside !== undefined || (truth?.kind === 'events' && truth.annotations);
+      const pool = isInside ? Math.max(Math.floor(POOL / chosen.size), quota) : quota;
+      // Arrivals are found in windows that are joined to their neighbours.
+      const isJoined = truth?.kind === 'events' && !truth.annotations;
+      const inOrder = range(0, Math.min(cuts.count, quota) - 1);
+      const positions = !chosen.has(source)
+        ? []
+        : isJoined
+          ? inOrder
+          : await positionsIn(cuts, decode, quota, pool, seed);
+      for (const position of positions) {
+        const found = await decode(position);
+        if (!found) continue;
+        const { cut, decoded } = found;
+        const name = nameOf(source, cuts, cut);
+        read.push({ name, source: source.name, decoded, written: cut.label, place: before + cut.index, of: source });
+      }
+      before += source.stackSize ?? cuts.count;
+    });
+    // A stack's classes are numbered by all of its labels, and not only by those that were drawn.
+    if (!reader.count || !labelling.saved.inside) continue;
+    const inside = await lookInto(source, {}, (context) => reader.labels?.(source, readerOptions, context));
+    if (inside?.kind === 'samples') for (const label of inside.labels) written.push(label);
+  }
+
+  const truths = labelling.forSamples(() => (written.length > 0 ? written.map((label) => ({ written: label })) : read));
+  const samples = read.map(({ place }) => place);
+  const labelled = read.map(({ of, name, source, decoded, written: label }) => {
+    const truth = truths.next({ name, written: label }, { ...of, samples, stackSize: before });
+    return { name, source, decoded, truth: truth?.kind === 'events' ? of.truth : truth };
+  });
+  const drawn = labelled[0]?.truth?.kind === 'events' ? labelled : balanced(labelled, seed);
+  return { count: drawn.length, context: contextOf(truths.finish(), drawn), at: async (position) => drawn[position] };
+}
+
+/** Draws up to `most` labelled samples. Any first few of them are a balanced sample of the classes. */
+export function drawSamples(survey: Survey, most: number, seed?: number): Promise<Draw> {
+  const { sources, plan } = survey;
+  const areLabelled = sources.every(({ truth }) => truth && truth.kind !== 'events');
+  const isOneEach =
+    readingOf(itemAt(plan.outputs, 0).steps).reader.reads === 'picture' || sources.length >= MANY_SOURCES;
+  return areLabelled && isOneEach ? drawSources(survey, most, seed) : drawWithin(survey, most, seed);
+}
+
+/** The sizes of a few pictures spread over the input, from their headers. */
+export async function* readPictureSizes({ plan, sources }: Survey): AsyncGenerator<{ width: number; height: number }> {
+  const open = await openerFor(plan);
+  for (const source of fewOf(sources)) {
+    const facts = await open(source, async (cuts) => [...cuts.read(0, 1, new Notes())][0]?.facts);
+    if (facts) yield { width: Number(facts.width), height: Number(facts.height) };
+  }
+}
+
+/** The range of the values in a few samples. */
+export async function readValueRange({ plan, sources }: Survey) {
+  const open = await openerFor(plan);
+  const found = { least: Infinity, greatest: -Infinity, isWhole: true };
+  const few = fewOf(sources, 8);
+  for (const source of few) {
+    await open(source, async (cuts, decode) => {
+      for (const position of spread(cuts.count, Math.ceil(FEW / few.length))) {
+        const decoded = (await decode(position))?.decoded;
+        for (const value of decoded ? toNumbers(decoded.data, decoded.dtype) : []) {
+          found.least = Math.min(found.least, value);
+          found.greatest = Math.max(found.greatest, value);
+          found.isWhole &&= Number.isInteger(value);
+        }
+      }
+    });
+  }
+  return found;
+}
+
+/** The lengths of a few recordings spread over the input, in samples. */
+export async function readRecordingLengths({ recipe, options, sources }: Probed): Promise<number[]> {
+  const { reader } = recipe;
+  if (reader.reads !== 'signal') return [];
+  const lengths: number[] = [];
+  for (const source of fewOf(sources)) {
+    const length = lookInto(source, recipe, async (context) => (await reader.open(source, options, context)).length);
+    lengths.push((await unlessFailed(length, DataError)) ?? 0);
+    // A long recording is slow to open, and is plainly no clip.
+    if (itemAt(lengths, -1) > 1e6) break;
+  }
+  return lengths;
+}
