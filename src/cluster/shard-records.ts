@@ -1,7 +1,7 @@
 // Shards share a folder and do not communicate. Each leaves a record when it is done, and merge joins the records.
 
 import { createHash } from 'node:crypto';
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import type { SavedLabelling } from '../labels/labels.js';
 import { truthKey } from '../labels/truth.js';
 import { range } from '../lists.js';
@@ -11,7 +11,7 @@ import type { Source } from '../sources/source.js';
 import { filesIn, type Inventory, takeInventory } from '../store/change/inventory.js';
 import { type Consumer, type Job, jobOf } from '../store/job.js';
 import { type JournalOf, withJournals } from '../store/state/journal.js';
-import { stampOf } from '../store/state/stamp.js';
+import { readStamp } from '../store/state/stamp.js';
 import { upgradeShardRecord } from '../store/state/upgrade.js';
 import { readState, Workspace } from '../store/state/workspace.js';
 import type { About } from '../store/write/publish.js';
@@ -33,6 +33,10 @@ export function listStamp(path: string): string {
   const stats = statSync(path, { throwIfNoEntry: false });
   return `${stats?.size} ${stats?.mtimeMs}`;
 }
+
+/** The first of a shard's lists that has changed since it ran. One that is gone says nothing new. */
+export const changedList = ({ lists }: ShardRecord): string | undefined =>
+  Object.keys(lists).find((path) => existsSync(path) && listStamp(path) !== lists[path]);
 
 /** A digest of the recipe, and of all sources with their labels. */
 function runDigest({ outputs, target, sources }: Job): string {
@@ -66,7 +70,7 @@ export function inventoriesOf(job: Job, failed: ReadonlySet<string>, journalOf: 
   return new Map(
     job.outputs.map(({ name }) => [
       name,
-      takeInventory(good, name, filesIn(workspace, name), journalOf(name), stampOf),
+      takeInventory(good, name, filesIn(workspace, name), journalOf(name), readStamp),
     ]),
   );
 }
@@ -85,5 +89,8 @@ export function unfinishedShards(job: Job, count: number): number[] {
   const inventories = withJournals(job.workspace, (journalOf) => inventoriesOf(job, failed, journalOf));
   const behind = shardsBehind(job, count, inventories);
   const run = runDigest(job);
-  return [...records.keys()].filter((index) => records[index]?.run !== run || behind.includes(index));
+  return [...records.keys()].filter((index) => {
+    const record = records[index];
+    return record?.run !== run || changedList(record) !== undefined || behind.includes(index);
+  });
 }

@@ -14,7 +14,7 @@ import { Workspace } from '../store/state/workspace.js';
 import { warnOfOrphans } from '../store/write/finish.js';
 import { publish } from '../store/write/publish.js';
 import { counted, some } from '../wording.js';
-import { inventoriesOf, listStamp, readRecords, type ShardRecord, shardsBehind } from './shard-records.js';
+import { changedList, inventoriesOf, readRecords, type ShardRecord, shardsBehind } from './shard-records.js';
 
 export interface MergeResult {
   shards: number;
@@ -69,7 +69,7 @@ async function addedSources({ plan, selection }: ShardRecord, sources: readonly 
 async function mergeLocked(workspace: Workspace, subset: string): Promise<MergeResult> {
   const { folder } = workspace;
   const { records, latest } = finishedRecords(workspace, subset);
-  const { plan, consumer, inputs, lists } = latest;
+  const { plan, consumer, inputs } = latest;
   const count = records.length;
   const sources = range(0, sum(records.map((record) => record.sources.length)) - 1).map((position) =>
     itemAt(itemAt(records, position % count).sources, Math.floor(position / count)),
@@ -77,13 +77,8 @@ async function mergeLocked(workspace: Workspace, subset: string): Promise<MergeR
   const all = range(0, count - 1);
   const warnings = new Set<string>();
   const warn = (message: string) => void warnings.add(message);
-  for (const [path, stamp] of Object.entries(lists)) {
-    if (listStamp(path) === stamp) continue;
-    // Labels of samples are read here, so the earlier ones are lost.
-    if (path === latest.labelling.labels)
-      throw new DataError([`${path} has changed since the shards ran.`, again(all, count)]);
-    warn(`${path} has changed since the shards ran, and the map is as it was then. Run them again to take it in.`);
-  }
+  const changed = changedList(latest);
+  if (changed) throw new DataError([`${changed} has changed since the shards ran.`, again(all, count)]);
   const labelling = restoreLabelling(latest.labelling, sources);
   const job = jobOf({ plan, consumer, subset, sources, labelling, workspace, warn });
   const claims = claimsIn(workspace);

@@ -7,11 +7,11 @@ import { inReadingOrder, pathOf, type Source } from '../sources/source.js';
 import type { Change } from '../store/change/change.js';
 import { checkFreeSpace, diskBytes } from '../store/change/preflight.js';
 import type { Job } from '../store/job.js';
-import { changedSince, isIndexed, stampOf } from '../store/state/stamp.js';
+import { changedSince, isIndexed, readStamp } from '../store/state/stamp.js';
 import { canFillInPlace } from '../store/write/packing.js';
 import { OwnThread } from './own-thread.js';
 import { Pool } from './pool.js';
-import type { Task, WorkerSetup } from './protocol.js';
+import type { WorkerSetup, WorkItem } from './protocol.js';
 import { type Converted, type ScheduleOptions, Scheduler } from './scheduler.js';
 
 /** Up to this much is converted on the calling thread. */
@@ -27,14 +27,14 @@ export interface ConvertOptions extends ScheduleOptions, Pick<WorkerSetup, 'deco
 function stampsOfIndexed(sources: Iterable<Source>, surveyed: number): Map<Source, string> {
   const stamps = new Map<Source, string>();
   for (const source of sources) {
-    const stamp = isIndexed(source) ? stampOf(source) : undefined;
+    const stamp = isIndexed(source) ? readStamp(source) : undefined;
     if (stamp) stamps.set(source, changedSince(stamp, surveyed) ? 'changed' : stamp);
   }
   return stamps;
 }
 
 /** Whether the work is likely to take less time than starting a worker. A user's stage is kept apart all the same. */
-function isSlight({ outputs }: Job, sources: readonly Source[]): boolean {
+function isSmallRun({ outputs }: Job, sources: readonly Source[]): boolean {
   if (sources.length > FEW_SOURCES || outputs.some(({ steps }) => hasUsersStage(steps))) return false;
   const files = sources.flatMap((source) => source.files ?? source);
   return sum(files.map((file) => (existsSync(pathOf(file)) ? statSync(pathOf(file)).size : 0))) <= FEW_BYTES;
@@ -51,7 +51,7 @@ export async function convert(job: Job, change: Change, options: ConvertOptions)
   const oneEach = backlog.length > 1 && !outputs[0].steps[0]?.spec.continuous;
   const order = inReadingOrder(backlog);
   const positions = new Map(inPlace && oneEach ? job.sources.map((source, position) => [source, position]) : []);
-  function* tasks(): Generator<Task> {
+  function* items(): Generator<WorkItem> {
     for (const source of order) {
       const first = positions.get(source);
       const slot = first === undefined ? undefined : { first, count: 1 };
@@ -61,7 +61,7 @@ export async function convert(job: Job, change: Change, options: ConvertOptions)
   const sampleBytes = sum(outputs.map(diskBytes));
   const work = {
     count: backlog.length,
-    tasks: tasks(),
+    items: items(),
     placesSamples: inPlace && !oneEach && order.every((source, i) => source === job.sources[i]),
     expect: (samples: number) => checkFreeSpace(workspace.folder, samples * sampleBytes),
     release: ({ name }: Source) => rmSync(workspace.spoolOf(name), { force: true }),
@@ -77,6 +77,6 @@ export async function convert(job: Job, change: Change, options: ConvertOptions)
     decoder,
     profile,
   };
-  const threads = isSlight(job, order) && !profile ? new OwnThread(setup) : new Pool(options.jobs, setup);
+  const threads = isSmallRun(job, order) && !profile ? new OwnThread(setup) : new Pool(options.jobs, setup);
   return new Scheduler(work, threads, setup, options).run();
 }

@@ -9,19 +9,19 @@ import { hasUsersStage } from '../pipeline/plan/plan.js';
 import { builtInStages } from '../stages/index.js';
 import { Notes } from '../stages/notes.js';
 import type { Reader, SourceSamples } from '../stages/read/reader.js';
-import { CHANGED, stampOf } from '../store/state/stamp.js';
+import { CHANGED, readStamp } from '../store/state/stamp.js';
 import { type Unit, type UnitWriter, unitWritersFor } from '../store/write/unit-writer.js';
 import { type OpenSource, OpenSources } from './open-sources.js';
-import type { Outcome, Task, WorkerSetup } from './protocol.js';
+import type { Outcome, WorkerSetup, WorkItem } from './protocol.js';
 
 const WRITING = 'checksum and write';
 /** A source that needs more working memory than this asks first. */
 const LARGE_BYTES = 64e6;
 /** Pictures up to this size are read straight into kernel memory. Its pages take no memory until they are used. */
-const ROOM_BYTES = 32e6;
+const READ_BUFFER_BYTES = 32e6;
 /**
  * So many pictures are opened, then converted, and then committed. Converting one pushes all other code out of the
- * processor's cache, so those two steps take half the time when they are done in a row.
+ * processor's cache, so taking them one at a time costs `mlperf-resnet50` 4.5% more CPU time.
  */
 const PICTURES_TOGETHER = 8;
 /** Faults of the output's file system, which the next source would meet too. */
@@ -33,8 +33,8 @@ function outcomeOf(error: unknown): Outcome {
   return fatal ? { fatal: messageOf(error), usage } : { failure: messageOf(error) };
 }
 
-function checkUnchanged({ source, stamp }: Task): void {
-  if (stamp !== undefined && stampOf(source) !== stamp) throw new DataError(CHANGED);
+function checkUnchanged({ source, stamp }: WorkItem): void {
+  if (stamp !== undefined && readStamp(source) !== stamp) throw new DataError(CHANGED);
 }
 
 /** Commits one unit in each of its outputs. */
@@ -59,59 +59,59 @@ export class Converter {
   ) {
     const steps = setup.plan.outputs.flatMap(({ steps }) => steps);
     const arePictures = (builtInStages.get(steps[0]?.stage ?? '') as Reader).reads === 'picture';
-    this.#sources = new OpenSources(setup, arePictures && ownsThread ? setAside(ROOM_BYTES) : undefined);
+    this.#sources = new OpenSources(setup, arePictures && ownsThread ? setAside(READ_BUFFER_BYTES) : undefined);
     this.#writers = unitWritersFor(setup);
     // A user's stage may take any time, and finished files should not wait for it.
     this.#together = arePictures && !hasUsersStage(steps) ? PICTURES_TOGETHER : 1;
   }
 
-  /** One that cannot start fails every task with the reason. */
+  /** One that cannot start fails every item with the reason. */
   static async create(setup: WorkerSetup, { ownsThread = false } = {}): Promise<Pick<Converter, 'perform' | 'close'>> {
     try {
       return new Converter(setup, await Executor.create(setup.plan), ownsThread);
     } catch (error) {
       const outcome = { fatal: messageOf(error), usage: error instanceof UsageError };
-      return { perform: async (tasks) => tasks.map(() => outcome), close() {} };
+      return { perform: async (items) => items.map(() => outcome), close() {} };
     }
   }
 
-  /** `notes` is what has been said of the unit so far. */
-  async #write(task: Task, current: OpenSource, cuts: SourceSamples, notes: Notes): Promise<Unit[]> {
-    const { source, done, slot, unit = 0 } = task;
+  /** `notes` is what has been noted of the unit so far. */
+  async #write(item: WorkItem, current: OpenSource, samples: SourceSamples, notes: Notes): Promise<Unit[]> {
+    const { source, done, slot, unit = 0 } = item;
     const writers = this.#writers.filter(({ output }) => {
       const finished = done?.[output.name];
       return finished !== true && !finished?.includes(unit);
     });
-    const position = slot?.count === cuts.count ? slot.first + unit * cuts.perUnit : undefined;
+    const position = slot?.count === samples.count ? slot.first + unit * samples.perUnit : undefined;
     for (const writer of writers) writer.begin(source.name, position);
     const wanted = writers.map(({ output }) => output.name);
-    await this.executor.run(cuts, unit, wanted, notes, (output, tensor, said, { index, label }) => {
-      const suffix = cuts.numbered ? sampleName('', index, source.stackSize ?? cuts.count) : '';
-      timed(WRITING, () => writers[wanted.indexOf(output)]?.add(suffix, tensor, said, label));
+    await this.executor.run(samples, unit, wanted, notes, (output, tensor, sampleNotes, { index, label }) => {
+      const suffix = samples.numbered ? sampleName('', index, source.stackSize ?? samples.count) : '';
+      timed(WRITING, () => writers[wanted.indexOf(output)]?.add(suffix, tensor, sampleNotes, label));
     });
-    checkUnchanged(task);
+    checkUnchanged(item);
     // A reader may find a flaw only when it reads this unit.
     notes.add({ warnings: current.notes.warnings });
-    const record = { stamp: current.stamp, unit, units: unitCount(cuts) };
+    const record = { stamp: current.stamp, unit, units: unitCount(samples) };
     return timed(WRITING, () => writers.map((writer) => writer.end(record, notes)));
   }
 
-  async #attempt(task: Task): Promise<Outcome | Unit[]> {
-    const current = await this.#sources.of(task);
+  async #attempt(item: WorkItem): Promise<Outcome | Unit[]> {
+    const current = await this.#sources.of(item);
     const { opened, stamp } = current;
-    if (task.part !== undefined) {
-      const pass = opened(task.passes ?? [], new Notes());
+    if (item.part !== undefined) {
+      const pass = opened(item.passes ?? [], new Notes());
       if (!isPass(pass)) throw new DataError(CHANGED);
-      return { sums: pass.measure(task.part) };
+      return { sums: pass.measure(item.part) };
     }
-    const { next, passes, notes } = measureAll(opened, task.passes ?? [], 1);
+    const { next, passes, notes } = measureAll(opened, item.passes ?? [], 1);
     if (isPass(next)) return { parts: next.parts, passes, stamp };
     const { count, workingBytes = 0 } = next;
-    if (workingBytes > LARGE_BYTES && !task.large) return { large: workingBytes };
-    if (task.unit === undefined && unitCount(next) > 1)
+    if (workingBytes > LARGE_BYTES && !item.large) return { large: workingBytes };
+    if (item.unit === undefined && unitCount(next) > 1)
       return { units: unitCount(next), samples: count, passes, stamp };
-    // What is said of the whole source is recorded once, with its first unit.
-    return this.#write(task, current, next, task.unit ? new Notes() : notes.add(current.notes));
+    // What is noted of the whole source is recorded once, with its first unit.
+    return this.#write(item, current, next, item.unit ? new Notes() : notes.add(current.notes));
   }
 
   close(): void {
@@ -119,14 +119,14 @@ export class Converter {
     for (const writer of this.#writers) writer.close();
   }
 
-  async perform(tasks: readonly Task[]): Promise<Outcome[]> {
+  async perform(items: readonly WorkItem[]): Promise<Outcome[]> {
     const outcomes: Outcome[] = [];
-    while (outcomes.length < tasks.length) {
-      const next = tasks.slice(outcomes.length, outcomes.length + this.#together);
+    while (outcomes.length < items.length) {
+      const next = items.slice(outcomes.length, outcomes.length + this.#together);
       const results: (Outcome | Unit[])[] = [];
-      for (const task of next.length > 1 ? await this.#sources.openAhead(next) : next) {
+      for (const item of next.length > 1 ? await this.#sources.openAhead(next) : next) {
         try {
-          results.push(await this.#attempt(task));
+          results.push(await this.#attempt(item));
         } catch (error) {
           for (const writer of this.#writers) writer.discard();
           results.push(outcomeOf(error));

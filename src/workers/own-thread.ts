@@ -1,8 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
 import { Converter } from './converter.js';
-import type { Outcome, Task, Threads, WorkerSetup } from './protocol.js';
+import type { Outcome, Threads, WorkerSetup, WorkItem } from './protocol.js';
 
-/** Does the tasks on the calling thread, one after another, for a run that is too small to be worth a worker. */
+/** Does the items on the calling thread, one after another, for a run that is too small to be worth a worker. */
 export class OwnThread implements Threads {
   readonly #converter: ReturnType<typeof Converter.create>;
   #last: Promise<unknown>;
@@ -13,14 +13,14 @@ export class OwnThread implements Threads {
     this.#last = this.#converter;
   }
 
-  run(tasks: Task[]): Promise<Outcome[]> {
+  run(items: WorkItem[]): Promise<Outcome[]> {
     const batch = this.#last.then(async () => {
       const outcomes: Outcome[] = [];
-      for (const task of tasks) {
+      for (const item of items) {
         // Signals and the caller's timers get their turn.
         await setImmediate();
         if (this.#closing) return [];
-        outcomes.push(...(await (await this.#converter).perform([task])));
+        outcomes.push(...(await (await this.#converter).perform([item])));
       }
       return outcomes;
     });

@@ -2,10 +2,10 @@ import { Worker } from 'node:worker_threads';
 import { messageOf } from '../errors.js';
 import { packagePath } from '../package.js';
 import type { Source } from '../sources/source.js';
-import type { Outcome, SentTask, Task, Threads, WorkerSetup } from './protocol.js';
+import type { Outcome, SentWorkItem, Threads, WorkerSetup, WorkItem } from './protocol.js';
 
 interface Batch {
-  tasks: Task[];
+  items: WorkItem[];
   resolve(outcomes: Outcome[] | Promise<Outcome[]>): void;
 }
 
@@ -13,7 +13,7 @@ interface Thread {
   worker: Worker;
   /** The first is in progress. */
   batches: Batch[];
-  /** That of the last task that it was sent. */
+  /** That of the last item that it was sent. */
   source?: Source;
 }
 
@@ -35,18 +35,18 @@ export class Pool implements Threads {
     private readonly setup: WorkerSetup,
   ) {}
 
-  run(tasks: Task[], among = this.size): Promise<Outcome[]> {
+  run(items: WorkItem[], among = this.size): Promise<Outcome[]> {
     if (this.#closed) return Promise.resolve([]);
     const allowed = [...this.#threads].slice(0, among);
     const [idlest] = allowed.sort((a, b) => a.batches.length - b.batches.length);
     const isFull = allowed.length >= Math.min(among, this.size);
     const thread = idlest && (idlest.batches.length === 0 || isFull) ? idlest : this.#spawn();
-    const message = tasks.map(
-      (task): SentTask => (task.source === thread.source ? { ...task, source: undefined } : task),
+    const message = items.map(
+      (item): SentWorkItem => (item.source === thread.source ? { ...item, source: undefined } : item),
     );
-    thread.source = tasks.at(-1)?.source;
+    thread.source = items.at(-1)?.source;
     thread.worker.postMessage(message);
-    return new Promise((resolve) => thread.batches.push({ tasks, resolve }));
+    return new Promise((resolve) => thread.batches.push({ items, resolve }));
   }
 
   #spawn(): Thread {
@@ -63,13 +63,13 @@ export class Pool implements Threads {
     return thread;
   }
 
-  /** The batch in progress is run again a task at a time, so that only the task at fault fails. */
+  /** The batch in progress is run again an item at a time, so that only the item at fault fails. */
   #recover(thread: Thread, cause: string): void {
     this.#threads.delete(thread);
-    for (const [position, { tasks, resolve }] of thread.batches.entries()) {
-      if (position > 0 || this.#closed) resolve(this.run(tasks));
-      else if (tasks.length === 1) resolve([{ failure: `crashed its worker (${cause})` }]);
-      else resolve(Promise.all(tasks.map((task) => this.run([task]))).then((outcomes) => outcomes.flat()));
+    for (const [position, { items, resolve }] of thread.batches.entries()) {
+      if (position > 0 || this.#closed) resolve(this.run(items));
+      else if (items.length === 1) resolve([{ failure: `crashed its worker (${cause})` }]);
+      else resolve(Promise.all(items.map((item) => this.run([item]))).then((outcomes) => outcomes.flat()));
     }
   }
 

@@ -12,7 +12,7 @@ export interface WorkerSetup extends WriterSetup {
 }
 
 /** With neither `part` nor `unit`, the worker converts a small source outright, and says how to share a large one. */
-export interface Task {
+export interface WorkItem {
   source: Source;
   /** What an earlier run finished. */
   done?: Done;
@@ -31,7 +31,7 @@ export interface Task {
 }
 
 /** A long recording's index is slow to copy, so a message leaves out the source with which the one before it ended. */
-export type SentTask = Omit<Task, 'source'> & { source?: Source };
+export type SentWorkItem = Omit<WorkItem, 'source'> & { source?: Source };
 
 export type Outcome = Result & { times?: Times };
 
@@ -49,10 +49,10 @@ type Result =
   /** No source can succeed: the disk is full, or a stage is wrong. */
   | { fatal: string; usage: boolean };
 
-/** Where tasks are done. */
+/** Where items are done. */
 export interface Threads {
-  /** `among` keeps the tasks to the first so many threads. */
-  run(tasks: Task[], among?: number): Promise<Outcome[]>;
+  /** `among` keeps the items to the first so many threads. */
+  run(items: WorkItem[], among?: number): Promise<Outcome[]>;
   /** Stops the work. Batches that were not finished resolve with no outcomes. */
   close(): Promise<void>;
 }

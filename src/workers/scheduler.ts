@@ -8,7 +8,7 @@ import type { Failure } from '../store/records.js';
 import { clamp } from '../tensor/rounding.js';
 import { counted } from '../wording.js';
 import { Positions } from './positions.js';
-import type { Outcome, Task, Threads, WorkerSetup } from './protocol.js';
+import type { Outcome, Threads, WorkerSetup, WorkItem } from './protocol.js';
 
 const MAX_BATCH = 32;
 const FAILURES_SHOWN = 5;
@@ -33,7 +33,7 @@ export interface ScheduleOptions {
 /** The sources of a run, and what the scheduler tells the store about them. */
 export interface Work {
   count: number;
-  tasks: Iterable<Task>;
+  items: Iterable<WorkItem>;
   /** Whether long sources should learn where their samples start in the map. */
   placesSamples: boolean;
   /** Called before the units of a long source are sent, with the samples to come. It throws if there is no room. */
@@ -98,13 +98,13 @@ export class Scheduler {
     return Boolean(this.#fatal || this.#failures.size > this.options.maxFailed || this.options.signal?.aborted);
   }
 
-  /** Tasks that are not run, because the run has stopped or their source has failed, have no outcome. */
-  #send(tasks: Task[]): Promise<Outcome[]> {
+  /** Items that are not run, because the run has stopped or their source has failed, have no outcome. */
+  #send(items: WorkItem[]): Promise<Outcome[]> {
     return this.#messages.add(async () => {
-      const { source, large } = itemAt(tasks, 0);
+      const { source, large } = itemAt(items, 0);
       if (this.#stopped || this.#failures.has(source.name)) return [];
-      const outcomes = await this.threads.run(tasks, large && Math.max(Math.floor(LARGE_BUDGET_BYTES / large), 1));
-      for (const [outcome, task] of zip(outcomes, tasks)) this.#note(task.source, outcome);
+      const outcomes = await this.threads.run(items, large && Math.max(Math.floor(LARGE_BUDGET_BYTES / large), 1));
+      for (const [outcome, item] of zip(outcomes, items)) this.#note(item.source, outcome);
       return outcomes;
     });
   }
@@ -131,11 +131,11 @@ export class Scheduler {
   }
 
   async #convertUnits(
-    task: Task,
+    item: WorkItem,
     index: number,
     { units, samples }: { units: number; samples: number },
   ): Promise<void> {
-    const { done, source } = task;
+    const { done, source } = item;
     const finished = this.setup.plan.outputs.map(({ name }) => done?.[name] ?? []);
     const lacking = upTo(units).filter((unit) => finished.some((each) => each !== true && !each.includes(unit)));
     this.work.expect((samples * lacking.length) / units);
@@ -144,7 +144,7 @@ export class Scheduler {
       : undefined;
     let written = 0;
     const convertUnit = async (unit: number) => {
-      const made = writtenBy((await this.#send([{ ...task, slot, unit }]))[0]);
+      const made = writtenBy((await this.#send([{ ...item, slot, unit }]))[0]);
       written += made;
       this.#advance(1 / lacking.length, made);
     };
@@ -153,47 +153,47 @@ export class Scheduler {
   }
 
   /** Takes a source from an outcome through whatever it still needs. `index` is its place among the run's sources. */
-  async #follow(task: Task, index: number, outcome: Outcome | undefined): Promise<void> {
-    const again = async (next: Task) => this.#follow(next, index, (await this.#send([next]))[0]);
-    if (outcome && 'large' in outcome) return again({ ...task, large: outcome.large });
+  async #follow(item: WorkItem, index: number, outcome: Outcome | undefined): Promise<void> {
+    const again = async (next: WorkItem) => this.#follow(next, index, (await this.#send([next]))[0]);
+    if (outcome && 'large' in outcome) return again({ ...item, large: outcome.large });
     if (outcome && 'units' in outcome)
-      return this.#convertUnits({ ...task, passes: outcome.passes, stamp: outcome.stamp }, index, outcome);
+      return this.#convertUnits({ ...item, passes: outcome.passes, stamp: outcome.stamp }, index, outcome);
     if (outcome && 'parts' in outcome) {
       const { parts, passes, stamp } = outcome;
-      const measured = await Promise.all(upTo(parts).map((part) => this.#send([{ ...task, stamp, passes, part }])));
+      const measured = await Promise.all(upTo(parts).map((part) => this.#send([{ ...item, stamp, passes, part }])));
       const sums = measured.flat().flatMap((each) => ('sums' in each ? [each.sums] : []));
-      if (sums.length === parts) return again({ ...task, stamp, passes: [...passes, totalOf(sums)] });
+      if (sums.length === parts) return again({ ...item, stamp, passes: [...passes, totalOf(sums)] });
     }
     this.#positions.settle(index, writtenBy(outcome));
     this.#advance(1, writtenBy(outcome));
   }
 
-  async #convert(tasks: Task[], firstIndex: number): Promise<void> {
+  async #convert(items: WorkItem[], firstIndex: number): Promise<void> {
     try {
-      for (const [i, [outcome, task]] of zip(await this.#send(tasks), tasks).entries()) {
-        await this.#follow(task, firstIndex + i, outcome);
-        if (!('written' in outcome)) this.work.release(task.source);
+      for (const [i, [outcome, item]] of zip(await this.#send(items), items).entries()) {
+        await this.#follow(item, firstIndex + i, outcome);
+        if (!('written' in outcome)) this.work.release(item.source);
       }
     } catch (error) {
       this.#fatal ??= error;
     }
     // Later sources must not wait for those that were never run.
-    for (const i of tasks.keys()) this.#positions.settle(firstIndex + i, 0);
+    for (const i of items.keys()) this.#positions.settle(firstIndex + i, 0);
   }
 
   async run(): Promise<Converted> {
     const { jobs, maxFailed, signal } = this.options;
-    const { count, tasks } = this.work;
+    const { count, items } = this.work;
     const batches = new PQueue({ concurrency: jobs * 2 });
     const abort = () => void this.threads.close();
     this.#progress.total = count;
     signal?.addEventListener('abort', abort);
     try {
-      let batch: Task[] = [];
+      let batch: WorkItem[] = [];
       let sent = 0;
-      for (const task of tasks) {
+      for (const item of items) {
         // Batches spare messages. They shrink towards the end, to keep all threads busy.
-        if (batch.push(task) < clamp(Math.floor((count - sent) / (jobs * 8)), 1, MAX_BATCH)) continue;
+        if (batch.push(item) < clamp(Math.floor((count - sent) / (jobs * 8)), 1, MAX_BATCH)) continue;
         if (this.#stopped) break;
         void batches.add(this.#convert.bind(this, batch, sent));
         sent += batch.length;

@@ -2,18 +2,18 @@ import { parentPort } from 'node:worker_threads';
 import { itemAt } from '../lists.js';
 import { takeTimes } from '../pipeline/execute/stopwatch.js';
 import { Converter } from './converter.js';
-import type { SentTask, Task, WorkerSetup } from './protocol.js';
+import type { SentWorkItem, WorkerSetup, WorkItem } from './protocol.js';
 
 // The first message is the setup, and each later one a batch. They are answered in order.
 parentPort?.once('message', (setup: WorkerSetup) => {
   const started = Converter.create(setup, { ownsThread: true });
   if (setup.profile) takeTimes();
   let previous: Promise<unknown> = started;
-  let tasks: Task[] = [];
-  parentPort?.on('message', (message: SentTask[]) => {
+  let items: WorkItem[] = [];
+  parentPort?.on('message', (message: SentWorkItem[]) => {
     previous = previous.then(async () => {
-      tasks = message.map((task) => ({ ...task, source: task.source ?? itemAt(tasks, -1).source }));
-      const outcomes = await (await started).perform(tasks);
+      items = message.map((item) => ({ ...item, source: item.source ?? itemAt(items, -1).source }));
+      const outcomes = await (await started).perform(items);
       if (setup.profile) outcomes[0] &&= { ...outcomes[0], times: takeTimes() };
       parentPort?.postMessage(outcomes);
     });

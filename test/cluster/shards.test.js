@@ -52,12 +52,12 @@ test('merge refuses missing, mixed and changed shards, and names what to run aga
   assert.deepEqual([(await run(2)).reused, (await merge(output)).samples], [20, 64]);
 });
 
-test('after a change of labels, merge warns, and then names the shards that lag behind the latest', async () => {
+test('after a change of labels, merge refuses, and then names the shards that lag behind the latest', async () => {
   const options = { input: demo.input, labels: file('map.txt', text(demo.labels)), output: newPath(), limit: 3 };
   for (const index of [0, 1, 2]) await prepare(demo.pipeline, { ...options, shard: shard(index) });
   await sleep(20);
   writeFileSync(options.labels, text(demo.labels).replace('\t0', '\t1'));
-  assert.match((await merge(options.output)).warnings.join(), /map.txt has changed/);
+  await assert.rejects(merge(options.output), dataError(/map.txt has changed/));
   await prepare(demo.pipeline, { ...options, shard: shard(1) });
   await assert.rejects(merge(options.output), dataError(/with --shard 0\/3, --shard 2\/3,/));
 });

@@ -10,7 +10,7 @@ import type { Job } from '../job.js';
 import { type Conflict, claimsIn, conflictOf, writeClaim } from '../state/claims.js';
 import { companionsOf } from '../state/companions.js';
 import { type JournalOf, withJournals } from '../state/journal.js';
-import { stampOf } from '../state/stamp.js';
+import { readStamp } from '../state/stamp.js';
 import { timeIfUnchanged } from '../state/unchanged-check.js';
 import { STATE_FOLDER } from '../state/workspace.js';
 import { removeFiles, removeOutput, removeSources } from '../write/withdraw.js';
@@ -46,7 +46,7 @@ export interface Change {
   /** For each output that stays, what its folder holds. */
   inventories: Map<string, Inventory>;
   /** For each output that goes, its files. */
-  doomed: Map<string, string[]>;
+  removed: Map<string, string[]>;
   /** For each output that stays, the sources whose tensors go. */
   outdated: Map<string, string[]>;
 }
@@ -78,13 +78,13 @@ function planOutputs(job: Job, { overwrite, reads }: Policy, journalOf: JournalO
   const { workspace, outputs, share } = job;
   const claims = claimsIn(workspace);
   const inventories = new Map<string, Inventory>();
-  const doomed = new Map<string, string[]>();
+  const removed = new Map<string, string[]>();
   const outdated = new Map<string, string[]>();
-  const threatened: string[][] = [];
+  const atRisk: string[][] = [];
   let time = 0;
   let needed = 0;
   const stamps = new Map<Source, string | undefined>();
-  const stampOnce = (source: Source) => stamps.get(source) ?? stamps.set(source, stampOf(source)).get(source);
+  const stampOnce = (source: Source) => stamps.get(source) ?? stamps.set(source, readStamp(source)).get(source);
 
   for (const name of new Set([...outputs.map(({ name }) => name), ...claims.keys()])) {
     const output = outputs.find((each) => each.name === name);
@@ -95,7 +95,7 @@ function planOutputs(job: Job, { overwrite, reads }: Policy, journalOf: JournalO
     const present = filesIn(workspace, name);
     const goes = claims.has(name) && (overwrite || conflict !== undefined);
     const unchanged = claims.has(name) && !goes ? timeIfUnchanged(job, name, present) : undefined;
-    const stamper = outputs.length > 1 ? stampOnce : stampOf;
+    const stamper = outputs.length > 1 ? stampOnce : readStamp;
     const inventory =
       unchanged === undefined
         ? takeInventory(job, name, present, journalOf(name), goes ? undefined : stamper)
@@ -104,9 +104,9 @@ function planOutputs(job: Job, { overwrite, reads }: Policy, journalOf: JournalO
     const foreign = new Set(inventory.foreign);
     const ours = goes || lacking > 0 ? present.filter((file) => !foreign.has(file) && !isLitter(file)) : [];
     if (conflict && !overwrite && (ours.length > 0 || existsSync(workspace.partsOf(name)))) throw refusal(conflict);
-    threatened.push(ours.map((file) => join(workspace.tensorsOf(name), file)));
+    atRisk.push(ours.map((file) => join(workspace.tensorsOf(name), file)));
     time = Math.max(time, unchanged ?? journalOf(name).time);
-    if (goes) doomed.set(name, ours);
+    if (goes) removed.set(name, ours);
     if (!output) continue;
     checkForeignTensors(job, output, inventory.foreign, overwrite);
     needed += lacking && lacking * diskBytes(output);
@@ -117,15 +117,13 @@ function planOutputs(job: Job, { overwrite, reads }: Policy, journalOf: JournalO
     outdated.set(name, [...inventory.stale, ...displaced]);
   }
 
-  const removes = doomed.size > 0 || [...outdated.values()].some((sources) => sources.length > 0);
+  const removes = removed.size > 0 || [...outdated.values()].some((sources) => sources.length > 0);
   const companions = [...companionsOf(workspace, job.subset)].map((path) => join(workspace.folder, path));
-  checkInputs(job, reads, [...threatened.flat(), ...companions]);
+  checkInputs(job, reads, [...atRisk.flat(), ...companions]);
   checkOwnMap(job, reads, removes);
-  checkFreeSpace(workspace.folder, needed, () =>
-    sum((removes ? threatened.flat() : []).map((path) => sizeAt(path) ?? 0)),
-  );
+  checkFreeSpace(workspace.folder, needed, () => sum((removes ? atRisk.flat() : []).map((path) => sizeAt(path) ?? 0)));
   const run = { name: randomUUID(), time: time + 1 };
-  return { run, ...backlogOf(job, inventories), inventories, doomed, outdated };
+  return { run, ...backlogOf(job, inventories), inventories, removed, outdated };
 }
 
 export function planChange(job: Job, policy: Policy): Change {
@@ -137,16 +135,16 @@ export function planChange(job: Job, policy: Policy): Change {
 }
 
 /** Clears the way and claims the outputs. */
-export function applyChange(job: Job, { run, inventories, doomed, outdated }: Change, choice?: object): void {
+export function applyChange(job: Job, { run, inventories, removed, outdated }: Change, choice?: object): void {
   const { workspace, outputs, share, subset } = job;
   workspace.checkLock();
   // Another shard may have claimed an output since the change was planned.
   for (const [name, claim] of claimsIn(workspace)) {
-    const conflict = doomed.has(name) ? undefined : conflictOf(job, name, claim);
+    const conflict = removed.has(name) ? undefined : conflictOf(job, name, claim);
     if (conflict) throw refusal(conflict);
   }
   rmSync(workspace.doneRecordOf(subset), { force: true });
-  for (const [name, files] of doomed) removeOutput(job, name, files);
+  for (const [name, files] of removed) removeOutput(job, name, files);
   for (const output of outputs) writeClaim(job, output, choice);
   for (const [name, { unjournalled }] of inventories) {
     const own = new Set(unjournalled.size > 0 ? share.map((source) => source.name) : []);

@@ -76,14 +76,14 @@ function sortOut({ workspace }: Job, output: string, unknown: Set<string>) {
 
 /**
  * `present` must be listed before the journal is opened, since another shard may be adding to both.
- * Without `stampOf`, the output is about to be removed, and only the owners of its files matter.
+ * Without `readStamp`, the output is about to be removed, and only the owners of its files matter.
  */
 export function takeInventory(
   job: Job,
   output: string,
   present: readonly string[],
   journal: Journal,
-  stampOf?: (source: Source) => string | undefined,
+  readStamp?: (source: Source) => string | undefined,
 ): Inventory {
   const { workspace, share } = job;
   const folder = workspace.tensorsOf(output);
@@ -107,7 +107,7 @@ export function takeInventory(
   const moved = new Set<string>();
   const onlyJoined: Source[] = [];
   let recorded = 0;
-  for (const source of stampOf ? share : []) {
+  for (const source of readStamp ? share : []) {
     workspace.beat();
     const entries = journal.entriesOf(source.name);
     const [first] = entries;
@@ -116,7 +116,7 @@ export function takeInventory(
       continue;
     }
     recorded++;
-    const now = stampOf?.(source);
+    const now = readStamp?.(source);
     const units = entries
       .filter((entry) => (entry.part ? joined || hasPart(entry) : hasFiles(entry)))
       .map(({ unit }) => unit);
@@ -132,13 +132,13 @@ export function takeInventory(
   // A pack is joined from parts alone, so one changed source means that all are made again.
   // The changed source may belong to another shard that has not run yet.
   const hasChanged = (source: Source) =>
-    journal.entriesOf(source.name).some(({ stamp }) => !isCurrent(stamp, stampOf?.(source)));
+    journal.entriesOf(source.name).some(({ stamp }) => !isCurrent(stamp, readStamp?.(source)));
   const isOutdated = stale.length > 0 || (joined && workspace.shard.count > 1 && job.sources.some(hasChanged));
   for (const source of isOutdated ? onlyJoined : []) lacking.push(source);
 
   const others = new Map<string, string[]>();
   if (recorded < journal.size && unknown.size > 0) {
-    const own = new Set(stampOf ? share.map(({ name }) => name) : []);
+    const own = new Set(readStamp ? share.map(({ name }) => name) : []);
     for (const source of journal.sources()) {
       workspace.beat();
       const files = own.has(source) ? [] : journal.filesOf(source).filter((file) => unknown.delete(file));

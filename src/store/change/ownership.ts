@@ -92,7 +92,7 @@ export function checkForeignTensors(job: Job, output: JobOutput, foreign: string
 export function checkNamesakes(job: Job, { name: output, sink }: JobOutput, inventory: Inventory): string[] {
   const { workspace, subset: own } = job;
   const { moved, others, lacking } = inventory;
-  const rivals = new Map<string, string>();
+  const namesakes = new Map<string, string>();
   if (isPackSink(sink)) {
     const file = sink.file({ subset: own, index: 0 });
     const owner = packsOf(workspace, output).get(file) ?? own;
@@ -104,17 +104,17 @@ export function checkNamesakes(job: Job, { name: output, sink }: JobOutput, inve
     const wanted = new Map(lacking.map(({ name }) => [sink.stem(name), name]));
     for (const other of others.keys()) {
       const name = wanted.get(sink.stem(other));
-      if (name) rivals.set(other, name);
+      if (name) namesakes.set(other, name);
     }
   }
-  const subsets = moved.size + rivals.size > 0 ? earlierManifest(workspace)?.subsets : undefined;
+  const subsets = moved.size + namesakes.size > 0 ? earlierManifest(workspace)?.subsets : undefined;
   for (const { subset, source } of subsets ? earlierSamples(workspace.folder) : []) {
     const inputs = subset === own ? undefined : subsets?.[subset]?.inputs.join(', ');
     if (inputs === undefined) continue;
     const already = `${source} is in the subset "${subset}" already, from ${inputs}`;
-    if (rivals.has(source))
+    if (namesakes.has(source))
       throw new UsageError([
-        `${already}, and ${rivals.get(source)} would be written to the same file.`,
+        `${already}, and ${namesakes.get(source)} would be written to the same file.`,
         'Rename one, choose another --output, or use --target npy, which keeps names whole.',
       ]);
     if (moved.has(source))
@@ -123,7 +123,7 @@ export function checkNamesakes(job: Job, { name: output, sink }: JobOutput, inve
         'Give the folder above both as --input and choose with --select, rename one, or choose another --output.',
       ]);
   }
-  return [...rivals.keys()];
+  return [...namesakes.keys()];
 }
 
 /** Refuses a user-named file in a place that the run is about to take. */
@@ -156,8 +156,8 @@ export function* inputsOf({ sources }: Job, reads: readonly string[]): Generator
   }
 }
 
-/** Refuses to change `threatened`, which are files of ours, if the run reads one of them by any path or link. */
-export function checkInputs(job: Job, reads: readonly string[], threatened: readonly string[]): void {
+/** Refuses to change `atRisk`, which are files of ours, if the run reads one of them by any path or link. */
+export function checkInputs(job: Job, reads: readonly string[], atRisk: readonly string[]): void {
   const { workspace, sources } = job;
   const refuse = (input: string) =>
     new UsageError([
@@ -168,12 +168,12 @@ export function checkInputs(job: Job, reads: readonly string[], threatened: read
   const paths = new Set(reads);
   for (const { root } of sources) paths.add(root);
   for (const path of paths) if (isInside(state, realPathOf(path))) throw refuse(path);
-  if (threatened.length === 0) return;
+  if (atRisk.length === 0) return;
   const places = new RealPlaces();
-  const doomed = new Set(threatened.map((path) => places.ofName(resolve(path))));
+  const realPaths = new Set(atRisk.map((path) => places.ofName(resolve(path))));
   for (const input of inputsOf(job, reads)) {
     workspace.beat();
-    if (doomed.has(places.ofContent(resolve(input)))) throw refuse(input);
+    if (realPaths.has(places.ofContent(resolve(input)))) throw refuse(input);
   }
 }
 

@@ -22,7 +22,7 @@ export function fileBytes({ sink, spec }: JobOutput): number | null {
   return sum(sink.encode({ dtype, shape, data: allocate(dtype, elementCount(shape)) }).map(({ length }) => length));
 }
 
-/** The room that one sample takes on the disk, as far as that is known. */
+/** The space that one sample takes on the disk, as far as that is known. */
 export function diskBytes(output: JobOutput): number {
   const bytes = fileBytes(output) ?? 0;
   return isPackSink(output.sink) ? bytes : Math.ceil(bytes / BLOCK_BYTES) * BLOCK_BYTES;
@@ -70,13 +70,13 @@ export function checkStems({ sources, outputs: [{ sink }] }: Job, fold = (name: 
   for (const source of sources.filter((_, i) => shared.has(itemAt(checksums, i)))) {
     const file = fileOf(source);
     const key = keyOf(source);
-    const rival = owners.get(key);
-    if (rival) {
+    const namesake = owners.get(key);
+    if (namesake) {
       const remedy =
-        rival.name === source.name ? 'Give the folder above them as --input, or rename one.' : 'Rename one';
-      const isStem = fold(rival.name) !== fold(source.name);
+        namesake.name === source.name ? 'Give the folder above them as --input, or rename one.' : 'Rename one';
+      const isStem = fold(namesake.name) !== fold(source.name);
       throw new DataError([
-        `${shown(rival)} and ${shown(source)} would both be written as ${file}.`,
+        `${shown(namesake)} and ${shown(source)} would both be written as ${file}.`,
         isStem ? `${remedy}, or use --target npy, which keeps names whole.` : remedy,
       ]);
     }

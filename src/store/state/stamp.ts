@@ -18,7 +18,7 @@ function statsOf(path: string): Stats | undefined {
  * The place, size and modification time of each of a source's files and, after a bar, when its status last changed.
  * That tells a file from another of the same size and time that has taken its place. Undefined where a file is gone.
  */
-export function stampOf(source: Source): string | undefined {
+export function readStamp(source: Source): string | undefined {
   let stamp = '';
   let changed = 0;
   for (const file of source.files ?? [source]) {

@@ -7,7 +7,7 @@ import { sizeAt } from '../files/paths.js';
 import type { Job } from '../job.js';
 import { type JournalEntry, journalsIn } from './journal.js';
 import type { JournalSample } from './sample-list.js';
-import { stampOf } from './stamp.js';
+import { readStamp } from './stamp.js';
 import { readState, type Workspace } from './workspace.js';
 
 interface Receipt {
@@ -58,7 +58,7 @@ export function timeIfUnchanged({ workspace, share }: Job, output: string, prese
   let sum = 0;
   for (const source of share) {
     workspace.beat();
-    sum += term(source.name, stampOf(source));
+    sum += term(source.name, readStamp(source));
   }
   for (const file of present) {
     workspace.beat();

@@ -14,7 +14,7 @@ import { companionsOf } from '../state/companions.js';
 import { type JournalEntry, type JournalOf, journalsIn } from '../state/journal.js';
 import { readPackReceipt } from '../state/pack-receipt.js';
 import { partName } from '../state/parts.js';
-import { CHANGED, outlineOf, stampOf } from '../state/stamp.js';
+import { CHANGED, outlineOf, readStamp } from '../state/stamp.js';
 import { readState } from '../state/workspace.js';
 import { type About, publish } from './publish.js';
 import type { Summary } from './totals.js';
@@ -28,7 +28,7 @@ export function changedSources({ outputs, workspace }: Job, { backlog }: Change,
   const journals = backlog.length > 0 ? outputs.map(({ name }) => journalOf(name)) : [];
   for (const source of backlog) {
     workspace.beat();
-    const now = stampOf(source) ?? '';
+    const now = readStamp(source) ?? '';
     const isOld = ({ stamp }: JournalEntry) => stamp !== now && outlineOf(stamp) !== outlineOf(now);
     if (journals.some((journal) => journal.entriesOf(source.name).some(isOld)))
       changed.push({ source: source.name, reason: CHANGED });
