@@ -7,7 +7,7 @@ import { isNpy, readNpyHeader } from '../formats/npy.js';
 import { requireFile, statGiven } from '../formats/text.js';
 import { mapFileName } from '../formats/val-map.js';
 import { type Demand, type ModelOptions, readDemand } from '../models/demand.js';
-import { planFeed } from '../pipeline/plan/feed.js';
+import { planInputAdapter } from '../pipeline/plan/input-adapter.js';
 import { type Manifest, readManifest, requireManifest } from '../store/records.js';
 import { companionsOf } from '../store/state/companions.js';
 import { STATE_FOLDER, Workspace } from '../store/state/workspace.js';
@@ -182,7 +182,7 @@ function checkDataset(
 
     let fits = options.bytes === undefined || byteCount(spec) === options.bytes / (options.batch ?? 1);
     try {
-      if (demand.shape || demand.dtype || demand.aipp) planFeed(`the output "${output}"`, spec, demand, '');
+      if (demand.shape || demand.dtype || demand.aipp) planInputAdapter(`the output "${output}"`, spec, demand, '');
     } catch (error) {
       if (!(error instanceof DataError)) throw error;
       findings.add('misfit', undefined, error.message);

@@ -7,7 +7,7 @@ import { itemAt, sum } from '../lists.js';
 import { type Demand, demandsOf } from '../models/demand.js';
 import { Executor } from '../pipeline/execute/executor.js';
 import { collect } from '../pipeline/execute/stream.js';
-import { planFeed } from '../pipeline/plan/feed.js';
+import { planInputAdapter } from '../pipeline/plan/input-adapter.js';
 import { infer } from '../results/runtime/infer.js';
 import { otherInputsOf } from '../results/runtime/other-inputs.js';
 import type { Result } from '../results/source.js';
@@ -36,7 +36,7 @@ function inputsFed({ plan }: Survey, { model }: TrialSetting) {
   const fed = plan.outputs.flatMap(({ name, spec }, position) => {
     const demand = demands.get(name) as Demand;
     if (!demand.input) return [];
-    return { position, demand, input: demand.input.name, feed: planFeed('the recipe', spec, demand, '') };
+    return { position, demand, input: demand.input.name, feed: planInputAdapter('the recipe', spec, demand, '') };
   });
   return fed.filter(({ input }, i) => fed.findIndex((other) => other.input === input) === i);
 }

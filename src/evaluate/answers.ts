@@ -4,12 +4,12 @@ import type { InputBinding } from '../results/runtime/bindings.js';
 import type { Result } from '../results/source.js';
 import type { SampleRecord } from '../store/records.js';
 import type { Tensors } from '../store/tensors.js';
-import type { Answer } from '../targets/target.js';
+import type { NamedOutput } from '../targets/target.js';
 import type { RawOutputs } from '../tasks/outputs.js';
 import { bytesOf, viewAs } from '../tensor/dtype.js';
 
 /** The outputs of one file's samples, with their batch axis back. A short batch repeats its last sample, as its file does. */
-function batchOf(samples: readonly RawOutputs[], { model, feed }: InputBinding): Answer[] {
+function batchOf(samples: readonly RawOutputs[], { model, feed }: InputBinding): NamedOutput[] {
   const count = Math.max(feed.batch ?? 1, samples.length);
   return [...itemAt(samples, 0)].map(([name, { dtype, shape }]) => {
     const parts = Array.from({ length: count }, (_, i) => (samples[i] ?? itemAt(samples, -1)).get(name) ?? []).flat();

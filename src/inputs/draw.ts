@@ -12,7 +12,7 @@ import { openingLength, type Plan } from '../pipeline/plan/plan.js';
 import { balanced } from '../sources/choose.js';
 import { pathOf, preloaded, type Source } from '../sources/source.js';
 import { Notes } from '../stages/notes.js';
-import type { Cut, SourceSamples } from '../stages/read/reader.js';
+import type { SourceSample, SourceSamples } from '../stages/read/reader.js';
 import { toNumbers } from '../tensor/dtype.js';
 import { clamp } from '../tensor/rounding.js';
 import { byteCount, copyOf } from '../tensor/tensor.js';
@@ -50,7 +50,7 @@ function spread(count: number, most: number): number[] {
 
 const fewOf = <Item>(items: readonly Item[], most = FEW) => spread(items.length, most).map((i) => itemAt(items, i));
 
-type Decode = (position: number) => Promise<{ decoded: Transformed; cut: Cut } | undefined>;
+type Decode = (position: number) => Promise<{ decoded: Transformed; cut: SourceSample } | undefined>;
 
 /** Gives a function that opens a source for as long as `use` runs. It gives undefined for one that cannot be read. */
 async function openerFor(plan: Plan) {
@@ -76,7 +76,7 @@ async function openerFor(plan: Plan) {
     );
 }
 
-const nameOf = (source: Source, cuts: SourceSamples, { index }: Cut) =>
+const nameOf = (source: Source, cuts: SourceSamples, { index }: SourceSample) =>
   cuts.numbered ? sampleName(source.name, index, source.stackSize ?? cuts.count) : source.name;
 
 function contextOf({ classes, categoryIds }: AboutLabels, labelled: readonly { truth?: Truth }[]): Draw['context'] {

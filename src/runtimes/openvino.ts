@@ -46,7 +46,8 @@ function sessionOf(model: Model, library: string, device: string) {
   };
   const read = (tensor: unknown, { dtype: declared }: Port): Batch | undefined => {
     if (!isDType(declared)) return undefined;
-    const [shape, bytes] = [api.shapeOf(tensor), api.bytesOf(tensor)];
+    const shape = api.shapeOf(tensor);
+    const bytes = api.bytesOf(tensor);
     const dtype = realType(declared, bytes, shape);
     return { dtype, shape, data: viewAs(dtype, bytes.slice()) };
   };

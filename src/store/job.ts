@@ -4,7 +4,7 @@ import type { Labelling } from '../labels/labels.js';
 import { type Plan, type PlannedOutput, roleOf } from '../pipeline/plan/plan.js';
 import type { Source } from '../sources/source.js';
 import { targetNamed } from '../targets/index.js';
-import type { Destination, Sink } from '../targets/sink.js';
+import type { Sink, SinkSpec } from '../targets/sink.js';
 import type { Dataset, DatasetOutput, ModelInput, Target } from '../targets/target.js';
 import type { Workspace } from './state/workspace.js';
 
@@ -18,7 +18,7 @@ export interface Consumer {
 }
 
 export interface JobOutput extends PlannedOutput {
-  destination: Destination;
+  destination: SinkSpec;
   sink: Sink;
 }
 

@@ -7,7 +7,7 @@ import { DataError, suggest, UsageError, within } from '../errors.js';
 import { type Bytes, memoryBytes, withFile } from '../formats/bytes.js';
 import type { Truth } from '../labels/truth.js';
 import { targetNamed } from '../targets/index.js';
-import { type Answer, mapLineOf, type Target } from '../targets/target.js';
+import { mapLineOf, type NamedOutput, type Target } from '../targets/target.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { grouped } from '../wording.js';
 import { isWritable, sizeAt } from './files/paths.js';
@@ -144,7 +144,7 @@ export class Tensors {
   }
 
   /** Runs `work`, which may store a model's answer to each sample, while no run can change the dataset. */
-  answering<T>(work: (answer: (sample: SampleRecord, output: string, results: Answer[]) => void) => Promise<T>) {
+  answering<T>(work: (answer: (sample: SampleRecord, output: string, results: NamedOutput[]) => void) => Promise<T>) {
     const workspace = new Workspace(this.folder);
     const ours = companionsOf(workspace);
     return workspace.exclusively(() =>

@@ -3,8 +3,8 @@ import { bufferOf } from '../formats/bytes.js';
 import { allocate, type DType, type TensorData } from '../tensor/dtype.js';
 import { byteCount, elementCount, formatSpec, isKnown } from '../tensor/tensor.js';
 import { byteSize, shellWord } from '../wording.js';
-import { refuseAipp, refuseUneven } from './objections.js';
-import type { Destination, Layout, Pack } from './sink.js';
+import { refuseAipp, refuseUneven } from './refusals.js';
+import type { Pack, SampleType, SinkSpec } from './sink.js';
 import type { Dataset, Target } from './target.js';
 
 /** About all the flash that a microcontroller can spare for test data. */
@@ -52,7 +52,7 @@ function literalsOf(data: TensorData, dtype: DType): string {
   return dtype === 'int64' ? data.join(',').replaceAll('-9223372036854775808', 'INT64_MIN') : data.join(',');
 }
 
-function read(stored: Uint8Array, layout: Layout): TensorData {
+function read(stored: Uint8Array, layout: SampleType): TensorData {
   const data = allocate(layout.dtype, elementCount(layout.shape));
   const literals = /^ *\{(.*)\},\n$/s.exec(bufferOf(stored).toString('latin1'))?.[1]?.split(',') ?? [];
   if (literals.length !== data.length) {
@@ -64,7 +64,7 @@ function read(stored: Uint8Array, layout: Layout): TensorData {
   return data;
 }
 
-function head({ name, spec }: Destination, { subset, count }: Pack): string {
+function head({ name, spec }: SinkSpec, { subset, count }: Pack): string {
   const { dtype, shape, quantization } = spec;
   const array = identifierOf(name);
   const macro = identifierOf(name).toUpperCase();
@@ -94,7 +94,7 @@ TENSORPREP_ARRAY const ${C_TYPES[dtype] ?? `${dtype}_t`} ${array}_data[${macro}_
 `;
 }
 
-function tail({ name }: Destination, samples: readonly { name: string; label?: number }[]): string {
+function tail({ name }: SinkSpec, samples: readonly { name: string; label?: number }[]): string {
   const array = identifierOf(name);
   const count = `${identifierOf(name).toUpperCase()}_COUNT`;
   return `};

@@ -5,15 +5,15 @@ import { memoryBytes } from '../formats/bytes.js';
 import { checkNpyLength, npyHeader, readNpyHeader, readNpyValues } from '../formats/npy.js';
 import { bytesOf, type TensorData, viewAs } from '../tensor/dtype.js';
 import { formatSpec, longAxes } from '../tensor/tensor.js';
-import type { Layout, Sink } from './sink.js';
+import type { SampleType, Sink } from './sink.js';
 
 export const headerless: Sink['encode'] = ({ data }) => [bytesOf(data)];
 
-export const readHeaderless = (stored: Uint8Array, { dtype }: Layout): TensorData => viewAs(dtype, stored);
+export const readHeaderless = (stored: Uint8Array, { dtype }: SampleType): TensorData => viewAs(dtype, stored);
 
 /** `leading` are lengths to put before the sample's own, such as a batch of 1. */
 export function npyEncoder(leading: readonly number[] = []): Sink['encode'] {
-  let last: (Layout & { header: Uint8Array }) | undefined;
+  let last: (SampleType & { header: Uint8Array }) | undefined;
   return ({ dtype, shape, data }) => {
     if (
       last?.dtype !== dtype ||
@@ -25,7 +25,7 @@ export function npyEncoder(leading: readonly number[] = []): Sink['encode'] {
   };
 }
 
-export function readNpy(stored: Uint8Array, layout: Layout): TensorData {
+export function readNpy(stored: Uint8Array, layout: SampleType): TensorData {
   const bytes = memoryBytes(stored);
   const header = readNpyHeader(bytes);
   checkNpyLength(bytes, header);

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import type { NpyHeader } from '../formats/npy.js';
 import { shellWord } from '../wording.js';
 import { npy } from './npy.js';
-import { refuseUneven } from './objections.js';
+import { refuseUneven } from './refusals.js';
 import type { Folder, Objection, Target } from './target.js';
 
 /** The harness stops reading its map, in silence, at a longer line. */

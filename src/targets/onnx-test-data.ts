@@ -4,15 +4,15 @@ import { tensorProtoHead } from '../formats/onnx-tensor.js';
 import { bytesOf, sizeOf, viewAs } from '../tensor/dtype.js';
 import { elementCount } from '../tensor/tensor.js';
 import { shellWord } from '../wording.js';
-import { unfedInputs } from './objections.js';
+import { unfedInputs } from './refusals.js';
 import { fixedBatchOf, hasBatchAxis } from './shapes.js';
-import type { Destination } from './sink.js';
+import type { SinkSpec } from './sink.js';
 import { type Companion, type Dataset, feedsOf, type ListedSample, type Target } from './target.js';
 
 const CONSUMER = 'onnx_test_runner';
 const MODEL_FILE = 'model.onnx';
 
-const inputFile = ({ input }: Destination, set: number) => `test_data_set_${set}/input_${input?.index ?? 0}.pb`;
+const inputFile = ({ input }: SinkSpec, set: number) => `test_data_set_${set}/input_${input?.index ?? 0}.pb`;
 
 const onnxModelOf = ({ model }: Dataset) => (model && extensionOf(model.path) === '.onnx' ? model.path : undefined);
 

@@ -2,10 +2,11 @@ import { stemOf } from '../formats/file-name.js';
 import { shellWord } from '../wording.js';
 import { headerless, readHeaderless } from './encodings.js';
 import { listedOutputs, listPath, listsOf, refuseSpaceInFolder, refuseSpaceInName } from './input-list.js';
-import { refuseAipp, refuseUneven, unfedInputs } from './objections.js';
+import { refuseAipp, refuseUneven, unfedInputs } from './refusals.js';
 import type { Dataset, Target } from './target.js';
 
-const [CONSUMER, LIST] = ['qnn-net-run', 'input_list.txt'];
+const CONSUMER = 'qnn-net-run';
+const LIST = 'input_list.txt';
 const NATIVE_FILES = '--use_native_input_files';
 
 const hasNativeFiles = (dataset: Dataset) => listedOutputs(dataset).some(({ spec }) => spec.dtype !== 'float32');

@@ -3,14 +3,14 @@ import { stemOf } from '../formats/file-name.js';
 import { byteCount } from '../tensor/tensor.js';
 import { shellWord } from '../wording.js';
 import { headerless, readHeaderless } from './encodings.js';
-import { refuseUneven, unfedInputs } from './objections.js';
+import { refuseUneven, unfedInputs } from './refusals.js';
 import { fixedBatchOf, hasBatchAxis } from './shapes.js';
-import type { Destination, Sink } from './sink.js';
+import type { Sink, SinkSpec } from './sink.js';
 import { type Dataset, type DatasetOutput, feedsOf, type Target } from './target.js';
 
 const batchFile = (subset: string, index: number) => `${subset}_${String(index).padStart(6, '0')}.bin`;
 
-function sink({ batch, spec }: Destination): Sink {
+function sink({ batch, spec }: SinkSpec): Sink {
   if (batch === undefined) return { encode: headerless, stem: stemOf, extension: '.bin' };
   return {
     encode: headerless,
@@ -23,7 +23,7 @@ function sink({ batch, spec }: Destination): Sink {
   };
 }
 
-function refuseBatch(output: Destination): string | undefined {
+function refuseBatch(output: SinkSpec): string | undefined {
   const { batch, spec } = output;
   if (batch === undefined) return undefined;
   const wanted = hasBatchAxis(output) ? (fixedBatchOf(output) ?? batch) : 1;

@@ -1,7 +1,7 @@
 import { stemOf } from '../formats/file-name.js';
 import { npyEncoder, readNpy } from './encodings.js';
 import { listedOutputs, listPath, listsOf, refuseSpaceInFolder, refuseSpaceInName } from './input-list.js';
-import { refuseAipp, refuseUneven, unfedInputs } from './objections.js';
+import { refuseAipp, refuseUneven, unfedInputs } from './refusals.js';
 import { hasBatchAxis } from './shapes.js';
 import type { Dataset, Target } from './target.js';
 

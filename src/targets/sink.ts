@@ -3,13 +3,13 @@ import type { DType, TensorData } from '../tensor/dtype.js';
 import type { TensorSpec } from '../tensor/tensor.js';
 
 /** A sample's type and shape, without a batch axis. */
-export interface Layout {
+export interface SampleType {
   dtype: DType;
   shape: readonly number[];
 }
 
 /** One output, with all that decides how it is written. It is plain data, which workers and later runs can be given. */
-export interface Destination {
+export interface SinkSpec {
   name: string;
   spec: TensorSpec;
   /** From --batch. */
@@ -20,7 +20,7 @@ export interface Destination {
 
 interface Encoding {
   /** A sample's bytes, in pieces. They do not depend on its name or place. This runs on the worker threads. */
-  encode(sample: Layout & { data: TensorData }): readonly Uint8Array[];
+  encode(sample: SampleType & { data: TensorData }): readonly Uint8Array[];
   /** Says what else decides these bytes, such as "--batch 4". An output that was written otherwise is not reused. */
   variant?: string;
 }

@@ -1,6 +1,6 @@
 import { npyHeader } from '../formats/npy.js';
 import { headerless, readHeaderless } from './encodings.js';
-import { refuseUneven } from './objections.js';
+import { refuseUneven } from './refusals.js';
 import type { Target } from './target.js';
 
 export const stacked: Target = {

@@ -2,7 +2,7 @@ import type { NpyHeader } from '../formats/npy.js';
 import { formatMapLine } from '../formats/val-map.js';
 import type { TensorData } from '../tensor/dtype.js';
 import type { TensorSpec } from '../tensor/tensor.js';
-import type { Destination, Layout, Sink } from './sink.js';
+import type { SampleType, Sink, SinkSpec } from './sink.js';
 
 /** One input of the model that the dataset is for. */
 export interface ModelInput {
@@ -26,7 +26,7 @@ export interface Dataset {
   tasks: readonly string[];
 }
 
-export interface DatasetOutput extends Destination {
+export interface DatasetOutput extends SinkSpec {
   folder: string;
   /** What a device must do before the model can take the files. */
   deviceWork: readonly string[];
@@ -79,9 +79,9 @@ export interface Target {
   convention: string;
   /** Whether it takes --batch. */
   batches?: boolean;
-  sink(output: Destination): Sink;
+  sink(output: SinkSpec): Sink;
   /** The reverse of the sink's `encode`. */
-  read(stored: Uint8Array, layout: Layout): TensorData;
+  read(stored: Uint8Array, layout: SampleType): TensorData;
 
   /** What the map calls a sample, where that is not its name. */
   mapName?(sample: { name: string; file: string }): string;
@@ -93,7 +93,7 @@ export interface Target {
    * The files in which the consumer expects a model's answer to the sample in `file`. `results` are in the model's
    * order and have the batch axis. All paths start from the output's folder.
    */
-  answers?(file: string, results: readonly Answer[]): { path: string; content: Uint8Array }[];
+  answers?(file: string, results: readonly NamedOutput[]): { path: string; content: Uint8Array }[];
   /** The copy of the model that those answers belong to, in an output's folder. */
   modelFile?: string;
   /** How to give the dataset to the consumer. */
@@ -117,7 +117,7 @@ export interface Target {
 }
 
 /** One output of a model, by its name. */
-export type Answer = Layout & { name: string; data: TensorData };
+export type NamedOutput = SampleType & { name: string; data: TensorData };
 
 /** Where the outputs feed several of the model's inputs: one output for each such input, in the model's order. */
 export function feedsOf({ model, outputs }: Dataset): DatasetOutput[] | undefined {

@@ -4,14 +4,14 @@ import { inTurn } from '../../kernels/turns.js';
 import { itemAt } from '../../lists.js';
 import { Notes } from '../../stages/notes.js';
 import { UNMOVED } from '../../stages/placement.js';
-import type { Cut, SourceSamples } from '../../stages/read/reader.js';
+import type { SourceSample, SourceSamples } from '../../stages/read/reader.js';
 import type { Tensor, TensorSpec } from '../../tensor/tensor.js';
 import { openingLength, type Plan } from '../plan/plan.js';
 import { asTensor, compile, type FusedStep, isTensor, type Value } from './fuse.js';
 import { timed, timedRaster } from './stopwatch.js';
 
 /** The tensor may be a view of kernel memory, which the next sample overwrites. */
-export type Emit = (output: string, tensor: Tensor, notes: Notes, cut: Cut) => void;
+export type Emit = (output: string, tensor: Tensor, notes: Notes, cut: SourceSample) => void;
 
 interface Node {
   spec: TensorSpec;
@@ -45,7 +45,7 @@ function perform(operation: FusedStep, value: Value, notes: Notes): Value | Prom
 }
 
 /** Takes a sample from a node to every output below it. A window takes microseconds, so promises are avoided. */
-function descend(node: Node, value: Value, notes: Notes, cut: Cut, emit: Emit): Promise<void> | undefined {
+function descend(node: Node, value: Value, notes: Notes, cut: SourceSample, emit: Emit): Promise<void> | undefined {
   const { ending, branches } = node;
   const [next] = branches;
   if (!next && isTensor(value)) {
@@ -58,7 +58,13 @@ function descend(node: Node, value: Value, notes: Notes, cut: Cut, emit: Emit): 
   return descend(next, result, notes, cut, emit);
 }
 
-async function fork({ spec, ending, branches }: Node, given: Value, notes: Notes, cut: Cut, emit: Emit): Promise<void> {
+async function fork(
+  { spec, ending, branches }: Node,
+  given: Value,
+  notes: Notes,
+  cut: SourceSample,
+  emit: Emit,
+): Promise<void> {
   const readOnce = !isTensor(given) && ending.length + branches.length > 1;
   const value = readOnce ? rasterOf(await given.read(whole(given))) : given;
   for (const name of ending) emit(name, await asTensor(value, spec), notes, cut);

@@ -7,10 +7,10 @@ import type { Role } from '../../stages/stage.js';
 import type { TensorSpec } from '../../tensor/tensor.js';
 import { type Chain, describeChain, optionsOf, specOf, type TaskSettings, withOptions } from '../recipe/pipeline.js';
 import { type Recipe, withReader } from '../recipe/recipe.js';
-import { planFeed } from './feed.js';
 import { fingerprintOf } from './fingerprint.js';
 import { type Fitting, fitChain, fitDepth, PINNED_ADVICE } from './fit.js';
 import { fitAipp, isForDevice } from './fit-aipp.js';
+import { planInputAdapter } from './input-adapter.js';
 import { fitQuantization } from './quantization.js';
 
 export interface PlannedStep {
@@ -85,7 +85,7 @@ async function planOutput(
     within(`${step.place}: ${step.stage.name}`, () => step.stage.complete?.(optionsOf(step)));
     assume(step.stage.assumption?.(optionsOf(step), itemAt(specs, Math.max(i - 1, 0))));
   }
-  const adapter = isDemanding(demand) ? planFeed(what, spec, demand, PINNED_ADVICE) : undefined;
+  const adapter = isDemanding(demand) ? planInputAdapter(what, spec, demand, PINNED_ADVICE) : undefined;
   if (adapter && adapter.batch === undefined && !demand.layout)
     assume(`Assuming that ${demand.origin} has no batch axis, and so is ${adapter.axes.join(', ')}.`);
   const inputs = demand.model?.inputs.filter(({ auxiliary }) => !auxiliary) ?? [];

@@ -5,8 +5,8 @@ import type { Role } from '../../stages/stage.js';
 import { isFloat } from '../../tensor/dtype.js';
 import { forChannel, formatSpec, type Quantization, type TensorSpec } from '../../tensor/tensor.js';
 import { type Chain, type Step, specOf } from '../recipe/pipeline.js';
-import { planFeed } from './feed.js';
 import { type Fitting, fitChain, stepProviding } from './fit.js';
+import { planInputAdapter } from './input-adapter.js';
 
 const SYNTAX =
   'Give --quantize model, --quantize raw, or --quantize scale=S,zero-point=Z (and perhaps dtype=uint8, rounding=toward-zero).';
@@ -78,7 +78,7 @@ function checkAxis(chain: Chain, fitting: Fitting): void {
   if (own?.axis === undefined || isSame(own, { scale: own.scale.slice(0, 1), zeroPoint: own.zeroPoint.slice(0, 1) }))
     return;
   const demand = { ...fitting.demand, dtype: undefined };
-  const { axes, batch } = planFeed(fitting.what, specOf(fitChain(chain, { ...fitting, demand })), demand, '');
+  const { axes, batch } = planInputAdapter(fitting.what, specOf(fitChain(chain, { ...fitting, demand })), demand, '');
   const name = (batch === undefined ? axes : ['batch', ...axes])[own.axis];
   if (name === 'channel') return;
   throw new DataError([

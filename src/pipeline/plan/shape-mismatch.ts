@@ -1,4 +1,4 @@
-// What fitting and feeding share: how a tensor is held against a model's input, and the error where it does not fit.
+// How a tensor is held against a model's input, and the error where it does not fit.
 import { DataError } from '../../errors.js';
 import type { Demand } from '../../models/demand.js';
 import { layoutName } from '../../stages/value/layout.js';

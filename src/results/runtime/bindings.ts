@@ -3,19 +3,19 @@ import { attemptSync, DataError } from '../../errors.js';
 import { itemAt } from '../../lists.js';
 import { type Demand, demandsOf, type GivenModel } from '../../models/demand.js';
 import type { Model, Port } from '../../models/model.js';
-import { type Feed, planFeed } from '../../pipeline/plan/feed.js';
+import { type InputAdapter, planInputAdapter } from '../../pipeline/plan/input-adapter.js';
 import { requireRuntime } from '../../runtimes/index.js';
 import type { Tensors } from '../../store/tensors.js';
 import { isFloat } from '../../tensor/dtype.js';
 import { shellWord } from '../../wording.js';
-import { convertingFeed, isQuantizedAs } from './convert.js';
+import { convertingAdapter, isQuantizedAs } from './convert.js';
 import { type OtherInputs, otherInputsOf } from './other-inputs.js';
 
 /** One of the dataset's outputs on its way into one of the model's inputs. */
 export interface PortBinding {
   output: string;
   input: string;
-  feed: Feed;
+  feed: InputAdapter;
 }
 
 export interface InputBinding extends PortBinding {
@@ -73,21 +73,21 @@ export class Bindings {
     return `the output "${output}" of ${this.data.folder}`;
   }
 
-  #asItIs(pairing: Pairing): Feed {
+  #asItIs(pairing: Pairing): InputAdapter {
     const advice = `Prepare it with --model ${shellWord(pairing.model.path)}, which sizes the tensors to the model.`;
-    return planFeed(this.#what(pairing), this.data.specOf(pairing.output), pairing.demand, advice);
+    return planInputAdapter(this.#what(pairing), this.data.specOf(pairing.output), pairing.demand, advice);
   }
 
-  #binding({ output, model, port }: Pairing, feed: Feed): InputBinding {
+  #binding({ output, model, port }: Pairing, feed: InputAdapter): InputBinding {
     return { output, input: port.name, feed, model, port, further: this.#further, others: this.#others };
   }
 
-  #tried(plan: (pairing: Pairing) => Feed, pairings = this.#pairings): (InputBinding | Error)[] {
+  #tried(plan: (pairing: Pairing) => InputAdapter, pairings = this.#pairings): (InputBinding | Error)[] {
     return pairings.map((pairing) => attemptSync(() => this.#binding(pairing, plan(pairing)), DataError));
   }
 
   #converting(meaning?: Port) {
-    return (each: Pairing) => convertingFeed(this.#what(each), this.data.specOf(each.output), each.demand, meaning);
+    return (each: Pairing) => convertingAdapter(this.#what(each), this.data.specOf(each.output), each.demand, meaning);
   }
 
   /** The first output that fits the model as it is. With `convert`, failing that, the first that can be converted. */

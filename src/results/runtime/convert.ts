@@ -2,7 +2,7 @@
 import { DataError } from '../../errors.js';
 import type { Demand } from '../../models/demand.js';
 import type { Port } from '../../models/model.js';
-import { type Feed, planFeed } from '../../pipeline/plan/feed.js';
+import { type InputAdapter, planInputAdapter } from '../../pipeline/plan/input-adapter.js';
 import { matchAxes } from '../../pipeline/plan/match-axes.js';
 import { castTo } from '../../stages/value/cast.js';
 import { type DType, fromNumbers, integerRange, isFloat, toNumbers } from '../../tensor/dtype.js';
@@ -25,22 +25,24 @@ const keyOf = (quantization: Quantization | undefined) =>
 export const isQuantizedAs = (spec: Pick<TensorSpec, 'quantization'>, port: Port): boolean =>
   keyOf(spec.quantization) === keyOf(port.quantization);
 
-/** As ONNX's QuantizeLinear does it. */
+/** As ONNX's QuantizeLinear does it, to any integer type. The quantize stage's kernel makes only 8 bits. */
 function quantized(tensor: Tensor, dtype: DType, { scale, zeroPoint }: Quantization): Tensor {
-  const [values, [min, max]] = [toNumbers(tensor.data, tensor.dtype), integerRange(dtype)];
+  const values = toNumbers(tensor.data, tensor.dtype);
+  const [min, max] = integerRange(dtype);
   const levels = mapByChannel(tensor, values, new Float64Array(values.length), (channel) => {
-    const [step, zero] = [Math.fround(forChannel(scale, channel)), forChannel(zeroPoint, channel)];
+    const step = Math.fround(forChannel(scale, channel));
+    const zero = forChannel(zeroPoint, channel);
     return (value) => clamp(roundHalfEven(Math.fround(value / step)) + zero, min, max);
   });
   return { ...tensor, dtype, data: fromNumbers(levels, dtype) };
 }
 
 /** `meaning` is the input that the samples were made for. Its scale says what raw integers stand for. */
-export function convertingFeed(what: string, spec: TensorSpec, demand: Demand, meaning?: Port): Feed {
+export function convertingAdapter(what: string, spec: TensorSpec, demand: Demand, meaning?: Port): InputAdapter {
   const advice = 'Two models can be compared only where their inputs have the same size.';
   const { dtype = spec.dtype, input } = demand;
   const match = spec.aipp ? undefined : matchAxes(spec, demand, { resizable: [], keepOrder: true });
-  if (!match) return planFeed(what, spec, demand, advice);
+  if (!match) return planInputAdapter(what, spec, demand, advice);
 
   const from = isFloat(spec.dtype)
     ? undefined

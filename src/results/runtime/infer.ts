@@ -1,6 +1,6 @@
 import { DataError } from '../../errors.js';
 import { itemAt } from '../../lists.js';
-import type { Feed } from '../../pipeline/plan/feed.js';
+import type { InputAdapter } from '../../pipeline/plan/input-adapter.js';
 import type { Batch, Session } from '../../runtimes/index.js';
 import { allocate, bytesOf } from '../../tensor/dtype.js';
 import type { Tensor } from '../../tensor/tensor.js';
@@ -19,9 +19,9 @@ export interface Named {
 export interface Inference {
   session: Pick<Session, 'run'>;
   input: string;
-  feed: Feed;
+  feed: InputAdapter;
   /** The model's other inputs that come with each sample. */
-  further?: readonly { input: string; feed: Feed }[];
+  further?: readonly { input: string; feed: InputAdapter }[];
   /** The inputs that --feed gives. */
   others?: OtherInputs;
 }

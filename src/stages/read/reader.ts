@@ -11,7 +11,7 @@ import type { Recording } from '../signal/recording.js';
 import type { Noting, Plannable } from '../stage.js';
 
 /** One sample of a source. Its value lasts until the next is asked for. */
-export interface Cut {
+export interface SourceSample {
   index: number;
   value: Tensor | Raster;
   facts?: Record<string, unknown>;
@@ -27,7 +27,7 @@ export interface SourceSamples {
   perUnit: number;
   /** Roughly how much memory a sample takes while it is made, where that can be large. */
   workingBytes?: number;
-  read(first: number, end: number, notes: Noting): Iterable<Cut>;
+  read(first: number, end: number, notes: Noting): Iterable<SourceSample>;
 }
 
 /** A unit reads about a million values, and writes at most 1,024 files. */

@@ -4,7 +4,7 @@ import { releaseTo, scratchFloats, watermark } from '../../kernels/memory.js';
 import { copyRows } from '../../kernels/rows.js';
 import { type Tensor, withLengths } from '../../tensor/tensor.js';
 import { grouped } from '../../wording.js';
-import { type Cut, samplesPerUnit } from '../read/reader.js';
+import { type SourceSample, samplesPerUnit } from '../read/reader.js';
 import type { Noting } from '../stage.js';
 import { labellersOf } from './marks.js';
 import { isoTime, type Recording, readChannel, zeroMissing } from './recording.js';
@@ -98,7 +98,7 @@ function windowReader(input: Recording, placement: WindowPlacement, length: numb
   const span = isDirect ? Math.max(CACHED_VALUES / channels, length) : Number.POSITIVE_INFINITY;
 
   /** The windows of one stretch, which is read at once. */
-  function* readTogether(first: number, end: number, notes: Noting): Generator<Cut> {
+  function* readTogether(first: number, end: number, notes: Noting): Generator<SourceSample> {
     const from = startOf(first);
     const to = startOf(end - 1) + length;
     const { values, whole } = readStretch(input, from, to);
@@ -122,7 +122,7 @@ function windowReader(input: Recording, placement: WindowPlacement, length: numb
     }
   }
 
-  return function* read(first: number, end: number, notes: Noting): Generator<Cut> {
+  return function* read(first: number, end: number, notes: Noting): Generator<SourceSample> {
     const mark = watermark();
     for (let from = first, to = from + 1; to <= end; to++) {
       // Events can lie far apart, and what lies between them need not be read.

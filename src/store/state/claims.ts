@@ -4,7 +4,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { targetNamed } from '../../targets/index.js';
-import type { Destination } from '../../targets/sink.js';
+import type { SinkSpec } from '../../targets/sink.js';
 import { makeFolder } from '../files/paths.js';
 import type { Job, JobOutput } from '../job.js';
 import { MANIFEST, type Manifest, readManifest } from '../records.js';
@@ -19,7 +19,7 @@ export interface Claim {
   target: string;
   /** What else decides the files, according to the sink. */
   variant?: string;
-  destination?: Destination;
+  destination?: SinkSpec;
   /** How the pipeline was chosen, where the user named none. */
   choice?: object;
 }

@@ -7,7 +7,7 @@ import { adapterThroughAipp } from './fit-aipp.js';
 import { type AxisMatch, matchAxes, orderOf } from './match-axes.js';
 import { shapeMismatchError, withoutPadding } from './shape-mismatch.js';
 
-export interface Feed extends AxisMatch {
+export interface InputAdapter extends AxisMatch {
   dtype: DType;
   /** What the device does to the files, in words; empty where the model takes them as they are. */
   deviceWork: string[];
@@ -15,7 +15,7 @@ export interface Feed extends AxisMatch {
 }
 
 /** Throws, with `advice`, unless tensors of this description can be given to the model. */
-export function planFeed(what: string, spec: TensorSpec, demand: Demand, advice: string): Feed {
+export function planInputAdapter(what: string, spec: TensorSpec, demand: Demand, advice: string): InputAdapter {
   const onDevice = adapterThroughAipp(what, spec, demand, advice);
   if (onDevice) return onDevice;
   const unpadded = withoutPadding(spec, demand);
