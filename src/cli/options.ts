@@ -97,7 +97,7 @@ const groups = {
   },
   Scoring: {
     verify: ['--verify', 'then run every sample through the model, and score it'],
-    task: ['--task <name>', 'classification, regression, detection, segmentation or picks (default: worked out)'],
+    task: ['--task <name>', 'what the model does, such as detection (default: worked out)'],
     min: ['--min <metric=value>', 'exit with 1 if the metric is lower; repeat for more', repeated],
     max: ['--max <metric=value>', 'exit with 1 if the metric is higher; repeat for more', repeated],
     minTop1: ['--min-top1 <fraction>', 'exit with 1 below this top-1 accuracy', fraction],

@@ -58,13 +58,10 @@ export function againstLines({ against, metrics }: Assessed): string[] {
 }
 
 export function verifyLines(result: VerifyResult): (string | false)[] {
-  const { samples, output, backend, deviceWork, classes, classOffset, summary, comparison } = result;
+  const { samples, output, backend, deviceWork, summary, comparison } = result;
   const prepared = deviceWork.length > 0 ? `, after ${deviceWork.join(' and ')} on the host` : '';
   return [
     `Ran ${counted(samples, 'sample')} of ${output} with ${backend}${prepared}.`,
-    classOffset === 1 &&
-      classes !== undefined &&
-      `The model has ${classes} classes; the first was taken as background.`,
     ...summary,
     ...(comparison ? comparisonLines(comparison) : []),
     ...againstLines(result),

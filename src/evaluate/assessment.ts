@@ -1,4 +1,5 @@
 // What verify and score share: scoring one source of outputs beside its baselines, the goals, and saving predictions.
+import { DataError } from '../errors.js';
 import { itemAt } from '../lists.js';
 import { type Destination, PredictionsWriter } from '../results/saving.js';
 import type { OutputSource } from '../results/source.js';
@@ -11,7 +12,7 @@ import { type Evaluated, evaluate } from './evaluate.js';
 import type { Evaluation } from './evaluation.js';
 import { missedGoals, requireLabels } from './goals.js';
 
-export interface Assessed extends Details, Omit<Score, 'details'> {
+export interface Assessed extends Details, Omit<Score, 'details' | 'refusal'> {
   samples: number;
   against?: Against;
   /** Why it failed, such as NaN, a constant output or a missed threshold. Empty where it passed. */
@@ -56,7 +57,8 @@ export async function assess(
       assessing.onSample?.(own, against && differs.at(-1) ? round.at(-1) : undefined);
       samples++;
     }
-    const { details, warnings, ...score } = scoring.finish();
+    const { details, warnings, refusal, ...score } = scoring.finish();
+    if (refusal) throw new DataError(refusal);
     const other = otherPrecision?.agreement.finish();
     const missed = [score, ...(other ? [{ ...score, ...other }] : [])].flatMap((each) => missedGoals(goals, each));
     predictions?.commit();

@@ -2,7 +2,7 @@
 import type { OutputSource, Result } from '../results/source.js';
 import { type Outputs, realOutputs } from '../tasks/outputs.js';
 import type { Scoring } from '../tasks/scoring.js';
-import type { Judgement } from '../tasks/task.js';
+import type { Judgement, Sample } from '../tasks/task.js';
 
 export interface ScoredSource {
   source: OutputSource;
@@ -15,12 +15,13 @@ export interface Evaluated extends Result {
   judgement?: Judgement;
 }
 
+function* outputsAhead({ ahead, model }: OutputSource): Generator<[Sample, Outputs]> {
+  for (const { sample, raw } of ahead?.() ?? []) if (raw) yield [sample, realOutputs(raw, model?.outputs)];
+}
+
 /** Takes the sources through the samples in step, so that comparing them keeps nothing in memory. */
 export async function* evaluate(sources: readonly ScoredSource[]): AsyncGenerator<Evaluated[]> {
-  for (const { source, scoring } of sources) {
-    const { example, model } = source;
-    if (example) scoring?.start(example.sample, realOutputs(example.raw, model?.outputs));
-  }
+  for (const { source, scoring } of sources) scoring?.readAhead(() => outputsAhead(source));
   for (;;) {
     const round: Evaluated[] = [];
     for (const { source, scoring } of sources) {

@@ -1,6 +1,7 @@
 // --min, --max and --min-top1.
 import { suggest, UsageError } from '../errors.js';
 import { tasks } from '../tasks/index.js';
+import { metricNamed } from '../tasks/metric-text.js';
 import { figure, percent } from '../wording.js';
 
 export interface GoalOptions {
@@ -18,16 +19,15 @@ export interface Goal {
   value: number;
 }
 
-const knownMetrics = () => tasks.flatMap(({ metrics }) => metrics);
+const knownMetrics = () => tasks.flatMap(({ metrics }) => metrics.map(({ name }) => name));
 
 function parseGoal(flag: Goal['flag'], text: string): Goal {
   const [, metric, number, share] = /^\s*([^=]+?)\s*=\s*([^%]*[^%\s])\s*(%?)\s*$/.exec(text) ?? [];
   if (!metric || !Number.isFinite(Number(number)))
     throw new UsageError(`${flag} ${text}: expected metric=value, such as ${flag} map=0.3.`);
   // What stands before a dot is a phase or a target, which only the model can tell.
-  const known = knownMetrics();
-  if (!known.some((name) => name.split('.').at(-1) === metric.split('.').at(-1)))
-    throw new UsageError(`${flag} ${text}: there is no metric "${metric}". ${suggest(metric, known)}`);
+  if (!metricNamed(metric))
+    throw new UsageError(`${flag} ${text}: there is no metric "${metric}". ${suggest(metric, knownMetrics())}`);
   return { flag, metric, value: Number(share ? `${number}e-2` : number) };
 }
 
@@ -49,8 +49,7 @@ export function missedGoals(
   return goals.flatMap(({ flag, metric, value }) => {
     const actual = metrics[metric];
     if (actual !== undefined && (flag === '--max' ? actual <= value : actual >= value)) return [];
-    const own = tasks.find(({ name }) => name === task);
-    if (actual === undefined && own && !own.metrics.includes(metric))
+    if (actual === undefined && task && !metricNamed(metric, task))
       throw new UsageError(`${flag}: ${task} has no metric "${metric}". ${suggest(metric, Object.keys(metrics))}`);
     if (flag === '--min-top1')
       return `top-1 is ${actual === undefined ? 'unknown' : percent(actual)}; --min-top1 asks for ${percent(value)}.`;

@@ -37,7 +37,7 @@ export interface Drawn {
 
 export interface Draw {
   count: number;
-  context: Pick<AboutLabels, 'classes' | 'categoryIds'> & { highestLabel: number };
+  context: Pick<AboutLabels, 'classes' | 'classOrigin' | 'categoryIds'> & { highestLabel: number };
   /** Undefined where the source cannot be read. The run itself reports that. */
   at(position: number): Promise<Drawn | undefined>;
 }
@@ -79,9 +79,12 @@ async function openerFor(plan: Plan) {
 const nameOf = (source: Source, cuts: SourceSamples, { index }: SourceSample) =>
   cuts.numbered ? sampleName(source.name, index, source.stackSize ?? cuts.count) : source.name;
 
-function contextOf({ classes, categoryIds }: AboutLabels, labelled: readonly { truth?: Truth }[]): Draw['context'] {
+function contextOf(
+  { classes, classOrigin, categoryIds }: AboutLabels,
+  labelled: readonly { truth?: Truth }[],
+): Draw['context'] {
   const highestLabel = labelled.reduce((highest, { truth }) => Math.max(highest, classOf(truth) ?? 0), 0);
-  return { classes, categoryIds, highestLabel };
+  return { classes, classOrigin, categoryIds, highestLabel };
 }
 
 /** One sample of each source, read when it is asked for. All recipes ask for the same one in turn, so the last is kept. */

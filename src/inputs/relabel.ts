@@ -5,7 +5,7 @@ import type { WrittenLabel } from '../formats/written-labels.js';
 import { temporarily } from '../kernels/memory.js';
 import type { Subject } from '../labels/format.js';
 import { type AboutLabels, type LabelOptions, labelSources, withEvents } from '../labels/labels.js';
-import type { Truth } from '../labels/truth.js';
+import { classOf, type Truth } from '../labels/truth.js';
 import { itemAt, zip } from '../lists.js';
 import { isPass, measureAll, openSource } from '../pipeline/execute/opener.js';
 import type { Plan } from '../pipeline/plan/plan.js';
@@ -34,6 +34,7 @@ export interface PreparedSubset {
   stages: readonly { stage: string; options: object; spec: TensorSpec }[];
   /** The classes that it records. */
   classes?: string[];
+  classOrigin?: AboutLabels['classOrigin'];
 }
 
 /** What the records say of each source, so that most labels need no more than the dataset. */
@@ -149,5 +150,9 @@ export async function labelDataset(
     return labeller.next({ name, written: written?.get(name) }, subject) ?? [];
   });
   const about = labeller.finish();
-  return { ...about, classes: about.classes ?? (about.kind === 'class' ? dataset.classes : undefined), truths };
+  if (about.classes || about.kind !== 'class') return { ...about, truths };
+  // Bare numbers are the model's indices, unless they are mostly those of the dataset's own map.
+  const same = Array.from(dataset.samples()).filter(({ label }, position) => label === classOf(truths[position]));
+  const { classes, classOrigin } = dataset;
+  return same.length * 2 > truths.length ? { ...about, classes, classOrigin, truths } : { ...about, truths };
 }

@@ -26,6 +26,8 @@ export interface PictureOptions {
 export interface Picture {
   /** 8-bit RGB. Nothing is decoded until it is read. */
   raster: Raster;
+  /** Present where the file has an EXIF orientation: which, and whether it was applied. */
+  turn?: { orientation: number; upright: boolean };
   /** How those pixels may differ from the library's. */
   difference?: string;
   /** Present where the file has 16 bits: decodes it to uint16 RGB. */
@@ -97,7 +99,9 @@ export async function openPicture(file: Buffer, options: PictureOptions): Promis
   const stored = await openStored(file, options);
   const { difference, sixteenBits } = stored;
   const orientation = orientationOf(stored, options);
+  const tagged = orientation > 1 ? orientation : (stored.orientations.pillow ?? stored.orientations.opencv ?? 1);
   return {
+    turn: tagged > 1 && tagged <= 8 ? { orientation: tagged, upright: orientation > 1 } : undefined,
     raster: oriented(stored, orientation),
     difference,
     sixteenBits: sixteenBits && (async () => uprightRgb(await sixteenBits(), stored, orientation)),

@@ -2,6 +2,7 @@
 import { DataError } from '../errors.js';
 import { counted, some } from '../wording.js';
 import { folded, readClassList } from './class-list.js';
+import { placesIn } from './class-names.js';
 import type { TrueBox } from './truth.js';
 
 export interface Categories {
@@ -17,9 +18,7 @@ export interface Categories {
 export function categoriesOf(names: readonly string[], list: string | undefined, origin: string): Categories {
   if (!list) return { classes: [...names], own: [...names.keys()], renumber: (boxes) => [...boxes], warnings: [] };
   const classes = readClassList(list, new Set(names.map(folded))).map(({ name }) => name);
-  const key = (name: string) => folded(name).replace(/[\s_-]+/g, '');
-  const [listedKeys, ownKeys] = [classes.map(key), names.map(key)];
-  const indices = ownKeys.map((name) => listedKeys.indexOf(name));
+  const indices = placesIn(classes, names).map((place) => place ?? -1);
   const left = names.filter((_, index) => indices[index] === -1);
   if (left.length === names.length)
     throw new DataError(
@@ -30,7 +29,7 @@ export function categoriesOf(names: readonly string[], list: string | undefined,
   const warning = `${list} lacks ${counted(left.length, 'category', 'categories')} of ${origin}, whose objects are left out: ${some(left, 5)}.`;
   return {
     classes,
-    own: listedKeys.map((name) => ownKeys.indexOf(name)),
+    own: classes.map((_, place) => indices.indexOf(place)),
     renumber,
     warnings: left.length > 0 ? [warning] : [],
   };

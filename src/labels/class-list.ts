@@ -10,7 +10,7 @@ export interface ListedClass {
 }
 
 /** A class as the file has it: perhaps after a number or a WordNet id. */
-interface Entry extends ListedClass {
+interface ClassEntry extends ListedClass {
   number?: number;
   place: string;
 }
@@ -24,11 +24,11 @@ const PREFIXED = /^\{?\s*"?([+-]?\d+|n\d{8})"?[\s,;:|]+(.+)$/i;
 const unquoted = (text: string) => text.replace(/^[\s,;]+|[\s,;]+$/g, '').replace(/^"(.*)"$|^'(.*)'$/, '$1$2');
 const isWhole = (text: string) => /^[+-]?\d+$/.test(text);
 
-function entryOf(key: string, name: string, place: string): Entry {
+function entryOf(key: string, name: string, place: string): ClassEntry {
   return isWordNetId(key) ? { id: key, name, place } : { number: Number(key), name, place };
 }
 
-function textEntries(path: string, content: string, used: ReadonlySet<string>): Entry[] {
+function textEntries(path: string, content: string, used: ReadonlySet<string>): ClassEntry[] {
   const filled = content
     .split(/\r\n?|\n/)
     .map((text, index) => ({ name: unquoted(text), place: `line ${index + 1}` }))
@@ -65,7 +65,7 @@ function textEntries(path: string, content: string, used: ReadonlySet<string>): 
 }
 
 /** A name, Keras' pair of a WordNet id and a name, or an object such as one of COCO's categories. */
-function jsonEntry(value: unknown, place: string): Entry {
+function jsonEntry(value: unknown, place: string): ClassEntry {
   if (['string', 'number', 'boolean'].includes(typeof value)) return { name: String(value), place };
   if (Array.isArray(value) && value.length === 2) return { id: String(value[0]), name: String(value[1]), place };
   if (typeof value === 'object' && value && 'name' in value)
@@ -73,7 +73,7 @@ function jsonEntry(value: unknown, place: string): Entry {
   throw new DataError(`${place} is ${JSON.stringify(value).slice(0, 60)}, which is not a class's name`);
 }
 
-function jsonEntries(json: object): Entry[] {
+function jsonEntries(json: object): ClassEntry[] {
   if (Array.isArray(json)) return json.map((value, index) => jsonEntry(value, `entry ${index + 1}`));
   const members = new Map<string, unknown>(Object.entries(json));
   const inner = ['id2label', 'label2id', 'names', 'classes', 'labels', 'label_names', 'categories']
@@ -91,7 +91,7 @@ function jsonEntries(json: object): Entry[] {
 }
 
 /** Numbers from 0 are indices. Other numbers are what the labels call the classes, as in a list that counts from 1. */
-function ordered(path: string, entries: Entry[]): ListedClass[] {
+function ordered(path: string, entries: ClassEntry[]): ListedClass[] {
   const numbered = entries.flatMap(({ number, ...entry }) => (number === undefined ? [] : { ...entry, number }));
   const sorted = numbered.length === entries.length ? numbered.sort((a, b) => a.number - b.number) : entries;
   const fromZero = sorted !== numbered || sorted[0]?.number === 0;

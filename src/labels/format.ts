@@ -43,11 +43,15 @@ export interface LabelRequest extends Omit<LabelOptions, 'labels' | 'task'> {
   isKnown(name: string): boolean;
 }
 
+/** `list` is --classes, which states the model's order. The names of `folders` are names even where they are numbers. */
+export type ClassOrigin = 'list' | 'folders';
+
 /** What is known of a set of labels as a whole. */
 export interface AboutLabels {
   kind?: Truth['kind'];
   /** The name of each class, where their order is known. */
   classes?: string[];
+  classOrigin?: ClassOrigin;
   /** The number that the labels' own format gives each class, such as COCO's category id. */
   categoryIds?: number[];
   warnings: string[];

@@ -1,5 +1,6 @@
 // ImageNet's classes and validation labels, from data-maps/imagenet.
 import { readFileSync } from 'node:fs';
+import { zip } from '../lists.js';
 import { packagePath } from '../package.js';
 
 const linesOf = (name: string) =>
@@ -13,6 +14,14 @@ export const IMAGENET_CLASSES = 1000;
 export const imagenetIds = (): string[] => linesOf('synsets.txt');
 
 export const imagenetNames = (): string[] => linesOf('class_names.txt');
+
+/** Names for matching. A WordNet id of ImageNet's gives way to the class's name, also where it stands before one. */
+export function withoutWordNetIds(names: readonly string[]): readonly string[] {
+  const idIn = (name: string) => /^n\d{8}(?![^\s,_-])/i.exec(name)?.[0].toLowerCase();
+  if (!names.some(idIn)) return names;
+  const english = new Map<string | undefined, string>(zip(imagenetIds(), imagenetNames()));
+  return names.map((name) => english.get(idIn(name)) ?? name);
+}
 
 /** The number in a name such as ILSVRC2012_val_00000001.JPEG. */
 export function validationNumber(name: string): number | undefined {

@@ -5,7 +5,7 @@ import { DataError } from '../errors.js';
 import type { WrittenLabel } from '../formats/written-labels.js';
 import { counted, some } from '../wording.js';
 import { readClassNames } from './class-list.js';
-import type { AboutLabels, LabelOptions, LabelSet, Subject } from './format.js';
+import type { AboutLabels, ClassOrigin, LabelOptions, LabelSet, Subject } from './format.js';
 import { validationNumber } from './imagenet.js';
 import { type Hints, meaningOf } from './meaning.js';
 import { LABEL_KEYWORDS, readLabels } from './read.js';
@@ -39,6 +39,15 @@ export interface LabelContext {
   inside?: string;
   /** What the containers say of the labels that they give. */
   container?: { origin: string; names?: string[] };
+}
+
+function classOriginOf({ labels, classes }: LabelOptions): ClassOrigin | undefined {
+  if (classes) return 'list';
+  return labels === 'folders' ? 'folders' : undefined;
+}
+
+function aboutOf({ kind, classes, categoryIds, warnings }: AboutLabels, options: LabelOptions): AboutLabels {
+  return { kind, classes, classOrigin: classOriginOf(options), categoryIds, warnings };
 }
 
 function labellingOf(origin: string, saved: SavedLabelling, ofSamples?: LabelSet): Labelling {
@@ -85,11 +94,14 @@ export function labelSources(sources: readonly Subject[], options: LabelOptions,
   const path = unasked ? 'imagenet' : (options.labels ?? 'none');
   const set = path === 'none' ? own : readLabels(path, options, all);
   if (!set) {
-    const about = { classes: options.classes ? readClassNames(options.classes) : undefined, warnings: [] };
+    const about = aboutOf(
+      { classes: options.classes ? readClassNames(options.classes) : undefined, warnings: [] },
+      options,
+    );
     return labellingOf(inside ?? '', { about, classes, task, inside });
   }
 
-  const about = { kind: set.kind, classes: set.classes, categoryIds: set.categoryIds, warnings: set.warnings };
+  const about = aboutOf(set, options);
   const labels = LABEL_KEYWORDS.includes(path) ? path : resolve(path);
   const ofSamples = () => labellingOf(set.origin, { about, labels, classes, labelColumn, task }, set);
   if (set.inOrder) {
@@ -137,5 +149,5 @@ export function listLabels(options: LabelOptions & { labels: string }): AboutLab
       throw new DataError(`${options.labels} needs a name and a label on each line, and ${name} has no label.`);
     return { name, truth };
   });
-  return { kind: set.kind, classes: set.classes, categoryIds: set.categoryIds, warnings: set.warnings, samples };
+  return { ...aboutOf(set, options), samples };
 }

@@ -3,10 +3,12 @@ import { DataError } from '../errors.js';
 import { isInteger, numberIn } from '../formats/tables/cells.js';
 import type { WrittenLabel } from '../formats/written-labels.js';
 import { grouped, some } from '../wording.js';
-import { folded, readClassNames } from './class-list.js';
+import { readClassNames } from './class-list.js';
+import { placesIn } from './class-names.js';
 import type { AboutLabels } from './format.js';
 import { IMAGENET_CLASSES } from './imagenet.js';
 import { type Numbering, numbering, type Ordering } from './numbering.js';
+import { quantityIn } from './quantities.js';
 import type { Truth } from './truth.js';
 
 export interface Meaning extends AboutLabels {
@@ -25,9 +27,7 @@ export interface Hints extends Ordering {
 
 /** Values to predict may all differ, and need not be held. */
 const MAX_CLASSES = 200_000;
-
-/** A number with a currency or a unit, such as $4.50, 12 kg or 80%. */
-const QUANTITY = /^-?\p{Sc} ?-?[\d.,]+$|^-?[\d.,]+ ?[\p{L}\p{Sc}%°/]{1,5}$/u;
+const MOST_NAMED_AMOUNTS = 20;
 
 export const oneBasedWarning = (origin: string): string =>
   `the labels in ${origin} look 1-based. Models count classes from 0, unless their first is background. ` +
@@ -42,29 +42,37 @@ const unwrapped = (label: WrittenLabel) => (typeof label === 'object' && label.l
 const isOneHot = (row: readonly number[]) =>
   row.every((value) => value === 0 || value === 1) && row.includes(1) && row.indexOf(1) === row.lastIndexOf(1);
 
-function takeCensus(labels: Iterable<WrittenLabel>) {
-  const census = { counts: new Map<string, number>(), total: 0, fractions: 0, words: 0, rows: 0, oneHot: 0, binary: 0 };
+function countLabels(labels: Iterable<WrittenLabel>) {
+  const found = { counts: new Map<string, number>(), total: 0, fractions: 0, words: 0, rows: 0, oneHot: 0, binary: 0 };
   for (const written of labels) {
     const label = unwrapped(written);
-    census.total++;
+    found.total++;
     if (typeof label === 'object') {
-      census.rows++;
-      census.oneHot += Number(isOneHot(label));
-      census.binary += Number(label.every((value) => value === 0 || value === 1));
+      found.rows++;
+      found.oneHot += Number(isOneHot(label));
+      found.binary += Number(label.every((value) => value === 0 || value === 1));
       continue;
     }
     const text = String(label);
-    if (numberIn(text) === undefined) census.words++;
-    else if (!isInteger(text)) census.fractions++;
-    const count = census.counts.get(text) ?? 0;
-    if (count > 0 || census.counts.size < MAX_CLASSES) census.counts.set(text, count + 1);
+    if (numberIn(text) === undefined) found.words++;
+    else if (!isInteger(text)) found.fractions++;
+    const count = found.counts.get(text) ?? 0;
+    if (count > 0 || found.counts.size < MAX_CLASSES) found.counts.set(text, count + 1);
   }
-  return census;
+  return found;
 }
 
 function asValues(origin: string): Meaning {
+  let unit: string | undefined;
+  function valueIn(text: string): number {
+    const quantity = quantityIn(text);
+    unit ??= quantity?.unit;
+    if (quantity && quantity.unit !== unit)
+      throw new DataError(`the label "${text}" is in ${quantity.unit}, and an earlier one in ${unit}.`);
+    return numberIn(text) ?? quantity?.value ?? Number.NaN;
+  }
   const truthOf = (label: WrittenLabel): Truth => {
-    const values = typeof label === 'object' ? [...label] : [numberIn(String(label)) ?? Number.NaN];
+    const values = typeof label === 'object' ? [...label] : [valueIn(String(label))];
     if (!values.every(Number.isFinite)) throw new DataError(`the label "${shown(label)}" is not a finite number.`);
     return { kind: 'values', values };
   };
@@ -93,9 +101,7 @@ function asClasses(origin: string, { classes, indexOf, how }: Numbering, textOf:
 function asNamedIndices(origin: string, hints: Hints, indexIn: (label: WrittenLabel) => number): Meaning {
   const { names = [] } = hints;
   const listed = hints.classes ? readClassNames(hints.classes) : undefined;
-  const keys = listed?.map(folded) ?? [];
-  // Names may repeat, as "crane" does in ImageNet, so they are looked up only where the order differs.
-  const places = names.map((name, index) => (listed?.[index] === name ? index : keys.indexOf(folded(name))));
+  const places = placesIn(listed ?? [], names).map((place) => place ?? -1);
   const reordered = places.some((place) => place >= 0);
   const classes = listed ?? (hints.names && [...hints.names]);
   const indexOf = (label: string) => {
@@ -117,9 +123,23 @@ function hotIndex(label: WrittenLabel): number {
   ]);
 }
 
+/** Amounts with fractions are values, unless a few of them repeat, as coins or speed limits do. */
+function areQuantities(texts: readonly string[], total: number, origin: string): boolean {
+  const quantities = texts.flatMap((text) => quantityIn(text) ?? []);
+  if (quantities.length * 2 <= texts.length) return false;
+  const hasOneUnit = new Set(quantities.map(({ unit }) => unit)).size === 1;
+  const mostlyDiffer = texts.length * 2 > total;
+  if (hasOneUnit && quantities.some(({ value }) => value % 1)) return mostlyDiffer || texts.length > MOST_NAMED_AMOUNTS;
+  if (!mostlyDiffer) return false;
+  throw new DataError([
+    `the labels in ${origin}, such as "${texts.find(quantityIn)}", could be names of classes or values to predict.`,
+    'Give --task classification or --task regression.',
+  ]);
+}
+
 export function meaningOf(labels: Iterable<WrittenLabel>, origin: string, hints: Hints): Meaning {
   if (hints.wanted === 'values') return asValues(origin);
-  const { counts, total, fractions, words, rows, oneHot, binary } = takeCensus(labels);
+  const { counts, total, fractions, words, rows, oneHot, binary } = countLabels(labels);
   const classesAsked = hints.wanted === 'class' || hints.classes !== undefined;
   if (rows > 0)
     return classesAsked || binary === rows || oneHot * 2 > rows
@@ -130,12 +150,9 @@ export function meaningOf(labels: Iterable<WrittenLabel>, origin: string, hints:
   const measured = fractions > 1 || (fractions === 1 && total < 3);
   if (measured && !classesAsked && !hints.caseMatters && words * 2 < total) return asValues(origin);
 
+  if (!classesAsked && !hints.caseMatters && areQuantities([...counts.keys()], total, origin)) return asValues(origin);
+
   const numbers = numbering(counts, origin, hints);
   const warnings = !numbers.classes && looksOneBased(counts.keys()) ? [oneBasedWarning(origin)] : [];
-  const texts = [...counts.keys()];
-  if (!classesAsked && texts.length * 2 > total && texts.every((text) => QUANTITY.test(text)))
-    warnings.push(
-      `the labels in ${origin}, such as "${texts[0]}", are taken for names of classes. If they are values to predict, write them without their unit.`,
-    );
   return { ...asClasses(origin, numbers, String), warnings };
 }

@@ -4,6 +4,7 @@ import { compareBytewise } from '../formats/folder.js';
 import { isInteger, isWordNetId, numberIn } from '../formats/tables/cells.js';
 import { some } from '../wording.js';
 import { folded, readClassList } from './class-list.js';
+import { placesIn } from './class-names.js';
 import { imagenetIds, imagenetNames } from './imagenet.js';
 
 export interface Numbering {
@@ -53,9 +54,14 @@ function byClassList(path: string, labels: readonly string[]): Numbering {
     listed.every(({ id = '', name }) => isInteger(id) || numberIn(name) !== undefined);
   const fromOne = wholes.length > 0 && wholes.every((label) => Number(keyOf(label)) > 0);
 
+  const spelledOtherwise = new Map(placesIn(classes, labels).map((place, index) => [labels[index], place]));
+
   const indexOf = (label: string) => {
     const value = Number(keyOf(label));
-    const [index, other] = isInteger(label) && !areNames ? [value] : (indices.get(keyOf(label)) ?? []);
+    const alike = indices.get(keyOf(label)) ?? [];
+    const exact = alike.filter((index) => classes[index] === label);
+    const named = [exact, alike].find((each) => each.length > 0) ?? [spelledOtherwise.get(label)];
+    const [index, other] = isInteger(label) && !areNames ? [value] : named;
     if (other !== undefined)
       throw new DataError(`${path} lists "${label}" twice, as class ${index} and class ${other}.`);
     if (index !== undefined && index >= 0 && index < classes.length) return index;
@@ -95,7 +101,8 @@ function byWordNetId(labels: readonly string[], origin: string): Numbering | und
 }
 
 function inSortedOrder(labels: readonly string[], caseMatters = false): Numbering {
-  const key = caseMatters ? (label: string) => label : folded;
+  // Single letters are classes such as handwritten characters or chess pieces, where the case counts.
+  const key = (label: string) => (caseMatters || label.length === 1 ? label : folded(label));
   const spellings = new Map(labels.toReversed().map((label) => [key(label), label]));
   const classes = [...spellings].sort(([a], [b]) => compareBytewise(a, b)).map(([, label]) => label);
   return inOrderOf(classes, `in sorted order: ${some(classes, 5)} (--classes gives another)`, classes, key);
@@ -108,6 +115,7 @@ export function numbering(counts: ReadonlyMap<string, number>, origin: string, o
   // A stray word among numbers is a mistake, not a reason to take the numbers for names.
   let lead = 0;
   for (const [label, count] of counts) lead += /^[+-]?[\d.,]+(e[+-]?\d+)?$/i.test(label) ? count : -count;
-  if (ordering.caseMatters ? labels.every(isInteger) : lead >= 0) return { indexOf: asIndex };
+  if (ordering.caseMatters ? labels.every((label) => isInteger(label) && !label.startsWith('-')) : lead >= 0)
+    return { indexOf: asIndex };
   return byWordNetId(labels, origin) ?? inSortedOrder(labels, ordering.caseMatters);
 }

@@ -71,7 +71,13 @@ export function sampleTruths(
         throw new DataError(
           `${listed.origin} holds ${counted(listed.inOrder.count, 'label')} and no names, and there are ${counted(total, 'sample')}.`,
         );
-      return meaning ? { kind: meaning.kind, classes: meaning.classes, warnings: meaning.warnings } : about;
+      if (!meaning) return about;
+      return {
+        kind: meaning.kind,
+        classes: meaning.classes,
+        classOrigin: about.classOrigin,
+        warnings: meaning.warnings,
+      };
     },
   };
 }

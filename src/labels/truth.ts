@@ -29,6 +29,8 @@ export interface TrueBoxes {
   height?: number;
   /** The boxes are fractions of the picture's size, as YOLO writes them. `inPixels` converts them. */
   fractions?: true;
+  /** The boxes lie on the upright picture, even where the size is that of one stored on its side. */
+  upright?: true;
 }
 
 export interface TrueMask {
@@ -58,6 +60,19 @@ export const classOf = (truth: Truth | undefined): number | undefined =>
 
 /** Text that differs wherever two truths do, for digests. */
 export const truthKey = (truth: Truth | undefined): string => String(classOf(truth) ?? JSON.stringify(truth));
+
+/** Whether boxes pass their picture's stated size, and fit it once it is turned. Label Studio exports such labels. */
+export function fitsOnlyTurned({ boxes, width, height }: Pick<TrueBoxes, 'boxes' | 'width' | 'height'>): boolean {
+  if (!width || !height) return false;
+  // Boxes that are drawn by hand often pass the edge a little.
+  const fits = (across: number, down: number) =>
+    boxes.every(({ box: [x, y, w, h] }) => x + w <= across * 1.05 && y + h <= down * 1.05);
+  return !fits(width, height) && fits(height, width);
+}
+
+/** Whether the boxes are known to lie on the upright picture. YOLO's do, since its tools apply the EXIF orientation. */
+export const isUpright = (truth: TrueBoxes): boolean =>
+  Boolean(truth.fractions ?? truth.upright) || fitsOnlyTurned(truth);
 
 /** The boxes in the pixels of a picture of this size. */
 export function inPixels(truth: TrueBoxes, width: number, height: number): TrueBoxes {

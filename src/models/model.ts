@@ -64,7 +64,8 @@ export interface ModelContent {
   outputs: Port[];
   /** The path of the weights, where the model needs a second file for them. */
   weights?: string;
-  task?: 'classification' | 'detection' | 'segmentation';
+  /** The name of the task that it is for. */
+  task?: string;
   /** How a detector lays out its outputs, where its metadata or its last operator tells. */
   head?: 'yolov5' | 'yolov8' | 'end-to-end' | 'ssd' | 'detection-output' | 'detr';
   /** The name of each class, by the index that the model gives it. */

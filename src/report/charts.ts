@@ -1,9 +1,10 @@
 // Charts stretch to the page's width. Their axes are ordinary text beside them, which keeps its size.
 import { range } from '../lists.js';
-import type { DrawnMark } from '../tasks/task.js';
+import type { Shape } from '../tasks/drawing.js';
 import { Statistics } from '../tensor/statistics.js';
 import { grouped } from '../wording.js';
 import { type Html, html } from './html.js';
+import { shapeOver } from './shapes.js';
 
 const COLUMNS = 130;
 const SHOWN_CHANNELS = 6;
@@ -37,7 +38,7 @@ export interface Waveform {
   rows: readonly Float64Array[];
   names?: readonly string[];
   sampleRate?: number;
-  marks?: { predicted: DrawnMark[]; truth: DrawnMark[] };
+  marks?: readonly (Shape & { kind: 'moment' })[];
 }
 
 /** Each column shows the least and the greatest value of its stretch, so that no spike is lost. */
@@ -58,11 +59,7 @@ export function waveforms({ rows, names, sampleRate, marks }: Waveform, kind: 's
   const length = rows[0]?.length ?? 0;
   const columns = Math.min(marks ? 3 * COLUMNS : COLUMNS, length);
   const lines = lanes.map(({ row, extent }, lane) => lineOf(row, extent, lane, columns));
-  const mark =
-    (side: string) =>
-    ({ sample, name }: DrawnMark) =>
-      html`<i class="mark ${side}" style="left:${((100 * sample) / length).toFixed(2)}%">${name}</i>`;
-  const plot = html`<svg class="${kind}" role="img" aria-label="${kind}" height="${lanes.length * 54}" viewBox="0 0 ${Math.max(columns - 1, 1)} ${lanes.length * LANE}" preserveAspectRatio="none">${lines}</svg>${marks?.truth.map(mark('truth'))}${marks?.predicted.map(mark('predicted'))}`;
+  const plot = html`<svg class="${kind}" role="img" aria-label="${kind}" height="${lanes.length * 54}" viewBox="0 0 ${Math.max(columns - 1, 1)} ${lanes.length * LANE}" preserveAspectRatio="none">${lines}</svg>${marks?.map((mark) => shapeOver(mark, length))}`;
   const x = sampleRate
     ? { from: 0, to: length / sampleRate, title: `${kind}, in seconds` }
     : { from: 0, to: length, title: `${kind}, by index` };

@@ -36,6 +36,8 @@ img { display: block; width: 100%; } .pictures > img { aspect-ratio: 1; object-f
 .box, .mark { position: absolute; box-sizing: border-box; font: 600 11px system-ui; white-space: nowrap; color: var(--side); }
 .box { border: 2px solid var(--side); color: #fff; text-shadow: 0 0 3px #000, 0 0 2px #000; }
 .mark { top: 0; bottom: 0; border-left: 2px solid var(--side); padding-left: 2px; }
+.path { position: absolute; inset: 0; height: 100%; background: none; } .path .dots { stroke-width: 7; }
+.path path { fill: none; stroke: var(--side); stroke-width: 2; stroke-linecap: round; vector-effect: non-scaling-stroke; }
 .predicted { --side: #e07b00; } .truth { --side: var(--good); } .wrong { --side: var(--bad); }
 .box.truth { border-style: dashed; } .mark.truth { border-left-style: dashed; } .box.truth, .mark.truth { display: flex; align-items: end; }
 .chart { display: grid; grid-template-columns: 4.6em minmax(0, 1fr); font-size: 11px; margin-bottom: .5em; overflow-wrap: normal; }

@@ -8,7 +8,7 @@ import { type Labelled, type LabelledOptions, openLabelled } from '../results/la
 import { withSessions } from '../runtimes/sessions.js';
 import type { SampleRecord } from '../store/records.js';
 import { reserveFile } from '../store/user-files.js';
-import { classNamer } from '../tasks/classes.js';
+import { labelNamer } from '../tasks/classes/choices.js';
 import { tasks } from '../tasks/index.js';
 import type { Judgement } from '../tasks/task.js';
 import { formatSpec } from '../tensor/tensor.js';
@@ -17,7 +17,7 @@ import { type Html, html, pageOf, tableOf } from './html.js';
 import { originalsOf } from './originals.js';
 import { classesOf, failuresOf, faultsOf, labelBalance, verdictOf } from './sections.js';
 import { valueCharts } from './values.js';
-import { legendOf, viewOf } from './views.js';
+import { viewOf } from './views.js';
 
 /** The page's size and cost depend on these, and not on the dataset's. */
 const MOST = { shown: 12, worst: 8, measured: 64, inferred: 1000 };
@@ -76,7 +76,9 @@ async function runModel(options: ReportOptions, labelled: Labelled) {
   const { kind, count, data } = labelled;
   // Windows are joined to their neighbours, and arrivals are counted by recording, so recordings are run whole.
   const { scoring } = data.specOf(itemAt(data.record.outputs, 0)).pipeline;
-  const runsWhole = kind === 'events' || tasks.some(({ name, joinsWindows }) => joinsWindows && scoring?.[name]);
+  const runsWhole = tasks.some(
+    ({ name, truths, joinsWindows }) => joinsWindows && (truths[0] === kind || scoring?.[name]),
+  );
   const taken = new Set<string>();
   function only({ source }: SampleRecord, position: number): boolean {
     if (!runsWhole) return isSpread(position, count, limit);
@@ -124,7 +126,7 @@ export async function report(folder: string, options: ReportOptions): Promise<Re
   const name = options.emit ?? result?.output ?? itemAt(record.outputs, 0);
   const spec = data.specOf(name);
   const steps = spec.pipeline.stages as PlannedStep[];
-  const nameOf = classNamer(context.classes, result?.classes);
+  const nameOf = labelNamer(context.classes, result?.classes);
   const { shown, measured, labelCounts } = overview(labelled);
   const originalOf = await originalsOf(
     [...shown, ...worst].map(({ sample }) => sample),
@@ -137,7 +139,7 @@ export async function report(folder: string, options: ReportOptions): Promise<Re
     let legend: string | undefined;
     for (const { sample, judgement } of exhibits) {
       const drawing = judgement?.draw();
-      legend ??= legendOf(drawing);
+      legend ??= drawing?.legend;
       const view = await viewOf({
         spec,
         steps,
@@ -169,7 +171,7 @@ export async function report(folder: string, options: ReportOptions): Promise<Re
 <p>${model && `${basename(model)} ran ${grouped(result?.samples ?? 0)} of the`} ${counted(count, 'sample')} in ${record.map}. The output <b>${name}</b> is ${formatSpec(spec)}, made by the pipeline <b>${spec.pipeline.name}</b> for the target <b>${manifest.target}</b>.</p>
 ${faultsOf(faults)}
 ${worst.length > 0 && html`<h2>${labelled.kind ? 'The worst samples' : 'The first predictions'}</h2>${await figures(worst)}`}
-${result && classesOf(result, nameOf)}
+${result && classesOf(result)}
 <h2>What the model sees</h2><p>Each source, if it is still there, and then its tensor turned back.</p>${await figures(shown)}
 <h2>Values</h2><p>As stored, in ${counted(measured.length, 'sample')} spread over the dataset.</p><div class="figures">${values.figures}</div>
 <h2>Pipeline</h2>${tableOf(['Stage', 'Gives', 'Options'], stageRows(steps))}

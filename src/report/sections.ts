@@ -3,24 +3,28 @@
 import type { VerifyResult } from '../evaluate/verify.js';
 import { itemAt, range } from '../lists.js';
 import type { Failure } from '../store/records.js';
-import { metricFigure, metricTitle } from '../tasks/metric-text.js';
-import { counted, grouped, percent } from '../wording.js';
+import { tasks } from '../tasks/index.js';
+import { formatted, metricFigure, metricNamed, metricTitle } from '../tasks/metric-text.js';
+import type { Metric } from '../tasks/task.js';
+import { counted, grouped } from '../wording.js';
 import { bars } from './charts.js';
 import { type Html, html, tableOf } from './html.js';
 
 const MOST = { metrics: 4, classes: 10, confusion: 12, failures: 100, labelBars: 250 };
 
+/** mAP and mIoU keep their small m. */
+const capitalized = (title: string) => title.replace(/^(?!m[A-Z])./, (first) => first.toUpperCase());
+
 export function verdictOf(result: VerifyResult | undefined): Html {
   if (!result) return html`<p>The dataset is not scored. Give <code>--model</code> to score it.</p>`;
-  const { metrics, headline, classes = Number.POSITIVE_INFINITY } = result;
-  const names = Object.keys(metrics).filter(
-    (name) => name !== headline && (name !== 'top5' || classes > 5) && metrics[name] !== -1,
-  );
+  const { metrics, headline, task } = result;
+  const tells = (name: string) => metricNamed(name, task)?.tells?.(metrics[name] ?? 0, result) ?? true;
+  const names = Object.keys(metrics).filter((name) => name !== headline && tells(name));
   const shown = (headline ? [headline, ...names] : names).slice(0, MOST.metrics);
   if (shown.length === 0)
     return html`<p>The model ran, but there is no score without labels that suit its outputs.</p>`;
   return html`<p class="verdict">${shown.map((name, i) => {
-    const text = `${metricTitle(name).replace(/^(?!m[A-Z])./, (first) => first.toUpperCase())} ${metricFigure(name, metrics[name] ?? 0)}`;
+    const text = `${capitalized(metricTitle(name))} ${metricFigure(name, metrics[name] ?? 0)}`;
     return i === 0 ? html`<b>${text}</b>` : html`<span>${text}</span>`;
   })}</p>`;
 }
@@ -30,29 +34,32 @@ export const faultsOf = (faults: readonly string[]): Html =>
     ? html`<h2>What is wrong</h2><ul class="faults">${faults.map((fault) => html`<li>${fault}</li>`)}</ul>`
     : html`<p>No fault was found in the files or the labels. A wrong recipe shows only in the score: <code>tensorprep identify --model</code> compares recipes.</p>`;
 
-export function classesOf({ perClass = [], confusion }: VerifyResult, nameOf: (label: number) => string): Html | false {
+export function classesOf({ task, perClass = [], confusion, confusionClasses }: VerifyResult): Html | false {
   const present = perClass.filter(({ count }) => count > 0);
-  const columns = (['ap', 'iou', 'recall', 'precision'] as const).filter((key) => present.some((each) => key in each));
+  const columns = tasks.find(({ name }) => name === task)?.classMetrics ?? [];
   const [main] = columns;
-  if (!main) return false;
-  const worst = present.toSorted((a, b) => (a[main] ?? 0) - (b[main] ?? 0) || b.count - a.count).slice(0, MOST.classes);
-  const titles = { ap: 'AP', iou: 'IoU', recall: 'Recall', precision: 'Precision' };
-  const rows = worst.map((each) => [
-    each.name,
-    grouped(each.count),
-    ...columns.map((key) => each[key] !== undefined && percent(each[key], 1)),
-  ]);
+  if (!main || present.length === 0) return false;
+  const figureOf = (figures: Record<string, unknown>, { name }: Metric) => Number(figures[name]);
+  const sign = main.better === 'higher' ? 1 : -1;
+  const worst = present.toSorted((a, b) => sign * (figureOf(a, main) - figureOf(b, main)) || b.count - a.count);
+  const rows = worst
+    .slice(0, MOST.classes)
+    .map((each) => [
+      each.name,
+      grouped(each.count),
+      ...columns.map((metric) => formatted(metric, figureOf(each, metric), 1)),
+    ]);
   const matrix =
     confusion &&
     confusion.length <= MOST.confusion &&
     tableOf(
       ['True class, and what it was taken for', ...confusion.keys()],
       confusion.map((row, label) => [
-        nameOf(label),
+        confusionClasses?.[label],
         ...row.map((count, i) => (i === label ? html`<b>${count}</b>` : count || '·')),
       ]),
     );
-  return html`<h2>Classes, the worst first</h2>${tableOf(['Class', 'Count', ...columns.map((key) => titles[key])], rows)}${matrix && html`<h3>Confusion</h3>${matrix}`}`;
+  return html`<h2>Classes, the worst first</h2>${tableOf(['Class', 'Count', ...columns.map(({ title }) => capitalized(title))], rows)}${matrix && html`<h3>Confusion</h3>${matrix}`}`;
 }
 
 export function labelBalance(counts: ReadonlyMap<number, number>, nameOf: (label: number) => string): Html | false {

@@ -6,13 +6,14 @@ import { IMAGE_AXES } from '../kernels/raster.js';
 import { asPixels } from '../pipeline/execute/display.js';
 import type { PlannedStep } from '../pipeline/plan/plan.js';
 import { FEATURE_AXES } from '../stages/value/layout.js';
-import type { Drawing, DrawnBox } from '../tasks/task.js';
+import type { Drawing, Shape } from '../tasks/drawing.js';
 import { toNumbers } from '../tensor/dtype.js';
 import { Statistics } from '../tensor/statistics.js';
 import { lengthOf, type Tensor, type TensorSpec } from '../tensor/tensor.js';
 import { transpose } from '../tensor/transpose.js';
 import { tick, waveforms, withAxes } from './charts.js';
 import { type Html, html } from './html.js';
+import { shapeOver } from './shapes.js';
 
 const PICTURE_SIDE = 400;
 
@@ -53,36 +54,23 @@ async function image(pixels: Tensor, alt: string, style = ''): Promise<Html> {
   return html`<img class="${style}" alt="${alt}" src="data:image/jpeg;base64,${jpeg.toString('base64')}">`;
 }
 
-const MOST_BOXES = 20;
-
-function boxesOver({ width, height, predicted, truth }: NonNullable<Drawing['boxes']>): Html[] {
-  const share = (length: number, whole: number) => `${((100 * length) / whole).toFixed(1)}%`;
-  const drawn =
-    (side: string) =>
-    ({ box: [x, y, across, down], name, score, matched }: DrawnBox) =>
-      html`<i class="box ${side}${matched === false && ' wrong'}" style="left:${share(x, width)};top:${share(y, height)};width:${share(across, width)};height:${share(down, height)}">${name} ${score?.toFixed(2)}</i>`;
-  const surest = predicted.toSorted((a, b) => (b.score ?? 0) - (a.score ?? 0)).slice(0, MOST_BOXES);
-  return [...truth.map(drawn('truth')), ...surest.map(drawn('predicted'))];
-}
-
 async function pictureView({ steps, tensor, source, drawing }: Shown): Promise<Html> {
-  const { boxes, masks } = drawing ?? {};
+  const { size, panels } = drawing ?? {};
   const original = source && asPixels(source, steps.slice(0, 1));
-  const size = boxes ?? masks;
-  if (!size) {
+  if (!size || !panels) {
     const seen = await image(asPixels(tensor, steps), 'what the model sees');
     return html`<div class="pictures">${original && (await image(original, 'source'))}${seen}</div>`;
   }
-  // Boxes and masks lie on the source. Without it they lie on grey, since the tensor may be cropped or padded.
+  // Shapes lie on the source. Without it they lie on grey, since the tensor may be cropped or padded.
   const ground = await image(
     original ?? pixelsOf(new Uint8Array(size.width * size.height).fill(128), size.height, size.width),
     'source',
   );
-  const layers = boxes ? [boxesOver(boxes)] : [];
-  for (const side of ['predicted', 'truth'] as const) {
-    const mask = masks?.[side];
-    if (mask) layers.push([await image(pixelsOf(mask, size.height, size.width), `${side} mask`, 'over')]);
-  }
+  const drawn = (shape: Shape) =>
+    shape.kind === 'pixels'
+      ? image(pixelsOf(shape.data, shape.height, shape.width), `${shape.side} mask`, 'over')
+      : shapeOver(shape, size.width, size.height);
+  const layers = await Promise.all(panels.map((shapes) => Promise.all(shapes.map(drawn))));
   return html`<div class="pictures">${layers.map((layer) => html`<div class="drawn">${ground}${layer}</div>`)}</div>`;
 }
 
@@ -90,7 +78,8 @@ async function pictureView({ steps, tensor, source, drawing }: Shown): Promise<H
 async function spectrogramView({ spec, tensor }: Shown, feature: string): Promise<Html> {
   const others = tensor.axes.filter((axis) => axis !== feature && axis !== 'time');
   const { data, dtype } = transpose(tensor, [...others, feature, 'time']);
-  const [rows, frames] = [lengthOf(tensor, feature), lengthOf(tensor, 'time')];
+  const rows = lengthOf(tensor, feature);
+  const frames = lengthOf(tensor, 'time');
   const values = toNumbers(data, dtype).subarray(0, rows * frames);
   const { min, max } = new Statistics().add(values);
   const levels = new Uint8Array(values.length);
@@ -106,18 +95,12 @@ export async function viewOf(shown: Shown): Promise<Html> {
   const { spec, steps, tensor, source, drawing } = shown;
   if (isPicture(steps)) return pictureView(shown);
   const { sampleRate } = spec;
+  const marks = drawing?.panels?.flat().filter((shape) => shape.kind === 'moment');
   const feature = tensor.axes.includes('time') ? FEATURE_AXES.find((axis) => tensor.axes.includes(axis)) : undefined;
   const seen = feature
     ? await spectrogramView(shown, feature)
-    : waveforms({ rows: channelRows(tensor), names: spec.channels, sampleRate, marks: drawing?.marks }, 'tensor');
+    : waveforms({ rows: channelRows(tensor), names: spec.channels, sampleRate, marks }, 'tensor');
   const before =
-    source && !drawing?.marks && waveforms({ rows: channelRows(source), names: spec.channels, sampleRate }, 'source');
+    source && !marks && waveforms({ rows: channelRows(source), names: spec.channels, sampleRate }, 'source');
   return html`${before}${seen}`;
-}
-
-export function legendOf({ boxes, masks, marks }: Partial<Drawing> = {}): string | undefined {
-  if (boxes)
-    return `The ${MOST_BOXES} surest predictions are solid and orange. True boxes are dashed and green. A box with no match is red.`;
-  if (masks) return 'The predicted mask comes first, and then the true one.';
-  return marks && 'Picks are solid and true arrivals dashed.';
 }

@@ -21,7 +21,7 @@ export interface Labelled {
   data: Tensors;
   /** What the labels are. Absent unless every sample has one. */
   kind?: Truth['kind'];
-  context: Pick<Context, 'classes' | 'categoryIds' | 'highestLabel'>;
+  context: Pick<Context, 'classes' | 'classOrigin' | 'categoryIds' | 'highestLabel'>;
   count: number;
   warnings: string[];
   /** Each record has its `truth`, and `label` for a class. Every window of a recording has all of its events. */
@@ -34,7 +34,7 @@ export async function openLabelled(folder: string, options: LabelledOptions): Pr
   const { record } = data;
   const { labels, classes, labelColumn, task, limit } = options;
   const stages = data.manifest.outputs[record.outputs[0] ?? '']?.pipeline.stages ?? [];
-  const subset = { samples: () => data.samples(), inputs: record.inputs, stages, classes: record.classes };
+  const subset = { ...record, samples: () => data.samples(), stages };
   // A map may list only the samples within --limit, or all of them in order.
   const relabel = (samples = subset.samples) =>
     labelDataset({ labels, classes, labelColumn, task }, { ...subset, samples });
@@ -73,6 +73,7 @@ export async function openLabelled(folder: string, options: LabelledOptions): Pr
     kind: partly ? undefined : kind,
     context: {
       classes: about.classes,
+      classOrigin: about.classOrigin,
       categoryIds: about.categoryIds,
       highestLabel: partly ? undefined : highestLabel,
     },

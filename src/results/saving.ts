@@ -5,6 +5,7 @@ import { UsageError } from '../errors.js';
 import { stemOf } from '../formats/file-name.js';
 import { npyHeader } from '../formats/npy.js';
 import { type PendingFile, reserveFile, reserveFolder } from '../store/user-files.js';
+import { tasks } from '../tasks/index.js';
 import type { RawOutputs } from '../tasks/outputs.js';
 import type { PredictionSink, Task } from '../tasks/task.js';
 import { bytesOf } from '../tensor/dtype.js';
@@ -50,26 +51,28 @@ export class PredictionsWriter {
   ) {
     // The task is not known yet, so what is there is checked as what it is.
     const stats = statSync(path, { throwIfNoEntry: false });
-    if (stats?.isDirectory()) this.#reserveFolder();
-    else this.#reserveFile();
+    if (!stats?.isDirectory()) this.#reserveFile();
+    else for (const { saves } of tasks) if (saves !== 'file') this.#reserveFolder(saves.folderOf);
   }
 
   #reserveFile() {
     return reserveFile(this.path, { flag: '--save-predictions', reads: this.destination.reads });
   }
 
-  #reserveFolder() {
+  #reserveFolder(extension: string) {
     const { reads, names } = this.destination;
     function* stems() {
       for (const name of names()) yield stemOf(name);
     }
-    return reserveFolder(this.path, { flag: '--save-predictions', reads, extension: '.png', names: stems() });
+    return reserveFolder(this.path, { flag: '--save-predictions', reads, extension, names: stems() });
   }
 
   readonly open = (form: Task['saves']): PredictionSink => {
-    if (form === 'folder' && /^\.(csv|json|png)$/i.test(extname(this.path)))
-      throw new UsageError(`--save-predictions ${this.path}: masks are saved as a folder of PNG files. Name a folder.`);
-    const folder = form === 'folder' ? this.#reserveFolder() : undefined;
+    if (form !== 'file' && /^\.(csv|json|png)$/i.test(extname(this.path)))
+      throw new UsageError(
+        `--save-predictions ${this.path}: these predictions are saved as a folder of ${form.folderOf} files. Name a folder.`,
+      );
+    const folder = form === 'file' ? undefined : this.#reserveFolder(form.folderOf);
     this.#draft = folder ? undefined : this.#reserveFile().open();
     this.warnings.push(...(folder?.warnings ?? []));
     return { write: (text) => this.#draft?.write(text), add: (name, bytes) => folder?.write(name, bytes) };

@@ -22,8 +22,8 @@ export interface OutputSource {
   results: AsyncIterator<Result> | Iterator<Result>;
   /** The model whose outputs these are, for their scales and names. */
   model?: Model;
-  /** A result that shows the outputs' form, where the first sample may have none. */
-  example?: { sample: Sample; raw: RawOutputs };
+  /** Every result that there is, where they can be read ahead of their turn. */
+  ahead?(): Iterable<Result>;
   /** What is wrong with the results so far, such as NaN or missing files. */
   faults?(): string[];
 }

@@ -5,6 +5,7 @@ import { type Labelling, type LabelOptions, labelSources } from '../labels/label
 import { NameIndex } from '../labels/name-index.js';
 import { classOf } from '../labels/truth.js';
 import { counted, some } from '../wording.js';
+import { checkClassFolders } from './class-folders.js';
 import { findSources, type Search } from './find.js';
 import type { Source } from './source.js';
 
@@ -123,6 +124,7 @@ export async function chooseSources(options: SampleOptions, choosing: Choosing):
     { labels, classes, labelColumn, task },
     { all, cut, inside, container: found.container },
   );
+  if (labelling.classOrigin === 'folders') checkClassFolders(found, labelling.classes);
   labelling.warnings = [...found.warnings, ...labelling.warnings];
   const whole = stacks && grouped.length === 1;
   return { sources: whole ? candidates : taken(candidates, options, 'source'), strays: found.strays, labelling, whole };

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { DataError, suggest, UsageError, within } from '../errors.js';
 import { FileBytes, linesOf } from '../formats/bytes.js';
 import { readText, statGiven } from '../formats/text.js';
+import type { ClassOrigin } from '../labels/format.js';
 import type { Truth } from '../labels/truth.js';
 import { itemAt } from '../lists.js';
 import type { TensorSpec } from '../tensor/tensor.js';
@@ -38,6 +39,7 @@ export interface SubsetRecord {
   inputs: string[];
   /** The name of each label, where the order of the classes is known. */
   classes?: string[];
+  classOrigin?: ClassOrigin;
   /** The number that the labels' own format gives each class, such as COCO's category id. */
   categoryIds?: number[];
   /** What the labels are, where they are not classes. */

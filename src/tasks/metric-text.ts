@@ -1,25 +1,23 @@
-// How metrics are written for people. JSON and --min use their keys.
+// How metrics are written for people. JSON and --min use their names.
 import { figure, percent } from '../wording.js';
+import { tasks } from './index.js';
+import type { Metric } from './task.js';
 
-const TITLES: Record<string, string> = {
-  top1: 'top-1',
-  top5: 'top-5',
-  macroF1: 'macro F1',
-  f1: 'F1',
-  auc: 'AUC',
-  map: 'mAP',
-  map50: 'mAP at IoU 0.5',
-  map75: 'mAP at IoU 0.75',
-  mapSmall: 'mAP of small objects',
-  miou: 'mIoU',
-  pixelAccuracy: 'pixel accuracy',
-  mae: 'MAE',
-  rmse: 'RMSE',
-  r2: 'R²',
-};
+/** A metric of one phase or target, such as 0.mae, is described by what follows its dot. */
+export function metricNamed(name: string, task?: string): Metric | undefined {
+  const metrics = tasks.filter((each) => each.name === (task ?? each.name)).flatMap((each) => each.metrics);
+  return metrics.find((metric) => metric.name === name.split('.').at(-1));
+}
 
-export const metricTitle = (metric: string): string => TITLES[metric] ?? metric;
+export function metricTitle(name: string): string {
+  const owner = name.split('.').slice(0, -1);
+  const metric = metricNamed(name);
+  return metric ? [...owner, metric.title].join(' ') : name;
+}
 
 /** A share is written as a percentage with this many decimals. */
-export const metricFigure = (metric: string, value: number, decimals = 2): string =>
-  /(mae|rmse|r2)$/.test(metric) ? figure(Number(value.toPrecision(4))) : percent(value, decimals);
+export const formatted = (metric: Metric | undefined, value: number, decimals: number): string =>
+  metric?.format === 'share' ? percent(value, decimals) : figure(Number(value.toPrecision(4)));
+
+export const metricFigure = (name: string, value: number, decimals = 2): string =>
+  formatted(metricNamed(name), value, decimals);

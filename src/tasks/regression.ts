@@ -50,9 +50,9 @@ function truthOf({ truth }: Sample): number[] | undefined {
 /** All the outputs in a row, as a model with one output per target gives them, or else the one of the right size. */
 function predictionOf(outputs: Outputs, count: number | undefined): number[] | undefined {
   const total = sum(outputs.map(({ values }) => values.length));
-  const chosen =
-    total === (count ?? total) ? outputs : [outputs.find(({ values }) => values.length === count) ?? []].flat();
-  return chosen.length > 0 ? chosen.flatMap(({ values }) => [...values]) : undefined;
+  if (count === undefined || total === count) return outputs.flatMap(({ values }) => [...values]);
+  const fitting = outputs.find(({ values }) => values.length === count);
+  return fitting && [...fitting.values];
 }
 
 const listed = (values: readonly number[]) =>
@@ -66,7 +66,11 @@ export const regression: Task<object, number[]> = {
   settings: z.strictObject({}),
   truths: ['values', 'class'],
   needs: 'a number for each target',
-  metrics: ['r2', 'mae', 'rmse'],
+  metrics: [
+    { name: 'r2', title: 'R²', format: 'number', better: 'higher' },
+    { name: 'mae', title: 'MAE', format: 'number', better: 'lower' },
+    { name: 'rmse', title: 'RMSE', format: 'number', better: 'lower' },
+  ],
   saves: 'file',
   reads: (outputs) => outputs.length > 0,
   likely: (outputs, { truth }, { classes }) =>

@@ -1,10 +1,11 @@
 // Chooses a task at the first sample, and then feeds it one sample at a time.
+import type { Decision } from '../decisions.js';
 import { DataError } from '../errors.js';
-import type { Truth } from '../labels/truth.js';
+import { kindOfTruth } from '../labels/wanted.js';
 import { tasks } from './index.js';
 import { describeOutputs, type Outputs } from './outputs.js';
 import { type Settings, taskNamed } from './settings.js';
-import type { Context, Judgement, Outcome, PredictionSink, Sample, Scorer, Task } from './task.js';
+import type { Context, Judgement, Metric, Outcome, PredictionSink, Sample, Scorer, Start, Task } from './task.js';
 
 export interface ScoringOptions extends Context {
   /** By default the labels and the outputs tell. */
@@ -18,17 +19,19 @@ export interface ScoringOptions extends Context {
 export interface Score extends Outcome {
   /** Absent where no task reads the model's outputs. */
   task?: string;
-  /** The key in `metrics` that sums up the result. Higher is better. */
+  /** The key in `metrics` that sums up the result, and which way it is better. */
   headline?: string;
+  better?: Metric['better'];
+  decisions: Decision[];
 }
 
-const truthWords: Record<Truth['kind'], string> = {
-  class: 'classes',
-  values: 'numbers',
-  boxes: 'boxes',
-  mask: 'masks',
-  events: 'arrivals',
-};
+/** The user knows what they stated with an option. */
+const decisionLines = (decisions: readonly Decision[]) =>
+  decisions
+    .filter(({ source }) => !source.startsWith('--'))
+    .map(
+      ({ subject, choice, source }) => `${subject.charAt(0).toUpperCase()}${subject.slice(1)}: ${choice} (${source}).`,
+    );
 
 function chooseTask(sample: Sample, outputs: Outputs, options: ScoringOptions): Task | undefined {
   const { truth } = sample;
@@ -38,21 +41,21 @@ function chooseTask(sample: Sample, outputs: Outputs, options: ScoringOptions): 
   if (options.task !== undefined) {
     const task = taskNamed(options.task, '--task');
     if (truth && !takesTruth(task))
-      throw new DataError(`the labels are ${truthWords[truth.kind]}, which do not suit --task ${task.name}.`);
+      throw new DataError(`the labels are ${kindOfTruth(truth).words}, which do not suit --task ${task.name}.`);
     if (!reads(task)) throw new DataError(`--task ${task.name} needs ${task.needs}, and ${gives}.`);
     return task;
   }
   const readers = tasks.filter((task) => takesTruth(task) && reads(task));
   // A hint does not outweigh the labels: a pipeline for picks can also feed a classifier.
-  const isFirstFor = (name: string) => !truth || taskNamed(name, '').truths[0] === truth.kind;
+  const hintable = readers.filter(({ truths }) => !truth || truths[0] === truth.kind);
   const task =
-    readers.find(({ name }) => options.settings?.[name] && isFirstFor(name)) ??
-    readers.find(({ name }) => name === options.model?.task && isFirstFor(name)) ??
+    hintable.find(({ name }) => options.settings?.[name]) ??
+    hintable.find(({ name }) => name === options.model?.task) ??
     readers.find((each) => each.likely?.(outputs, sample, options) ?? true);
   // Classes often come along unasked, as from a folder's name, while the model is a feature extractor.
   if (task || !truth || truth.kind === 'class') return task;
   const wanted = tasks.find(({ truths }) => truths[0] === truth.kind);
-  throw new DataError(`the labels are ${truthWords[truth.kind]}, which need ${wanted?.needs}, and ${gives}.`);
+  throw new DataError(`the labels are ${kindOfTruth(truth).words}, which need ${wanted?.needs}, and ${gives}.`);
 }
 
 export class Scoring {
@@ -69,8 +72,13 @@ export class Scoring {
     return this.#chosen?.task?.name;
   }
 
-  /** Chooses the task. `add` does this itself, so it is needed only before a `miss`. */
-  start(sample: Sample, outputs: Outputs): void {
+  /** For outputs that were saved. It chooses the task at once, so that the first sample may be a `miss`. */
+  readAhead(all: () => Iterable<[Sample, Outputs]>): void {
+    const [first] = all();
+    if (first) this.#start(...first, all);
+  }
+
+  #start(sample: Sample, outputs: Outputs, ahead?: Start<unknown>['ahead']): void {
     if (this.#chosen) return;
     const { settings, savePredictions, task: _, ...context } = this.#options;
     const task = chooseTask(sample, outputs, this.#options);
@@ -83,6 +91,7 @@ export class Scoring {
       ...context,
       sample,
       outputs,
+      ahead,
       settings: task.settings.parse(settings?.[task.name] ?? {}),
       sink: savePredictions?.(task.saves),
     });
@@ -91,7 +100,7 @@ export class Scoring {
 
   /** Undefined where no task reads the outputs. The windows of a recording must come in order. */
   async add(sample: Sample, outputs: Outputs): Promise<Judgement | undefined> {
-    this.start(sample, outputs);
+    this.#start(sample, outputs);
     return this.#chosen?.scorer?.add(sample, outputs);
   }
 
@@ -108,9 +117,17 @@ export class Scoring {
     const { task, scorer, labelled } = this.#chosen ?? {};
     if (!task || !scorer) {
       const warnings = labelled ? ['the model gives no vector of class scores, so there is no accuracy.'] : [];
-      return { metrics: {}, atChance: false, summary: [], warnings, details: {} };
+      return { metrics: {}, atChance: false, summary: [], warnings, decisions: [], details: {} };
     }
-    const outcome = scorer.finish();
-    return { task: task.name, headline: task.metrics.find((name) => name in outcome.metrics), ...outcome };
+    const { decisions = [], summary, ...outcome } = scorer.finish();
+    const headline = task.metrics.find(({ name }) => name in outcome.metrics);
+    return {
+      task: task.name,
+      headline: headline?.name,
+      better: headline?.better,
+      ...outcome,
+      decisions,
+      summary: [...decisionLines(decisions), ...summary],
+    };
   }
 }

@@ -1,7 +1,11 @@
 // What a task is. verify, score, the recipe search and the report reach every task through `Scoring`.
 import type * as z from 'zod';
+import type { Decision } from '../decisions.js';
+import type { ClassOrigin } from '../labels/format.js';
 import type { Truth } from '../labels/truth.js';
 import type { Model } from '../models/model.js';
+import type { Batch } from '../runtimes/runtime.js';
+import type { Drawing } from './drawing.js';
 import type { Outputs } from './outputs.js';
 
 export interface Sample {
@@ -26,6 +30,7 @@ export interface PredictionSink {
 export interface Context {
   /** The name of each label. */
   classes?: readonly string[];
+  classOrigin?: ClassOrigin;
   /** The id that the label file gives each class. */
   categoryIds?: readonly number[];
   /** The highest class label among all the samples. */
@@ -38,37 +43,9 @@ export interface Context {
   model?: Pick<Model, 'task' | 'head' | 'classes'>;
 }
 
-export interface DrawnBox {
-  /** x, y, width and height. */
-  box: readonly [number, number, number, number];
-  name: string;
-  /** Only a prediction has one. */
-  score?: number;
-  /** Whether a prediction and a true box found each other. Absent without labels. */
-  matched?: boolean;
-}
-
-export interface DrawnMark {
-  /** Counted from the window's first sample. */
-  sample: number;
-  name: string;
-  /** Only a prediction has one. */
-  probability?: number;
-}
-
-/** A prediction beside its truth, as plain data. */
-export interface Drawing {
-  caption: string;
-  /** In the pixels of the source picture, whose size is given. */
-  boxes?: { width: number; height: number; predicted: DrawnBox[]; truth: DrawnBox[] };
-  /** Small RGB pictures, three bytes per pixel, each of which covers the whole source picture. */
-  masks?: { width: number; height: number; predicted: Uint8Array; truth?: Uint8Array };
-  marks?: { predicted: DrawnMark[]; truth: DrawnMark[] };
-}
-
 export interface Judgement<Prediction = unknown> {
   prediction: Prediction;
-  /** From 0 (wrong) to 1 (right). Absent where the sample has no truth. */
+  /** From 0 (wrong) to 1 (right). Absent without a truth, and where the task can judge only all samples together. */
   quality?: number;
   /** How sure the model was, from 0 to 1, where it says. Of two wrong answers, the surer is the worse. */
   confidence?: number;
@@ -77,17 +54,12 @@ export interface Judgement<Prediction = unknown> {
   draw(): Drawing;
 }
 
-/** One class's figures. Which of them it has depends on the task. */
-export interface ClassFigures {
+/** One class's figures, beside which stand those of the task's `classMetrics`. */
+export type ClassFigures = {
   name: string;
   /** How many samples, objects, pixels or events truly are of this class. */
   count: number;
-  precision?: number;
-  recall?: number;
-  f1?: number;
-  ap?: number;
-  iou?: number;
-}
+} & Partial<Record<'precision' | 'recall' | 'f1' | 'ap' | 'iou', number>>;
 
 /** A sample with the names of its classes. */
 export interface Example {
@@ -113,6 +85,10 @@ export interface Details {
   classes?: number;
   /** A row for each true class and a column for each predicted one, up to 100 classes. */
   confusion?: number[][];
+  /** The name of each row of `confusion`. */
+  confusionClasses?: string[];
+  /** How much of the labels is of classes that the model lacks, and so went unscored. */
+  leftOut?: { classes: string[]; count: number };
   /** A classifier's first few mistakes or, with none to show, its first few predictions. */
   examples?: Example[];
 }
@@ -125,7 +101,12 @@ export interface Outcome {
   /** For the terminal. */
   summary: string[];
   warnings: string[];
-  details: Details;
+  /** What had to be interpreted to get the figures. */
+  decisions?: Decision[];
+  /** Why the figures must not be reported: the results fit another reading better. A search can still rank by them. */
+  refusal?: string;
+  /** A task may add keys of its own, which go into the JSON. */
+  details: Details & Record<string, unknown>;
 }
 
 /** Scores one dataset. It keeps only what its metrics need. */
@@ -142,21 +123,55 @@ export interface Scorer<Prediction> {
 export interface Start<Settings> extends Context {
   sample: Sample;
   outputs: Outputs;
+  /** Every sample's outputs, where they were saved and so can be read ahead. */
+  ahead?(): Iterable<[Sample, Outputs]>;
   settings: Settings;
   sink?: PredictionSink;
+}
+
+export interface Metric {
+  /** Its key in `metrics`, and for --min. One for a phase or a target has that in front, as in P.f1. */
+  name: string;
+  title: string;
+  /** A share is written as a percentage. */
+  format: 'share' | 'number';
+  better: 'higher' | 'lower';
+  /** Whether this value is worth showing. By default it is. */
+  tells?(value: number, details: Details): boolean;
+}
+
+/** Most metrics are shares, of which more is better. */
+export const shareMetric = (name: string, title = name): Metric => ({ name, title, format: 'share', better: 'higher' });
+
+export type ResultEntry = Record<string, unknown> | null;
+
+/** How results that another program has finished become an output, named `output`, that the task reads. */
+export interface FinishedResults {
+  /** A JSON list of entries that each have an `image_id`, as COCO's results are. `read` throws for other entries. */
+  entries: {
+    output: string;
+    idOf(sample: Sample): number | string;
+    read(entries: readonly ResultEntry[], path: string): Batch;
+  };
+  /** One sample's data in LoadGen's log. */
+  logged?: { output: string; read(bytes: Uint8Array, path: string): Batch };
 }
 
 export interface Task<Settings = unknown, Prediction = unknown> {
   name: string;
   /** What --set <name>.<setting> can change. */
   settings: z.ZodObject & z.ZodType<Settings>;
-  /** The kinds of truth that it can score. */
+  /** The kinds of truth that it can score. --task asks for the first. */
   truths: readonly Truth['kind'][];
   /** The outputs that it reads, in words, for the error where a model gives others. */
   needs: string;
-  /** The names of its metrics. The first sums up a result. Picks add more, for phases other than P and S. */
-  metrics: readonly [string, ...string[]];
-  saves: 'file' | 'folder';
+  /** The first sums up a result. */
+  metrics: readonly [Metric, ...Metric[]];
+  /** The figures of each class that a report shows. The first ranks the classes. */
+  classMetrics?: readonly Metric[];
+  /** What --save-predictions writes: one file, or a folder with a file of this extension for each sample. */
+  saves: 'file' | { folderOf: string };
+  finished?: FinishedResults;
   /** It joins a window to its neighbours, so it must be given whole recordings. */
   joinsWindows?: true;
   /** Whether these outputs have a form that it reads. */

@@ -109,9 +109,9 @@ test('missing results count as wrong, an offset is noticed, and a truncated file
   assert.deepEqual([...figures(partial), partial.missing, partial.problems.length], [5, 0.2, 0.2, 4, 1]);
   assert.match(partial.warnings.join('\n'), /4 samples have no result.*\n1 result belongs to no sample/);
   const shifted = results((i) => raw('int32', [choices[i] + 1]));
-  assert.match(
-    (await score(shifted, { labels })).warnings.join(),
-    /off by one: top-1 would be 80.00% with --label-offset 1/,
+  await assert.rejects(
+    score(shifted, { labels }),
+    dataError(/off by one: top-1 would be 80.00% with --label-offset 1/),
   );
   assert.equal((await score(shifted, { labels, labelOffset: 1 })).top1, 0.8);
   await assert.rejects(

@@ -124,11 +124,24 @@ test('one-hot rows are classes, and numbers with fractions are values', () => {
   );
 });
 
-test('values with a separator of thousands are refused, and values with a unit draw a warning', () => {
+test('values with a separator of thousands are refused', () => {
   assert.throws(() => ofTable('a.jpg;950\nb.jpg;1,250\nc.jpg;12,500'), dataError(/line 2: "1,250" could be a decimal/));
   assert.throws(() => ofTable('a.jpg;0,5\nb.jpg;2,25\nc.jpg;1.250'), dataError(/line 3: "1.250" could be a decimal/));
   assert.deepEqual(plain(ofTable('a.jpg;0,5\nb.jpg;1,250\nc.jpg;3')), [[0.5], [1.25], [3]]);
-  assert.match(ofTable('a.jpg,$4.50\nb.jpg,$12\nc.jpg,$7').warnings.join(), /"\$4.50", are taken for names of classes/);
+});
+
+test('amounts with fractions and one unit are values', () => {
+  assert.deepEqual(plain(ofTable('a.jpg;$4.50\nb.jpg;$1,200\nc.jpg;-$7')), [[4.5], [1200], [-7]]);
+});
+
+test('whole amounts that all differ could be classes or values, so the task must be stated', () => {
+  const weights = 'a.jpg,4 kg\nb.jpg,12 kg\nc.jpg,7 kg';
+  assert.throws(() => ofTable(weights), dataError(/"4 kg", could be names of classes or values/));
+  assert.deepEqual(plain(ofTable(weights, { task: 'regression' })), [[4], [12], [7]]);
+});
+
+test('values in two units are refused', () => {
+  assert.throws(() => plain(ofTable('a.jpg,4.5 kg\nb.jpg,300 g', { task: 'regression' })), dataError(/is in g/));
 });
 
 const coco = {

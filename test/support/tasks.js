@@ -33,6 +33,8 @@ export async function scored(pairs, { set, ...options } = {}) {
   const [pieces, files, judgements] = [[], {}, []];
   const sink = { write: (text) => pieces.push(text), add: (name, bytes) => Object.assign(files, { [name]: bytes }) };
   const scoring = new Scoring({ ...options, settings: readSettings(set), savePredictions: () => sink });
+  const answered = pairs.filter(([, outputs]) => outputs).map(([sample, outputs]) => [sample, [outputs].flat()]);
+  scoring.readAhead(() => answered);
   for (const [sample, outputs] of pairs)
     judgements.push(await (outputs ? scoring.add(sample, [outputs].flat()) : scoring.miss(sample)));
   return { ...scoring.finish(), judgements, scoring, saved: pieces.join(''), files };

@@ -53,9 +53,12 @@ test('early logits between 0 and 1 are not mistaken for probabilities', async ()
   assert.match(saved, /^s0,1,,0.5744\d*,1$/m);
 });
 
-test('guessing, one answer for all, shifted labels and swapped classes each draw their warning', async () => {
+test('guessing, one answer for all, shifted labels and swapped classes are each named', async () => {
   const labels = Array.from({ length: 100 }, (_, i) => i % 10);
-  const warned = async (...args) => (await classify(...args)).warnings.join();
+  async function warned(...args) {
+    const { refusal, warnings } = await classify(...args);
+    return refusal ?? warnings.join();
+  }
   assert.match(
     await warned(
       labels,

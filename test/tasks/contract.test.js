@@ -4,11 +4,13 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { kindWantedBy } from '#dist/labels/wanted.js';
 import { tasks } from '#dist/tasks/index.js';
+import { metricNamed } from '#dist/tasks/metric-text.js';
 import { palettePng } from '#dist/tasks/segmentation/palette.js';
 import { isTaskSetting, readSettings } from '#dist/tasks/settings.js';
 import { dataError, usageError } from '#test/cli.js';
 import { file } from '#test/scratch.js';
 import { output, picture, plain, scored, window } from '#test/tasks.js';
+import '#test/toy-task.js';
 
 const spike = (at) => Array.from({ length: 200 }, (_, time) => (time === at ? 0.9 : 0));
 const halves = Array.from({ length: 64 }, (_, i) => Number(i % 8 >= 4));
@@ -18,6 +20,11 @@ const pickAt = (at) => output([3, 200], [spike(-1), spike(at), spike(-1)]);
 
 /** For each task: a sample with its truth, outputs that are right, and outputs that are wrong. */
 const examples = {
+  tint: [
+    picture({ kind: 'tint', rgb: [1, 0, 0] }),
+    output([3], [1, 0, 0], { name: 'rgb' }),
+    output([3], [0, 0, 1], { name: 'rgb' }),
+  ],
   classification: [plain({ kind: 'class', label: 2 }), output([3], [0, 1, 5]), output([3], [5, 1, 0])],
   regression: [plain({ kind: 'values', values: [1.5] }), output([1], [1.5]), output([1], [40])],
   detection: [picture({ kind: 'boxes', boxes: [{ label: 0, box: [10, 10, 20, 20] }] }), box(5), box(40)],
@@ -32,20 +39,60 @@ const examples = {
 for (const task of tasks) {
   const [sample, right, wrong] = examples[task.name];
 
-  test(`${task.name} is chosen unasked, and tells a right answer from a wrong one`, async () => {
-    const before = right.values.slice();
-    const [good, bad] = [await scored([[sample, right]]), await scored([[sample, wrong]])];
-    assert.deepEqual([good.task, good.headline, good.warnings], [task.name, task.metrics[0], []]);
-    assert.ok(Math.abs(good.metrics[good.headline] - 1) < 1e-9 && bad.metrics[bad.headline] < 0.1);
-    assert.ok(
-      Object.entries(good.metrics).every(([key, value]) => task.metrics.includes(key) && Number.isFinite(value)),
-    );
-    const [[a], [b]] = [good.judgements, bad.judgements];
-    assert.ok(a.quality > 0.999 && a.quality <= 1 && b.quality >= 0 && b.quality < 0.1);
-    assert.deepEqual(structuredClone(a.draw()), a.draw());
-    assert.notDeepEqual(a.draw(), b.draw());
-    const [same, different] = [good.scoring.agreement(a, a), good.scoring.agreement(a, b)];
+  const [headline] = task.metrics;
+  const judged = async (outputs) => (await scored([[sample, outputs]])).judgements[0];
+
+  test(`${task.name} is chosen unasked, and names its first metric as the headline`, async () => {
+    const score = await scored([[sample, right]]);
+    assert.equal(score.task, task.name);
+    assert.equal(score.headline, headline.name);
+    assert.equal(score.better, headline.better);
+    assert.deepEqual(score.warnings, []);
+  });
+
+  test(`${task.name} scores a right answer as perfect, and a wrong one as far worse`, async () => {
+    const good = (await scored([[sample, right]])).metrics[headline.name];
+    const bad = (await scored([[sample, wrong]])).metrics[headline.name];
+    const perfect = headline.better === 'higher' ? 1 : 0;
+    assert.ok(Math.abs(good - perfect) < 1e-9);
+    assert.ok(headline.better === 'higher' ? bad < 0.1 : bad > 0.9);
+  });
+
+  test(`${task.name} describes every metric that it gives`, async () => {
+    const { metrics, details } = await scored([[sample, right]]);
+    for (const [name, value] of Object.entries(metrics))
+      assert.ok(metricNamed(name, task.name) && Number.isFinite(value), name);
+    for (const { name } of task.classMetrics ?? []) assert.ok(Number.isFinite(details.perClass[0][name]), name);
+  });
+
+  test(`${task.name} means by a metric's name what every other task does`, () => {
+    const facts = ({ title, format, better }) => ({ title, format, better });
+    for (const metric of task.metrics) assert.deepEqual(facts(metricNamed(metric.name)), facts(metric));
+  });
+
+  test(`${task.name} gives a quality from 0 to 1 for every labelled sample, or for none`, async () => {
+    const good = (await judged(right)).quality;
+    const bad = (await judged(wrong)).quality;
+    if (good === undefined) assert.equal(bad, undefined);
+    else assert.ok(good > 0.999 && good <= 1 && bad >= 0 && bad < 0.1);
+  });
+
+  test(`${task.name} draws its prediction as plain data`, async () => {
+    const drawing = (await judged(right)).draw();
+    assert.deepEqual(structuredClone(drawing), drawing);
+    assert.notDeepEqual(drawing, (await judged(wrong)).draw());
+  });
+
+  test(`${task.name} agrees with itself, and not with a wrong answer`, async () => {
+    const { scoring, judgements } = await scored([[sample, right]]);
+    const same = scoring.agreement(judgements[0], judgements[0]);
+    const different = scoring.agreement(judgements[0], await judged(wrong));
     assert.ok(same.all > 0 && same.same === same.all && different.all > 0 && different.same === 0);
+  });
+
+  test(`${task.name} leaves the outputs as they were`, async () => {
+    const before = right.values.slice();
+    await judged(right);
     assert.deepEqual(right.values, before);
   });
 
@@ -60,7 +107,7 @@ for (const task of tasks) {
     } = await scored([[{ ...sample, truth: undefined }, right]]);
     assert.deepEqual([chosen, metrics, judgements[0].quality], [task.name, {}, undefined]);
     assert.ok(summary.length > 0 && judgements[0].describe().length > 0);
-    assert.ok(task.saves === 'file' ? saved.trim().split('\n').length > 1 : files['a.png']);
+    assert.ok(task.saves === 'file' ? saved.trim().split('\n').length > 1 : files[`a${task.saves.folderOf}`]);
   });
 
   test(`--task ${task.name} asks the labels for its own kind of truth`, () => {

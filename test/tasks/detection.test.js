@@ -76,7 +76,7 @@ for (const { name } of heads) {
       assert.equal(details.settings.head, name);
       assert.deepEqual(JSON.parse(saved), [{ image_id: 7, category_id: 3, bbox: [32, 32, 64, 64], score: 0.75 }]);
       assertClose(metrics, { map: 1 });
-      assert.match(summary[0], /head: score from/);
+      assert.match(summary.join(), /head: score from/);
     }
   });
 }
@@ -145,14 +145,18 @@ test('labels that do not suit the model are refused, and say why', async () => {
       ),
       dataError(pattern),
     );
-  await refused(/categories that the model lacks: ant, bee, cow/, { ...labels, model: { classes: ['x', 'y', 'z'] } });
-  await refused(/5 categories .* the model has 3 classes/, { classes: [...'abcde'] });
+  await refused(/classes that the model lacks: ant, bee, cow/, { ...labels, model: { classes: ['x', 'y', 'z'] } });
+  await refused(/5 classes, and the model has 3/, { classes: [...'abcde'] });
   await refused(/class 9, and the model has 3/, {}, [sampleOf(9)]);
-  await refused(/found 12 objects .* took ant as cow/, labels, new Array(12).fill(sampleOf(0)));
   await refused(/is 256x128, and the labels are for a picture of 512x256/, labels, [
     picture({ kind: 'boxes', boxes: [], width: 512, height: 256 }, [256, 128]),
   ]);
   await refused(/Repeat the run/, labels, [{ ...sampleOf(), facts: { width: 256, height: 128 } }]);
+});
+
+test('a model that finds the objects, and gives none their class, is refused', async () => {
+  const { refusal } = await scored(new Array(12).fill([sampleOf(0), examples.yolov8[0]]), labels);
+  assert.match(refusal, /found 12 objects .* took ant as cow/);
 });
 
 test('a missing result counts its objects as not found', async () => {

@@ -74,7 +74,7 @@ test("predictions are palette PNGs of the picture's size, in VOC's colours", asy
 test('masks of another size or with other classes are refused', async () => {
   await assert.rejects(
     scored([[picture(maskOf(truth), [16, 8], [4, 2]), classMap]]),
-    dataError(/is 16x8, and its mask is 8x4/),
+    dataError(/is 16x8, and the labels are for a picture of 8x4/),
   );
   const other = sampleOf([
     [0, 26, 26, 0],

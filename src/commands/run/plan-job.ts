@@ -13,7 +13,7 @@ import { checkNames, checkTarget } from '../../store/change/preflight.js';
 import { type Consumer, jobOf } from '../../store/job.js';
 import { Workspace } from '../../store/state/workspace.js';
 import { reserveFile } from '../../store/user-files.js';
-import { checkClassCount, classCountOf } from '../../tasks/classes.js';
+import { checkClasses } from '../../tasks/classes/choices.js';
 import type { ConvertOptions } from '../../workers/convert.js';
 import type { RunCall } from './call.js';
 
@@ -53,7 +53,7 @@ export async function planJob(call: RunCall, request: RecipeRequest, choice?: ob
   const warnings = new Set([...(demand.model?.warnings ?? []), ...labelling.warnings]);
   const warn = (message: string | undefined) => void (message && warnings.add(message));
   if (demand.model && (labelling.kind ?? 'class') === 'class')
-    warn(checkClassCount(classCountOf(demand.model), labelling));
+    warn(checkClasses(demand.model, labelling, call.evaluation.labelOffset));
   for (const { name, spec } of plan.outputs) warn(contradiction(`the output "${name}"`, spec, demand));
   const consumer = consumerOf(call, plan, demand);
   const workspace = new Workspace(output, shard);

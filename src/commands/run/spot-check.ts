@@ -62,6 +62,7 @@ async function runThrough(data: Tensors, binding: InputBinding, session: Session
     metrics: {},
     atChance: false,
     summary: [],
+    decisions: [],
     examples: [],
     problems: said([source.health.notFinite]),
     // A constant output is only a warning, since the samples are so few.

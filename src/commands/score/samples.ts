@@ -38,11 +38,15 @@ export function originOf(results: string): Partial<ResultsNote> {
   return { ...note, model: note.model && existsSync(note.model) ? note.model : undefined };
 }
 
+function subsetWithMap(path: string) {
+  const subsets = existsSync(path) ? Object.entries(readManifest(dirname(path))?.subsets ?? {}) : [];
+  return subsets.map(([subset, record]) => ({ subset, record })).find(({ record }) => record.map === basename(path));
+}
+
 /** A dataset stands for its labels, and so does its map where that holds names only. */
 function datasetAt(labels: string): { folder: string; subset?: string } | undefined {
   if (isFolder(labels)) return readManifest(labels) && { folder: labels };
-  const subsets = existsSync(labels) ? Object.entries(readManifest(dirname(labels))?.subsets ?? {}) : [];
-  const [subset, record] = subsets.find(([, { map }]) => map === basename(labels)) ?? [];
+  const { subset, record } = subsetWithMap(labels) ?? {};
   return record?.truth || record?.namesOnly ? { folder: dirname(labels), subset } : undefined;
 }
 
@@ -72,9 +76,8 @@ function fromList(options: SampleOptions & { labels: string }, model: Model | un
   const {
     kind,
     samples: listed,
-    classes,
-    categoryIds,
     warnings,
+    ...about
   } = listLabels({ labels, classes: options.classes, labelColumn, task });
   if (kind === 'events')
     throw new UsageError(
@@ -85,7 +88,9 @@ function fromList(options: SampleOptions & { labels: string }, model: Model | un
   if (samples.length === 0) throw new DataError(`${labels} lists no sample.`);
   const highestLabel =
     kind === 'class' ? samples.reduce((most, { truth }) => Math.max(most, classOf(truth) ?? 0), 0) : undefined;
-  return { samples, context: { classes, categoryIds, highestLabel }, warnings };
+  // The numbers in a dataset's map stand for the classes that the dataset records.
+  const { classes, classOrigin, categoryIds } = (!about.classes && subsetWithMap(labels)?.record) || about;
+  return { samples, context: { classes, classOrigin, categoryIds, highestLabel }, warnings };
 }
 
 /** A classifier's samples go by the names in the dataset's map, which is what the harness was given. */

@@ -72,12 +72,7 @@ export async function score(path: string, options: ScoreOptions): Promise<ScoreR
     missing: device.missing.length,
     missingNames: device.missing,
     disagreements,
-    assumptions: said([
-      ...device.assumptions,
-      assessed.classOffset === 1 &&
-        options.labelOffset === undefined &&
-        `Of the ${assessed.classes} classes, the first is taken as background.`,
-    ]),
+    assumptions: device.assumptions,
     warnings: said([...(device.faults?.() ?? []), device.surplus, ...warnings, ...assessed.warnings]),
   };
 }

@@ -8,7 +8,7 @@ import { counted } from '../../wording.js';
 import { categoriesOf } from '../categories.js';
 import type { LabelFormat, LabelRequest } from '../format.js';
 import { rowFinder } from '../name-index.js';
-import type { TrueBox } from '../truth.js';
+import { fitsOnlyTurned, type TrueBox } from '../truth.js';
 
 function parse(path: string) {
   const id = z.union([z.number(), z.string()]);
@@ -77,6 +77,8 @@ export const coco: LabelFormat = {
         .get(String(image_id))
         ?.push({ label, box: bbox, area: area ?? undefined, ignore: iscrowd ? 'crowd' : undefined });
     }
+    const upright =
+      images.some((image) => fitsOnlyTurned({ ...image, boxes: objects.get(String(image.id)) ?? [] })) || undefined;
     const names = categories.map(({ name }) => name);
     const { classes, own, renumber, warnings } = categoriesOf(names, request.classes, path);
     const rows = images.map((image) => ({ name: image.file_name, image }));
@@ -94,7 +96,7 @@ export const coco: LabelFormat = {
         if (!found) return undefined;
         if (other) throw new DataError(`${subject.name} could be ${found.name} or ${other.name} of ${path}.`);
         const { id, width, height } = found.image;
-        return { kind: 'boxes', boxes: renumber(objects.get(String(id)) ?? []), imageId: id, width, height };
+        return { kind: 'boxes', boxes: renumber(objects.get(String(id)) ?? []), imageId: id, width, height, upright };
       },
     };
   },

@@ -9,7 +9,7 @@ import { counted } from '../../wording.js';
 import { categoriesOf } from '../categories.js';
 import { companionFinder } from '../companions.js';
 import type { LabelFormat } from '../format.js';
-import type { TrueBox } from '../truth.js';
+import { fitsOnlyTurned, type TrueBox } from '../truth.js';
 
 const VOC_CLASSES =
   'aeroplane bicycle bird boat bottle bus car cat chair cow diningtable dog horse motorbike person pottedplant sheep sofa train tvmonitor';
@@ -71,6 +71,16 @@ export const voc: LabelFormat = {
     const order = isStandard ? "VOC's own order" : 'sorted order (--classes gives another)';
     const fileOf = companionFinder(files, { path: folder, all });
     const { first, extra } = cornersOf([...annotations.values()]);
+    const boxesOf = ({ object }: VocAnnotation) =>
+      object.map(
+        ({ name, difficult, bndbox: { xmin, ymin, xmax, ymax } }): TrueBox => ({
+          label: names.indexOf(name),
+          box: [xmin - first, ymin - first, xmax - xmin + extra, ymax - ymin + extra],
+          ignore: /^(1|true)$/i.test(difficult ?? '') ? 'difficult' : undefined,
+        }),
+      );
+    const upright =
+      [...annotations.values()].some((each) => fitsOnlyTurned({ ...each.size, boxes: boxesOf(each) })) || undefined;
     const corners = first === 0 ? ', with corners that count from 0' : '';
     return {
       kind: 'boxes',
@@ -82,14 +92,7 @@ export const voc: LabelFormat = {
       truthOf(subject) {
         const annotation = annotations.get(fileOf(subject) ?? '');
         if (!annotation) return undefined;
-        const boxes = annotation.object.map(
-          ({ name, difficult, bndbox: { xmin, ymin, xmax, ymax } }): TrueBox => ({
-            label: names.indexOf(name),
-            box: [xmin - first, ymin - first, xmax - xmin + extra, ymax - ymin + extra],
-            ignore: /^(1|true)$/i.test(difficult ?? '') ? 'difficult' : undefined,
-          }),
-        );
-        return { kind: 'boxes', boxes: renumber(boxes), ...annotation.size };
+        return { kind: 'boxes', boxes: renumber(boxesOf(annotation)), ...annotation.size, upright };
       },
     };
   },

@@ -5,6 +5,7 @@ import { elementTypes, TENSOR } from '../../formats/onnx-tensor.js';
 import { Message } from '../../formats/protobuf.js';
 import { embeddedIn } from '../graph.js';
 import { withClaims } from '../metadata/claims.js';
+import { classList } from '../metadata/class-lists.js';
 import { imageProperties } from '../metadata/image-properties.js';
 import { ultralytics } from '../metadata/ultralytics.js';
 import { type ModelContent, type ModelFormat, type Port, port, withKnown } from '../model.js';
@@ -60,7 +61,12 @@ function readOnnx(bytes: Bytes, path: string): ModelContent {
     .map(readPort)
     .map((output) => withKnown(output, { quantization: unlessMissing(() => outputQuantization(graph, output)) }));
   const properties = stringMap(model.messages(MODEL.properties));
-  return withClaims({ inputs, outputs }, ultralytics(properties, outputs), imageProperties(properties));
+  return withClaims(
+    { inputs, outputs },
+    ultralytics(properties, outputs),
+    imageProperties(properties),
+    classList(properties, outputs),
+  );
 }
 
 export const onnx: ModelFormat = {

@@ -4,64 +4,61 @@ import { DataError, messageOf } from '../../errors.js';
 import { type Bytes, memoryBytes, withFile } from '../../formats/bytes.js';
 import { type JsonSpan, jsonItems, jsonItemsAt, jsonListStart } from '../../formats/json-list.js';
 import { readText, requireFile } from '../../formats/text.js';
-import { imageIdOf } from '../../tasks/detection/detection.js';
-import {
-  cocoDetections,
-  cocoOutputName,
-  cocoRow,
-  LOGGED_DETECTIONS,
-  loggedDetections,
-} from '../../tasks/detection/results.js';
+import { tasks } from '../../tasks/index.js';
+import type { FinishedResults, ResultEntry } from '../../tasks/task.js';
 import type { Expected, Matched, Saved } from './format.js';
 
 export const LOADGEN_LOG = 'mlperf_log_accuracy.json';
 
 const WHAT = 'the results file';
 
-type Entry = Record<string, unknown> | null;
-
 interface EntryList {
   path: string;
-  entries(): Iterable<JsonSpan & { value: Entry }>;
-  read(spans: readonly JsonSpan[]): Entry[];
+  entries(): Iterable<JsonSpan & { value: ResultEntry }>;
+  read(spans: readonly JsonSpan[]): ResultEntry[];
 }
 
 const notALog = (path: string) =>
   new DataError(`${path} is not an ${LOADGEN_LOG}: each entry needs a qsl_idx and hexadecimal data.`);
 
 /** As in MLPerf's own scripts, the first entry for a sample counts. */
-function matchLog({ path, entries, read }: EntryList, samples: readonly Expected[]): Matched {
-  const boxes = samples[0]?.truth?.kind === 'boxes';
+function matchLog(
+  { path, entries, read }: EntryList,
+  samples: readonly Expected[],
+  logged: FinishedResults['logged'],
+): Matched {
   const results = new Map<number, () => Saved>();
   const unmatched: string[] = [];
   const resultAt = (span: JsonSpan) => () => {
     const bytes = Buffer.from(String(read([span])[0]?.data), 'hex');
-    return boxes ? loggedDetections(bytes, path) : bytes;
+    return logged?.read(bytes, path) ?? bytes;
   };
   for (const { start, end, value } of entries()) {
     const { qsl_idx: position, data } = value ?? {};
     const isHex =
-      typeof data === 'string' && data.length % 2 === 0 && !/[^\da-f]/i.test(data) && (boxes || data !== '');
+      typeof data === 'string' && data.length % 2 === 0 && !/[^\da-f]/i.test(data) && (logged || data !== '');
     if (typeof position !== 'number' || !Number.isInteger(position) || !isHex) throw notALog(path);
     if (position < 0 || position >= samples.length) unmatched.push(`qsl_idx ${position}`);
     else if (!results.has(position)) results.set(position, resultAt({ start, end }));
   }
   return {
     outputs:
-      results.size > 0 ? [{ name: boxes ? LOGGED_DETECTIONS : '', results, mayBeChoice: true, decoded: boxes }] : [],
+      results.size > 0 ? [{ name: logged?.output ?? '', results, mayBeChoice: true, decoded: Boolean(logged) }] : [],
     unmatched,
   };
 }
 
 /** A picture that the file does not mention has no detections. */
-function matchCoco({ path, entries, read }: EntryList, samples: readonly Expected[]): Matched {
+function matchCoco(
+  { path, entries, read }: EntryList,
+  samples: readonly Expected[],
+  form: FinishedResults['entries'],
+): Matched {
   const spans = samples.map((): JsonSpan[] => []);
-  const byId = new Map(samples.map((sample, position) => [String(imageIdOf(sample)), spans[position]]));
+  const byId = new Map(samples.map((sample, position) => [String(form.idOf(sample)), spans[position]]));
   const unmatched = new Set<string>();
-  let hasCategoryZero = false;
   for (const { start, end, value } of entries()) {
-    cocoRow(value, path);
-    hasCategoryZero ||= value?.category_id === 0;
+    form.read([value], path);
     const own = byId.get(String(value?.image_id));
     const last = own?.at(-1);
     if (!own) unmatched.add(`image_id ${value?.image_id}`);
@@ -69,9 +66,9 @@ function matchCoco({ path, entries, read }: EntryList, samples: readonly Expecte
     else own.push({ start, end });
   }
   const isForOthers = unmatched.size > 0 && spans.every((own) => own.length === 0);
-  const results = new Map(spans.map((own, position) => [position, () => cocoDetections(read(own), path)]));
+  const results = new Map(spans.map((own, position) => [position, () => form.read(read(own), path)]));
   return {
-    outputs: isForOthers ? [] : [{ name: cocoOutputName(hasCategoryZero), results, decoded: true }],
+    outputs: isForOthers ? [] : [{ name: form.output, results, decoded: true }],
     unmatched: [...unmatched],
   };
 }
@@ -104,11 +101,14 @@ export function matchJson(path: string, samples: readonly Expected[]): Matched {
       const list: EntryList = {
         path,
         entries: () => jsonItems(bytes, listStart) as ReturnType<EntryList['entries']>,
-        read: (spans) => withBytes((again) => spans.flatMap((span) => jsonItemsAt(again, span) as Entry[])),
+        read: (spans) => withBytes((again) => spans.flatMap((span) => jsonItemsAt(again, span) as ResultEntry[])),
       };
       const [first] = list.entries();
-      const isCoco = first ? first.value?.image_id !== undefined : samples[0]?.truth?.kind === 'boxes';
-      return isCoco ? matchCoco(list, samples) : matchLog(list, samples);
+      const kind = samples[0]?.truth?.kind;
+      const own = tasks.find(({ truths, finished }) => finished && truths[0] === kind)?.finished;
+      const hasIds = first ? first.value?.image_id !== undefined : own !== undefined;
+      const form = hasIds && (own ?? tasks.find(({ finished }) => finished)?.finished);
+      return form ? matchCoco(list, samples, form.entries) : matchLog(list, samples, own?.logged);
     });
   } catch (cause) {
     if (!(cause instanceof SyntaxError)) throw cause;

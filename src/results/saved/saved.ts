@@ -40,10 +40,8 @@ export function readSaved(path: string, samples: readonly Expected[], hints: Omi
     return isWhole(position) ? new Map(entries) : undefined;
   }
 
-  const position = samples.findIndex((_, each) => isWhole(each));
-  const first = samples[position];
-  const raw = first && rawOf(position, first);
-  if (!first || !raw)
+  const first = samples.find((_, each) => isWhole(each));
+  if (!first)
     throw new DataError(
       `${path} holds no result for a sample such as ${samples[0]?.name}${unmatched[0] ? `; it has ${some(unmatched)}` : ''}.`,
     );
@@ -59,7 +57,7 @@ export function readSaved(path: string, samples: readonly Expected[], hints: Omi
   return {
     results: results(),
     model: hints.model,
-    example: { sample: first, raw },
+    ahead: results,
     missing,
     assumptions: said([assumption, ...assumptions]),
     faults: () => (missing.length > 0 ? [shortfall] : []),

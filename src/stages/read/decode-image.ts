@@ -76,7 +76,7 @@ export const decodeImage: PictureReader<z.output<typeof options>> = {
     if (!palette && hasPalette(file) && (await inTurn(() => mayBeMask(raster))))
       warn("has a palette, whose colours are taken. Add --set decode-image.palette=indices for a mask's class ids");
     const value = depth === 16 ? await inSixteenBits(picture, warn) : raster;
-    const facts = { width: raster.width, height: raster.height };
+    const facts = { width: raster.width, height: raster.height, ...picture.turn };
     return {
       count: 1,
       numbered: false,

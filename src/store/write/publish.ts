@@ -160,7 +160,7 @@ export function publish(job: Job, about: About, journalOf: JournalOf, pile?: str
       labelled ||= sample.truth !== undefined;
     }
   }
-  const { kind, classes, categoryIds, warnings: labelWarnings } = truths.finish();
+  const { kind, classes, classOrigin, categoryIds, warnings: labelWarnings } = truths.finish();
   const summary = context.totals.summary(samples);
   if (samples === 0) {
     const failures = about.failures.slice(0, 5).map(({ source, reason }) => `${source}: ${reason}`);
@@ -177,6 +177,7 @@ export function publish(job: Job, about: About, journalOf: JournalOf, pile?: str
     outputs: held,
     inputs,
     classes,
+    classOrigin,
     categoryIds,
     truth,
     namesOnly,

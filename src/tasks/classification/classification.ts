@@ -1,12 +1,13 @@
 import * as z from 'zod';
+import type { Decision } from '../../decisions.js';
 import { DataError } from '../../errors.js';
 import { grouped, percent } from '../../wording.js';
-import { backgroundOffset, checkClassCount, classNamer, classNames } from '../classes.js';
-import { csvRow, said, short } from '../figures.js';
+import { choicesOf, labelText } from '../classes/choices.js';
+import { csvRow, short } from '../figures.js';
 import { type Output, type Outputs, valueAt } from '../outputs.js';
-import type { Context, Sample, Task } from '../task.js';
+import { type Context, type Sample, shareMetric, type Task } from '../task.js';
+import { ClassifierFigures } from './figures.js';
 import { answerOf, type Ranking, rank, rankSingle } from './ranking.js';
-import { Tally } from './tally.js';
 
 /** After this many single scores from 0 to 1, they are taken for probabilities. Logits would have left that range. */
 const SCORES_TO_SETTLE = 1000;
@@ -28,14 +29,17 @@ function labelOf({ name, truth }: Sample): number | undefined {
   throw new DataError(`the label of ${name} is ${values.join(', ')}, which is neither a class nor a one-hot row.`);
 }
 
-/** Throws where the labels are not of this model's classes. Returns a warning where they may only be shifted. */
-function checkLabels(count: number | undefined, offset: number, context: Context): string | undefined {
-  const { highestLabel, labelOffset, lenient } = context;
-  if (count === undefined || highestLabel === undefined) return undefined;
-  if (labelOffset === undefined && !lenient) checkClassCount(count, context);
+/** Throws where the labels are not of this model's classes. Where they may only be shifted, `lenient` lets the results tell. */
+function checkLabels(count: number | undefined, offset: number | undefined, context: Context): string | undefined {
+  const { highestLabel, lenient } = context;
+  if (count === undefined || offset === undefined || highestLabel === undefined) return undefined;
   if (highestLabel + offset < count) return undefined;
   const mismatch = `a label is ${highestLabel}, and the model has ${grouped(count)} classes, 0 to ${count - 1}.`;
-  if (highestLabel + offset > count) throw new DataError(`${mismatch} Are the labels for another model?`);
+  if (highestLabel + offset > count)
+    throw new DataError([
+      `${mismatch} Are the labels for another model?`,
+      "If the numbers are names, list them in the model's order in a file for --classes.",
+    ]);
   if (lenient) return mismatch;
   throw new DataError(`${mismatch} If the labels are 1-based, and so off by one, give --label-offset -1.`);
 }
@@ -45,7 +49,13 @@ export const classification: Task<z.output<typeof settings>, number> = {
   settings,
   truths: ['class', 'values'],
   needs: 'a vector of class scores, one score, or one class',
-  metrics: ['top1', 'top5', 'macroF1', 'auc'],
+  metrics: [
+    shareMetric('top1', 'top-1'),
+    { ...shareMetric('top5', 'top-5'), tells: (_, { classes = 0 }) => classes > 5 },
+    shareMetric('macroF1', 'macro F1'),
+    shareMetric('auc', 'AUC'),
+  ],
+  classMetrics: [shareMetric('recall'), shareMetric('precision')],
   saves: 'file',
   reads: (outputs) => answerOf(outputs) !== undefined,
   likely(outputs, { truth }, { highestLabel = 0, classes }) {
@@ -60,18 +70,17 @@ export const classification: Task<z.output<typeof settings>, number> = {
     const length = answerOf(first)?.values.length;
     const scores = length === 1 ? undefined : length;
     const count = single ? 2 : scores;
-    const offset = context.labelOffset ?? backgroundOffset(count, context.highestLabel);
-    const doubt = checkLabels(count, offset, context);
-    const stated = context.classes ?? context.model?.classes?.slice(Math.max(offset, 0));
-    const [names, nameOf] = [classNames(stated, count), classNamer(stated, count)];
-    const tally = new Tally({ count, offset, nameOf });
+    const classes = choicesOf(count, context);
+    const beyond = checkLabels(count, classes.offset, context);
+    const nameOf = (label: number) => labelText(label, classes.nameOf(label));
+    const figures = new ClassifierFigures(classes, count);
     sink?.write(csvRow('name', 'prediction', 'class', 'probability', 'label'));
 
     function record(name: string, label: number | undefined, ranking: Ranking): void {
-      tally.add(name, label, ranking);
-      const choice = ranking.top[0] === undefined ? undefined : ranking.top[0] - offset;
+      figures.add(name, label, ranking);
+      const choice = ranking.top[0] === undefined ? undefined : classes.choiceOf(ranking.top[0]);
       const probability = ranking.confidence && short(ranking.confidence);
-      sink?.write(csvRow(name, choice, choice === undefined ? undefined : names[choice], probability, label));
+      sink?.write(csvRow(name, choice, choice === undefined ? undefined : classes.nameOf(choice), probability, label));
     }
 
     // Single scores wait here until it is clear whether they are probabilities or logits.
@@ -103,9 +112,10 @@ export const classification: Task<z.output<typeof settings>, number> = {
       add(sample, outputs) {
         const label = labelOf(sample);
         const { top, confidence } = rankingOf(sample, label, outputs);
-        const choice = (top[0] ?? Number.NaN) - offset;
+        const choice = classes.choiceOf(top[0] ?? Number.NaN);
         const sure = confidence === undefined ? '' : `, ${percent(confidence, 0)} sure`;
-        const wrong = label !== undefined && label !== choice;
+        // A sample of a class that the model lacks is no mistake of its own.
+        const wrong = label !== undefined && label !== choice && classes.knows(label);
         return {
           prediction: choice,
           quality: label === undefined ? undefined : Number(!wrong),
@@ -114,13 +124,31 @@ export const classification: Task<z.output<typeof settings>, number> = {
           draw: () => ({ caption: `${wrong ? `${nameOf(label)}, taken for ` : ''}${nameOf(choice)}${sure}` }),
         };
       },
-      miss: (sample) => tally.add(sample.name, labelOf(sample)),
+      miss: (sample) => figures.add(sample.name, labelOf(sample)),
       agreement: (a, b) => ({ same: Number(Object.is(a, b)), all: 1 }),
       finish() {
         settle(form ?? 'probability');
-        const outcome = tally.finish();
-        const notes = single ? [`The one output was taken as the ${form} of ${nameOf(1)}.`] : [];
-        return { ...outcome, summary: [...notes, ...outcome.summary], warnings: said([doubt, ...outcome.warnings]) };
+        const outcome = figures.finish();
+        const decisions: Decision[] = classes.decision ? [classes.decision] : [];
+        if (classes.offset === 1 && context.labelOffset === undefined) {
+          const choice = `the first of the model's ${count} classes`;
+          decisions.push({
+            subject: 'background',
+            choice,
+            evidence: 'shown',
+            source: "the labels have ImageNet's 1,000",
+          });
+        }
+        if (single) {
+          const range = form === 'logit' ? 'some lie outside 0 to 1' : 'all lie from 0 to 1';
+          decisions.push({
+            subject: 'output',
+            choice: `the ${form} of ${nameOf(classes.choiceOf(1))}`,
+            evidence: settings.output ? 'stated' : 'shown',
+            source: settings.output ? '--set classification.output' : range,
+          });
+        }
+        return { ...outcome, decisions, refusal: outcome.refusal ?? beyond };
       },
     };
   },

@@ -39,7 +39,9 @@ function topIndices(scores: ArrayLike<number>, count = 5): number[] {
 
 /** Scores that are not probabilities already go through a softmax. */
 function confidenceOf(scores: Iterable<number>, best: number): number {
-  let [total, least, exponentials] = [0, best, 0];
+  let total = 0;
+  let least = best;
+  let exponentials = 0;
   for (const score of scores) {
     total += score;
     least = Math.min(least, score);

@@ -1,14 +1,14 @@
 export type Box = readonly [x: number, y: number, width: number, height: number];
 
 /** A box with its score, and the class index that the model gave it. */
-export interface Candidate {
+export interface ScoredBox {
   box: Box;
   score: number;
   index: number;
 }
 
 /** A box in the source picture's pixels. `label` is absent where the labels lack its class. */
-export interface Detection extends Candidate {
+export interface Detection extends ScoredBox {
   label?: number;
 }
 
@@ -49,12 +49,12 @@ const MOST_CANDIDATES = 30_000;
 
 /** Greedy non-maximum suppression. Without `iou` it only keeps the best `limit`. */
 export function suppress(
-  candidates: Candidate[],
+  candidates: ScoredBox[],
   { iou, limit, acrossClasses }: { iou?: number; limit?: number; acrossClasses?: boolean },
-): Candidate[] {
+): ScoredBox[] {
   const sorted = candidates.sort(byScore);
   if (iou === undefined) return sorted.slice(0, limit);
-  const kept: Candidate[] = [];
+  const kept: ScoredBox[] = [];
   const byClass = new Map<number, Box[]>();
   for (const candidate of sorted.slice(0, MOST_CANDIDATES)) {
     const key = acrossClasses ? 0 : candidate.index;

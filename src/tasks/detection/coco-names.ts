@@ -10,17 +10,3 @@ refrigerator,book,clock,vase,scissors,teddy bear,hair drier,toothbrush`.split(/,
 const UNUSED_IDS = [12, 26, 29, 30, 45, 66, 68, 69, 71, 83];
 
 export const COCO_IDS = Array.from({ length: 90 }, (_, i) => i + 1).filter((id) => !UNUSED_IDS.includes(id));
-
-/** Pascal VOC and Darknet have other words for some of them. */
-const SYNONYMS: Record<string, string> = {
-  aeroplane: 'airplane',
-  motorbike: 'motorcycle',
-  sofa: 'couch',
-  tvmonitor: 'tv',
-};
-
-/** A class name without what people vary: case, spaces and synonyms. */
-export function nameKey(name: string): string {
-  const key = name.toLowerCase().replace(/[\s_-]+/g, '');
-  return Object.hasOwn(SYNONYMS, key) ? String(SYNONYMS[key]) : key;
-}

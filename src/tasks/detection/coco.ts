@@ -31,15 +31,18 @@ class Category {
   readonly areas = AREAS.map((range) => ({ range, objects: 0, verdicts: [] as Verdict[] }));
 }
 
-function grouped<T extends { label?: number }>(items: readonly T[]): Map<number, T[]> {
+function byLabel<T extends { label?: number }>(items: readonly T[]): Map<number, T[]> {
   const groups = new Map<number, T[]>();
   for (const item of items) {
-    if (item.label !== undefined && !groups.get(item.label)?.push(item)) groups.set(item.label, [item]);
+    if (item.label === undefined) continue;
+    const group = groups.get(item.label) ?? [];
+    group.push(item);
+    groups.set(item.label, group);
   }
   return groups;
 }
 
-interface Target {
+interface ObjectState {
   crowd: boolean;
   ignored: boolean;
   /** A bit for each threshold at which a detection has taken it. */
@@ -49,18 +52,22 @@ interface Target {
 /** `near` holds the objects that the detection overlaps by the lowest threshold or more, in the labels' order. */
 function judge(
   near: readonly { object: number; iou: number }[],
-  targets: readonly Target[],
+  states: readonly ObjectState[],
   outside: boolean,
 ): Verdict {
   if (near.length === 0) return outside ? EVERY_THRESHOLD << THRESHOLDS.length : 0;
   let verdict = 0;
   for (const [t, threshold] of THRESHOLDS.entries()) {
-    let [best, bestIou]: [Target | undefined, number] = [undefined, 0];
+    let best: ObjectState | undefined;
+    let bestIou = 0;
     for (const { object, iou } of near) {
-      const target = targets[object];
-      if (!target || iou < threshold || (isRight(target.taken, t) && !target.crowd)) continue;
+      const state = states[object];
+      if (!state || iou < threshold || (isRight(state.taken, t) && !state.crowd)) continue;
       // An ignored object is taken only where no other will do. Of equals, the later wins.
-      if (!best || (best.ignored === target.ignored ? iou >= bestIou : best.ignored)) [best, bestIou] = [target, iou];
+      const isBetter = !best || (best.ignored === state.ignored ? iou >= bestIou : best.ignored);
+      if (!isBetter) continue;
+      best = state;
+      bestIou = iou;
     }
     if (best) best.taken |= 1 << t;
     if (best ? best.ignored : outside) verdict |= 1 << (THRESHOLDS.length + t);
@@ -81,7 +88,8 @@ function averagePrecision(verdicts: Iterable<Verdict>, threshold: number, object
   }
   for (let i = precisions.length - 2; i >= 0; i--)
     precisions[i] = Math.max(valueAt(precisions, i), valueAt(precisions, i + 1));
-  let [total, found] = [0, 1];
+  let total = 0;
+  let found = 1;
   for (let point = 0; point < RECALL_POINTS; point++) {
     while (found / objects < point * 0.01) found++;
     if (found <= precisions.length) total += valueAt(precisions, found - 1);
@@ -96,7 +104,8 @@ export class CocoEvaluation {
   /** Returns a function that gives this picture's own average precision, with all its classes ranked together. */
   add(id: number | string, detections: readonly Detection[], truth: readonly TrueBox[]): () => number | undefined {
     const picture = this.#ids.push(id) - 1;
-    const [found, actual] = [grouped(detections), grouped(truth)];
+    const found = byLabel(detections);
+    const actual = byLabel(truth);
     const own: { score: number; verdict: Verdict }[] = [];
     for (const label of new Set([...found.keys(), ...actual.keys()])) {
       const category = this.#categories.get(label) ?? new Category();
@@ -115,13 +124,13 @@ export class CocoEvaluation {
       });
       for (const area of category.areas) {
         const isOutside = (size: number) => size < area.range[0] || size > area.range[1];
-        const targets = objects.map(({ box, area: size = areaOf(box), ignore }) => {
+        const states = objects.map(({ box, area: size = areaOf(box), ignore }) => {
           const ignored = ignore !== undefined || isOutside(size);
           if (!ignored) area.objects++;
           return { crowd: ignore === 'crowd', ignored, taken: 0 };
         });
         for (const { score, size, near } of nears) {
-          const verdict = judge(near, targets, isOutside(size));
+          const verdict = judge(near, states, isOutside(size));
           area.verdicts.push(verdict);
           if (area === category.areas[0]) own.push({ score, verdict });
         }
@@ -137,7 +146,8 @@ export class CocoEvaluation {
   /** For each range of areas, the figures of the categories that have an object in it. */
   #curves() {
     const compareIds = (a: number, b: number) => {
-      const [first = 0, second = 0] = [this.#ids[a], this.#ids[b]];
+      const first = this.#ids[a] ?? 0;
+      const second = this.#ids[b] ?? 0;
       return first < second ? -1 : Number(first > second);
     };
     return [...this.#categories].flatMap(([label, { scores, pictures, ranks, areas }]) => {

@@ -1,23 +1,29 @@
-import { posix } from 'node:path';
 import * as z from 'zod';
 import { DataError } from '../../errors.js';
-import { stemOf } from '../../formats/file-name.js';
-import { inPixels, type TrueBox } from '../../labels/truth.js';
+import { inPixels, isUpright, type TrueBox } from '../../labels/truth.js';
+import { sum } from '../../lists.js';
 import { counted, some } from '../../wording.js';
-import { columns, said, short } from '../figures.js';
+import { leftOutWarning } from '../classes/choices.js';
+import { Counts, columns, said, short } from '../figures.js';
+import { LabelOrientation, orientationSetting, turnedBox, turnedSize, undoing } from '../orientation.js';
 import { describeOutputs, type Outputs } from '../outputs.js';
-import { checkLabelSize, inputSizeOf, sizeIn } from '../placement.js';
-import type { Context, Drawing, Sample, Task } from '../task.js';
-import { clipped, type Detection, pairUp, suppress } from './boxes.js';
-import { categoriesOf } from './categories.js';
+import { type Fit, FitCheck, inputSizeOf, sizeIn } from '../placement.js';
+import { type Context, type Metric, type Sample, shareMetric, type Task } from '../task.js';
+import { type Box, clipped, type Detection, overlap, pairUp, suppress } from './boxes.js';
+import { categoriesOf, type SeenIds } from './categories.js';
+import { ClassCheck, ENOUGH_OBJECTS } from './class-check.js';
 import { CocoEvaluation } from './coco.js';
-import { CHANCE, Doubts } from './doubts.js';
-import type { Clues } from './heads/head.js';
+import { drawBoxes } from './draw.js';
+import { finished } from './heads/finished.js';
+import type { HeadHints } from './heads/head.js';
 import { chooseHead, heads, headsReading, likelyHeads } from './heads/index.js';
 import { locate } from './locate.js';
+import { finishedDetections, imageIdOf } from './results.js';
 
 /** The score from which a detection is drawn, and counts as a decision when two models are compared. */
 const SURE = 0.25;
+/** Below this mAP at IoU 0.5, a detector has found next to nothing. */
+const CHANCE = 0.02;
 
 const fraction = z.number().min(0).max(1);
 const settings = z.strictObject({
@@ -32,31 +38,47 @@ const settings = z.strictObject({
   acrossClasses: z.boolean().optional().describe('Boxes of different classes also suppress each other.'),
   clip: z.boolean().optional().describe('Cuts the boxes to the picture.'),
   classes: z.enum(['index', 'id']).optional().describe("Whether the model's classes count from 0 or are category ids."),
+  orientation: orientationSetting,
 });
 
-const cluesOf = (sample: Sample, { model, classes }: Context): Clues => ({
+const hintsOf = (sample: Sample, { model, classes }: Context): HeadHints => ({
   input: inputSizeOf(sample),
   classes: (model?.classes ?? classes)?.length,
 });
 
-/** The labels' id or else, as in Ultralytics' results, the file's stem: as a number where it is one. */
-export function imageIdOf({ name, truth }: Pick<Sample, 'name' | 'truth'>): number | string {
-  const stem = posix.basename(stemOf(name));
-  return (truth?.kind === 'boxes' ? truth.imageId : undefined) ?? (/^\d{1,15}$/.test(stem) ? Number(stem) : stem);
-}
-
-function trueBoxesOf(sample: Sample): TrueBox[] | undefined {
+/** The true boxes on the decoded picture, and on it the other way round where their orientation is open. */
+function trueBoxesOf(sample: Sample, orientation: LabelOrientation) {
   const { truth } = sample;
   if (truth?.kind !== 'boxes') return undefined;
-  checkLabelSize(sample, sizeIn(truth), 'the labels are for a picture of');
   const size = sizeIn(sample.facts);
-  if (size) return inPixels(truth, size.width, size.height).boxes;
-  if (truth.fractions)
+  if (!size && truth.fractions)
     throw new DataError("YOLO's labels do not state the pictures' sizes. Give the prepared dataset with --dataset.");
-  return truth.boxes;
+  if (!size) return { boxes: truth.boxes };
+  const { turn, otherwise } = orientation.of(sample, sizeIn(truth), isUpright(truth) ? 'upright' : undefined);
+  const turnedBy = (by: number): TrueBox[] => {
+    const before = turnedSize(size, by);
+    const { boxes } = inPixels(truth, before.width, before.height);
+    return by === 1 ? boxes : boxes.map((each) => ({ ...each, box: turnedBox(each.box, before, by) }));
+  };
+  return { boxes: turnedBy(turn), turn, otherwise: otherwise === undefined ? undefined : turnedBy(otherwise) };
 }
 
-const sureOf = (detections: readonly Detection[]) => detections.filter(({ score }) => score >= SURE);
+const sureOf = <T extends { score: number }>(detections: readonly T[]) =>
+  detections.filter(({ score }) => score >= SURE);
+
+/** How well boxes cover the objects, whatever their classes: from 0 to 1. */
+function coverage(found: readonly { box: Box }[], objects: readonly TrueBox[]): number {
+  const overlaps = [...pairUp(found, objects)].map(([a, b]) => overlap(a.box, b.box));
+  return sum(overlaps) / Math.max(objects.length, 1);
+}
+
+/** A size with no objects gives -1. */
+const cocoMetric = (name: string, title: string): Metric => ({
+  ...shareMetric(name, title),
+  tells: (value) => value >= 0,
+});
+const bySize = (name: string, title: string) =>
+  ['Small', 'Medium', 'Large'].map((size) => cocoMetric(name + size, `${title} of ${size.toLowerCase()} objects`));
 
 function metricLines(metrics: ReturnType<CocoEvaluation['finish']>['metrics']): string[] {
   const cells = (...values: number[]) => values.map((value) => (value < 0 ? '-' : value.toFixed(4)));
@@ -74,109 +96,110 @@ export const detection: Task<z.output<typeof settings>, Detection[]> = {
   truths: ['boxes'],
   needs: `the outputs of a detection head (${heads.map(({ name }) => name).join(', ')})`,
   metrics: [
-    'map',
-    'map50',
-    'map75',
-    'mapSmall',
-    'mapMedium',
-    'mapLarge',
-    'ar1',
-    'ar10',
-    'ar100',
-    'arSmall',
-    'arMedium',
-    'arLarge',
+    cocoMetric('map', 'mAP'),
+    cocoMetric('map50', 'mAP at IoU 0.5'),
+    cocoMetric('map75', 'mAP at IoU 0.75'),
+    ...bySize('map', 'mAP'),
+    ...[1, 10, 100].map((most) => cocoMetric(`ar${most}`, `recall with ${most} per picture`)),
+    ...bySize('ar', 'recall'),
   ],
+  classMetrics: [shareMetric('ap', 'AP'), shareMetric('recall')],
   saves: 'file',
-  reads: (outputs, sample, context) => headsReading(outputs, cluesOf(sample, context)).length > 0,
+  finished: finishedDetections,
+  reads: (outputs, sample, context) => headsReading(outputs, hintsOf(sample, context)).length > 0,
   likely: (outputs, sample, context) =>
     sample.truth !== undefined ||
-    (inputSizeOf(sample) !== undefined && likelyHeads(outputs, cluesOf(sample, context)).length > 0),
+    (inputSizeOf(sample) !== undefined && likelyHeads(outputs, hintsOf(sample, context)).length > 0),
   start({
     sample: first,
     outputs: firstOutputs,
-    settings: { head: named, classes: numbering, ...given },
+    settings: { head: named, classes: numbering, orientation: form, ...given },
+    ahead = () => [[first, firstOutputs]],
     sink,
     ...context
   }) {
-    const head = chooseHead(firstOutputs, cluesOf(first, context), named, context.model?.head);
+    const head = chooseHead(firstOutputs, hintsOf(first, context), named, context.model?.head);
     const rules = { ...head.rules, ...given };
-    const { classes: count, fromZero } = head.read(firstOutputs, cluesOf(first, context)) ?? {};
+    const count = head.read(firstOutputs, hintsOf(first, context))?.classes;
     const idOffset = numbering ? { id: 0, index: undefined }[numbering] : head.idOffset?.(firstOutputs);
-    const categories = categoriesOf({ count, idOffset, fromZero, stated: numbering !== undefined }, context);
+    const orientation = new LabelOrientation('detection', form);
+    const seen = head === finished ? lookAhead : undefined;
+    const categories = categoriesOf({ count, idOffset, seen, stated: numbering !== undefined }, context);
     const nameOfLabel = (label: number) => context.classes?.[label] ?? `class ${label}`;
-    const [evaluation, doubts] = [new CocoEvaluation(), new Doubts(categories.nameOf, nameOfLabel)];
-    const unscored = new Set<number>();
-    const totals = { found: 0, saved: 0, assumed: false };
+    const evaluation = new CocoEvaluation();
+    const classCheck = new ClassCheck(categories, nameOfLabel);
+    const fitCheck = new FitCheck(head.fit);
+    const leftOut = new Counts();
+    const totals = { found: 0, saved: 0 };
     sink?.write('[');
 
-    function detect(sample: Sample, outputs: Outputs) {
-      const reading = head.read(outputs, cluesOf(sample, context));
+    /** `turn` lays the labels on the decoded picture. Boxes that another program has finished lie as the labels do. */
+    function detect(sample: Sample, outputs: Outputs, turn = 1) {
+      const reading = head.read(outputs, hintsOf(sample, context));
       if (!reading)
         throw new DataError(`the result for ${sample.name} is ${describeOutputs(outputs)}, not ${head.form}.`);
       const { candidates, units } = reading.decode(rules);
-      const { size, assumed, toSource } = locate(sample, units, head, Boolean(sample.truth ?? sink));
-      const detections = suppress(candidates, rules).map(({ box, score, index }) => ({
-        box: rules.clip && size ? clipped(toSource(box), size) : toSource(box),
-        score,
-        index,
-        label: categories.labelOf(index),
-      }));
-      totals.found += detections.length;
-      totals.assumed ||= assumed;
-      return { detections, size };
+      const kept = suppress(candidates, rules);
+      const exact = Boolean(sample.truth ?? sink);
+      function placedWith(fit: Fit) {
+        const { size, toSource } = locate(sample, units, fit, exact);
+        return kept.map(({ box, score, index }) => {
+          const placed = units === 'source' && size ? turnedBox(box, turnedSize(size, turn), turn) : toSource(box);
+          return { box: rules.clip && size ? clipped(placed, size) : placed, score, index };
+        });
+      }
+      return { ...locate(sample, units, head.fit, exact), placedWith };
     }
 
-    function objectsOf(sample: Sample): TrueBox[] | undefined {
-      const objects = trueBoxesOf(sample);
-      for (const { label } of objects ?? []) {
-        if (!categories.knows(label)) unscored.add(label);
-        if (!context.classes && count !== undefined && label + (context.labelOffset ?? 0) >= count)
+    function lookAhead(): SeenIds {
+      const ids = new Set<number>();
+      const pairs: { id: number; label: number }[] = [];
+      for (const [sample, outputs] of ahead()) {
+        const truth = trueBoxesOf(sample, orientation);
+        const found = detect(sample, outputs, truth?.turn).placedWith(head.fit);
+        for (const { index } of found) ids.add(index);
+        if (!truth || pairs.length >= ENOUGH_OBJECTS) continue;
+        const surest = found.slice(0, truth.boxes.length);
+        for (const [{ index }, { label }] of pairUp(surest, truth.boxes)) pairs.push({ id: index, label });
+      }
+      return { ids, pairs };
+    }
+
+    function knownOf({ name }: Sample, objects: readonly TrueBox[]): TrueBox[] {
+      for (const { label } of objects) {
+        if (!categories.knows(label)) leftOut.add(label);
+        else if (!context.classes && count !== undefined && label + (categories.offset ?? -Infinity) >= count)
           throw new DataError(
-            `the labels give ${sample.name} an object of class ${label}, and the model has ${counted(count, 'class', 'classes')}.`,
+            `the labels give ${name} an object of class ${label}, and the model has ${counted(count, 'class', 'classes')}.`,
           );
       }
-      return objects?.filter(({ label }) => categories.knows(label));
+      return objects.filter(({ label }) => categories.knows(label));
     }
 
-    function save(sample: Sample, detections: readonly Detection[]): void {
+    function save(sample: Sample, detections: readonly Detection[], turn = 1): void {
+      const size = sizeIn(sample.facts);
       for (const { box, score, index, label } of sink ? detections : []) {
         if (sample.truth && label === undefined) continue;
-        const bbox = box.map((value) => Number(value.toFixed(3)));
+        const asLabelled = size ? turnedBox(box, size, undoing(turn)) : box;
+        const bbox = asLabelled.map((value) => Number(value.toFixed(3)));
         const entry = { image_id: imageIdOf(sample), category_id: categories.idOf(index), bbox, score: short(score) };
         sink?.write(`${totals.saved++ > 0 ? ',' : ''}\n${JSON.stringify(entry)}`);
       }
     }
 
-    function drawing(sure: Detection[], objects: TrueBox[] | undefined, size = { width: 1, height: 1 }): Drawing {
-      const pairs = objects && pairUp(sure, objects, (a, b) => a.label === b.label);
-      const found = new Set(pairs?.values());
-      const predicted = sure.map((each) => ({
-        box: each.box,
-        name: categories.nameOf(each.index),
-        score: each.score,
-        matched: pairs?.has(each),
-      }));
-      const counting = (objects ?? []).filter(({ ignore }) => !ignore);
-      const truth = counting.map((each) => ({
-        box: each.box,
-        name: nameOfLabel(each.label),
-        matched: found.has(each),
-      }));
-      const caption = pairs
-        ? `found ${truth.filter(({ matched }) => matched).length} of ${counted(truth.length, 'object')}, with ${counted(sure.length - pairs.size, 'false box', 'false boxes')}`
-        : counted(sure.length, 'object');
-      return { caption, boxes: { ...size, predicted, truth } };
-    }
-
     return {
       add(sample, outputs) {
-        const objects = objectsOf(sample);
-        const { detections, size } = detect(sample, outputs);
+        const truth = trueBoxesOf(sample, orientation);
+        const objects = truth && knownOf(sample, truth.boxes);
+        const { size, assumed, placedWith } = detect(sample, outputs, truth?.turn);
+        const detections = placedWith(head.fit).map((each) => ({ ...each, label: categories.labelOf(each.index) }));
+        totals.found += detections.length;
         const precision = objects && evaluation.add(imageIdOf(sample), detections, objects);
         const sure = sureOf(detections);
-        if (objects) doubts.add(detections, sure, objects);
-        save(sample, detections);
+        if (objects) classCheck.add(detections, sure, objects);
+        if (objects && assumed) fitCheck.add((fit) => coverage(sureOf(placedWith(fit)), objects));
+        if (truth?.otherwise) orientation.compare(coverage(sure, truth.boxes), coverage(sure, truth.otherwise));
+        save(sample, detections, truth?.turn);
         const confidence = detections[0]?.score;
         return {
           prediction: sure,
@@ -186,12 +209,12 @@ export const detection: Task<z.output<typeof settings>, Detection[]> = {
           },
           confidence,
           describe: () => some(sure.map(({ index }) => categories.nameOf(index))) || 'nothing',
-          draw: () => drawing(sure, objects, size),
+          draw: () => ({ ...drawBoxes(sure, objects, categories.nameOf, nameOfLabel), size }),
         };
       },
       miss(sample) {
-        const objects = objectsOf(sample);
-        if (objects) evaluation.add(imageIdOf(sample), [], objects);
+        const truth = trueBoxesOf(sample, orientation);
+        if (truth) evaluation.add(imageIdOf(sample), [], knownOf(sample, truth.boxes));
       },
       agreement(a, b) {
         const same = pairUp(a, b, (x, y) => (x.label ?? x.index) === (y.label ?? y.index)).size;
@@ -206,24 +229,36 @@ export const detection: Task<z.output<typeof settings>, Detection[]> = {
           rules.limit !== undefined && `at most ${rules.limit} per picture`,
           rules.clip && 'clipped',
         ]);
-        const summary = said([
-          `${counted(totals.found, 'detection')}${heads.includes(head) ? ` from the ${head.name} head: ${used.join(', ')}` : ''}.`,
-          totals.assumed && `The pictures are assumed to have been ${head.fit}; --dataset would tell.`,
-        ]);
+        const how = heads.includes(head) ? ` from the ${head.name} head: ${used.join(', ')}` : '';
+        const summary = [`${counted(totals.found, 'detection')}${how}.`];
         const details = { settings: { head: head.name, ...rules }, predictions: totals.found };
         if (!first.truth) return { metrics: {}, atChance: false, summary, warnings: [], details };
         const { metrics, perClass } = evaluation.finish();
         if (perClass.length === 0)
           throw new DataError("the labels give these pictures no object of the model's classes.");
-        const left =
-          unscored.size > 0 ? `; ${counted(unscored.size, 'class', 'classes')} that the model lacks went unscored` : '';
+        const lacking = [...leftOut.keys()].map(nameOfLabel);
+        const unscored = sum([...leftOut.values()]);
+        const atChance = metrics.map50 < CHANCE;
+        const order = classCheck.finish(perClass);
+        const chanceWarning =
+          'the model finds next to nothing, which is no better than chance. Check the preprocessing (channel order, range, letterbox) and --set detection.head.';
         return {
           metrics,
-          atChance: metrics.map50 < CHANCE,
-          summary: [...summary, `Classes: ${categories.how}${left}.`, ...metricLines(metrics)],
-          warnings: doubts.warnings(metrics.map50, perClass),
+          atChance,
+          summary: [...summary, ...metricLines(metrics)],
+          warnings: said([
+            unscored > 0 && leftOutWarning(lacking, counted(unscored, 'object')),
+            order.warning ?? (atChance && chanceWarning),
+          ]),
+          decisions: [
+            ...(categories.decision ? [categories.decision] : []),
+            ...orientation.decisions,
+            ...fitCheck.decisions,
+          ],
+          refusal: orientation.refusal ?? fitCheck.refusal ?? order.refusal,
           details: {
             ...details,
+            leftOut: unscored > 0 ? { classes: lacking, count: unscored } : undefined,
             perClass: perClass.map(({ label, ...figures }) => ({ name: nameOfLabel(label), ...figures })),
           },
         };

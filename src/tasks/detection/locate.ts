@@ -2,8 +2,9 @@
 import { DataError } from '../../errors.js';
 import { type PointMap, UNMOVED } from '../../stages/placement.js';
 import {
+  type Fit,
   inputSizeOf,
-  type Placement,
+  type PicturePlacement,
   recordedPlacement,
   type Size,
   sizeIn,
@@ -12,7 +13,7 @@ import {
 } from '../placement.js';
 import type { Sample } from '../task.js';
 import { type Box, clipped } from './boxes.js';
-import type { Decoded, Head } from './heads/head.js';
+import type { Decoded } from './heads/head.js';
 
 /** A negative scale mirrors, so the box's far edge becomes its near one. */
 const mapped = ([x, y, width, height]: Box, [scaleX, offsetX, scaleY, offsetY]: PointMap): Box => [
@@ -30,7 +31,7 @@ export interface Located {
   toSource(box: Box): Box;
 }
 
-function toSourceFrom(units: Decoded['units'], { source, input, toSource }: Placement): (box: Box) => Box {
+function toSourceFrom(units: Decoded['units'], { source, input, toSource }: PicturePlacement): (box: Box) => Box {
   if (units === 'input') return (box) => mapped(box, toSource);
   const whole = mapped([0, 0, input.width, input.height], toSource);
   const [x, y, width, height] = units === 'content' ? clipped(whole, source) : whole;
@@ -41,7 +42,7 @@ function toSourceFrom(units: Decoded['units'], { source, input, toSource }: Plac
 }
 
 /** `exact` is false where the boxes are only counted, so that a dataset with no record of its geometry will do. */
-export function locate(sample: Sample, units: Decoded['units'], { fit }: Head, exact: boolean): Located {
+export function locate(sample: Sample, units: Decoded['units'], fit: Fit, exact: boolean): Located {
   const labelled = sample.truth?.kind === 'boxes' ? sizeIn(sample.truth) : undefined;
   if (units === 'source') return { size: sizeIn(sample.facts) ?? labelled, assumed: false, toSource: (box) => box };
   const recorded = recordedPlacement(sample);
@@ -58,5 +59,7 @@ export function locate(sample: Sample, units: Decoded['units'], { fit }: Head, e
       'Give that with --dataset.',
     ]);
   }
-  return { size: labelled, assumed: true, toSource: toSourceFrom(units, usualPlacement(labelled, input, fit)) };
+  // Fractions of the picture itself are the same however it was fitted.
+  const assumed = inputSizeOf(sample) !== undefined && units !== 'content';
+  return { size: labelled, assumed, toSource: toSourceFrom(units, usualPlacement(labelled, input, fit)) };
 }

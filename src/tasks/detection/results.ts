@@ -1,12 +1,18 @@
 // Detections that another program has saved, as outputs for the head `finished`.
+import { posix } from 'node:path';
 import { DataError } from '../../errors.js';
+import { stemOf } from '../../formats/file-name.js';
 import type { Batch } from '../../runtimes/index.js';
 import { toNumbers, viewAs } from '../../tensor/dtype.js';
+import type { FinishedResults, ResultEntry, Sample } from '../task.js';
 import { FINISHED } from './heads/finished.js';
 import { Rows } from './heads/head.js';
 
-/** The name of the output that `loggedDetections` gives. */
-export const LOGGED_DETECTIONS = FINISHED.fractions;
+/** The labels' id or else, as in Ultralytics' results, the file's stem: as a number where it is one. */
+export function imageIdOf({ name, truth }: Sample): number | string {
+  const stem = posix.basename(stemOf(name));
+  return (truth?.kind === 'boxes' ? truth.imageId : undefined) ?? (/^\d{1,15}$/.test(stem) ? Number(stem) : stem);
+}
 
 const detections = (values: readonly number[]): Batch => ({
   dtype: 'float64',
@@ -15,7 +21,7 @@ const detections = (values: readonly number[]): Batch => ({
 });
 
 /** MLPerf logs a detection as seven float32s: the sample, top, left, bottom and right as fractions, the score and the category. */
-export function loggedDetections(bytes: Uint8Array, path: string): Batch {
+function loggedDetections(bytes: Uint8Array, path: string): Batch {
   if (bytes.length % 28 !== 0)
     throw new DataError(`${path} holds an entry of ${bytes.length} bytes, which is not a list of detections.`);
   const rows = new Rows(toNumbers(viewAs('float32', bytes), 'float32'), bytes.length / 28, 7);
@@ -27,10 +33,8 @@ export function loggedDetections(bytes: Uint8Array, path: string): Batch {
   );
 }
 
-type CocoEntry = Record<string, unknown> | null;
-
 /** An entry of a COCO results file as the box, the score and the category. */
-export function cocoRow(entry: CocoEntry, path: string): number[] {
+function cocoRow(entry: ResultEntry, path: string): number[] {
   const { category_id: category, bbox, score } = entry ?? {};
   const values = Array.isArray(bbox) ? [...bbox, score, category] : [];
   if (values.length === 6 && values.every(Number.isFinite)) return values;
@@ -39,9 +43,11 @@ export function cocoRow(entry: CocoEntry, path: string): number[] {
   );
 }
 
-export const cocoDetections = (entries: readonly CocoEntry[], path: string): Batch =>
-  detections(entries.flatMap((entry) => cocoRow(entry, path)));
-
-/** The name of the output that `cocoDetections` gives. */
-export const cocoOutputName = (hasCategoryZero: boolean): string =>
-  hasCategoryZero ? FINISHED.fromZero : FINISHED.source;
+export const finishedDetections: FinishedResults = {
+  entries: {
+    output: FINISHED.source,
+    idOf: imageIdOf,
+    read: (entries, path) => detections(entries.flatMap((entry) => cocoRow(entry, path))),
+  },
+  logged: { output: FINISHED.fractions, read: loggedDetections },
+};

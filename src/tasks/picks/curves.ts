@@ -22,7 +22,8 @@ export function curvesOf(outputs: Outputs, sample: Sample): Curves | undefined {
   const real = outputs.filter(({ kind }) => kind === 'real');
   if (!length) return undefined;
   for (const output of real) {
-    const [[a = 1, b = 1, further], { values }] = [longAxes(output.shape), output];
+    const [a = 1, b = 1, further] = longAxes(output.shape);
+    const { values } = output;
     if (further || Math.min(a, b) === 1 || Math.min(a, b) > MOST_CLASSES) continue;
     if (b === length) return { classes: a, length, at: (index, time) => valueAt(values, index * length + time) };
     if (a === length) return { classes: b, length, at: (index, time) => valueAt(values, time * b + index) };
@@ -38,6 +39,13 @@ export function holdsProbabilities({ classes, length, at }: Curves): boolean {
   for (let index = 0; index < classes; index++)
     for (let time = 0; time < length; time++) if (!isProbability(at(index, time))) return false;
   return true;
+}
+
+/** An arrival is brief, so a class that is likely for most of a window is the noise. */
+export function isMostlyHigh({ length, at }: Curves, index: number): boolean {
+  let high = 0;
+  for (let time = 0; time < length; time++) if (at(index, time) > 0.5) high++;
+  return high * 2 > length;
 }
 
 export function softmaxOf(logits: Curves): Curves {

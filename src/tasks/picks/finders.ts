@@ -33,7 +33,8 @@ export function peakFinder(height: number, distance: number): Finder {
       lastPosition = position;
     },
     cut() {
-      [last, rise] = [Number.NaN, undefined];
+      last = Number.NaN;
+      rise = undefined;
     },
     finish() {
       const dropped = new Set<Peak>();

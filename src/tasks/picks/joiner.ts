@@ -26,10 +26,12 @@ export class Joiner {
     if (gap) this.finder.cut();
     this.#start = start;
     if (length > this.#sums.length) {
-      const [sums, counts] = [new Float64Array(length), new Uint32Array(length)];
+      const sums = new Float64Array(length);
+      const counts = new Uint32Array(length);
       sums.set(this.#sums);
       counts.set(this.#counts);
-      [this.#sums, this.#counts] = [sums, counts];
+      this.#sums = sums;
+      this.#counts = counts;
     }
     for (let time = 0; time < length; time++) {
       this.#sums[time] = valueAt(this.#sums, time) + at(time);

@@ -1,12 +1,15 @@
 import * as z from 'zod';
+import type { Decision } from '../../decisions.js';
 import { DataError } from '../../errors.js';
 import { counted, some } from '../../wording.js';
+import { classDecision, NO_BETTER_ORDER, realNames } from '../classes/matching.js';
+import type { Shape } from '../drawing.js';
 import { csvRow, precisionAndRecall, short } from '../figures.js';
 import { describeOutputs } from '../outputs.js';
-import type { Judgement, Sample, Task } from '../task.js';
-import { type Curves, curvesOf, holdsProbabilities, softmaxOf, windowLengthOf } from './curves.js';
+import { type Context, type Judgement, type Sample, shareMetric, type Task } from '../task.js';
+import { type Curves, curvesOf, holdsProbabilities, isMostlyHigh, softmaxOf, windowLengthOf } from './curves.js';
+import { PickFigures } from './figures.js';
 import { peakFinder, triggerFinder } from './finders.js';
-import { Tally } from './tally.js';
 import { type Arrival, numberIn, type Pick, pairArrivals, Track } from './track.js';
 
 const probability = z.number().min(0).max(1);
@@ -25,15 +28,31 @@ const settings = z.strictObject({
 /** The classes that are no phase: noise, and EQTransformer's detection of a whole earthquake. */
 const NO_PHASE = /^(n|noise|none|detect.*|-)$/i;
 
-/** PhaseNet's defaults for a model that gives curves, and GPD's for one that classes a whole window. */
-function rulesFor({ classes: count, length }: Curves, given: z.output<typeof settings>) {
-  const whole = length === 1;
-  const usual = { 1: ['P'], 2: ['P', 'S'], 3: whole ? ['P', 'S', 'noise'] : ['noise', 'P', 'S'] }[count];
-  const classes = given.classes === undefined ? usual : [given.classes].flat();
+/** The model's classes in order: as stated, or else P before S, with the noise where the first window shows it. */
+function classesOf(curves: Curves, given: string | string[] | undefined, { model }: Context, labelled: boolean) {
+  const { classes: count, length } = curves;
+  const own = model?.classes?.length === count ? realNames(model.classes) : undefined;
+  const noiseIsLast = length === 1 || isMostlyHigh(curves, count - 1);
+  const usual = { 1: ['P'], 2: ['P', 'S'], 3: noiseIsLast ? ['P', 'S', 'noise'] : ['noise', 'P', 'S'] }[count];
+  const classes = given === undefined ? (own ?? usual) : [given].flat();
   if (classes?.length !== count)
     throw new DataError(
       `the model gives ${counted(count, 'class', 'classes')}. Name each in order, as in --set picks.classes=noise,P,S.`,
     );
+  const decided = (evidence: Decision['evidence'], source: string) => ({
+    classes,
+    decision: classDecision(classes.join(', '), evidence, source),
+  });
+  if (given !== undefined) return decided('stated', 'the setting picks.classes');
+  if (own) return decided('stated', "the model's own list");
+  return labelled
+    ? decided('shown', NO_BETTER_ORDER)
+    : decided('assumed', 'the usual order; --set picks.classes states it');
+}
+
+/** PhaseNet's defaults for a model that gives curves, and GPD's for one that classes a whole window. */
+function rulesFor({ length }: Curves, classes: readonly string[], given: z.output<typeof settings>) {
+  const whole = length === 1;
   const { rule = whole ? 'trigger' : 'peaks', threshold = whole ? 0.95 : 0.3, distance, tolerance } = given;
   if (rule === 'peaks') return { classes, rule, threshold, distance, tolerance };
   return { classes, rule, threshold, off: Math.min(given.off ?? (whole ? 0.1 : threshold / 2), threshold), tolerance };
@@ -46,15 +65,21 @@ interface Prediction {
   reach: number;
 }
 
+const moments = (list: readonly Arrival[], side: Shape['side']) =>
+  list.map(({ name, position }): Shape => ({ kind: 'moment', side, label: name, sample: position }));
+
 export const picks: Task<z.output<typeof settings>, () => Prediction> = {
   name: 'picks',
   settings,
   truths: ['events'],
   needs: 'a probability of each phase, for each sample of a window or for its centre',
   metrics: [
-    'f1',
-    ...['P', 'S'].flatMap((phase) => ['f1', 'precision', 'recall', 'mae'].map((key) => `${phase}.${key}`)),
+    shareMetric('f1', 'F1'),
+    shareMetric('precision'),
+    shareMetric('recall'),
+    { name: 'mae', title: 'MAE', format: 'number', better: 'lower' },
   ],
+  classMetrics: [shareMetric('recall'), shareMetric('precision')],
   saves: 'file',
   joinsWindows: true,
   reads: (outputs, sample) =>
@@ -63,14 +88,16 @@ export const picks: Task<z.output<typeof settings>, () => Prediction> = {
     const curves = curvesOf(outputs, sample);
     return sample.truth !== undefined || (curves?.classes === 3 && curves.length > 1 && holdsProbabilities(curves));
   },
-  start({ sample: first, outputs: firstOutputs, settings, sink }) {
+  start({ sample: first, outputs: firstOutputs, settings, sink, ...context }) {
     function read(sample: Sample, outputs: typeof firstOutputs): Curves {
       const curves = curvesOf(outputs, sample);
       if (!curves)
         throw new DataError(`the result for ${sample.name} is ${describeOutputs(outputs)}, unlike the first.`);
       return holdsProbabilities(curves) ? curves : softmaxOf(curves);
     }
-    const rules = rulesFor(read(first, firstOutputs), settings);
+    const firstCurves = read(first, firstOutputs);
+    const { classes, decision } = classesOf(firstCurves, settings.classes, context, first.truth !== undefined);
+    const rules = rulesFor(firstCurves, classes, settings);
     const phases = rules.classes.map((name, index) => ({ name, index })).filter(({ name }) => !NO_PHASE.test(name));
     const finderAt = (rate: number) =>
       rules.rule === 'peaks'
@@ -78,13 +105,16 @@ export const picks: Task<z.output<typeof settings>, () => Prediction> = {
         : triggerFinder(rules.threshold, rules.off);
     // The margin, under a microsecond, keeps a pick that is exactly at the tolerance from being lost to rounding.
     const reachOf = ({ rate }: Track) => (rules.tolerance + 5e-7) * rate;
-    const tally = new Tally(phases.map(({ name }) => name));
+    const figures = new PickFigures(
+      phases.map(({ name }) => name),
+      decision.evidence === 'stated',
+    );
     let current: Track | undefined;
     sink?.write(csvRow('source', 'station', 'phase', 'sample', 'time', 'probability'));
 
     function close(track: Track): void {
       const found = track.finish();
-      tally.add(track, found, reachOf(track));
+      figures.add(track, found, reachOf(track));
       for (const { name, position, probability } of sink ? found : []) {
         const { sample, time } = track.describe(position);
         sink?.write(csvRow(track.source, track.station, name, sample, time, short(probability)));
@@ -102,7 +132,9 @@ export const picks: Task<z.output<typeof settings>, () => Prediction> = {
 
     /** A window is judged by itself, and only when asked. The metrics come from the joined windows. */
     function judge(sample: Sample, curves: Curves, track: Track): Judgement<() => Prediction> {
-      const [start, length, reach] = [track.startOf(sample), windowLengthOf(sample) ?? 0, reachOf(track)];
+      const start = track.startOf(sample);
+      const length = windowLengthOf(sample) ?? 0;
+      const reach = reachOf(track);
       const end = length - (numberIn(sample, 'padded') ?? 0);
       const centre = curves.length === 1 ? Math.floor(length / 2) : undefined;
       const own = () =>
@@ -129,10 +161,8 @@ export const picks: Task<z.output<typeof settings>, () => Prediction> = {
         describe,
         draw: () => ({
           caption: describe(),
-          marks: {
-            predicted: own().map(({ name, position, probability }) => ({ name, sample: position, probability })),
-            truth: arrivals().map(({ name, position }) => ({ name, sample: position })),
-          },
+          legend: 'Picks are solid and true arrivals dashed.',
+          panels: [[...moments(arrivals(), 'truth'), ...moments(own(), 'predicted')]],
         }),
       };
     }
@@ -144,21 +174,24 @@ export const picks: Task<z.output<typeof settings>, () => Prediction> = {
       },
       miss: (sample) => void follow(sample),
       agreement(first, second) {
-        const [a, b] = [first(), second()];
+        const a = first();
+        const b = second();
         const same = pairArrivals(a.picks, b.picks, a.reach).length;
         return { same, all: a.picks.length + b.picks.length - same };
       },
       finish() {
         if (current) close(current);
-        const { summary, details, ...outcome } = tally.finish(first.truth !== undefined);
+        current = undefined;
+        const { summary, details, ...outcome } = figures.finish(first.truth !== undefined);
         const how =
           rules.rule === 'peaks'
-            ? `peaks from ${rules.threshold}, ${rules.distance} s apart`
-            : `a trigger on at ${rules.threshold} and off at ${rules.off}`;
+            ? `Peaks from ${rules.threshold}, ${rules.distance} s apart`
+            : `A trigger on at ${rules.threshold} and off at ${rules.off}`;
         const right = first.truth ? `; a pick is right within ${rules.tolerance} s` : '';
         return {
           ...outcome,
-          summary: [`Classes ${rules.classes.join(', ')}; ${how}${right}.`, ...summary],
+          decisions: [decision],
+          summary: [`${how}${right}.`, ...summary],
           details: { ...details, settings: rules },
         };
       },

@@ -48,7 +48,8 @@ export class Track {
   #lastStart = Number.NEGATIVE_INFINITY;
 
   constructor(first: Sample, phases: readonly Phase[], finderAt: (rate: number) => Finder) {
-    const [rate, firstSample = 0] = [numberIn(first, 'sampleRate'), numberIn(first, 'firstSample')];
+    const rate = numberIn(first, 'sampleRate');
+    const firstSample = numberIn(first, 'firstSample') ?? 0;
     if (!rate)
       throw new DataError(
         `picks need the sample rate of ${first.source}. Prepare it with --set read-signal.sampleRate=100, or the true rate.`,
@@ -89,7 +90,8 @@ export class Track {
 
   /** Notes a window's stretch, without its padding, and adds the model's curves for it where there are any. */
   add(sample: Sample, windowLength: number, curves?: Curves): void {
-    const [from, length] = [this.startOf(sample), windowLength - (numberIn(sample, 'padded') ?? 0)];
+    const from = this.startOf(sample);
+    const length = windowLength - (numberIn(sample, 'padded') ?? 0);
     const last = this.#spans.at(-1);
     const joins = last && from <= last.to;
     if (joins) last.to = Math.max(last.to, from + length);
@@ -139,6 +141,9 @@ export function pairArrivals(first: readonly Arrival[], second: readonly Arrival
   const taken = new Set<Arrival>();
   return near
     .sort((x, y) => x.distance - y.distance)
-    .filter(({ a, b }) => !taken.has(a) && !taken.has(b) && taken.add(a).add(b))
-    .map(({ distance }) => distance);
+    .flatMap(({ a, b, distance }) => {
+      if (taken.has(a) || taken.has(b)) return [];
+      taken.add(a).add(b);
+      return distance;
+    });
 }

@@ -1,7 +1,7 @@
 // From a segmenter's outputs to a class for each pixel.
 import { longAxes } from '../../tensor/tensor.js';
 import { isProbability, type Output, type Outputs, valueAt } from '../outputs.js';
-import { inputSizeOf, type Placement, type Size } from '../placement.js';
+import { inputSizeOf, type PicturePlacement, type Size } from '../placement.js';
 import type { Sample } from '../task.js';
 
 /** Marks a pixel of the source picture that the model never saw. */
@@ -11,7 +11,7 @@ export interface ClassMap extends Size {
   data: Uint16Array;
 }
 
-export interface Layout extends Size {
+export interface MapLayout extends Size {
   output: Output;
   /** 1 for a map of classes or of one score. */
   channels: number;
@@ -21,7 +21,7 @@ export interface Layout extends Size {
 }
 
 /** The first output that is a picture. Of the two places for its channels, the one that keeps the input's proportions wins. */
-export function layoutOf(outputs: Outputs, sample: Sample): Layout | undefined {
+export function layoutOf(outputs: Outputs, sample: Sample): MapLayout | undefined {
   const input = inputSizeOf(sample) ?? { width: 1, height: 1 };
   const inputFirst = sample.input?.axes.at(-1) !== 'channel';
   for (const output of outputs) {
@@ -32,7 +32,8 @@ export function layoutOf(outputs: Outputs, sample: Sample): Layout | undefined {
       return { output, channels, height, width, channelsFirst, distortion };
     };
     if (!c) return reading(1, a, b, true);
-    const [first, last] = [reading(a, b, c, true), reading(c, a, b, false)];
+    const first = reading(a, b, c, true);
+    const last = reading(c, a, b, false);
     if (first.distortion === last.distortion) return inputFirst ? first : last;
     return first.distortion < last.distortion ? first : last;
   }
@@ -40,10 +41,10 @@ export function layoutOf(outputs: Outputs, sample: Sample): Layout | undefined {
 }
 
 /** Whether a single channel holds scores for one class against the background, and not classes. */
-export const isScoreMap = ({ output, channels }: Layout): boolean =>
+export const isScoreMap = ({ output, channels }: MapLayout): boolean =>
   channels === 1 && output.kind === 'real' && !output.values.every((value) => Number.isInteger(value) && value >= 0);
 
-export function classMapOf(layout: Layout): ClassMap {
+export function classMapOf(layout: MapLayout): ClassMap {
   const { width, height, channels, channelsFirst } = layout;
   const { values } = layout.output;
   const data = new Uint16Array(width * height);
@@ -70,7 +71,7 @@ export function classMapOf(layout: Layout): ClassMap {
 /** The map at the source picture's size. Each pixel takes the class at its top left corner, as OpenCV's INTER_NEAREST does. */
 export function onSource(
   map: ClassMap,
-  { source, input, toSource: [scaleX, offsetX, scaleY, offsetY] }: Placement,
+  { source, input, toSource: [scaleX, offsetX, scaleY, offsetY] }: PicturePlacement,
 ): ClassMap {
   const places = (side: keyof Size, scale: number, offset: number) =>
     Array.from({ length: source[side] }, (_, at) => {

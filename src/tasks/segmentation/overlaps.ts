@@ -1,4 +1,4 @@
-import { sum } from '../../lists.js';
+import { Confusion } from '../classes/confusion.js';
 import { Counts, mean, share } from '../figures.js';
 import { valueAt } from '../outputs.js';
 
@@ -12,7 +12,8 @@ export class Overlaps {
     const overlaps = new Overlaps();
     // Neighbours are mostly alike, so runs are counted at once.
     for (let start = 0, end = 1; start < mask.length; start = end++) {
-      const [level, given] = [valueAt(mask, start), valueAt(predicted, start)];
+      const level = valueAt(mask, start);
+      const given = valueAt(predicted, start);
       while (end < mask.length && mask[end] === level && predicted[end] === given) end++;
       overlaps.#counts.add(level * BASE + given, end - start);
     }
@@ -30,26 +31,20 @@ export class Overlaps {
 
 /** mIoU over the classes that occur in the truth or in the prediction, as mmsegmentation takes it. */
 export function figuresOf(cells: readonly { label: number; choice: number; count: number }[]) {
-  const [right, actual, predicted] = [new Counts(), new Counts(), new Counts()];
-  for (const { label, choice, count } of cells) {
-    actual.add(label, count);
-    if (!Number.isNaN(choice)) predicted.add(choice, count);
-    if (label === choice) right.add(label, count);
-  }
-  const labels = [...new Set([...actual.keys(), ...predicted.keys()])].sort((a, b) => a - b);
-  const perClass = labels.map((label) => ({
+  const confusion = new Confusion();
+  for (const { label, choice, count } of cells) confusion.add(label, choice, count);
+  const perClass = confusion.classes.map(({ label, count, recall }) => ({
     label,
-    count: actual.of(label),
-    iou: share(right.of(label), actual.of(label) + predicted.of(label) - right.of(label)),
-    recall: share(right.of(label), actual.of(label)),
+    count,
+    iou: confusion.iou(label),
+    recall,
   }));
-  const pixels = sum([...actual.values()]);
   return {
-    pixels,
+    confusion,
+    pixels: confusion.samples,
     perClass,
     miou: mean(perClass.map(({ iou }) => iou)),
-    pixelAccuracy: share(sum([...right.values()]), pixels),
-    /** The pixel accuracy of a model that gives each class as often, but at random. */
-    chance: share(sum(labels.map((label) => actual.of(label) * predicted.of(label))), pixels ** 2),
+    pixelAccuracy: share(confusion.correct(), confusion.samples),
+    chance: confusion.byLuck,
   };
 }

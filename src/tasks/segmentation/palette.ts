@@ -3,6 +3,7 @@
 import { deflateSync } from 'node:zlib';
 import { DataError } from '../../errors.js';
 import { pngChunk } from '../../formats/picture/png.js';
+import type { Shape } from '../drawing.js';
 import { valueAt } from '../outputs.js';
 import type { Size } from '../placement.js';
 import { type ClassMap, UNSEEN } from './class-map.js';
@@ -12,7 +13,8 @@ const THUMBNAIL_SIDE = 256;
 /** The bits of a class are dealt out to red, green and blue in turn, from each one's highest bit down. */
 const PALETTE = Buffer.from(
   Array.from({ length: 256 * 3 }, (_, i) => {
-    const [index, channel] = [Math.floor(i / 3), i % 3];
+    const index = Math.floor(i / 3);
+    const channel = i % 3;
     return [0, 1, 2].reduce((level, round) => level | (((index >> (3 * round + channel)) & 1) << (7 - round)), 0);
   }),
 );
@@ -36,22 +38,16 @@ export function palettePng({ width, height, data }: ClassMap): Buffer {
   ]);
 }
 
-export function thumbnailSize({ width, height }: Size): Size {
-  const scale = Math.min(THUMBNAIL_SIDE / Math.max(width, height), 1);
-  return { width: Math.ceil(width * scale), height: Math.ceil(height * scale) };
-}
-
-/** Three bytes per pixel. */
-export function thumbnail(map: Size & { data: ArrayLike<number> }): Uint8Array {
-  const { width, height } = thumbnailSize(map);
+export function thumbnail(map: Size & { data: ArrayLike<number> }, side: Shape['side']): Shape {
+  const scale = Math.min(THUMBNAIL_SIDE / Math.max(map.width, map.height), 1);
+  const width = Math.ceil(map.width * scale);
+  const height = Math.ceil(map.height * scale);
   const pixels = new Uint8Array(width * height * 3);
   for (let i = 0; i < width * height; i++) {
-    const [x, y] = [
-      Math.floor(((i % width) * map.width) / width),
-      Math.floor((Math.floor(i / width) * map.height) / height),
-    ];
+    const x = Math.floor(((i % width) * map.width) / width);
+    const y = Math.floor((Math.floor(i / width) * map.height) / height);
     const index = valueAt(map.data, y * map.width + x) & 255;
     PALETTE.copy(pixels, i * 3, index * 3, index * 3 + 3);
   }
-  return pixels;
+  return { kind: 'pixels', side, width, height, data: pixels };
 }

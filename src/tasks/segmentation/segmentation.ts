@@ -1,24 +1,28 @@
 import * as z from 'zod';
+import type { Decision } from '../../decisions.js';
 import { DataError } from '../../errors.js';
 import { stemOf } from '../../formats/file-name.js';
-import { readMask } from '../../labels/mask.js';
+import { type Mask, readMask } from '../../labels/mask.js';
 import { sum } from '../../lists.js';
 import { counted, grouped, percent, some } from '../../wording.js';
+import { checkOrder } from '../classes/better-order.js';
+import { choicesOf, leftOutWarning } from '../classes/choices.js';
 import { columns, said } from '../figures.js';
+import { LabelOrientation, orientationSetting, turnedMask } from '../orientation.js';
 import { describeOutputs } from '../outputs.js';
 import {
-  checkLabelSize,
+  type Fit,
+  FitCheck,
   inputSizeOf,
   recordedPlacement,
-  type Size,
   sizeIn,
   unplaceable,
   usualPlacement,
 } from '../placement.js';
-import type { Outcome, Sample, Task } from '../task.js';
+import { type Outcome, type Sample, shareMetric, type Task } from '../task.js';
 import { type ClassMap, classMapOf, isScoreMap, layoutOf, onSource, UNSEEN } from './class-map.js';
 import { figuresOf, Overlaps } from './overlaps.js';
-import { palettePng, thumbnail, thumbnailSize } from './palette.js';
+import { palettePng, thumbnail } from './palette.js';
 
 const USUAL_IGNORED = 255;
 /** Stands for the class of a sample that has no result. */
@@ -30,38 +34,51 @@ const settings = z.strictObject({
   ignore: z
     .union([level, z.array(level), z.literal('none')], { error: 'expected a level, a list of levels, or none' })
     .optional()
-    .describe("The masks' levels that do not count. By default 255."),
+    .describe(
+      "The masks' levels that do not count. 255 never does, unless the model has such a class or this is none.",
+    ),
+  orientation: orientationSetting,
 });
-
-async function maskOf(sample: Sample) {
-  if (sample.truth?.kind !== 'mask') return undefined;
-  const mask = await readMask(sample.truth);
-  checkLabelSize(sample, mask, 'its mask is');
-  return mask;
-}
 
 export const segmentation: Task<z.output<typeof settings>, ClassMap> = {
   name: 'segmentation',
   settings,
   truths: ['mask'],
   needs: 'a map of classes, or of scores for each class',
-  metrics: ['miou', 'pixelAccuracy'],
-  saves: 'folder',
+  metrics: [shareMetric('miou', 'mIoU'), shareMetric('pixelAccuracy', 'pixel accuracy')],
+  classMetrics: [shareMetric('iou', 'IoU'), shareMetric('recall')],
+  saves: { folderOf: '.png' },
   // A detector's table is far from a picture's proportions.
   reads: (outputs, sample) => (layoutOf(outputs, sample)?.distortion ?? 2) < 1.5,
   likely: (outputs, sample) =>
     sample.truth !== undefined ||
     (inputSizeOf(sample) !== undefined && (layoutOf(outputs, sample)?.distortion ?? 1) < 0.1),
-  start({ sample: first, outputs: firstOutputs, settings: { ignore }, sink, labelOffset = 0, ...context }) {
+  start({ sample: first, outputs: firstOutputs, settings: { ignore, orientation: form }, sink, ...context }) {
     const firstLayout = layoutOf(firstOutputs, first);
     const channels = firstLayout && isScoreMap(firstLayout) ? 2 : firstLayout?.channels;
     /** Unknown where the model gives classes and not scores. */
     const count = channels === 1 ? undefined : channels;
-    const ignored = ignore === 'none' ? [] : [ignore ?? USUAL_IGNORED].flat();
-    const nameOf = (label: number) =>
-      context.classes?.[label] ?? context.model?.classes?.[label + labelOffset] ?? `class ${label}`;
-    const [total, saved, seen] = [new Overlaps(), new Set<string>(), new Set<number>()];
-    let assumed = false;
+    const classes = choicesOf(count, context);
+    const { choiceOf, knows, offset } = classes;
+    const nameOf = (label: number) => classes.nameOf(label) ?? `class ${label}`;
+    /** Whether a level of the masks is beyond every class. */
+    const isBeyond = (level: number) =>
+      offset === undefined ? level >= (context.classes?.length ?? Infinity) : level + offset >= (count ?? Infinity);
+    const hasClass255 = count !== undefined && !isBeyond(USUAL_IGNORED);
+    const ignored = ignore === 'none' ? [] : [...new Set([ignore ?? [], hasClass255 ? [] : USUAL_IGNORED].flat())];
+    const orientation = new LabelOrientation('segmentation', form);
+    const fitCheck = new FitCheck('stretched');
+    const total = new Overlaps();
+    const saved = new Set<string>();
+    const seen = new Set<number>();
+
+    /** The mask on the decoded picture, and on it the other way round where its orientation is open. */
+    async function masksOf(sample: Sample): Promise<{ mask?: Mask; otherwise?: Mask }> {
+      if (sample.truth?.kind !== 'mask') return {};
+      const mask = await readMask(sample.truth);
+      const { turn, otherwise } = orientation.of(sample, mask);
+      return { mask: turnedMask(mask, turn), otherwise: otherwise ? turnedMask(mask, otherwise) : undefined };
+    }
 
     /** Black and white masks have only 0 and 255, and there 255 is the object. */
     const isBlackAndWhite = ({ cells }: Overlaps) =>
@@ -72,23 +89,18 @@ export const segmentation: Task<z.output<typeof settings>, ClassMap> = {
     function figures(overlaps: Overlaps, blackAndWhite = isBlackAndWhite(total)) {
       const cells = overlaps.cells
         .map(({ level, given, count }) => ({ label: blackAndWhite ? level / 255 : level, given, count }))
-        .filter(({ label, given }) => given !== UNSEEN && !ignored.includes(label));
+        .filter(({ label, given }) => given !== UNSEEN && !ignored.includes(label) && knows(label));
       return figuresOf(
-        cells.map(({ given, ...cell }) => ({
-          ...cell,
-          choice: given === NO_ANSWER ? Number.NaN : given - labelOffset,
-        })),
+        cells.map(({ given, ...cell }) => ({ ...cell, choice: given === NO_ANSWER ? Number.NaN : choiceOf(given) })),
       );
     }
 
     function compare({ name }: Sample, mask: ArrayLike<number>, predicted: ArrayLike<number>): Overlaps {
       const overlaps = Overlaps.of(mask, predicted);
-      const isStranger = (level: number) =>
-        count !== undefined && level + labelOffset >= count && !ignored.includes(level);
-      const stranger = overlaps.cells.find(({ level }) => isStranger(level) && level !== USUAL_IGNORED);
+      const stranger = overlaps.cells.find(({ level }) => isBeyond(level) && !ignored.includes(level));
       if (stranger) {
         throw new DataError([
-          `the mask of ${name} holds class ${stranger.level}, and the model has ${count} classes.`,
+          `the mask of ${name} holds class ${stranger.level}, and the model has ${count ?? context.classes?.length} classes.`,
           'Are the masks for another model? --set segmentation.ignore leaves levels out, and --label-offset -1 is for classes that count from 1.',
         ]);
       }
@@ -96,20 +108,29 @@ export const segmentation: Task<z.output<typeof settings>, ClassMap> = {
       return overlaps;
     }
 
-    function placed(sample: Sample, map: ClassMap, mask: Size | undefined): ClassMap {
+    /** Pixels that the model did not see count as wrong, so that a crop gains nothing by hiding them. */
+    function rightShare(mask: Mask, map: ClassMap): number {
+      const overlaps = Overlaps.of(mask.data, map.data);
+      const { pixelAccuracy, pixels } = figures(overlaps, isBlackAndWhite(overlaps));
+      return (pixelAccuracy * pixels) / mask.data.length;
+    }
+
+    function placed(sample: Sample, map: ClassMap, mask: Mask | undefined): ClassMap {
       const recorded = recordedPlacement(sample);
       if (recorded) return onSource(map, recorded);
       if (sizeIn(sample.facts) && (mask || sink)) throw unplaceable(sample);
       if (!mask) return map;
-      assumed = true;
-      return onSource(map, usualPlacement({ width: mask.width, height: mask.height }, map, 'stretched'));
+      const placedWith = (fit: Fit) =>
+        onSource(map, usualPlacement({ width: mask.width, height: mask.height }, map, fit));
+      fitCheck.add((fit) => rightShare(mask, placedWith(fit)));
+      return placedWith('stretched');
     }
 
     function save({ name }: Sample, map: ClassMap): void {
       // a.jpg and a.png would share a stem.
       const stem = saved.has(stemOf(name)) ? name : stemOf(name);
       saved.add(stem);
-      const data = map.data.map((given) => (given === UNSEEN ? given : given - labelOffset));
+      const data = map.data.map((given) => (given === UNSEEN ? given : choiceOf(given)));
       sink?.add(`${stem}.png`, palettePng({ ...map, data }));
     }
 
@@ -118,12 +139,13 @@ export const segmentation: Task<z.output<typeof settings>, ClassMap> = {
         const layout = layoutOf(outputs, sample);
         if (!layout)
           throw new DataError(`the result for ${sample.name} is ${describeOutputs(outputs)}, which is no picture.`);
-        const mask = await maskOf(sample);
+        const { mask, otherwise } = await masksOf(sample);
         const map = placed(sample, classMapOf(layout), mask);
+        if (mask && otherwise) orientation.compare(rightShare(mask, map), rightShare(otherwise, map));
         if (sink) save(sample, map);
         const own = mask && figures(compare(sample, mask.data, map.data));
         const given = Overlaps.of(map.data, map.data).cells.filter((cell) => cell.given !== UNSEEN);
-        const labels = given.sort((a, b) => b.count - a.count).map((cell) => cell.given - labelOffset);
+        const labels = given.sort((a, b) => b.count - a.count).map((cell) => choiceOf(cell.given));
         for (const label of labels) seen.add(label);
         const describe = () => some(labels.map(nameOf));
         return {
@@ -132,12 +154,14 @@ export const segmentation: Task<z.output<typeof settings>, ClassMap> = {
           describe,
           draw: () => ({
             caption: own?.pixels ? `mIoU ${own.miou.toFixed(2)}; found ${describe()}` : describe(),
-            masks: { ...thumbnailSize(map), predicted: thumbnail(map), truth: mask && thumbnail(mask) },
+            legend: mask && 'The predicted mask comes first, and then the true one.',
+            size: { width: map.width, height: map.height },
+            panels: [[thumbnail(map, 'predicted')], ...(mask ? [[thumbnail(mask, 'truth')]] : [])],
           }),
         };
       },
       async miss(sample) {
-        const mask = await maskOf(sample);
+        const { mask } = await masksOf(sample);
         if (mask) compare(sample, mask.data, new Uint16Array(mask.data.length).fill(NO_ANSWER));
       },
       agreement(a, b) {
@@ -154,7 +178,7 @@ export const segmentation: Task<z.output<typeof settings>, ClassMap> = {
           ];
           return { metrics: {}, atChance: false, summary, warnings: [], details: {} };
         }
-        const { miou, pixelAccuracy, pixels, chance, perClass } = figures(total);
+        const { miou, pixelAccuracy, pixels, chance, perClass, confusion } = figures(total);
         if (pixels === 0)
           throw new DataError(
             `every pixel of the masks is ${ignored.join(' or ')}, which --set segmentation.ignore leaves out.`,
@@ -173,22 +197,37 @@ export const segmentation: Task<z.output<typeof settings>, ClassMap> = {
         const unseen = sum(total.cells.filter(({ given }) => given === UNSEEN).map(({ count }) => count));
         const atChance = chance < 1 && (pixelAccuracy - chance) / (1 - chance) < 0.05;
         const rows = perClass.map(({ label, iou }) => [nameOf(label), iou.toFixed(4)]);
+        const unknown = total.cells.filter(({ level }) => !knows(level) && !ignored.includes(level));
+        const lacking = [...new Set(unknown.map(({ level }) => nameOf(level)))];
+        const unscored = sum(unknown.map(({ count }) => count));
+        const order = checkOrder(confusion, classes, 'pixel accuracy', nameOf);
+        const decisions: Decision[] = classes.decision ? [classes.decision] : [];
+        if (blackAndWhite)
+          decisions.push({
+            subject: 'masks',
+            choice: '255 is class 1',
+            evidence: 'shown',
+            source: 'they hold only 0 and 255',
+          });
         return {
           metrics: { miou, pixelAccuracy },
           atChance,
           summary: said([
-            assumed && 'The pictures are assumed to have been stretched; --dataset would tell.',
-            blackAndWhite && 'The masks hold only 0 and 255, so 255 was taken for class 1.',
             `  mIoU            ${miou.toFixed(4)}  (${counted(perClass.length, 'class', 'classes')})`,
             `  pixel accuracy  ${percent(pixelAccuracy)}  (${counted(pixels, 'pixel')})`,
           ]).concat(rows.length <= MOST_PRINTED ? columns([['class', 'IoU'], ...rows]) : []),
           warnings: said([
             unseen > 0 &&
               `${grouped(unseen)} pixels of the masks were cropped away before the model, and do not count.`,
+            unscored > 0 && leftOutWarning(lacking, counted(unscored, 'pixel')),
+            order.warning,
             atChance &&
               'the pixels are classed no better than by chance. Check the preprocessing, and how the masks number their classes.',
           ]),
+          decisions: [...decisions, ...orientation.decisions, ...fitCheck.decisions],
+          refusal: orientation.refusal ?? fitCheck.refusal ?? order.refusal,
           details: {
+            leftOut: unscored > 0 ? { classes: lacking, count: unscored } : undefined,
             settings: { ignore: blackAndWhite ? [] : ignored },
             perClass: perClass.map(({ label, ...each }) => ({ name: nameOf(label), ...each })),
           },

@@ -2,12 +2,13 @@
 import { longAxes } from '../../../tensor/tensor.js';
 import { sigmoid } from '../../figures.js';
 import { isProbability, type Outputs } from '../../outputs.js';
-import { byScore, type Candidate, fromCentre } from '../boxes.js';
-import { type Head, passes, type Reading, Rows, type Rules } from './head.js';
+import { byScore, fromCentre, type ScoredBox } from '../boxes.js';
+import { type Head, type HeadReading, passes, Rows, type Rules } from './head.js';
 
 /** The likeliest class after a softmax. The last class, which means "no object", is never chosen. */
 function bestOf(logits: Rows, row: number) {
-  let [index, total] = [0, 0];
+  let index = 0;
+  let total = 0;
   for (let column = 1; column < logits.width - 1; column++)
     if (logits.at(row, column) > logits.at(row, index)) index = column;
   for (let column = 0; column < logits.width; column++)
@@ -22,11 +23,11 @@ function tablesOf(outputs: Outputs): { logits: Rows; boxes: Rows } | undefined {
   return boxes && logits && { logits, boxes };
 }
 
-type Scored = Omit<Candidate, 'box'>;
+type Scored = Omit<ScoredBox, 'box'>;
 
 /** `spare` is how many of the logits stand for no class. */
 function readerOf(spare: 0 | 1, scoresOf: (logits: Rows, row: number, rules: Rules) => Scored[]): Head['read'] {
-  return (outputs, { classes }): Reading | undefined => {
+  return (outputs, { classes }): HeadReading | undefined => {
     const { logits, boxes } = tablesOf(outputs) ?? {};
     if (!logits || !boxes) return undefined;
     return {

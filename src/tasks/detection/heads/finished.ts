@@ -4,7 +4,6 @@ import { type Head, Rows } from './head.js';
 /** The names under which such detections stand for a model's output. Rows are x, y, width, height, score and category id. */
 export const FINISHED = {
   source: 'finished detections',
-  fromZero: 'finished detections, with a category 0',
   fractions: 'finished detections, as fractions',
 } as const;
 
@@ -20,7 +19,6 @@ export const finished: Head = {
     return {
       plausible: () => true,
       rows: rows.count,
-      fromZero: output.name === FINISHED.fromZero,
       decode: (rules) => ({
         candidates: rows.indices
           .map((row) => ({ box: rows.four(row), score: rows.at(row, 4), index: rows.at(row, 5) }))

@@ -1,7 +1,7 @@
 import { longAxes } from '../../../tensor/tensor.js';
 import { type Output, type Outputs, valueAt } from '../../outputs.js';
 import type { Fit, Size } from '../../placement.js';
-import type { Box, Candidate } from '../boxes.js';
+import type { Box, ScoredBox } from '../boxes.js';
 
 /** The settings with which a detector's own project evaluates it. */
 export interface Rules {
@@ -15,7 +15,7 @@ export interface Rules {
 }
 
 /** What is known beside the outputs. */
-export interface Clues {
+export interface HeadHints {
   /** The size of the model's input. */
   input?: Size;
   /** How many classes the model's metadata or the labels have. */
@@ -23,7 +23,7 @@ export interface Clues {
 }
 
 export interface Decoded {
-  candidates: Candidate[];
+  candidates: ScoredBox[];
   /** `input` is the input's pixels, `fractions` is of the input, and `content` is fractions of it without its padding. */
   units: 'input' | 'fractions' | 'content' | 'source';
 }
@@ -38,16 +38,14 @@ export interface Head {
   /** Where its classes are category ids, what to add to get the id. Otherwise they count the classes from 0. */
   idOffset?(outputs: Outputs): number | undefined;
   /** Undefined where the shapes are not this head's. */
-  read(outputs: Outputs, clues: Clues): Reading | undefined;
+  read(outputs: Outputs, hints: HeadHints): HeadReading | undefined;
 }
 
-export interface Reading {
+export interface HeadReading {
   /** Whether the values also look like this head's. A head that the user names does not need that. */
   plausible(): boolean;
   /** How many classes the model has, where the shapes tell. */
   classes?: number;
-  /** Its category ids are known to start at 0. */
-  fromZero?: boolean;
   /** How many boxes there are to choose from. */
   rows: number;
   decode(rules: Rules): Decoded;
@@ -103,7 +101,7 @@ export function tableIn(outputs: Outputs, test: (width: number) => boolean): Row
 }
 
 /** TFLite's exports of YOLO give boxes as fractions. No real box in pixels is that small. */
-export const unitsOf = (candidates: readonly Candidate[]): Decoded['units'] =>
+export const unitsOf = (candidates: readonly ScoredBox[]): Decoded['units'] =>
   candidates.every(({ box }) => box.every((value) => value < 2)) ? 'fractions' : 'input';
 
 export const passes = (score: number, rules: Rules): boolean => score >= rules.score && score > 0;

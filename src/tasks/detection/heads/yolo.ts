@@ -2,7 +2,7 @@
 import { DataError } from '../../../errors.js';
 import { isProbability } from '../../outputs.js';
 import type { Size } from '../../placement.js';
-import { type Box, type Candidate, fromCentre } from '../boxes.js';
+import { type Box, fromCentre, type ScoredBox } from '../boxes.js';
 import { type Head, passes, type Rows, type Rules, tableIn, unitsOf } from './head.js';
 import { isDetectionOutput, isEndToEnd } from './listed.js';
 
@@ -13,11 +13,11 @@ const MOST_OFFSET = 16;
 
 /** The class scores start at column 4, or at 5 where objectness comes first. */
 function candidatesOf(rows: Rows, first: 4 | 5, rules: Rules, boxOf = (row: number) => fromCentre(...rows.four(row))) {
-  const candidates: Candidate[] = [];
+  const candidates: ScoredBox[] = [];
   for (let row = 0; row < rows.count; row++) {
     const objectness = first === 5 ? rows.at(row, 4) : 1;
     if (!passes(objectness, rules)) continue;
-    let best: Candidate | undefined;
+    let best: ScoredBox | undefined;
     let box: Box | undefined;
     for (let column = first; column < rows.width; column++) {
       const score = Math.fround(objectness * rows.at(row, column));
@@ -49,7 +49,8 @@ function gridsOf(cells: number, input: Size | undefined) {
   const { width, height } = input ?? { width: side, height: side };
   let end = 0;
   const grids = STRIDES.map((stride) => {
-    const [start, across] = [end, Math.floor(width / stride)];
+    const start = end;
+    const across = Math.floor(width / stride);
     end += across * Math.floor(height / stride);
     return { stride, across, start, end };
   });
@@ -104,7 +105,8 @@ export const yolox: Head = {
       if (!grid) throw new DataError(`the model gives ${table.count} rows, which are not the cells of YOLOX's grids.`);
       const { stride, across, start } = grid;
       const [x, y, width, height] = table.four(row);
-      const [column, line] = [(row - start) % across, Math.floor((row - start) / across)];
+      const column = (row - start) % across;
+      const line = Math.floor((row - start) / across);
       return fromCentre(
         (x + column) * stride,
         (y + line) * stride,

@@ -9,13 +9,13 @@ export class Confusion {
   samples = 0;
 
   /** `choice` is NaN where there is no answer. */
-  add(label: number, choice: number): void {
+  add(label: number, choice: number, count = 1): void {
     const row = this.#rows.get(label) ?? new Counts();
     this.#rows.set(label, row);
-    row.add(choice);
-    this.#actual.add(label);
-    if (!Number.isNaN(choice)) this.#predicted.add(choice);
-    this.samples++;
+    row.add(choice, count);
+    this.#actual.add(label, count);
+    if (!Number.isNaN(choice)) this.#predicted.add(choice, count);
+    this.samples += count;
   }
 
   cell(label: number, choice: number): number {
@@ -25,6 +25,16 @@ export class Confusion {
   /** How many samples would be right if each label were `labelFor` of itself. */
   correct(labelFor = (label: number) => label): number {
     return sum([...this.#rows.keys()].map((label) => this.cell(label, labelFor(label))));
+  }
+
+  /** For each label, the answer that most of its samples got, and at least two. */
+  usualChoices(): Map<number, number> {
+    const choices = new Map<number, number>();
+    for (const [label, row] of this.#rows) {
+      for (const [choice, count] of row)
+        if (count > 1 && count * 2 > this.#actual.of(label)) choices.set(label, choice);
+    }
+    return choices;
   }
 
   /** Every class that occurs among the labels or the predictions, as in scikit-learn. */
@@ -41,11 +51,19 @@ export class Confusion {
     return mean(this.classes.map(({ f1 }) => f1));
   }
 
+  iou(label: number): number {
+    const right = this.cell(label, label);
+    return share(right, this.#actual.of(label) + this.#predicted.of(label) - right);
+  }
+
   /** The accuracy of a model that gives each answer as often as this one does, but at random. */
-  chance(classCount: number | undefined): number {
-    if (this.#actual.size === 1) return share(1, classCount ?? 0);
+  get byLuck(): number {
     const lucky = [...this.#actual].map(([label, count]) => count * this.#predicted.of(label));
-    return sum(lucky) / this.samples ** 2;
+    return share(sum(lucky), this.samples ** 2);
+  }
+
+  chance(classCount: number | undefined): number {
+    return this.#actual.size === 1 ? share(1, classCount ?? 0) : this.byLuck;
   }
 
   /** Whether the lead over chance is tiny, or is modest and within two standard errors. A few samples tell nothing. */
@@ -56,17 +74,4 @@ export class Confusion {
     const kappa = lead / (1 - chance);
     return kappa < 0.05 || (kappa < 0.3 && lead < 2 * Math.sqrt((chance * (1 - chance)) / this.samples));
   }
-}
-
-/** The chance that a sample of class 1 scores above one of class 0. A tie counts as a half. */
-export function areaUnderCurve(negatives: readonly number[], positives: readonly number[]): number | undefined {
-  if (negatives.length === 0 || positives.length === 0) return undefined;
-  const sorted = Float64Array.from(negatives).sort();
-  let [below, notAbove, wins] = [0, 0, 0];
-  for (const score of Float64Array.from(positives).sort()) {
-    while ((sorted[below] ?? Number.NaN) < score) below++;
-    while ((sorted[notAbove] ?? Number.NaN) <= score) notAbove++;
-    wins += (below + notAbove) / 2;
-  }
-  return wins / (negatives.length * positives.length);
 }

@@ -2,6 +2,7 @@
 import { DataError } from '../../errors.js';
 import { sum } from '../../lists.js';
 import { counted, grouped, some } from '../../wording.js';
+import { leftOutWarning } from '../classes/choices.js';
 import { Counts, columns, precisionAndRecall, said } from '../figures.js';
 import type { Outcome } from '../task.js';
 import { type Arrival, type Pick, pairArrivals, type Track } from './track.js';
@@ -9,22 +10,26 @@ import { type Arrival, type Pick, pairArrivals, type Track } from './track.js';
 /** Below this F1, a picker has found next to nothing. */
 const CHANCE = 0.05;
 
-export class Tally {
+export class PickFigures {
   readonly #phases;
   /** Arrivals that are not scored: by the name of a phase that the model lacks, and those outside every window. */
-  readonly #strangers = new Counts<string>();
+  readonly #otherPhases = new Counts<string>();
   #outside = 0;
   /** Picks that meet an arrival of any phase. */
   #timely = 0;
 
-  constructor(names: readonly string[]) {
+  /** `stated` says that the order of the classes was not a guess. */
+  constructor(
+    names: readonly string[],
+    private readonly stated: boolean,
+  ) {
     this.#phases = names.map((name) => ({ name, picks: 0, arrivals: 0, right: 0, seconds: 0 }));
   }
 
   add(track: Track, picks: readonly Pick[], reach: number): void {
     const covered = track.arrivals.filter((arrival) => track.covers(arrival));
     this.#outside += track.arrivals.length - covered.length;
-    for (const { name } of covered) if (!this.#phases.some((phase) => phase.name === name)) this.#strangers.add(name);
+    for (const { name } of covered) if (!this.#phases.some((phase) => phase.name === name)) this.#otherPhases.add(name);
     const unnamed = (list: readonly Arrival[]) => list.map(({ position }) => ({ name: '', position }));
     this.#timely += pairArrivals(unnamed(picks), unnamed(covered), reach).length;
     for (const phase of this.#phases) {
@@ -43,9 +48,9 @@ export class Tally {
 
   #nothingToScore(): DataError {
     const phases = this.#phases.map(({ name }) => name).join(' and ');
-    if (this.#strangers.size > 0)
+    if (this.#otherPhases.size > 0)
       return new DataError(
-        `the labels hold ${some([...this.#strangers.keys()])}, and the model picks ${phases}. See --set picks.classes.`,
+        `the labels hold ${some([...this.#otherPhases.keys()])}, and the model picks ${phases}. See --set picks.classes.`,
       );
     if (this.#outside === 0) return new DataError('the labels hold no arrival for these recordings.');
     return new DataError(
@@ -54,7 +59,9 @@ export class Tally {
   }
 
   finish(labelled: boolean): Outcome {
-    const [picks, arrivals, right] = [this.#total('picks'), this.#total('arrivals'), this.#total('right')];
+    const picks = this.#total('picks');
+    const arrivals = this.#total('arrivals');
+    const right = this.#total('right');
     if (!labelled) {
       const summary = [
         `Found ${this.#phases.map((phase) => counted(phase.picks, `${phase.name} pick`)).join(' and ')}.`,
@@ -75,6 +82,10 @@ export class Tally {
       if (phase.right > 0) metrics[`${name}.mae`] = phase.seconds / phase.right;
     }
     const swapped = this.#timely >= 3 && right * 3 < this.#timely;
+    const wrongPhase =
+      'the picks meet the arrivals under the wrong phase. State the order of the classes, as in --set picks.classes=P,S,noise.';
+    const lacking = [...this.#otherPhases.keys()];
+    const unscored = sum([...this.#otherPhases.values()]);
     const rows = scored.map((phase) => [
       phase.name,
       ...[phase.arrivals, phase.picks, phase.right].map(grouped),
@@ -88,15 +99,15 @@ export class Tally {
       warnings: said([
         this.#outside > 0 &&
           `${counted(this.#outside, 'arrival lies', 'arrivals lie')} outside the windows that were run, and went unscored.`,
-        this.#strangers.size > 0 &&
-          `the model does not pick ${some([...this.#strangers.keys()])}, so those arrivals went unscored.`,
-        swapped &&
-          'the picks meet the arrivals under the wrong phase. State the order of the classes, as in --set picks.classes=P,S,noise.',
+        unscored > 0 && leftOutWarning(lacking, counted(unscored, 'arrival')),
+        swapped && wrongPhase,
         !swapped &&
           f1 < CHANCE &&
           'next to no pick is right, which is no better than chance. Check the order of the channels, the sample rate, and --set picks.classes.',
       ]),
+      refusal: swapped && !this.stated ? wrongPhase : undefined,
       details: {
+        leftOut: unscored > 0 ? { classes: lacking, count: unscored } : undefined,
         predictions: picks,
         perClass: scored.map(({ name, arrivals: count, precision, recall, f1 }) => ({
           name,

@@ -1,0 +1,54 @@
+// Whether a detector gives the objects that it finds the labels' classes.
+import type { TrueBox } from '../../labels/truth.js';
+import { counted, grouped, some } from '../../wording.js';
+import { checkOrder, type OrderCheck } from '../classes/better-order.js';
+import { Confusion } from '../classes/confusion.js';
+import { Counts, mean } from '../figures.js';
+import { type Detection, pairUp } from './boxes.js';
+import type { DetectorCategories } from './categories.js';
+
+/** So many found objects are enough to tell whether the classes are in the right order. */
+export const ENOUGH_OBJECTS = 2000;
+
+export class ClassCheck {
+  readonly #given = new Set<number | undefined>();
+  readonly #confusion = new Confusion();
+  /** Mistakes in words, such as "cat as dog". */
+  readonly #mistakes = new Counts<string>();
+
+  constructor(
+    private readonly categories: DetectorCategories,
+    private readonly nameOf: (label: number) => string,
+  ) {}
+
+  add(all: readonly Detection[], sure: readonly Detection[], truth: readonly TrueBox[]): void {
+    for (const { label } of all) this.#given.add(label);
+    if (this.#confusion.samples >= ENOUGH_OBJECTS) return;
+    for (const [{ label, index }, object] of pairUp(sure, truth)) {
+      this.#confusion.add(object.label, label ?? Number.NaN);
+      if (label !== object.label)
+        this.#mistakes.add(`${this.nameOf(object.label)} as ${this.categories.nameOf(index)}`);
+    }
+  }
+
+  finish(perClass: readonly { label: number; ap: number }[]): OrderCheck {
+    const order = checkOrder(this.#confusion, this.categories, 'the share of right classes', this.nameOf);
+    if (order.refusal ?? order.warning) return order;
+    const found = this.#confusion.samples;
+    const right = this.#confusion.correct();
+    if (found >= 10 && right < 0.3 * found) {
+      const [commonest] = [...this.#mistakes].sort(([, a], [, b]) => b - a);
+      const finding = `the model found ${counted(found, 'object')} and gave only ${grouped(right)} the labels' class; it most often took ${commonest?.[0]}.`;
+      if (!this.categories.unconfirmed) return { warning: finding };
+      return {
+        refusal: `${finding} The labels may have other categories, or number them otherwise: see --classes, --label-offset and --set detection.classes.`,
+      };
+    }
+    const given = perClass.filter(({ label }) => this.#given.has(label));
+    if (given.length === 0 || given.length * 5 > perClass.length || right < 10) return {};
+    const names = some(given.map(({ label }) => this.nameOf(label)));
+    return {
+      warning: `the model gave only ${given.length} of the ${perClass.length} classes in the labels (${names}). On those alone, mAP is ${mean(given.map(({ ap }) => ap)).toFixed(4)}. If it has no others, list them in a file for --classes.`,
+    };
+  }
+}
