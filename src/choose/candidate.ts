@@ -16,6 +16,8 @@ export interface Choice {
 export interface Question {
   /** What it decides, such as "values" or "geometry". */
   subject: string;
+  /** What `--set` calls it, where the listed recipes may not show that. */
+  option?: string;
   /** The likeliest first. */
   choices: Choice[];
   /** Tried only if the model is at chance with all of `choices`. */

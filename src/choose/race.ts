@@ -10,7 +10,7 @@ const STEP = 4;
  */
 const RISK = { meanwhile: 0.001, atLast: 0.015 };
 /** A gain that must not be missed, as a share of the best recipe's merit, and the odds against missing it. */
-const LARGE = { gain: 0.2, odds: 30 };
+const LARGE = { gain: 0.2, odds: 60 };
 /** A gain that is looked for only while the budget lasts. A smaller one is a tie. */
 const MATTERS = 0.06;
 /** A rival that is this far ahead when the samples run out, though not clearly, leaves the question open. */

@@ -147,19 +147,26 @@ export class Search {
 
   async run(questions: readonly Question[], usual: Planned): Promise<Found> {
     const found = await this.#improve(questions, usual);
-    if (found.verdict === 'works' || found.best.trial.samples === 0 || this.ranking) return found;
-    // Two answers may be wrong at once, so that changing either alone shows nothing.
-    const widened = questions.map((question) => ({
+    const { best, verdict } = found;
+    if (best.trial.samples === 0 || this.ranking) return found;
+    // Two answers may be wrong at once, so that changing either alone shows nothing. Or one wrong answer makes up for
+    // another, as a louder channel does for a missing scaling. A picture's values and geometry are independent.
+    const isChanged = best.choices.some((choice, i) => choice !== usual.choices[i]);
+    if (verdict === 'works' && (!isChanged || isOfPictures(best.survey))) return found;
+    const widened = questions.map(({ choices, lastResorts = [], ...question }) => ({
       ...question,
-      choices: [...question.choices, ...(question.lastResorts ?? [])],
+      choices: verdict === 'works' ? choices : [...choices, ...lastResorts],
     }));
     const lists = widened.map(({ choices }) => choices);
-    const { winner } = await this.#race(combinations(lists, MOST_COMBINED));
-    return (await this.#judge(winner)) === 'works' ? this.#improve(widened, winner) : found;
+    const { winner } = await this.#race([best.choices, ...combinations(lists, MOST_COMBINED)]);
+    const isBetter = winner.trial !== best.trial && (await this.#judge(winner)) === 'works';
+    return isBetter ? this.#improve(widened, winner) : found;
   }
 }
 
+const isOfPictures = ({ plan }: Survey) => Boolean(plan.outputs[0]?.spec.axes.includes('height'));
+
 const fingerprintOf = ({ plan }: Survey) => plan.outputs.map(({ fingerprint }) => fingerprint).join();
 
-const effortFor = ({ labelling, plan }: Survey) =>
-  describesWhole(labelling.kind) || !plan.outputs[0]?.spec.axes.includes('height') ? EFFORT.whole : EFFORT.located;
+const effortFor = (survey: Survey) =>
+  describesWhole(survey.labelling.kind) || !isOfPictures(survey) ? EFFORT.whole : EFFORT.located;

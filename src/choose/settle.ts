@@ -155,7 +155,9 @@ async function refusal(search: Search, asked: readonly Asked[], first: Planned, 
     const candidate = combine(choices);
     return { description: candidate.description, words: wordsFor(candidate) };
   });
-  const subjects = asked.filter(({ isOpen }) => isOpen).map(({ subject }) => subject);
+  const subjects = asked
+    .filter(({ isOpen }) => isOpen)
+    .map(({ subject, option }) => (option ? `${subject} by ${option}` : subject));
   return new UnsettledRecipeError([`the recipe is not known (${subjects.join(', ')}): ${reason}.`, remedy], recipes);
 }
 

@@ -91,16 +91,16 @@ export async function recordingQuestions({ inputs, model, changes }: ChooseReque
 
   const integers = { description: 'as 16-bit integers', set: { normalize: { scale: 32768 } } };
   const scaling = scaled([...selfScaled('each channel'), ...(isAudio ? [integers] : [])]);
-  const where = { subject: 'window.mode', choices: [...published, ...placements] };
+  const where = { subject: 'windows', option: 'window.mode', choices: [...published, ...placements] };
   // A built-in pipeline has its own channels and rate.
   if (published.length > 0) return { questions: [where, scaling] };
   const rates = unlessSet(rateChoices(rate, isAudio), 'resample');
   return {
     questions: [
       where,
-      { subject: 'channels.order', choices: unlessSet(channels, 'channels') },
       scaling,
-      { subject: 'resample.rate', choices: rates },
+      { subject: 'channel', option: 'channels.order', choices: unlessSet(channels, 'channels') },
+      { subject: 'rate', option: 'resample.rate', choices: rates },
     ],
   };
 }

@@ -95,7 +95,7 @@ export function spectrogramQuestions(
     return [{ subject: 'spectrogram', choices: [...published, ...own] }];
   }
   return [
-    { subject: 'spectrogram.hopLength and nFft', choices: hops },
+    { subject: 'hop', option: 'spectrogram.hopLength and nFft', choices: hops },
     { subject: 'convention', choices: conventions },
   ];
 }
