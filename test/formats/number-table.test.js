@@ -176,3 +176,9 @@ test('bad cells in the first rows are refused, and those rows are not taken for 
   const input = tableOf('time,x,y', (row, value) => `${moment(row)},${row < 3 ? 'ERR,ERR' : `${value},1`}`);
   await assert.rejects(read(input), dataError(/line 2: "ERR" in the column x/));
 });
+
+test('a clock that is rounded to milliseconds gives its true rate and no gaps', async () => {
+  const rows = Array.from({ length: 2000 }, (_, row) => `${(row / 800).toFixed(3)},1`);
+  const { rate, values } = await read(file('log.csv', `time,x\n${rows.join('\n')}`));
+  assert.deepEqual([rate, values.length], [800, 2000]);
+});

@@ -50,6 +50,23 @@ export function unitOf(heading: string, first: number, step: number): number | u
 
 const stepsOf = (times: readonly number[]) => times.map((time, i) => time - Number(times[i - 1])).slice(1);
 
+/**
+ * The longest step of a clock that is often late but keeps to one line, as rounding and jitter leave it. Rows that are
+ * lost at random would lead it away from that line.
+ */
+function longestJitter(steps: readonly number[], median: number): number | undefined {
+  const short = steps.filter((step) => step < 4 * median);
+  const late = short.filter((step) => isJump(step, median));
+  if (late.length < Math.max(20, steps.length / 100)) return undefined;
+  const mean = sum(short) / short.length;
+  let lead = 0;
+  for (const step of short) {
+    lead += step - mean;
+    if (Math.abs(lead) > 2 * mean) return undefined;
+  }
+  return Math.max(...late);
+}
+
 /** The step from row to row. Where rounding makes the clock alternate between two steps, it is the larger. */
 export function usualStep(times: readonly number[]): number {
   const steps = stepsOf(times).filter((step) => step > 0);
@@ -58,7 +75,8 @@ export function usualStep(times: readonly number[]): number {
   const spacings = stepsOf(doubles);
   const isRounding =
     doubles.length * 25 > steps.length && spacings.length >= 3 && Math.max(...spacings) - Math.min(...spacings) <= 1;
-  return isRounding ? median * 1.5 : median;
+  if (isRounding) return median * 1.5;
+  return Math.max(median, (longestJitter(steps, median) ?? 0) / 1.5);
 }
 
 export const isJump = (step: number, usual: number): boolean => step > JUMP * usual || -step > usual;

@@ -85,7 +85,10 @@ export class GapFinder {
       ]);
     const drift = this.#leadAt(this.#lastRow) - mean * sum(gaps.map(({ missingRows }) => missingRows));
     if (Math.abs(drift) > MAX_DRIFT * this.#rows * mean + 2 * usual)
-      throw new DataError([`its clock "${this.name}" changes its rate. Split the file where it does.`, IGNORE_CLOCK]);
+      throw new DataError([
+        `its clock "${this.name}" is too unsteady for one rate, or changes its rate. If so, split the file there.`,
+        IGNORE_CLOCK,
+      ]);
     return gaps;
   }
 }
