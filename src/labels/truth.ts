@@ -14,10 +14,14 @@ export interface TrueEvent {
   name: string;
   /** Counted from the source's first sample, at the source's own rate. */
   sample?: number;
+  /** The rate at which `sample` counts, where the labels state one of their own. */
+  sampleRate?: number;
   /** In microseconds since 1970, UTC. */
   time?: number;
   /** How long it lasts, in seconds. */
   duration?: number;
+  /** It lasts until the next event that does so too, as a heart's rhythm does. */
+  untilNext?: true;
 }
 
 export interface TrueBoxes {

@@ -1,7 +1,6 @@
 // Puts a recording's annotations and row labels on its present clock, and finds the label of a window.
 
 import { DataError } from '../../errors.js';
-import type { Annotation } from '../../formats/written-labels.js';
 import type { TrueEvent } from '../../labels/truth.js';
 import { type Recording, type RowLabel, rateOf } from './recording.js';
 
@@ -12,7 +11,7 @@ export interface Mark {
   length: number;
 }
 
-function sampleOf(input: Recording, { name, sample, sampleRate, time }: TrueEvent & Partial<Annotation>): number {
+function sampleOf(input: Recording, { name, sample, sampleRate, time }: TrueEvent): number {
   if (sample !== undefined)
     return sampleRate ? (sample * rateOf(input)) / sampleRate : sample / (input.sourceStep ?? 1);
   if (time === undefined || input.start === undefined)
@@ -21,7 +20,7 @@ function sampleOf(input: Recording, { name, sample, sampleRate, time }: TrueEven
 }
 
 /** Gives each event's position after trimming and resampling, sorted by time. */
-export function placed(input: Recording, events: readonly (TrueEvent & Partial<Annotation>)[]): Mark[] {
+export function placed(input: Recording, events: readonly TrueEvent[]): Mark[] {
   const sorted = events
     .map((event) => ({ event, at: Math.round(sampleOf(input, event) - input.skipped) }))
     .sort((a, b) => a.at - b.at);

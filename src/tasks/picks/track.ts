@@ -1,6 +1,5 @@
 // One recording, while its windows come in.
 import { DataError } from '../../errors.js';
-import type { Annotation } from '../../formats/written-labels.js';
 import type { TrueEvent } from '../../labels/truth.js';
 import { isoTime } from '../../stages/signal/recording.js';
 import type { Sample } from '../task.js';
@@ -72,7 +71,7 @@ export class Track {
     });
   }
 
-  #positionOf({ sample, sampleRate, time }: TrueEvent & Partial<Annotation>): number {
+  #positionOf({ sample, sampleRate, time }: TrueEvent): number {
     if (sample !== undefined) return sampleRate ? (sample * this.rate) / sampleRate : sample / this.#step;
     if (time !== undefined && this.#origin !== undefined) return ((time - this.#origin) * this.rate) / 1e6;
     throw new DataError(`the labels give times in UTC, and ${this.source} has no clock. Give the arrivals in samples.`);
