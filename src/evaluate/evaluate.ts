@@ -1,8 +1,11 @@
 // The one loop from samples to outputs to metrics.
+import { setImmediate } from 'node:timers/promises';
 import type { OutputSource, Result } from '../results/source.js';
 import { type Outputs, realOutputs } from '../tasks/outputs.js';
 import type { Scoring } from '../tasks/scoring.js';
 import type { Judgement, Sample } from '../tasks/task.js';
+
+const TURN_MILLISECONDS = 20;
 
 export interface ScoredSource {
   source: OutputSource;
@@ -22,7 +25,13 @@ function* outputsAhead({ ahead, model }: OutputSource): Generator<[Sample, Outpu
 /** Takes the sources through the samples in step, so that comparing them keeps nothing in memory. */
 export async function* evaluate(sources: readonly ScoredSource[]): AsyncGenerator<Evaluated[]> {
   for (const { source, scoring } of sources) scoring?.readAhead(() => outputsAhead(source));
+  let lastTurn = performance.now();
   for (;;) {
+    // Saved results and some runtimes never wait for anything, so Ctrl-C and the caller's timers need a turn.
+    if (performance.now() - lastTurn > TURN_MILLISECONDS) {
+      await setImmediate();
+      lastTurn = performance.now();
+    }
     const round: Evaluated[] = [];
     for (const { source, scoring } of sources) {
       const next = await source.results.next();

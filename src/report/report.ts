@@ -119,7 +119,6 @@ export async function report(folder: string, options: ReportOptions): Promise<Re
     flag: '--output',
     reads,
     overwrite,
-    isOurs: (start) => start.includes(`<title>${TITLE}`),
   });
 
   const { result, worst = [] } = model ? await runModel(options, labelled) : {};

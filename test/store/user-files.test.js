@@ -15,7 +15,7 @@ import {
 import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { create as createTar } from 'tar';
-import { prepare, verify } from '#dist/index.js';
+import { prepare, report, verify } from '#dist/index.js';
 import { openTensors } from '#dist/store/tensors.js';
 import { reserveFile, reserveFolder } from '#dist/store/user-files.js';
 import { whileUnchanged } from '#dist/store/watch.js';
@@ -40,6 +40,14 @@ test("a user's table is kept although it has the heading of saved predictions", 
 test("a user's pipeline is kept although it starts with our schema's comment", async () => {
   const savePipeline = file('mine.yaml', '# yaml-language-server: $schema=/schema.json\n\nstages: []\n');
   await assert.rejects(prepare('array', { input: arrays({ a: 1 }), output: newPath(), savePipeline }), notOurs);
+});
+
+test('a report is replaced only until the user edits it', async () => {
+  const { output: dataset } = await prepared({ a: 1 });
+  const output = newPath('report.html');
+  for (const _ of [1, 2]) await report(dataset, { output });
+  appendFileSync(output, '<p>My notes</p>');
+  await assert.rejects(report(dataset, { output }), notOurs);
 });
 
 test('a file of ours is kept once it is edited, even at the same size and time', () => {

@@ -30,7 +30,7 @@ const journalsOf = (workspace: Workspace, output: string): string =>
 /** The terms are added up, so their order does not matter. */
 const term = (name: string, state: string | number | undefined) => crc32(`${name}\t${state}`);
 
-export class Census {
+export class UnchangedCheck {
   readonly #counts = { sources: 0, files: 0, sum: 0 };
 
   addUnit({ source, stamp, unit }: JournalEntry, samples: readonly JournalSample[]): void {

@@ -26,7 +26,7 @@ import { writeCompanions } from '../state/companions.js';
 import type { JournalEntry, JournalOf } from '../state/journal.js';
 import { arePacksCurrent } from '../state/pack-receipt.js';
 import { isCurrent } from '../state/stamp.js';
-import { Census } from '../state/unchanged-check.js';
+import { UnchangedCheck } from '../state/unchanged-check.js';
 import { Packing } from './packing.js';
 import { type HeldOutput, recordsOf } from './sample-records.js';
 import { type Summary, Totals } from './totals.js';
@@ -69,7 +69,8 @@ function earlierOutputs(job: Job, before: Manifest | undefined, sources: readonl
   for (const [name, spec] of Object.entries(before?.outputs ?? {})) {
     if (!held.includes(name) || outputs.some((output) => output.name === name)) continue;
     const sink = target.sink(claimsIn(workspace).get(name)?.destination ?? { name, spec });
-    const [journal, current] = [journalOf(name), journalOf(outputs[0].name)];
+    const journal = journalOf(name);
+    const current = journalOf(outputs[0].name);
     const alike = sources.every((source) => areAlike(journal.entriesOf(source.name), current.entriesOf(source.name)));
     if (alike && (!isPackSink(sink) || arePacksCurrent(job, name, sources, journal))) kept.push({ name, sink });
     else
@@ -122,8 +123,8 @@ const listedSamples = ({ workspace, subset: own }: Job): Iterable<ListedSample> 
   },
 });
 
-/** `pile` names the part in which this run wrote the samples of packed outputs at their expected places. */
-export function publish(job: Job, about: About, journalOf: JournalOf, pile?: string): Summary {
+/** `sharedPart` names the part in which this run wrote packed outputs' samples at their expected places. */
+export function publish(job: Job, about: About, journalOf: JournalOf, sharedPart?: string): Summary {
   const { workspace, subset, target } = job;
   const before = earlierManifest(workspace);
   const failed = new Set(about.failures.map(({ source }) => source));
@@ -137,7 +138,7 @@ export function publish(job: Job, about: About, journalOf: JournalOf, pile?: str
       name,
       journal: journalOf(name),
       packing: isPackSink(sink) ? new Packing(job, name, sink, countSamples()) : undefined,
-      census: isPackSink(sink) ? undefined : new Census(),
+      unchangedCheck: isPackSink(sink) ? undefined : new UnchangedCheck(),
     }),
   );
   const truths = job.labelling.forSamples(function* () {
@@ -150,7 +151,8 @@ export function publish(job: Job, about: About, journalOf: JournalOf, pile?: str
   const dataset = datasetOf(job);
   const namesOnly = target.omitsLabels?.(dataset) || undefined;
   const context = { subset, outputs, truths, totals: new Totals() };
-  let [samples, labelled] = [0, false];
+  let samples = 0;
+  let labelled = false;
   for (const source of sources) {
     workspace.beat();
     for (const sample of recordsOf(source, context)) {
@@ -186,7 +188,7 @@ export function publish(job: Job, about: About, journalOf: JournalOf, pile?: str
   warnOfLoss(job, before?.subsets[subset], subsets[subset], labelled);
   for (const draft of [map, lines]) draft.flush();
   workspace.checkLock();
-  for (const { packing, journal } of outputs) packing?.write(sources, journal, pile);
+  for (const { packing, journal } of outputs) packing?.write(sources, journal, sharedPart);
   workspace.mark(mapFileName(subset));
   // A kill between the next renames must not leave the old manifest to describe the new lines.
   const listed = before?.subsets[subset];
@@ -201,6 +203,6 @@ export function publish(job: Job, about: About, journalOf: JournalOf, pile?: str
     subsets,
     versions: { tensorprep: version, node: process.versions.node },
   });
-  for (const { name, census, journal } of outputs) census?.save(workspace, name, journal.time);
+  for (const { name, unchangedCheck, journal } of outputs) unchangedCheck?.save(workspace, name, journal.time);
   return { ...summary, warnings: [...summary.warnings, ...labelWarnings] };
 }

@@ -7,7 +7,7 @@ import type { Source } from '../../sources/source.js';
 import { isComplete, type Journal } from '../state/journal.js';
 import type { JournalSample } from '../state/sample-list.js';
 import { CHANGED } from '../state/stamp.js';
-import type { Census } from '../state/unchanged-check.js';
+import type { UnchangedCheck } from '../state/unchanged-check.js';
 import type { Packing } from './packing.js';
 import type { Totals } from './totals.js';
 
@@ -16,7 +16,7 @@ export interface HeldOutput {
   name: string;
   journal: Journal;
   packing?: Packing;
-  census?: Census;
+  unchangedCheck?: UnchangedCheck;
 }
 
 interface Context {
@@ -72,7 +72,7 @@ export function* recordsOf(source: Source, { subset, outputs, truths, totals }: 
       const entry = itemAt(entries, unit);
       const samples = entry.samples();
       totals.add(output.name, entry);
-      output.census?.addUnit(entry, samples);
+      output.unchangedCheck?.addUnit(entry, samples);
       return { key: JSON.stringify(output.name), packing: output.packing, samples, facts: entry.facts() };
     });
     const first = itemAt(made, 0);
