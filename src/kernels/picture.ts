@@ -9,18 +9,20 @@ import { decodeJpegRegion } from './decode/jpeg.js';
 import { openNetpbm } from './decode/netpbm.js';
 import { decodePngRegion, plainPng } from './decode/png.js';
 import { openWithSharp } from './decode/sharp.js';
-import { checkPixelCount, type Library, libraryNames, type StoredPicture } from './decode/stored-picture.js';
+import { checkPixelCount, libraryNames, type PictureLibrary, type StoredPicture } from './decode/stored-picture.js';
 import { type Frame, IMAGE_AXES, oriented, type Raster, type Region, type Size, turnOf } from './raster.js';
 
 export { loadSharp } from './decode/sharp.js';
-export type { Library };
+export type { PictureLibrary };
 
 export interface PictureOptions {
-  like: Library;
+  like: PictureLibrary;
   /** By default as the library does it. True follows Pillow's `exif_transpose`, which looks in more places. */
   upright?: boolean;
   /** Whether our own decoders take the ordinary JPEGs and PNGs. The pixels are the same without them. */
   fastLane: boolean;
+  /** Told of damage that shows only as the picture is decoded. */
+  warn?: (message: string) => void;
 }
 
 export interface Picture {
@@ -35,11 +37,12 @@ export interface Picture {
 }
 
 /** Decodes only the region asked for, in a fast lane unless that declines. */
-function orSharp(file: Buffer, like: Library, decode: (region: Region) => Frame | undefined): Raster['read'] {
-  return (region) => decode(region) ?? openWithSharp(file, like).then((stored) => stored.read(region));
+function orSharp(file: Buffer, options: PictureOptions, decode: (region: Region) => Frame | undefined): Raster['read'] {
+  return (region) => decode(region) ?? openWithSharp(file, options).then((stored) => stored.read(region));
 }
 
-function openJpeg(file: Buffer, header: JpegHeader, { like, fastLane }: PictureOptions): StoredPicture {
+function openJpeg(file: Buffer, header: JpegHeader, options: PictureOptions): StoredPicture {
+  const { like, fastLane } = options;
   checkPixelCount(header);
   const layout = readJpegLayout(file, header);
   return {
@@ -51,7 +54,7 @@ function openJpeg(file: Buffer, header: JpegHeader, { like, fastLane }: PictureO
       layout?.complete === false
         ? `is a progressive JPEG that lacks its last scans, so its pixels may differ from ${libraryNames[like]}'s`
         : undefined,
-    read: orSharp(file, like, (region) =>
+    read: orSharp(file, options, (region) =>
       fastLane && layout?.complete ? decodeJpegRegion(file, header, layout, region) : undefined,
     ),
   };
@@ -63,11 +66,11 @@ function openStored(file: Buffer, options: PictureOptions): StoredPicture | Prom
   if (jpeg) return openJpeg(file, jpeg, options);
   const png = fastLane && plainPng(file);
   if (png) {
-    const read = orSharp(file, like, (region) => decodePngRegion(png, region));
+    const read = orSharp(file, options, (region) => decodePngRegion(png, region));
     return { width: png.width, height: png.height, orientations: pngOrientations(file), read };
   }
   if (isNetpbm(file)) return openNetpbm(file, like);
-  return isBmp(file) ? openBmp(file, like) : openWithSharp(file, like);
+  return isBmp(file) ? openBmp(file, like) : openWithSharp(file, options);
 }
 
 function orientationOf({ orientations, alwaysUpright }: StoredPicture, { like, upright }: PictureOptions): number {
@@ -83,7 +86,8 @@ function uprightRgb(values: Uint16Array, stored: Size, orientation: number): Ten
   const [width, height] = transposed ? [stored.height, stored.width] : [stored.width, stored.height];
   const row = stored.width * channels;
   const corner = (flipX ? row - channels : 0) + (flipY ? values.length - row : 0);
-  const [across, down] = [flipX ? -channels : channels, flipY ? -row : row];
+  const across = flipX ? -channels : channels;
+  const down = flipY ? -row : row;
   const [stepX, stepY] = transposed ? [down, across] : [across, down];
   const next = channels === 1 ? 0 : 1;
   const data = new Uint16Array(width * height * 3);

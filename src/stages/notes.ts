@@ -1,7 +1,7 @@
 import type { Region } from '../kernels/raster.js';
 import type { TensorSpec } from '../tensor/tensor.js';
 import { composed, edgesAfter, NO_EDGES, type PointMap } from './placement.js';
-import type { Noting, StageContext } from './stage.js';
+import type { Reporter, StageContext } from './stage.js';
 
 /** What the stages have counted and warned of. */
 export interface Remarks {
@@ -16,7 +16,7 @@ function combined(name: string): ((a: number, b: number) => number) | undefined 
 }
 
 /** What the stages have said about one sample on its way to one output, or about a whole unit of work. */
-export class Notes implements Noting, Remarks {
+export class Notes implements Reporter, Remarks {
   counts?: Record<string, number>;
   warnings?: string[];
   readonly facts: Record<string, unknown>;

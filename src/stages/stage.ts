@@ -15,14 +15,14 @@ export const ROLES = ['geometry', 'color', 'normalize', 'quantize', 'cast', 'lay
 export type Role = (typeof ROLES)[number];
 
 /** What a stage may say about the data that it is working on. */
-export interface Noting {
+export interface Reporter {
   /** Adds to a total in the run's summary. A name that starts with `lowest` or `highest` keeps that value instead. */
   count(name: string, amount?: number): void;
   /** The summary names the sources that got this warning. */
   warn(message: string): void;
 }
 
-export interface StageContext extends Noting {
+export interface StageContext extends Reporter {
   /** The description of the stage's input. */
   readonly input: TensorSpec;
   /** Recorded with the sample in samples.jsonl. */
@@ -132,7 +132,7 @@ export interface BuiltInStage<Options = unknown> extends Stage<Options>, Plannab
    * A pointwise stage that counts something gives here a function that counts it straight from a picture's pixels.
    * `levels` is what the stage gets for each of the 256 levels, and `order` says where in it the picture's channels are.
    */
-  tally?(levels: Tensor, options: Options, order: readonly number[]): (frame: Frame, notes: Noting) => void;
+  tally?(levels: Tensor, options: Options, order: readonly number[]): (frame: Frame, notes: Reporter) => void;
 }
 
 /** Gives a stage's functions the types of its options. */

@@ -51,7 +51,7 @@ export class OpenSources {
     const spool: Spool = (...given) => spoolAt(this.#workspace.spoolOf(source.name), files)(...given);
     const { plan, decoder } = this.setup;
     const { count, warn } = notes;
-    const opened = await openSource(plan, source, { files, spool, room: this.#allocate, decoder, count, warn });
+    const opened = await openSource(plan, source, { files, spool, lendBuffer: this.#allocate, decoder, count, warn });
     return { stamp, opened, notes };
   }
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { Marker, readJpegHeader } from '#dist/formats/picture/jpeg.js';
-import { createTransform, DataError } from '#dist/index.js';
+import { createTransform, DataError, prepare } from '#dist/index.js';
 import { tensorFromRaster } from '#dist/kernels/look-up.js';
 import { releaseAll } from '#dist/kernels/memory.js';
 import { loadSharp, openPicture } from '#dist/kernels/picture.js';
@@ -9,6 +9,7 @@ import { cropped, packedRaster, rasterOf } from '#dist/kernels/raster.js';
 import { dataError } from '#test/cli.js';
 import { digest, recorded } from '#test/oracle.js';
 import { seeded } from '#test/random.js';
+import { folder, newPath } from '#test/scratch.js';
 import { decode, pipelineFile } from '#test/tensors.js';
 
 const forms = recorded('jpeg-forms', 'pictures.jpeg_forms');
@@ -113,6 +114,20 @@ test('damage past the window is refused by either decoder', async () => {
     await assert.rejects(transform(Buffer.alloc(0)), dataError(/empty/));
   }
 });
+
+for (const decoder of ['auto', 'sharp']) {
+  test(`${decoder} names a JPEG that has lost part of its coded data`, async () => {
+    const whole = bytesOf('420');
+    const input = folder({
+      'whole.jpg': whole,
+      'lost.jpg': Buffer.concat([whole.subarray(0, -60), whole.subarray(-2)]),
+    });
+    const { warnings } = await prepare(pipelineFile([decode()]), { input, output: newPath(), decoder });
+    assert.deepEqual(warnings, [
+      'lost.jpg: is a damaged JPEG (premature end of data segment); it is used as OpenCV decodes it.',
+    ]);
+  });
+}
 
 test('both decoders accept the same damaged files, and give the same pixels', async () => {
   const random = seeded(2);

@@ -1,13 +1,13 @@
 // BMP, which sharp cannot read.
 import { DataError } from '../../errors.js';
 import { MAX_PIXELS, packedRaster } from '../raster.js';
-import { checkPixelCount, corrupt, type Library, libraryNames, type StoredPicture } from './stored-picture.js';
+import { checkPixelCount, corrupt, libraryNames, type PictureLibrary, type StoredPicture } from './stored-picture.js';
 
 const HEADER_BYTES = 34;
 
 export const isBmp = (file: Buffer): boolean => file[0] === 0x42 && file[1] === 0x4d && file.length >= HEADER_BYTES;
 
-export async function openBmp(file: Buffer, like: Library): Promise<StoredPicture> {
+export async function openBmp(file: Buffer, like: PictureLibrary): Promise<StoredPicture> {
   const size = { width: Math.abs(file.readInt32LE(18)), height: Math.abs(file.readInt32LE(22)) };
   const bits = file.readUInt16LE(28);
   const compression = file.readUInt32LE(30);

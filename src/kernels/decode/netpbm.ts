@@ -2,7 +2,7 @@
 import { type NetpbmHeader, readNetpbmHeader, readNetpbmValues } from '../../formats/picture/netpbm.js';
 import { roundHalfEven } from '../../tensor/rounding.js';
 import { packedRaster } from '../raster.js';
-import { checkPixelCount, type Library, type StoredPicture } from './stored-picture.js';
+import { checkPixelCount, type PictureLibrary, type StoredPicture } from './stored-picture.js';
 
 type Scaling = (value: number) => number;
 
@@ -12,7 +12,7 @@ const stretchedTo =
   (value) =>
     Math.min(roundHalfEven((value / maximum) * white), white);
 
-function toEightBits({ maximum, bitmap, plain, channels }: NetpbmHeader, like: Library): Scaling {
+function toEightBits({ maximum, bitmap, plain, channels }: NetpbmHeader, like: PictureLibrary): Scaling {
   if (bitmap) return (value) => (value ? 0 : 255);
   if (like === 'pillow') {
     if (maximum > 255 && channels === 1) return (value) => Math.min(stretchedTo(65535, maximum)(value), 255);
@@ -22,7 +22,7 @@ function toEightBits({ maximum, bitmap, plain, channels }: NetpbmHeader, like: L
   return plain ? (value) => Math.floor((value * 255) / maximum) : (value) => value;
 }
 
-export function openNetpbm(file: Buffer, like: Library): StoredPicture {
+export function openNetpbm(file: Buffer, like: PictureLibrary): StoredPicture {
   const header = readNetpbmHeader(file);
   const { width, height, channels, maximum, plain } = header;
   checkPixelCount(header);

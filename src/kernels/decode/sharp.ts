@@ -11,7 +11,7 @@ import {
 } from '../../formats/picture/orientation.js';
 import { viewAs } from '../../tensor/dtype.js';
 import { packedRaster } from '../raster.js';
-import { checkPixelCount, corrupt, type Library, libraryNames, type StoredPicture } from './stored-picture.js';
+import { checkPixelCount, corrupt, libraryNames, type PictureLibrary, type StoredPicture } from './stored-picture.js';
 
 let loading: Promise<typeof sharpModule> | undefined;
 
@@ -26,7 +26,7 @@ export function loadSharp(): Promise<typeof sharpModule> {
 }
 
 /** Converts in place. The two libraries round the same product differently. */
-function rgbFromCmyk(pixels: Buffer, like: Library): void {
+function rgbFromCmyk(pixels: Buffer, like: PictureLibrary): void {
   for (let at = 0; at < pixels.length; at += 4) {
     const white = 255 - pixels[at + 3]!;
     for (let i = at; i < at + 3; i++) {
@@ -37,7 +37,10 @@ function rgbFromCmyk(pixels: Buffer, like: Library): void {
 }
 
 /** Where sharp's pixels differ from the library's, or have not been shown to equal them. */
-function differenceOf({ format, depth, space, hasAlpha, channels }: Metadata, like: Library): string | undefined {
+function differenceOf(
+  { format, depth, space, hasAlpha, channels }: Metadata,
+  like: PictureLibrary,
+): string | undefined {
   const library = libraryNames[like];
   if (!['jpeg', 'png', 'webp', 'tiff', 'gif'].includes(format) || !['uchar', 'ushort'].includes(depth)) {
     return `is ${depth === 'uchar' ? '' : `${depth} `}${format}, whose pixels may differ from ${library}'s`;
@@ -77,12 +80,18 @@ function refusal(file: Buffer, cause: unknown): DataError {
   );
 }
 
-export async function openWithSharp(file: Buffer, like: Library): Promise<StoredPicture> {
+/** libjpeg's warnings that part of the picture is lost. Its others are of stray bytes and odd headers. */
+const LOST_DATA = /premature end of data segment|bad (Huffman|arithmetic) code|instead of RST\d/;
+
+export async function openWithSharp(
+  file: Buffer,
+  { like, warn }: { like: PictureLibrary; warn?: (message: string) => void },
+): Promise<StoredPicture> {
   const sharp = await loadSharp();
-  async function use<T>(work: (image: Sharp) => Promise<T>): Promise<T> {
+  async function use<T>(work: (image: Sharp) => Promise<T>, failOn: 'error' | 'warning' = 'error'): Promise<T> {
     try {
       // Both libraries ignore ICC profiles, and accept the defects that libjpeg only warns of.
-      return await work(sharp(file, { ignoreIcc: true, failOn: 'error', limitInputPixels: false }));
+      return await work(sharp(file, { ignoreIcc: true, failOn, limitInputPixels: false }));
     } catch (cause) {
       throw refusal(file, cause);
     }
@@ -99,6 +108,23 @@ export async function openWithSharp(file: Buffer, like: Library): Promise<Stored
     return viewAs('uint16', bytes) as Uint16Array;
   }
 
+  function eightBits(image: Sharp) {
+    if (space === 'cmyk') image.pipelineColourspace('cmyk').toColourspace('cmyk');
+    return image.removeAlpha().raw().toBuffer({ resolveWithObject: true });
+  }
+
+  /** A JPEG has no checksum, so only a strict decoding shows damage. */
+  async function jpegPixels() {
+    try {
+      return await use(eightBits, 'warning');
+    } catch (error) {
+      const pixels = await use(eightBits);
+      const [fault] = LOST_DATA.exec(messageOf(error)) ?? [];
+      if (fault) warn?.(`is a damaged JPEG (${fault}); it is used as ${libraryNames[like]} decodes it`);
+      return pixels;
+    }
+  }
+
   return {
     width,
     height,
@@ -107,10 +133,7 @@ export async function openWithSharp(file: Buffer, like: Library): Promise<Stored
     difference: differenceOf(metadata, like),
     sixteenBits: depth === 'ushort' && (space === 'grey16' || space === 'rgb16') ? sixteenBits : undefined,
     async read(region) {
-      const { data, info } = await use((image) => {
-        if (space === 'cmyk') image.pipelineColourspace('cmyk').toColourspace('cmyk');
-        return image.removeAlpha().raw().toBuffer({ resolveWithObject: true });
-      });
+      const { data, info } = await (format === 'jpeg' ? jpegPixels() : use(eightBits));
       if (space === 'cmyk') rgbFromCmyk(data, like);
       return packedRaster(data, info, info.channels).read(region);
     },

@@ -4,7 +4,7 @@ import type { Orientations } from '../../formats/picture/orientation.js';
 import { counted, grouped } from '../../wording.js';
 import { MAX_PIXELS, type Raster, type Size } from '../raster.js';
 
-export type Library = 'opencv' | 'pillow';
+export type PictureLibrary = 'opencv' | 'pillow';
 
 export const libraryNames = { opencv: 'OpenCV', pillow: 'Pillow' } as const;
 

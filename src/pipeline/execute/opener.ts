@@ -10,7 +10,7 @@ import { Notes } from '../../stages/notes.js';
 import type { ReadContext, Reader, SourceSamples } from '../../stages/read/reader.js';
 import type { Recording } from '../../stages/signal/recording.js';
 import type { Measure, RecordingStage, WindowStage } from '../../stages/signal/recording-stage.js';
-import type { Noting } from '../../stages/stage.js';
+import type { Reporter } from '../../stages/stage.js';
 import { lengthOf } from '../../tensor/tensor.js';
 import { openingLength, type Plan, type PlannedStep, wantedChannelsOf } from '../plan/plan.js';
 import { timed, timedRecording } from './stopwatch.js';
@@ -31,7 +31,7 @@ export interface RecordingPass {
 export const isPass = (next: RecordingPass | SourceSamples): next is RecordingPass => 'parts' in next;
 
 /** Given the totals of the passes so far: the next pass, or the samples. */
-export type Opened = (passes: readonly Sums[], notes: Noting) => RecordingPass | SourceSamples;
+export type Opened = (passes: readonly Sums[], notes: Reporter) => RecordingPass | SourceSamples;
 
 /** Adds the parts in their order, so that the total never depends on which finished first. */
 export function totalOf(parts: readonly Sums[]): Sums {

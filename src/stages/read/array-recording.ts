@@ -8,7 +8,7 @@ import { itemAt, range } from '../../lists.js';
 import { isFloat, type NumberArray, toNumbers } from '../../tensor/dtype.js';
 import { formatShape } from '../../tensor/tensor.js';
 import type { Recording, Trace } from '../signal/recording.js';
-import type { Noting } from '../stage.js';
+import type { Reporter } from '../stage.js';
 import type { SignalChoice } from './formats/format.js';
 
 const MAX_CHANNELS = 4096;
@@ -91,7 +91,7 @@ export function recordingOfArray(
 }
 
 /** A rate that the file states counts before the pipeline's. */
-export function ownRate(rate: number, stated: number | undefined, warn: Noting['warn']): number {
+export function ownRate(rate: number, stated: number | undefined, warn: Reporter['warn']): number {
   if (stated && stated !== rate)
     warn(`states its own rate, ${rate} Hz, which counts in place of read-signal.sampleRate`);
   return rate;
@@ -100,7 +100,7 @@ export function ownRate(rate: number, stated: number | undefined, warn: Noting['
 export function recordingOfSound(
   { array, timeAxis, scale, sampleRate }: Sound,
   choice: SignalChoice,
-  warn: Noting['warn'],
+  warn: Reporter['warn'],
 ): Recording {
   const rate = ownRate(sampleRate, choice.sampleRate, warn);
   return recordingOfArray(array, timeAxis, choice.channels, rate, choice.pcm === 'scaled' ? scale : 1);

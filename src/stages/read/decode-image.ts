@@ -9,7 +9,7 @@ import { IMAGE_AXES } from '../../kernels/raster.js';
 import { inTurn } from '../../kernels/turns.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { byteSize } from '../../wording.js';
-import type { Noting } from '../stage.js';
+import type { Reporter } from '../stage.js';
 import type { PictureReader, ReadContext } from './reader.js';
 
 const MAX_FILE_BYTES = 1e9;
@@ -35,16 +35,16 @@ const options = z.strictObject({
     .describe("What a palette PNG gives: its colours (the default), or the indices, which are a mask's class ids."),
 });
 
-function readWhole(bytes: Bytes, room: ReadContext['room']): Buffer {
+function readWhole(bytes: Bytes, lendBuffer: ReadContext['lendBuffer']): Buffer {
   if (bytes.size === 0) throw new DataError('is an empty file');
   if (bytes.size > MAX_FILE_BYTES) {
     throw new DataError(`holds ${byteSize(bytes.size)}; the limit for a picture is ${byteSize(MAX_FILE_BYTES)}`);
   }
-  return bufferOf(bytes.read(0, bytes.size, room?.(bytes.size)));
+  return bufferOf(bytes.read(0, bytes.size, lendBuffer?.(bytes.size)));
 }
 
 /** An 8-bit picture keeps its values too, as it does in both libraries. */
-async function inSixteenBits({ raster, difference, sixteenBits }: Picture, warn: Noting['warn']): Promise<Tensor> {
+async function inSixteenBits({ raster, difference, sixteenBits }: Picture, warn: Reporter['warn']): Promise<Tensor> {
   if (sixteenBits) return sixteenBits();
   warn(difference ?? 'has only 8 bits, so its values lie from 0 to 255 although decode-image.depth is 16');
   return inTurn(async () => {
@@ -65,10 +65,10 @@ export const decodeImage: PictureReader<z.output<typeof options>> = {
     axes: IMAGE_AXES,
     channels: ['R', 'G', 'B'],
   }),
-  async open(source, { like, upright, depth, palette }, { files, room, decoder, warn }) {
-    const file = readWhole(files.bytes(source), room);
+  async open(source, { like, upright, depth, palette }, { files, lendBuffer, decoder, warn }) {
+    const file = readWhole(files.bytes(source), lendBuffer);
     const shown = palette === 'indices' && hasPalette(file) ? withIndicesAsColours(file) : file;
-    const picture = await openPicture(shown, { like, upright, fastLane: decoder === 'auto' });
+    const picture = await openPicture(shown, { like, upright, fastLane: decoder === 'auto', warn });
     const { raster, difference } = picture;
     if (difference && depth !== 16) warn(difference);
     if (picture.sixteenBits && !depth)

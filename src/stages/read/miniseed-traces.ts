@@ -9,9 +9,9 @@ import { kernelBytes, reserve, scratchFloats, temporarily } from '../../kernels/
 import { DECODED, steimDecoder, TOO_FEW_FRAMES } from '../../kernels/steim.js';
 import { grouped } from '../../wording.js';
 import { isoTime, type Recording, type Trace } from '../signal/recording.js';
-import type { Noting } from '../stage.js';
+import type { Reporter } from '../stage.js';
 
-type Warn = Noting['warn'];
+type Warn = Reporter['warn'];
 
 /** Gives a function that decodes the record at `at` of `records` to `into`, from its element `to`. */
 function recordDecoder(records: Uint8Array, warn: Warn) {
@@ -102,7 +102,7 @@ export function recordingOfRuns(
   runs: readonly Run[],
   files: readonly Bytes[],
   maxGap: number,
-  { count, warn }: Noting,
+  { count, warn }: Reporter,
 ): Recording {
   const joined = joinRuns(runs);
   const [first] = joined;

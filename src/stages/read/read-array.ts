@@ -11,7 +11,7 @@ import { bytesOf, type DType, dtypes, hasNonFinite, isFloat, type TensorData, to
 import { elementCount, formatShape, type Tensor } from '../../tensor/tensor.js';
 import { transpose } from '../../tensor/transpose.js';
 import { byteSize, grouped } from '../../wording.js';
-import type { Noting } from '../stage.js';
+import type { Reporter } from '../stage.js';
 import { castTo } from '../value/cast.js';
 import { groupFiles, openFile } from './data-files.js';
 import type { OpenedArray } from './formats/format.js';
@@ -101,7 +101,7 @@ function readSamples(
   { array, stored, dtype, warnIfRounded }: Stack,
   first: number,
   end: number,
-  warn: Noting['warn'],
+  warn: Reporter['warn'],
 ): TensorData {
   const at = stored.indexOf(SAMPLE);
   const [axis, from, to] = at < 0 ? [0, 0, itemAt(array.shape, 0)] : [at, first, end];

@@ -8,7 +8,7 @@ import type { DType } from '../../tensor/dtype.js';
 import { clamp } from '../../tensor/rounding.js';
 import type { Tensor, TensorSpec } from '../../tensor/tensor.js';
 import type { Recording } from '../signal/recording.js';
-import type { Noting, Plannable } from '../stage.js';
+import type { Plannable, Reporter } from '../stage.js';
 
 /** One sample of a source. Its value lasts until the next is asked for. */
 export interface SourceSample {
@@ -27,7 +27,7 @@ export interface SourceSamples {
   perUnit: number;
   /** Roughly how much memory a sample takes while it is made, where that can be large. */
   workingBytes?: number;
-  read(first: number, end: number, notes: Noting): Iterable<SourceSample>;
+  read(first: number, end: number, notes: Reporter): Iterable<SourceSample>;
 }
 
 /** A unit reads about a million values, and writes at most 1,024 files. */
@@ -36,12 +36,12 @@ export const samplesPerUnit = (valuesPerSample: number): number =>
 
 export type DecoderChoice = 'auto' | 'sharp';
 
-export interface ReadContext extends Noting {
+export interface ReadContext extends Reporter {
   files: Files;
   spool: Spool;
   decoder: DecoderChoice;
   /** May lend memory to read the file into. It is overwritten once the source is closed. */
-  room?(length: number): Uint8Array | undefined;
+  lendBuffer?(length: number): Uint8Array | undefined;
   /** The channels that a later stage asks for by name. */
   wantedChannels?: readonly string[];
 }

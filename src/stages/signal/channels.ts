@@ -3,7 +3,7 @@ import { DataError, suggest } from '../../errors.js';
 import { splitCode } from '../../formats/miniseed/channel-codes.js';
 import { withLengths } from '../../tensor/tensor.js';
 import { nameList } from '../read/options.js';
-import type { Noting } from '../stage.js';
+import type { Reporter } from '../stage.js';
 import { mixedToMono } from './mix.js';
 import type { Recording } from './recording.js';
 import { defineRecordingStage } from './recording-stage.js';
@@ -31,7 +31,7 @@ function chooseChannels(
   input: Recording,
   order: string[],
   missing: 'error' | 'zero',
-  { count, warn }: Noting,
+  { count, warn }: Reporter,
 ): Recording {
   const picked = order.map((name) => findChannel(input, name));
   const absent = order.filter((_, i) => picked[i] === -1);

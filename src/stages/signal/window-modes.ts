@@ -3,7 +3,7 @@ import { DataError } from '../../errors.js';
 import { itemAt } from '../../lists.js';
 import { clamp } from '../../tensor/rounding.js';
 import { grouped } from '../../wording.js';
-import type { Noting } from '../stage.js';
+import type { Reporter } from '../stage.js';
 import { placed } from './marks.js';
 import type { Recording } from './recording.js';
 
@@ -27,7 +27,7 @@ export interface WindowPlacement {
 function slide(
   input: Recording,
   { length, stride = length, tail }: PlacementOptions,
-  { count, warn }: Noting,
+  { count, warn }: Reporter,
 ): WindowPlacement {
   const whole = Math.max(Math.floor((input.length - length) / stride) + 1, 0);
   const covered = whole > 0 ? Math.max((whole - 1) * stride + length, tail === 'end' ? 0 : whole * stride) : 0;
@@ -47,7 +47,7 @@ function slide(
   };
 }
 
-function clip(input: Recording, { length }: PlacementOptions, { count }: Noting): WindowPlacement {
+function clip(input: Recording, { length }: PlacementOptions, { count }: Reporter): WindowPlacement {
   if (input.length > length) count('clips cut to length');
   return { count: 1, stride: length, startOf: () => 0 };
 }
@@ -55,7 +55,7 @@ function clip(input: Recording, { length }: PlacementOptions, { count }: Noting)
 function events(
   input: Recording,
   { length, before = length >> 1, tail }: PlacementOptions,
-  { count, warn }: Noting,
+  { count, warn }: Reporter,
 ): WindowPlacement {
   const given = input.annotations ?? input.events;
   if (!given) {

@@ -5,7 +5,7 @@ import { copyRows } from '../../kernels/rows.js';
 import { type Tensor, withLengths } from '../../tensor/tensor.js';
 import { grouped } from '../../wording.js';
 import { type SourceSample, samplesPerUnit } from '../read/reader.js';
-import type { Noting } from '../stage.js';
+import type { Reporter } from '../stage.js';
 import { labellersOf } from './marks.js';
 import { isoTime, type Recording, readChannel, zeroMissing } from './recording.js';
 import type { WindowStage } from './recording-stage.js';
@@ -80,7 +80,7 @@ function factsAt(input: Recording, position: number, length: number, missing: nu
   };
 }
 
-function keepsDespiteGap(gaps: Options['gaps'], start: number, { count }: Noting): boolean {
+function keepsDespiteGap(gaps: Options['gaps'], start: number, { count }: Reporter): boolean {
   if (gaps === 'error')
     throw new DataError(
       `the window from sample ${grouped(start)} has a gap or NaN. To go on, use --set window.gaps=zero or window.gaps=drop.`,
@@ -98,7 +98,7 @@ function windowReader(input: Recording, placement: WindowPlacement, length: numb
   const span = isDirect ? Math.max(CACHED_VALUES / channels, length) : Number.POSITIVE_INFINITY;
 
   /** The windows of one stretch, which is read at once. */
-  function* readTogether(first: number, end: number, notes: Noting): Generator<SourceSample> {
+  function* readTogether(first: number, end: number, notes: Reporter): Generator<SourceSample> {
     const from = startOf(first);
     const to = startOf(end - 1) + length;
     const { values, whole } = readStretch(input, from, to);
@@ -122,7 +122,7 @@ function windowReader(input: Recording, placement: WindowPlacement, length: numb
     }
   }
 
-  return function* read(first: number, end: number, notes: Noting): Generator<SourceSample> {
+  return function* read(first: number, end: number, notes: Reporter): Generator<SourceSample> {
     const mark = watermark();
     for (let from = first, to = from + 1; to <= end; to++) {
       // Events can lie far apart, and what lies between them need not be read.

@@ -7,7 +7,7 @@ import { integerRange, toNumbers, viewAs } from '../../tensor/dtype.js';
 import { channelRuns, dequantized, forChannel, type Tensor, ZERO_CHANNEL } from '../../tensor/tensor.js';
 import { transpose } from '../../tensor/transpose.js';
 import { checkPerChannel, perChannel } from '../options.js';
-import { defineBuiltIn, type Noting } from '../stage.js';
+import { defineBuiltIn, type Reporter } from '../stage.js';
 
 export const QUANTIZE_COUNTS = {
   values: 'quantised',
@@ -16,7 +16,7 @@ export const QUANTIZE_COUNTS = {
   highest: 'highest level',
 };
 
-function countLevels({ count }: Noting, figures: Record<keyof typeof QUANTIZE_COUNTS, number>): void {
+function countLevels({ count }: Reporter, figures: Record<keyof typeof QUANTIZE_COUNTS, number>): void {
   count(QUANTIZE_COUNTS.values, figures.values);
   count(QUANTIZE_COUNTS.clipped, figures.clipped);
   count(QUANTIZE_COUNTS.lowest, figures.lowest);
@@ -37,7 +37,7 @@ export function tensorOfLevels(
   { bytes, ...figures }: ClippedLevels,
   { shape, axes }: Pick<Tensor, 'shape' | 'axes'>,
   { dtype }: QuantizeOptions,
-  notes: Noting,
+  notes: Reporter,
 ): Tensor {
   countLevels(notes, { values: bytes.length, ...figures });
   return { dtype, shape, axes, data: viewAs(dtype, bytes) };
@@ -54,7 +54,7 @@ function tally(ramp: Tensor, options: QuantizeOptions, order: readonly number[])
     table.some(fits) ? [table.findIndex(fits), table.findLastIndex(fits)] : [255, 0],
   );
   const survey = levelSurvey(kept);
-  return (frame: Frame, notes: Noting) => {
+  return (frame: Frame, notes: Reporter) => {
     const { outside, extremes } = survey(frame);
     let lowest = max;
     let highest = min;

@@ -6,7 +6,7 @@ import { NumberTable, type TableClock } from '../../../formats/tables/number-tab
 import { itemAt } from '../../../lists.js';
 import type { Source } from '../../../sources/source.js';
 import { figure } from '../../../wording.js';
-import type { Noting } from '../../stage.js';
+import type { Reporter } from '../../stage.js';
 import { recordingOfArray } from '../array-recording.js';
 import type { ReadContext } from '../reader.js';
 import { checkGap, labelsWithGaps, recordingWithGaps, type StoredStretch } from '../stretches.js';
@@ -21,7 +21,7 @@ interface Columns {
   clock?: TableClock;
 }
 
-function chooseColumns(table: NumberTable, { columns, labels: place }: Choice, warn: Noting['warn']): Columns {
+function chooseColumns(table: NumberTable, { columns, labels: place }: Choice, warn: Reporter['warn']): Columns {
   if (place?.kind === 'key')
     throw new DataError(`is a table, which has no keys. For its column, give --labels column:${place.name}`);
   const isOneName = table.columns.some(({ name }) => name === place?.name);
@@ -43,7 +43,7 @@ async function read(
 }
 
 /** Takes the clock out of the columns, unless the user has chosen them. */
-function withClock(table: NumberTable, chosen: Columns, choice: SignalChoice, warn: Noting['warn']): Columns {
+function withClock(table: NumberTable, chosen: Columns, choice: SignalChoice, warn: Reporter['warn']): Columns {
   const { columns, labels } = chosen;
   const clocks = table.clockColumns().filter((column) => !columns.includes(column) && !labels.includes(column));
   const unnamed = choice.columns ? undefined : table.unnamedClock(columns);
@@ -61,7 +61,7 @@ function withClock(table: NumberTable, chosen: Columns, choice: SignalChoice, wa
 }
 
 /** A stated rate counts before the clock's, unless it is only a pipeline's rate for files that have none. */
-function rateOf(clock: TableClock | undefined, choice: SignalChoice, warn: Noting['warn']): number | undefined {
+function rateOf(clock: TableClock | undefined, choice: SignalChoice, warn: Reporter['warn']): number | undefined {
   const stated = choice.sampleRate;
   if (!clock) return stated;
   const { column, rate, steps } = clock;
