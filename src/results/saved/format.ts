@@ -25,6 +25,8 @@ export interface SavedOutput {
 
 export interface Matched {
   outputs: SavedOutput[];
+  /** The results are in the labels' own numbers, so the model that gave them says nothing about them. */
+  areLabels?: boolean;
   /** Results that belong to no sample. */
   unmatched: string[];
   /** How results were matched to samples, where that had to be guessed. */

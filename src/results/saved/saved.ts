@@ -11,6 +11,7 @@ import { matchFolder } from './folder.js';
 import type { Expected, Matched } from './format.js';
 import { LOADGEN_LOG, matchJson } from './json.js';
 import { type Hints, readingsOf } from './reading.js';
+import { matchTable } from './table.js';
 
 export interface SavedOutputs extends OutputSource {
   /** The names of the samples that have no result. */
@@ -20,16 +21,20 @@ export interface SavedOutputs extends OutputSource {
   surplus?: string;
 }
 
+const isTable = (path: string) => ['.csv', '.tsv'].includes(extensionOf(path));
+
 function match(path: string, samples: readonly Expected[]): Matched {
-  if (!statGiven(path, 'the path').isDirectory()) return matchJson(path, samples);
+  if (!statGiven(path, 'the path').isDirectory())
+    return isTable(path) ? matchTable(path, samples) : matchJson(path, samples);
   const log = join(path, LOADGEN_LOG);
   return existsSync(log) ? matchJson(log, samples) : matchFolder(path, samples);
 }
 
 /** Outputs for the samples from a folder or a file of results. */
 export function readSaved(path: string, samples: readonly Expected[], hints: Omit<Hints, 'truth'>): SavedOutputs {
-  const { outputs, unmatched, assumption } = match(path, samples);
-  const { readings, assumptions } = readingsOf(outputs, { ...hints, truth: samples[0]?.truth });
+  const { outputs, unmatched, assumption, areLabels } = match(path, samples);
+  const model = areLabels ? undefined : hints.model;
+  const { readings, assumptions } = readingsOf(outputs, { ...hints, model, truth: samples[0]?.truth });
   const isWhole = (position: number) =>
     readings.length > 0 && readings.every(({ output }) => output.results.has(position));
   function rawOf(position: number, sample: Expected): RawOutputs | undefined {
@@ -56,7 +61,7 @@ export function readSaved(path: string, samples: readonly Expected[], hints: Omi
   const surplus = `${counted(unmatched.length, 'result belongs', 'results belong')} to no sample of the map: ${some(unmatched)}.`;
   return {
     results: results(),
-    model: hints.model,
+    model,
     ahead: results,
     missing,
     assumptions: said([assumption, ...assumptions]),
@@ -67,6 +72,6 @@ export function readSaved(path: string, samples: readonly Expected[], hints: Omi
 
 export const savedResults: ResultKind = {
   name: 'saved',
-  takes: (path) => isFolder(path) || extensionOf(path) === '.json',
+  takes: (path) => isFolder(path) || isTable(path) || extensionOf(path) === '.json',
   open: (path, { samples, hints }) => readSaved(path, samples(), hints),
 };
