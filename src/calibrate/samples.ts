@@ -1,5 +1,4 @@
 import { DataError, UsageError } from '../errors.js';
-import { spoolUnnamed } from '../formats/spool.js';
 import type { Survey } from '../inputs/survey.js';
 import { itemAt } from '../lists.js';
 import { Executor } from '../pipeline/execute/executor.js';
@@ -50,7 +49,7 @@ export async function visitBefore(
   const executor = await Executor.create(shortened);
   let samples = 0;
   for (const [done, source] of inReadingOrder(sources).entries()) {
-    await streamSource(shortened, executor, source, spoolUnnamed, (_, tensor) => {
+    await streamSource(shortened, executor, source, (_, tensor) => {
       visit(tensor);
       samples++;
     });

@@ -1,10 +1,9 @@
 import { DataError } from '../errors.js';
 import { statGiven } from '../formats/text.js';
 import { mapFileName } from '../formats/val-map.js';
-import { readingOf, searchOf } from '../inputs/look.js';
+import { findSourcesAgain } from '../inputs/source-reader.js';
 import { restoreLabelling } from '../labels/labels.js';
 import { itemAt, range, sum } from '../lists.js';
-import { chooseSources } from '../sources/choose.js';
 import type { Source } from '../sources/source.js';
 import { checkFolder, checkForeignTensors } from '../store/change/ownership.js';
 import { jobOf } from '../store/job.js';
@@ -59,11 +58,10 @@ function finishedRecords(workspace: Workspace, subset: string) {
 async function addedSources({ plan, selection }: ShardRecord, sources: readonly Source[], output: string) {
   const { input, select, sample, limit, labels, classes } = selection;
   if (select || sample || input.length === 0) return [];
-  const search = searchOf(readingOf(itemAt(plan.outputs, 0).steps));
-  const now = await chooseSources({ input, limit, labels: 'none' }, { ...search, avoid: [output, labels, classes] });
+  const now = await findSourcesAgain([input].flat(), itemAt(plan.outputs, 0).steps, [output, labels, classes]);
   const namesOf = (source: Source) => [source, ...(source.files ?? [])].map(({ name }) => name);
   const known = new Set(sources.flatMap(namesOf));
-  return now.sources.flatMap((source) => namesOf(source).find((name) => !known.has(name)) ?? []);
+  return now.slice(0, limit).flatMap((source) => namesOf(source).find((name) => !known.has(name)) ?? []);
 }
 
 async function mergeLocked(workspace: Workspace, subset: string): Promise<MergeResult> {

@@ -3,8 +3,10 @@ import { type Bytes, bufferOf } from './bytes.js';
 
 const HEAD_BYTES = 520;
 
+type Medium = 'picture' | 'signal';
+
 /** Each pattern is matched against the file's first bytes, read as Latin-1. The first match wins. */
-const signatures: [pattern: string, kind: string][] = [
+const signatures: [pattern: string, kind: string, holds?: Medium][] = [
   ['\\x93NUMPY', 'a numpy array'],
   ['MATLAB 7\\.3', 'a MATLAB 7.3 file'],
   ['MATLAB 5\\.0', 'a MATLAB 5 file'],
@@ -24,34 +26,34 @@ const signatures: [pattern: string, kind: string][] = [
   ['.{4}TFL3', 'a TFLite model'],
   ['IMOD\\0', 'an Ascend model'],
   ['\\x08[\\x01-\\x0f][\\x12\\x1a\\x22\\x28\\x3a]', 'an ONNX model'],
-  ['fLaC[\\0\\x80]', 'FLAC audio'],
-  ['(RIF[FX]|RF64).{4}WAVE', 'WAV audio'],
-  ['riff\\x2e\\x91', 'Wave64 audio'],
-  ['FORM.{4}AIF[FC]', 'AIFF audio'],
-  ['OggS\\0', 'Ogg audio'],
-  ['caff\\0', 'CAF audio'],
-  ['\\.snd\\0', 'AU audio'],
-  ['NIST_1A\\n', 'NIST SPHERE audio'],
-  ['ID3[\\x02-\\x04]|\\xff[\\xe2\\xe3\\xf2\\xf3\\xfa\\xfb]', 'MP3 audio'],
-  ['.{4}ftypM4A', 'AAC audio'],
-  ['0 {7}.{160}\\d\\d\\.\\d\\d\\...\\d\\d', 'an EDF recording'],
-  ['\\xffBIOSEMI', 'a BDF recording'],
-  ['GDF [12]\\.', 'a GDF recording'],
-  ['MS\\x03|\\d{6}[DRQM][ \\0].{12}[\\x07\\x08]', 'miniSEED'],
-  ['\\d{6}V 0(05|08|10)', 'a SEED volume'],
-  ['\\xff\\xd8\\xff', 'a JPEG picture'],
-  ['\\x89PNG', 'a PNG picture'],
-  ['GIF8[79]a', 'a GIF picture'],
-  ['BM.{4}\\0{4}', 'a BMP picture'],
-  ['II[*+]\\0|MM\\0[*+]', 'a TIFF picture'],
-  ['RIFF.{4}WEBP', 'a WebP picture'],
-  ['.{4}ftypavi[fs]', 'an AVIF picture'],
-  ['.{4}ftyp(hei[cx]|hev[cx]|m[is]f1)', 'a HEIC picture'],
-  ['\\0{3}\\x0cjP  |\\xff\\x4f\\xff\\x51', 'a JPEG 2000 picture'],
-  ['\\0{3}\\x0cJXL |\\xff\\x0a', 'a JPEG XL picture'],
-  ['\\x76\\x2f\\x31\\x01', 'an OpenEXR picture'],
+  ['fLaC[\\0\\x80]', 'FLAC audio', 'signal'],
+  ['(RIF[FX]|RF64).{4}WAVE', 'WAV audio', 'signal'],
+  ['riff\\x2e\\x91', 'Wave64 audio', 'signal'],
+  ['FORM.{4}AIF[FC]', 'AIFF audio', 'signal'],
+  ['OggS\\0', 'Ogg audio', 'signal'],
+  ['caff\\0', 'CAF audio', 'signal'],
+  ['\\.snd\\0', 'AU audio', 'signal'],
+  ['NIST_1A\\n', 'NIST SPHERE audio', 'signal'],
+  ['ID3[\\x02-\\x04]|\\xff[\\xe2\\xe3\\xf2\\xf3\\xfa\\xfb]', 'MP3 audio', 'signal'],
+  ['.{4}ftypM4A', 'AAC audio', 'signal'],
+  ['0 {7}.{160}\\d\\d\\.\\d\\d\\...\\d\\d', 'an EDF recording', 'signal'],
+  ['\\xffBIOSEMI', 'a BDF recording', 'signal'],
+  ['GDF [12]\\.', 'a GDF recording', 'signal'],
+  ['MS\\x03|\\d{6}[DRQM][ \\0].{12}[\\x07\\x08]', 'miniSEED', 'signal'],
+  ['\\d{6}V 0(05|08|10)', 'a SEED volume', 'signal'],
+  ['\\xff\\xd8\\xff', 'a JPEG picture', 'picture'],
+  ['\\x89PNG', 'a PNG picture', 'picture'],
+  ['GIF8[79]a', 'a GIF picture', 'picture'],
+  ['BM.{4}\\0{4}', 'a BMP picture', 'picture'],
+  ['II[*+]\\0|MM\\0[*+]', 'a TIFF picture', 'picture'],
+  ['RIFF.{4}WEBP', 'a WebP picture', 'picture'],
+  ['.{4}ftypavi[fs]', 'an AVIF picture', 'picture'],
+  ['.{4}ftyp(hei[cx]|hev[cx]|m[is]f1)', 'a HEIC picture', 'picture'],
+  ['\\0{3}\\x0cjP  |\\xff\\x4f\\xff\\x51', 'a JPEG 2000 picture', 'picture'],
+  ['\\0{3}\\x0cJXL |\\xff\\x0a', 'a JPEG XL picture', 'picture'],
+  ['\\x76\\x2f\\x31\\x01', 'an OpenEXR picture', 'picture'],
   ['8BPS\\0', 'a Photoshop file'],
-  ['P[56]\\s+(#[^\\n]*\\s+)*\\d+\\s+\\d+\\s+\\d+\\s', 'a PPM or PGM picture'],
+  ['P[56]\\s+(#[^\\n]*\\s+)*\\d+\\s+\\d+\\s+\\d+\\s', 'a PPM or PGM picture', 'picture'],
   ['.{128}DICM', 'a DICOM file'],
   ['.{344}n[+i]1\\0', 'a NIfTI volume'],
   ['.{4}ftyp|RIFF.{4}AVI |\\x1a\\x45\\xdf\\xa3', 'a video'],
@@ -74,10 +76,15 @@ const signatures: [pattern: string, kind: string][] = [
   ['\\s*<(!DOCTYPE html|!doctype html|html)', 'an HTML page'],
 ];
 
-/** What a file is, worded to follow "is": "FLAC audio", "an HDF5 file". Plain text and unknown files give undefined. */
-export function kindOfFile(file: Bytes | Uint8Array): string | undefined {
+function signatureOf(file: Bytes | Uint8Array) {
   const start =
     file instanceof Uint8Array ? file.subarray(0, HEAD_BYTES) : file.read(0, Math.min(file.size, HEAD_BYTES));
   const head = bufferOf(start).toString('latin1');
-  return signatures.find(([pattern]) => new RegExp(`^(?:${pattern})`, 's').test(head))?.[1];
+  return signatures.find(([pattern]) => new RegExp(`^(?:${pattern})`, 's').test(head));
 }
+
+/** What a file is, worded to follow "is": "FLAC audio", "an HDF5 file". Plain text and unknown files give undefined. */
+export const kindOfFile = (file: Bytes | Uint8Array): string | undefined => signatureOf(file)?.[1];
+
+/** Whether a file is a picture or a recording, where its format holds nothing else. */
+export const mediumOf = (file: Bytes): Medium | undefined => signatureOf(file)?.[2];

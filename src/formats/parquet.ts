@@ -90,6 +90,13 @@ function pagesOf(file: Bytes, chunk: ColumnMetaData): Page[] {
   return pages;
 }
 
+function readPacked(file: Bytes, { header, offset }: Page): Uint8Array {
+  const packed = file.read(offset, header.compressed_page_size);
+  if (header.crc !== undefined && crc32(packed) !== header.crc >>> 0)
+    throw new Error(`the page at byte ${grouped(offset)} has a wrong checksum`);
+  return packed;
+}
+
 /** One row group's share of a column that is not a list. It keeps the last page that it has read. */
 export class ColumnChunk {
   readonly #pages: Page[];
@@ -120,11 +127,14 @@ export class ColumnChunk {
     };
   }
 
-  #decode(file: Bytes, { header, offset }: Page) {
-    const packed = file.read(offset, header.compressed_page_size);
-    if (header.crc !== undefined && crc32(packed) !== header.crc >>> 0)
-      throw new Error(`the page at byte ${grouped(offset)} has a wrong checksum`);
-    return columns().readPage({ view: viewOf(packed), offset: 0 }, header, this.#decoder, this.#dictionary, 0);
+  #decode(file: Bytes, page: Page) {
+    return columns().readPage(
+      { view: viewOf(readPacked(file, page)), offset: 0 },
+      page.header,
+      this.#decoder,
+      this.#dictionary,
+      0,
+    );
   }
 
   #valuesOf(file: Bytes, page: Page): ArrayLike<unknown> {
@@ -151,5 +161,25 @@ export class ColumnChunk {
       this.#held = { page, values: orDamaged(() => this.#valuesOf(file, page)) };
     }
     return this.#held.values[row - this.#held.page.from] ?? null;
+  }
+}
+
+/** Columns of lists and structs, as an object for each row. They are held whole, so they should be small. */
+export async function readNested(
+  file: Bytes,
+  metadata: FileMetaData,
+  names: string[],
+): Promise<Record<string, unknown>[]> {
+  const { parquetReadObjects } = load('hyparquet/src/read.js') as typeof import('hyparquet/src/read.js');
+  const chunks = metadata.row_groups.flatMap((group) => group.columns.flatMap(({ meta_data }) => meta_data ?? []));
+  const wanted = chunks.filter(({ path_in_schema: [name = ''] }) => names.includes(name));
+  // hyparquet checks neither a page's size nor its checksum.
+  for (const chunk of wanted) orDamaged(() => pagesOf(file, chunk).map((page) => readPacked(file, page).length));
+  const compressors = Object.assign({}, ...new Set(wanted.map(({ codec }) => compressorsFor(codec))));
+  const slice = (start: number, end = file.size) => new Uint8Array(file.read(start, end - start)).buffer;
+  try {
+    return await parquetReadObjects({ file: { byteLength: file.size, slice }, metadata, columns: names, compressors });
+  } catch (cause) {
+    throw new DataError(`is a truncated or damaged Parquet file (${messageOf(cause)})`, { cause });
   }
 }

@@ -6,8 +6,8 @@ import type { AboutLabels } from '../labels/labels.js';
 import { classOf, type Truth } from '../labels/truth.js';
 import { itemAt, range, sum } from '../lists.js';
 import { Executor } from '../pipeline/execute/executor.js';
-import { measureAll, openSource } from '../pipeline/execute/opener.js';
-import type { Transformed } from '../pipeline/execute/stream.js';
+import { type Transformed, withCuts } from '../pipeline/execute/stream.js';
+import { withSource } from '../pipeline/execute/with-source.js';
 import { openingLength, type Plan } from '../pipeline/plan/plan.js';
 import { balanced } from '../sources/choose.js';
 import { pathOf, preloaded, type Source } from '../sources/source.js';
@@ -16,7 +16,7 @@ import type { SourceSample, SourceSamples } from '../stages/read/reader.js';
 import { toNumbers } from '../tensor/dtype.js';
 import { clamp } from '../tensor/rounding.js';
 import { byteCount, copyOf } from '../tensor/tensor.js';
-import { lookInto, readingOf } from './look.js';
+import { readerOf } from './source-reader.js';
 import { sampleName } from './stack.js';
 import type { Probed, Survey } from './survey.js';
 
@@ -56,7 +56,7 @@ type Decode = (position: number) => Promise<{ decoded: Transformed; cut: SourceS
 async function openerFor(plan: Plan) {
   const output = itemAt(plan.outputs, 0);
   const steps = output.steps.slice(0, openingLength(output.steps));
-  const executor = await Executor.create({ ...plan, outputs: [{ ...output, steps, spec: itemAt(steps, -1).spec }] });
+  const executor = await Executor.create({ outputs: [{ name: output.name, steps }] });
   const decoderOf =
     (cuts: SourceSamples): Decode =>
     async (position) => {
@@ -67,13 +67,7 @@ async function openerFor(plan: Plan) {
       return found;
     };
   return <T>(source: Source, use: (cuts: SourceSamples, decode: Decode) => Promise<T>) =>
-    unlessFailed(
-      lookInto(source, {}, async (context) => {
-        const cuts = measureAll(await openSource(plan, source, context), []).next as SourceSamples;
-        return use(cuts, decoderOf(cuts));
-      }),
-      DataError,
-    );
+    unlessFailed(withCuts(steps, source, (cuts) => use(cuts, decoderOf(cuts))));
 }
 
 const nameOf = (source: Source, cuts: SourceSamples, { index }: SourceSample) =>
@@ -142,7 +136,7 @@ async function positionsIn(
 async function drawWithin({ plan, sources, labelling }: Survey, wanted: number, seed?: number): Promise<Draw> {
   const open = await openerFor(plan);
   const { steps } = itemAt(plan.outputs, 0);
-  const { reader, readerOptions } = readingOf(steps);
+  const { reader, readerOptions } = readerOf(steps);
   const sampleBytes = byteCount(itemAt(steps, openingLength(steps) - 1).spec) ?? 0;
   const most = clamp(Math.floor(MOST_BYTES / sampleBytes), FEW, wanted);
   const files = new Set(sources.slice(0, most).flatMap((source) => (source.files ?? [source]).map(pathOf)));
@@ -178,7 +172,7 @@ async function drawWithin({ plan, sources, labelling }: Survey, wanted: number, 
     });
     // A stack's classes are numbered by all of its labels, and not only by those that were drawn.
     if (!reader.count || !labelling.saved.inside) continue;
-    const inside = await lookInto(source, {}, (context) => reader.labels?.(source, readerOptions, context));
+    const inside = await withSource(source, {}, (context) => reader.labels?.(source, readerOptions, context));
     if (inside?.kind === 'samples') for (const label of inside.labels) written.push(label);
   }
 
@@ -197,7 +191,7 @@ export function drawSamples(survey: Survey, most: number, seed?: number): Promis
   const { sources, plan } = survey;
   const areLabelled = sources.every(({ truth }) => truth && truth.kind !== 'events');
   const isOneEach =
-    readingOf(itemAt(plan.outputs, 0).steps).reader.reads === 'picture' || sources.length >= MANY_SOURCES;
+    readerOf(itemAt(plan.outputs, 0).steps).reader.reads === 'picture' || sources.length >= MANY_SOURCES;
   return areLabelled && isOneEach ? drawSources(survey, most, seed) : drawWithin(survey, most, seed);
 }
 
@@ -232,11 +226,15 @@ export async function readValueRange({ plan, sources }: Survey) {
 
 /** The lengths of a few recordings spread over the input, in samples. */
 export async function readRecordingLengths({ recipe, options, sources }: Probed): Promise<number[]> {
-  const { reader } = recipe;
+  const { reader, wantedChannels } = recipe;
   if (reader.reads !== 'signal') return [];
   const lengths: number[] = [];
   for (const source of fewOf(sources)) {
-    const length = lookInto(source, recipe, async (context) => (await reader.open(source, options, context)).length);
+    const length = withSource(
+      source,
+      { wantedChannels },
+      async (context) => (await reader.open(source, options, context)).length,
+    );
     lengths.push((await unlessFailed(length, DataError)) ?? 0);
     // A long recording is slow to open, and is plainly no clip.
     if (itemAt(lengths, -1) > 1e6) break;

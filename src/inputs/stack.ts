@@ -1,44 +1,56 @@
 // Where the input is one stack, --sample and --limit count its samples.
 import { spoolHead } from '../formats/spool.js';
-import { knowingAll, type Labelling } from '../labels/labels.js';
-import { range } from '../lists.js';
+import { knowingAll, type LabelledSources } from '../labels/labels.js';
+import { itemAt, range } from '../lists.js';
+import { withSource } from '../pipeline/execute/with-source.js';
 import { type SampleOptions, taken } from '../sources/choose.js';
 import type { Source } from '../sources/source.js';
-import { lookInto, type Reading } from './look.js';
+import type { SourceReader } from './source-reader.js';
 
 /** Undefined where the source is no stack. */
-export const stackSizeOf = (source: Source, reading: Reading): Promise<number | undefined> =>
-  lookInto(source, reading, (context) => reading.reader.count?.(source, reading.readerOptions, context), spoolHead);
+export const readStackSize = (source: Source, { reader, readerOptions }: SourceReader): Promise<number | undefined> =>
+  withSource(source, { spool: spoolHead }, (context) => reader.count?.(source, readerOptions, context));
 
 /** The name that a stack's sample has in a dataset. */
 export const sampleName = (source: string, index: number, count: number): string =>
   `${source}_${String(index).padStart(Math.max(6, String(count - 1).length), '0')}`;
 
-/** Sets the source's `samples`. The labelling that it returns has the classes of the whole stack. */
-export async function chooseSamples(
-  source: Source,
-  reading: Reading,
-  labelling: Labelling,
-  choice: Pick<SampleOptions, 'sample' | 'limit' | 'seed'>,
-): Promise<Labelling> {
-  const { reader, readerOptions } = reading;
-  const count = await stackSizeOf(source, reading);
-  if (count === undefined) {
-    taken([source], choice, 'source');
-    return labelling;
+/** Which of a source's `count` samples has this name, if any. Their names are in sorted order. */
+export function sampleIndex(name: string, source: string, count: number): number | undefined {
+  let low = 0;
+  let high = count;
+  while (low < high) {
+    const middle = Math.floor((low + high) / 2);
+    const candidate = sampleName(source, middle, count);
+    if (candidate === name) return middle;
+    if (candidate < name) low = middle + 1;
+    else high = middle;
   }
-  const inside =
-    'labels' in readerOptions && readerOptions.labels !== undefined
-      ? await lookInto(source, reading, (context) => reader.labels?.(source, readerOptions, context))
-      : undefined;
+  return undefined;
+}
+
+/** The one source with the `samples` to take, and a labelling that has the classes of the whole stack. */
+export async function chooseSamples(
+  { sources, labelling }: LabelledSources<Source>,
+  sourceReader: SourceReader,
+  choice: Pick<SampleOptions, 'sample' | 'limit' | 'seed'>,
+): Promise<LabelledSources<Source>> {
+  const { reader, readerOptions } = sourceReader;
+  const source = itemAt(sources, 0);
+  const count = await readStackSize(source, sourceReader);
+  if (count === undefined) return { sources: taken(sources, choice, 'source'), labelling };
+  const hasLabels = 'labels' in readerOptions && readerOptions.labels !== undefined;
+  const inside = hasLabels
+    ? await withSource(source, {}, (context) => reader.labels?.(source, readerOptions, context))
+    : undefined;
   const written = inside?.kind === 'samples' ? inside.labels : [];
   const whole = written.length > 0 ? knowingAll(labelling, written) : labelling;
   const truths = whole.forSamples(() => []);
-  const candidates = range(0, (choice.sample ? count : Math.min(count, choice.limit ?? count)) - 1).map((index) => {
+  const considered = choice.sample ? count : Math.min(count, choice.limit ?? count);
+  const candidates = range(0, considered - 1).map((index) => {
     const name = sampleName(source.name, index, count);
     return { index, name, truth: choice.sample ? truths.next({ name, written: written[index] }, source) : undefined };
   });
   const samples = taken(candidates, choice, 'sample').map(({ index }) => index);
-  if (samples.length < count) Object.assign(source, { samples, stackSize: count });
-  return whole;
+  return { sources: [samples.length < count ? { ...source, samples, stackSize: count } : source], labelling: whole };
 }

@@ -46,10 +46,9 @@ function headedRows(bytes: Bytes): ColourRow[] | undefined {
 }
 
 function plainRows(bytes: Bytes): ColourRow[] {
+  // No line is taken for a title, since a class that is skipped would shift all the others.
   const lines = [...textLines(bytes)].filter(({ text }) => !/^\s*#/.test(text));
-  // A title holds no list of numbers.
-  const start = lines.findIndex(({ text }) => /\d[\s,;]+\d+[\s,;]+\d/.test(text));
-  return lines.slice(Math.max(start, 0)).map(({ text, line }) => {
+  return lines.map(({ text, line }) => {
     const { name, red, green, blue } = ROWS.map((form) => form.exec(text.trim())?.groups).find(Boolean) ?? {};
     return { cells: [name, red, green, blue], line };
   });

@@ -1,5 +1,4 @@
 // What a label format is given, and what it gives.
-import type { WrittenLabel } from '../formats/written-labels.js';
 import type { Truth } from './truth.js';
 
 export interface LabelOptions {
@@ -22,8 +21,6 @@ export interface Subject {
   files?: readonly { name: string }[];
   /** The ids of a recording's channels, or of its station, such as NC.MEM..EHZ. */
   runs?: readonly { id: string; start?: number; until?: number }[];
-  /** The label that its container gives it. */
-  written?: WrittenLabel;
   /** The indices of the samples that are taken from a stack, where they are not all. */
   samples?: readonly number[];
   /** How many samples that stack holds. */

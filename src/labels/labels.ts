@@ -5,18 +5,19 @@ import { DataError } from '../errors.js';
 import type { WrittenLabel } from '../formats/written-labels.js';
 import { counted, some } from '../wording.js';
 import { readClassNames } from './class-list.js';
-import type { AboutLabels, ClassOrigin, LabelOptions, LabelSet, Subject } from './format.js';
+import { type FieldTable, fieldLabels } from './fields.js';
+import type { AboutLabels, LabelOptions, LabelSet, Subject } from './format.js';
 import { validationNumber } from './imagenet.js';
-import { type Hints, meaningOf } from './meaning.js';
-import { LABEL_KEYWORDS, readLabels } from './read.js';
-import { labelSetOf } from './rows.js';
-import { type Sample, type SampleTruths, type SavedLabelling, sampleTruths } from './samples.js';
+import { meaningOf } from './meaning.js';
+import { readLabels } from './read.js';
+import { type SampleTruths, type SavedLabelling, sampleTruths, type WrittenSample } from './samples.js';
+import { type LabelSpec, type ListedLabels, placeOf } from './spec.js';
 import type { Truth } from './truth.js';
 import { kindWantedBy, taskWanting } from './wanted.js';
 
 export { readClassNames } from './class-list.js';
 export type { AboutLabels, LabelOptions } from './format.js';
-export type { Sample, SampleTruths, SavedLabelling } from './samples.js';
+export type { SampleTruths, SavedLabelling } from './samples.js';
 
 export interface Labelling extends AboutLabels {
   /** Where the labels came from, for the summary. It is empty where there are none. */
@@ -27,7 +28,7 @@ export interface Labelling extends AboutLabels {
   perSample: boolean;
   saved: SavedLabelling;
   /** `samples` is walked only if the sources have labels written inside, to learn all of their classes first. */
-  forSamples(samples: () => Iterable<Pick<Sample, 'written'>>): SampleTruths;
+  forSamples(samples: () => Iterable<Pick<WrittenSample, 'written'>>): SampleTruths;
 }
 
 export interface LabelContext {
@@ -35,19 +36,23 @@ export interface LabelContext {
   all: readonly Subject[];
   /** Whether a source may be cut into several samples, so that the labels may be the samples'. */
   cut: boolean;
-  /** The place inside each source that the reader takes labels from. */
-  inside?: string;
-  /** What the containers say of the labels that they give. */
-  container?: { origin: string; names?: string[] };
+  /** What the input itself says of its sources. */
+  own?: FieldTable;
 }
 
-function classOriginOf({ labels, classes }: LabelOptions): ClassOrigin | undefined {
-  if (classes) return 'list';
-  return labels === 'folders' ? 'folders' : undefined;
+/** The options about labels, with --labels parsed. It is absent where it was not given. */
+export interface LabelChoice extends Omit<LabelOptions, 'labels'> {
+  labels?: LabelSpec;
 }
 
-function aboutOf({ kind, classes, categoryIds, warnings }: AboutLabels, options: LabelOptions): AboutLabels {
-  return { kind, classes, classOrigin: classOriginOf(options), categoryIds, warnings };
+export interface LabelledSources<Item extends Subject> {
+  sources: Item[];
+  labelling: Labelling;
+}
+
+function aboutOf({ kind, classes, categoryIds, warnings }: AboutLabels, choice: LabelChoice): AboutLabels {
+  const byFolders = choice.labels?.kind === 'keyword' && choice.labels.path === 'folders' ? 'folders' : undefined;
+  return { kind, classes, classOrigin: choice.classes ? 'list' : byFolders, categoryIds, warnings };
 }
 
 function labellingOf(origin: string, saved: SavedLabelling, ofSamples?: LabelSet): Labelling {
@@ -76,45 +81,61 @@ function unlabelledError(set: LabelSet, path: string, lacking: readonly string[]
   ]);
 }
 
-function containerLabels({ all, container }: LabelContext, hints: Hints): LabelSet | undefined {
-  if (!container) return undefined;
-  const rows = all.map(({ name, written }) => ({ name, label: written, line: 0 }));
-  const set = labelSetOf(rows, container.origin, { ...hints, all, names: container.names });
-  return { ...set, advice: 'Give --labels none to go on without labels.' };
+interface OpenedLabels {
+  set?: LabelSet;
+  /** What to call them in an error. */
+  name: string;
+  unasked?: boolean;
+  warnings?: string[];
 }
 
-/** Sets the `truth` of each source. A source that the labels do not cover is an error. */
-export function labelSources(sources: readonly Subject[], options: LabelOptions, context: LabelContext): Labelling {
-  const { all, cut, inside } = context;
-  const { labelColumn, task } = options;
-  const wanted = kindWantedBy(task);
-  const classes = options.classes && resolve(options.classes);
-  const own = options.labels === undefined ? containerLabels(context, { classes: options.classes, wanted }) : undefined;
-  const unasked = !options.labels && !own && !classes && !task && sources.every(({ name }) => validationNumber(name));
-  const path = unasked ? 'imagenet' : (options.labels ?? 'none');
-  const set = path === 'none' ? own : readLabels(path, options, all);
+/** Without --labels, they are those of the input itself, or ImageNet's for its validation pictures. */
+function openLabels(sources: readonly Subject[], choice: LabelChoice, { all, own }: LabelContext): OpenedLabels {
+  const { labels, classes, labelColumn, task } = choice;
+  if (labels) return 'path' in labels ? { set: readLabels(labels, choice, all), name: labels.path } : { name: '' };
+  const { set, candidates = [] } = own
+    ? fieldLabels(own, { all, classes, labelColumn, wanted: kindWantedBy(task) })
+    : {};
+  const name = own?.origin ?? '';
+  if (set) return { set: { ...set, advice: 'Give --labels none to go on without labels.' }, name };
+  if (!classes && !task && sources.every((source) => validationNumber(source.name)))
+    return { set: readLabels({ kind: 'keyword', path: 'imagenet' }, choice, all), name: 'imagenet', unasked: true };
+  const warning = `${name}: the labels could be in ${candidates.join(' or ')}, so none are taken. Name one with --label-column.`;
+  return { name, warnings: candidates.length > 0 ? [warning] : [] };
+}
+
+/** The sources with their truths. A source that the labels do not cover is an error. */
+export function labelSources<Item extends Subject>(
+  sources: Item[],
+  choice: LabelChoice,
+  context: LabelContext,
+): LabelledSources<Item> {
+  const { labelColumn, task } = choice;
+  kindWantedBy(task);
+  const classes = choice.classes && resolve(choice.classes);
+  const { set, name, unasked, warnings = [] } = openLabels(sources, choice, context);
   if (!set) {
-    const about = aboutOf(
-      { classes: options.classes ? readClassNames(options.classes) : undefined, warnings: [] },
-      options,
-    );
-    return labellingOf(inside ?? '', { about, classes, task, inside });
+    const about = aboutOf({ classes: choice.classes ? readClassNames(choice.classes) : undefined, warnings }, choice);
+    const inside = placeOf(choice.labels);
+    return { sources, labelling: labellingOf(inside ?? '', { about, classes, task, inside }) };
   }
 
-  const about = aboutOf(set, options);
-  const labels = LABEL_KEYWORDS.includes(path) ? path : resolve(path);
-  const ofSamples = () => labellingOf(set.origin, { about, labels, classes, labelColumn, task }, set);
+  const about = aboutOf(set, choice);
+  const ofSamples = () => labellingOf(set.origin, { about, labels: resolve(name), classes, labelColumn, task }, set);
   if (set.inOrder) {
-    if (cut) return ofSamples();
+    if (context.cut) return { sources, labelling: ofSamples() };
     throw new DataError(
-      `${path} holds labels and no names, so it does not say which file has which. Put the file's name before each label.`,
+      `${name} holds labels and no names, so it does not say which file has which. Put the file's name before each label.`,
     );
   }
-  for (const source of sources) source.truth = set.truthOf(source);
-  const lacking = sources.filter(({ truth }) => !truth).map(({ name }) => name);
-  if (lacking.length === 0) return { ...labellingOf(set.origin, { about, classes, task }), unasked };
-  if (cut && set.names().some((name) => /_\d{6,}(\.\w+)?$/.test(name))) return ofSamples();
-  throw unlabelledError(set, context.container && own ? context.container.origin : path, lacking, sources.length);
+  const labelled = sources.map((source) => ({ ...source, truth: set.truthOf(source) }));
+  const lacking = labelled.filter(({ truth }) => !truth).map((source) => source.name);
+  if (lacking.length === 0)
+    return { sources: labelled, labelling: { ...labellingOf(set.origin, { about, classes, task }), unasked } };
+  const namesSamples =
+    context.cut && choice.labels?.kind === 'file' && set.names().some((each) => /_\d{6,}(\.\w+)?$/.test(each));
+  if (namesSamples) return { sources: labelled, labelling: ofSamples() };
+  throw unlabelledError(set, name, lacking, sources.length);
 }
 
 /** For sources whose truths are the events that they hold themselves. */
@@ -134,20 +155,26 @@ export function knowingAll({ saved, origin }: Labelling, labels: readonly Writte
 
 /** The labelling of sources that already have their truths, as `merge` finds them. */
 export function restoreLabelling(saved: SavedLabelling, sources: readonly Subject[]): Labelling {
-  return labellingOf('', saved, saved.labels ? readLabels(saved.labels, saved, sources) : undefined);
+  return labellingOf(
+    '',
+    saved,
+    saved.labels ? readLabels({ kind: 'file', path: saved.labels }, saved, sources) : undefined,
+  );
 }
 
 /** Every sample that the labels list, in their order. A prepared dataset stands for its val_map. */
-export function listLabels(options: LabelOptions & { labels: string }): AboutLabels & {
+export function listLabels(
+  labels: ListedLabels,
+  options: Omit<LabelOptions, 'labels'> = {},
+): AboutLabels & {
   samples: { name: string; truth: Truth }[];
 } {
-  const set = readLabels(options.labels, options, []);
-  if (set.inOrder) throw new DataError(`${options.labels} needs a name and a label on each line.`);
+  const set = readLabels(labels, options, []);
+  if (set.inOrder) throw new DataError(`${labels.path} needs a name and a label on each line.`);
   const samples = set.names().map((name) => {
     const truth = set.truthOf({ name });
-    if (!truth)
-      throw new DataError(`${options.labels} needs a name and a label on each line, and ${name} has no label.`);
+    if (!truth) throw new DataError(`${labels.path} needs a name and a label on each line, and ${name} has no label.`);
     return { name, truth };
   });
-  return { ...aboutOf(set, options), samples };
+  return { ...aboutOf(set, { ...options, labels }), samples };
 }

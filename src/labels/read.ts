@@ -7,18 +7,17 @@ import { some } from '../wording.js';
 import type { LabelOptions, LabelSet, Subject } from './format.js';
 import { labelFormats } from './formats/index.js';
 import { NameIndex } from './name-index.js';
+import type { ListedLabels } from './spec.js';
 import { kindWantedBy, taskWanting } from './wanted.js';
-
-export const LABEL_KEYWORDS = ['folders', 'imagenet', 'none'];
 
 /** `all` are the sources before any selection, which decide the classes and help to read the names. */
 export function readLabels(
-  path: string,
-  { classes, labelColumn, task }: LabelOptions,
+  { kind, path }: ListedLabels,
+  { classes, labelColumn, task }: Omit<LabelOptions, 'labels'>,
   all: readonly Subject[],
 ): LabelSet {
   const wanted = kindWantedBy(task);
-  const isFolder = !LABEL_KEYWORDS.includes(path) && statGiven(path, 'the label source').isDirectory();
+  const isFolder = kind === 'file' && statGiven(path, 'the label source').isDirectory();
   const contents = isFolder ? [...filesBelow(path)].filter((name) => !isHidden(name)).sort() : undefined;
   const known = new NameIndex(all);
   const request = { path, contents, all, classes, labelColumn, wanted, isKnown: (name: string) => known.has(name) };

@@ -9,7 +9,7 @@ import { type Meaning, meaningOf } from './meaning.js';
 import type { Truth } from './truth.js';
 import { kindWantedBy } from './wanted.js';
 
-export interface Sample {
+export interface WrittenSample {
   name: string;
   /** The label that the reader found inside the source. */
   written?: WrittenLabel;
@@ -26,18 +26,19 @@ export interface SavedLabelling extends LabelOptions {
 
 export interface SampleTruths {
   /** Call it for every sample, in the dataset's order. */
-  next(sample: Sample, source: Subject): Truth | undefined;
+  next(sample: WrittenSample, source: Subject): Truth | undefined;
   /** Throws unless there were as many samples as labels, where only their order pairs them. */
   finish(): AboutLabels;
 }
 
-function* writtenIn(samples: Iterable<Pick<Sample, 'written'>>): Generator<WrittenLabel> {
+function* writtenIn(samples: Iterable<Pick<WrittenSample, 'written'>>): Generator<WrittenLabel> {
   for (const { written } of samples) if (written !== undefined) yield written;
 }
 
 function inherited({ truth }: Subject, isFirst: boolean): Truth | undefined {
   if (truth?.kind === 'events' && !isFirst) return { kind: 'events', events: [] };
-  if (truth?.kind === 'mask') return { ...truth, file: within(truth.path, () => readFileSync(truth.path, 'base64')) };
+  if (truth?.kind === 'mask' && truth.file === undefined)
+    return { ...truth, file: within(truth.path, () => readFileSync(truth.path, 'base64')) };
   return truth;
 }
 
@@ -45,14 +46,15 @@ function inherited({ truth }: Subject, isFirst: boolean): Truth | undefined {
 export function sampleTruths(
   { about, inside = 'the sources', distinct, classes, task }: SavedLabelling,
   listed: LabelSet | undefined,
-  samples: () => Iterable<Pick<Sample, 'written'>>,
+  samples: () => Iterable<Pick<WrittenSample, 'written'>>,
 ): SampleTruths {
   let meaning: Meaning | undefined;
   let last: Subject | undefined;
   let count = 0;
   return {
     next({ name, written }, source) {
-      const [position, isFirst] = [count++, source.name !== last?.name];
+      const position = count++;
+      const isFirst = source.name !== last?.name;
       last = source;
       if (listed?.inOrder) return listed.inOrder.at(source.samples?.[position] ?? position);
       if (listed) {

@@ -2,13 +2,13 @@ import { DataError, located, UsageError } from '../errors.js';
 import { memoryBytes } from '../formats/bytes.js';
 import { npyHeader } from '../formats/npy.js';
 import { spoolInMemory } from '../formats/spool.js';
+import { itemAt } from '../lists.js';
 import { Notes } from '../stages/notes.js';
-import type { DecoderChoice, ReadContext, SourceSamples } from '../stages/read/reader.js';
+import type { DecoderChoice, ReadContext } from '../stages/read/reader.js';
 import { bytesOf, holds } from '../tensor/dtype.js';
 import { copyOf, elementCount, formatSpec, type Tensor, type TensorSpec } from '../tensor/tensor.js';
 import { Executor } from './execute/executor.js';
-import { measureAll, openSource } from './execute/opener.js';
-import { collect, cutsOf, type Transformed } from './execute/stream.js';
+import { collect, cutsOf, openCuts, type Transformed } from './execute/stream.js';
 import { type Plan, planRecipe } from './plan/plan.js';
 import { loadPipeline } from './recipe/load.js';
 import { type RecipeOptions, readRecipe } from './recipe/recipe.js';
@@ -99,7 +99,7 @@ export async function createTransform(pipeline: string, given: TransformOptions 
     const probe = await recipe.reader.probe?.(SOURCE, { ...recipe.readerOptions, ...stated }, context, recipe.demand);
     const { plan, executor } =
       fixed ?? (await compiled(planRecipe(recipe, { ...probe, options: { ...stated, ...probe?.options } })));
-    return collect(plan, executor, measureAll(await openSource(plan, SOURCE, context), []).next as SourceSamples);
+    return collect(plan, executor, await openCuts(itemAt(plan.outputs, 0).steps, SOURCE, context));
   }
 
   const all = (sample: TransformInput) =>

@@ -1,7 +1,7 @@
 // A prepared dataset with its labels, as the tasks see it.
 
 import { aippOf, outputOf } from '../formats/aipp/settings.js';
-import { labelDataset } from '../inputs/relabel.js';
+import { labelDataset } from '../inputs/label-dataset.js';
 import type { LabelOptions } from '../labels/labels.js';
 import { reordered } from '../labels/reorder.js';
 import { classOf, type Truth } from '../labels/truth.js';

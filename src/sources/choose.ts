@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
 import { DataError, UsageError } from '../errors.js';
 import { readNameList } from '../formats/tables/name-table.js';
-import { type Labelling, type LabelOptions, labelSources } from '../labels/labels.js';
+import { type LabelledSources, type LabelOptions, labelSources } from '../labels/labels.js';
 import { NameIndex } from '../labels/name-index.js';
+import { type LabelSpec, parseLabels } from '../labels/spec.js';
 import { classOf } from '../labels/truth.js';
 import { counted, some } from '../wording.js';
 import { checkClassFolders } from './class-folders.js';
@@ -21,21 +22,19 @@ export interface SampleOptions extends LabelOptions {
   seed?: number;
 }
 
-export interface Choosing extends Search {
+export interface Choosing extends Omit<Search, 'labels'> {
   /** Makes sources of files, where a source is not simply a file. */
   group?(files: Source[]): Source[] | Promise<Source[]>;
   cut: boolean;
-  /** The place inside each source that the reader takes labels from. */
-  inside?: string;
+  /** In place of the options' own text. */
+  labels?: LabelSpec;
   /** A single source may be a stack, whose samples the caller then chooses among. */
   stacks?: boolean;
 }
 
-export interface Chosen {
-  sources: Source[];
+export interface Chosen extends LabelledSources<Source> {
   /** The names of files that are no sources. */
   strays: string[];
-  labelling: Labelling;
   /** The input is one source, to which --limit and --sample have not been applied. */
   whole: boolean;
 }
@@ -98,34 +97,35 @@ export function taken<Item extends Pick<Source, 'name' | 'truth'>>(
 /** Finds the sources that the options ask for, in order and with their truths. */
 export async function chooseSources(options: SampleOptions, choosing: Choosing): Promise<Chosen> {
   const { select, limit, sample, classes, labelColumn, task } = options;
-  const { group, cut, inside, stacks = false } = choosing;
+  const { group, cut, stacks = false, labels: given = parseLabels(options.labels, choosing) } = choosing;
   const inputs = [options.input].flat();
   const found = await findSources(inputs, {
     ...choosing,
     avoid: [...choosing.avoid, options.labels, classes, select],
-    labelColumn: options.labels === undefined ? labelColumn : undefined,
+    labels: given ? undefined : { column: labelColumn },
   });
   const { listed, labelled } = select ? selected(found.sources, select) : { listed: found.sources, labelled: false };
   const grouped = (await group?.(listed)) ?? listed;
   if (grouped.length === 0)
     throw new DataError(`no channel in ${inputs.join(', ')} matches the reader's match option.`);
 
-  const labels = inside
-    ? 'none'
-    : (options.labels ?? (labelled || (labelColumn && !found.container) ? select : undefined));
-  if (labelColumn !== undefined && labels === undefined && !found.container)
+  const isListLabelled = labelled || (labelColumn !== undefined && !found.own);
+  const labels: LabelSpec | undefined =
+    given ?? (select && isListLabelled ? { kind: 'file', path: select } : undefined);
+  if (labelColumn !== undefined && !labels && !found.own)
     throw new UsageError('--label-column names a column of the table that --labels gives, and there is no --labels.');
   // Labels may name the stations or datasets that files were grouped into.
   const chosen = new Set(group ? listed : []);
   const all = group ? [...grouped, ...found.sources.filter((file) => !chosen.has(file))] : found.sources;
   const candidates = sample ? grouped : grouped.slice(0, limit);
-  const labelling = labelSources(
-    candidates,
-    { labels, classes, labelColumn, task },
-    { all, cut, inside, container: found.container },
-  );
+  const choice = { labels, classes, labelColumn, task };
+  const { sources, labelling } = labelSources(candidates, choice, { all, cut, own: found.own });
   if (labelling.classOrigin === 'folders') checkClassFolders(found, labelling.classes);
-  labelling.warnings = [...found.warnings, ...labelling.warnings];
   const whole = stacks && grouped.length === 1;
-  return { sources: whole ? candidates : taken(candidates, options, 'source'), strays: found.strays, labelling, whole };
+  return {
+    sources: whole ? sources : taken(sources, options, 'source'),
+    strays: found.strays,
+    labelling: { ...labelling, warnings: [...found.warnings, ...labelling.warnings] },
+    whole,
+  };
 }

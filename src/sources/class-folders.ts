@@ -4,12 +4,12 @@ import { join } from 'node:path';
 import { DataError } from '../errors.js';
 import { compareBytewise, isHidden } from '../formats/folder.js';
 import { some } from '../wording.js';
-import type { Found } from './find.js';
+import type { FoundSources } from './find.js';
 
 const isEmpty = (folder: string) => readdirSync(folder).every(isHidden);
 
 /** `classes` are the folders that hold samples, in sorted order. Throws where another folder lies among them. */
-export function checkClassFolders({ sources: [first], strays }: Found, classes: readonly string[] = []): void {
+export function checkClassFolders({ sources: [first], strays }: FoundSources, classes: readonly string[] = []): void {
   const path = first?.name.split('/').slice(0, -1) ?? [];
   const depth = path.findLastIndex((folder) => classes.includes(folder));
   const last = classes.at(-1);

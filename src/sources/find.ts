@@ -3,20 +3,21 @@ import { basename, join } from 'node:path';
 import { DataError } from '../errors.js';
 import { kindOfFile } from '../formats/file-kind.js';
 import { compareBytewise, isHidden } from '../formats/folder.js';
+import type { FieldTable } from '../labels/fields.js';
 import { itemAt } from '../lists.js';
 import { counted, some } from '../wording.js';
 import { containers } from './containers/index.js';
-import { type Contents, contentsOf, type Search } from './listing.js';
-import { peek, type Source } from './source.js';
+import { contentsOf, type InputContents, type Search } from './listing.js';
+import { peek, readSource, type Source } from './source.js';
 
 export type { Search } from './listing.js';
 
-export interface Found {
+export interface FoundSources {
   sources: Source[];
   /** The names of files that are no sources. */
   strays: string[];
-  /** Where the containers hold labels: what to call them, and the classes that they are indices of. */
-  container?: { origin: string; names?: string[] };
+  /** What the input itself says of its sources, where that was asked for. */
+  own?: FieldTable;
   warnings: string[];
 }
 
@@ -25,17 +26,12 @@ const SPLIT = /(?<=^|[/_.-])(train|val|test)(?=(id|idation|ing)?\d*[/_.-])/i;
 const isContainerName = (name: string) => !isHidden(name) && containers.some(({ named }) => named?.test(name));
 
 /** A folder with no loose samples stands for the containers in it, as shards are downloaded. */
-async function partsOf(input: string, search: Search): Promise<Contents[]> {
+async function partsOf(input: string, search: Search): Promise<InputContents[]> {
   const whole = await contentsOf(input, search);
   const isFolder = statSync(input).isDirectory();
   const names =
     isFolder && whole.sources.length === 0 ? whole.strays.filter(isContainerName).sort(compareBytewise) : [];
-  const splits = new Set(names.flatMap((name) => SPLIT.exec(name)?.[1]?.toLowerCase() ?? []));
-  if (splits.size > 1)
-    whole.warnings.push(
-      `${input} holds the splits ${[...splits].join(' and ')}, and all are taken. For one, give only its files as --input.`,
-    );
-  const parts: Contents[] = [
+  const parts: InputContents[] = [
     { ...whole, strays: names.length > 0 ? whole.strays.filter((name) => !isContainerName(name)) : whole.strays },
   ];
   for (const name of search.enough ? names.slice(0, 1) : names)
@@ -43,27 +39,42 @@ async function partsOf(input: string, search: Search): Promise<Contents[]> {
   return parts;
 }
 
+function splitsWarning(parts: readonly InputContents[], inputs: readonly string[]): string[] {
+  const splits = new Set(parts.flatMap(({ shown = '' }) => SPLIT.exec(shown)?.[1]?.toLowerCase() ?? []));
+  if (splits.size < 2) return [];
+  return [
+    `${some(inputs)} holds the splits ${[...splits].join(' and ')}, and all are taken. For one, give only its files as --input.`,
+  ];
+}
+
 /** Shards may each count their samples from 0. Then all names start with their shard's, as if each were unpacked apart. */
-function keepApart(parts: readonly Contents[]): void {
+function keepApart(parts: readonly InputContents[]): void {
   const archived = parts.filter(({ sources }) => sources[0]?.member);
   const names = archived.length > 1 ? archived.flatMap(({ sources }) => sources.map(({ name }) => name)) : [];
   if (new Set(names).size === names.length) return;
-  for (const { input, shown = basename(input), sources } of archived) {
+  for (const { input, shown = basename(input), sources, rows } of archived) {
     const folder = containers.reduce((name, { named }) => (named ? name.replace(named, '') : name), shown);
-    for (const source of sources) source.name = `${folder}/${source.name}`;
+    for (const named of [...sources, ...rows]) named.name = `${folder}/${named.name}`;
   }
 }
 
-function containerLabels(parts: readonly Contents[], inputs: readonly string[]): Found['container'] {
-  const [first, ...rest] = parts.filter(({ sources }) => sources.some(({ written }) => written !== undefined));
+const pictureOf = (source: Source | undefined) => (source ? readSource(source) : new Uint8Array());
+
+function ownLabels(parts: readonly InputContents[], inputs: readonly string[]): FieldTable | undefined {
+  const labelled = parts.filter(({ sources, rows }) => sources.length > 0 && rows.length > 0);
+  const [first] = labelled;
   if (!first) return undefined;
-  const odd = rest.find(({ classes }) => classes?.join('\n') !== first.classes?.join('\n'));
+  const odd = labelled.find(({ classes }) => JSON.stringify(classes) !== JSON.stringify(first.classes));
   if (odd) throw new DataError(`${first.input} and ${odd.input} name different classes, so they are not one dataset.`);
-  return { origin: some(inputs, 2), names: first.classes };
+  const rows = labelled.flatMap((part) => {
+    const sources = new Map(part.sources.map((source) => [source.name, source]));
+    return part.rows.map((row) => ({ ...row, picture: () => pictureOf(sources.get(row.name)) }));
+  });
+  return { origin: some(inputs, 2), rows, classes: first.classes };
 }
 
 /** Says what the files are, since their names may not. */
-function nothingIn(inputs: readonly string[], parts: readonly Contents[], strays: readonly string[]): DataError {
+function nothingIn(inputs: readonly string[], parts: readonly InputContents[], strays: readonly string[]): DataError {
   const kinds = parts.flatMap(({ input, strays }) =>
     strays.slice(0, 20).flatMap((name) => {
       const kind = !isHidden(name) && peek({ name, root: input }, kindOfFile);
@@ -75,8 +86,8 @@ function nothingIn(inputs: readonly string[], parts: readonly Contents[], strays
   return new DataError([`nothing to prepare in ${inputs.join(', ')}: it holds ${others}.`, ...kinds.slice(0, 1)]);
 }
 
-export async function findSources(inputs: readonly string[], search: Search): Promise<Found> {
-  const parts: Contents[] = [];
+export async function findSources(inputs: readonly string[], search: Search): Promise<FoundSources> {
+  const parts: InputContents[] = [];
   for (const input of inputs) parts.push(...(await partsOf(input, search)));
   keepApart(parts);
   // One folder's list may be very long, so it is not copied.
@@ -86,7 +97,7 @@ export async function findSources(inputs: readonly string[], search: Search): Pr
   return {
     sources: sources.sort((a, b) => compareBytewise(a.name, b.name)),
     strays,
-    container: containerLabels(parts, inputs),
-    warnings: parts.flatMap(({ warnings }) => warnings),
+    own: ownLabels(parts, inputs),
+    warnings: splitsWarning(parts, inputs),
   };
 }

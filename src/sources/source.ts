@@ -6,7 +6,6 @@ import { type Bytes, FileBytes, memoryBytes } from '../formats/bytes.js';
 import { compareBytewise } from '../formats/folder.js';
 import type { Run } from '../formats/miniseed/runs.js';
 import { UnnamedFile } from '../formats/unnamed-file.js';
-import type { WrittenLabel } from '../formats/written-labels.js';
 import type { Truth } from '../labels/truth.js';
 import type { Member } from './containers/container.js';
 import { containerNamed } from './containers/index.js';
@@ -32,8 +31,6 @@ export interface Source {
   samples?: number[];
   /** How many samples that stack holds. */
   stackSize?: number;
-  /** The label that its container gives it. */
-  written?: WrittenLabel;
   truth?: Truth;
 }
 
@@ -116,15 +113,25 @@ export async function withOpenFiles<T>(use: (files: OpenFiles) => T | Promise<T>
   }
 }
 
-/** Looks into a file while sources are being found. One that cannot be read is left to fail when it is converted. */
-export function peek<T>(source: Source, look: (bytes: Bytes) => T): T | undefined {
+function withBytes<T>(source: Source, use: (bytes: Bytes) => T): T {
   const files = new OpenFiles();
   try {
-    return look(files.bytes(source));
-  } catch {
-    return undefined;
+    return use(files.bytes(source));
   } finally {
     files.close();
+  }
+}
+
+/** A copy of all of a file's bytes. */
+export const readSource = (source: Source): Buffer =>
+  withBytes(source, (bytes) => Buffer.from(bytes.read(0, bytes.size)));
+
+/** Looks into a file while sources are being found. One that cannot be read is left to fail when it is converted. */
+export function peek<T>(source: Source, look: (bytes: Bytes) => T): T | undefined {
+  try {
+    return withBytes(source, look);
+  } catch {
+    return undefined;
   }
 }
 

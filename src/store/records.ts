@@ -19,7 +19,7 @@ export interface OutputRecord extends TensorSpec {
   fingerprint: string;
   pipeline: {
     name: string;
-    stages: { stage: string; module?: string; options: object; spec: TensorSpec }[];
+    stages: { stage: string; module?: string; options: Record<string, unknown>; spec: TensorSpec }[];
     scoring?: Record<string, Record<string, unknown>>;
   };
   /** From --batch. */

@@ -2,6 +2,7 @@
 import { DataError } from '../errors.js';
 import { type Spool, spoolAt } from '../formats/spool.js';
 import { whyAbsent } from '../formats/text.js';
+import { itemAt } from '../lists.js';
 import { isPass, type Opened, openSource } from '../pipeline/execute/opener.js';
 import { OpenFiles, pathOf, type Source } from '../sources/source.js';
 import { Notes } from '../stages/notes.js';
@@ -51,7 +52,14 @@ export class OpenSources {
     const spool: Spool = (...given) => spoolAt(this.#workspace.spoolOf(source.name), files)(...given);
     const { plan, decoder } = this.setup;
     const { count, warn } = notes;
-    const opened = await openSource(plan, source, { files, spool, lendBuffer: this.#allocate, decoder, count, warn });
+    const opened = await openSource(itemAt(plan.outputs, 0).steps, source, {
+      files,
+      spool,
+      lendBuffer: this.#allocate,
+      decoder,
+      count,
+      warn,
+    });
     return { stamp, opened, notes };
   }
 

@@ -16,7 +16,7 @@ const at = (seconds) => new Date(MIDNIGHT / 1000 + seconds * 1000).toISOString()
 
 /** Each recording's arrivals as text, with a sample's number or the seconds since midnight. */
 function arrivals(rows, all = [MEM]) {
-  const labels = readLabels(file('picks.csv', rows.join('\n')), {}, all);
+  const labels = readLabels({ kind: 'file', path: file('picks.csv', rows.join('\n')) }, {}, all);
   const textOf = ({ name, sample, time }) => `${name} ${sample ?? `${(time - MIDNIGHT) / 1e6} s`}`;
   return all.map((subject) => labels.truthOf(subject)?.events.map(textOf).join(', '));
 }

@@ -4,6 +4,7 @@ import { test } from 'node:test';
 import { labelFormats } from '#dist/labels/formats/index.js';
 import { labelSources, listLabels } from '#dist/labels/labels.js';
 import { readMask } from '#dist/labels/mask.js';
+import { parseLabels } from '#dist/labels/spec.js';
 import { inPixels } from '#dist/labels/truth.js';
 import { dataError, needsSharedData, shared, usageError } from '#test/cli.js';
 import { recorded } from '#test/oracle.js';
@@ -13,9 +14,10 @@ import { unpackedFiles } from '#test/signals.js';
 /** The truths as a dataset would store them. */
 function labelled(sources, labels, options = {}) {
   const all = sources.map((source) => (typeof source === 'string' ? { name: source } : { ...source }));
-  const labelling = labelSources(all, { labels, ...options }, { all, cut: true });
+  const choice = { ...options, labels: parseLabels(labels, { cut: false }) };
+  const { sources: labelledSources, labelling } = labelSources(all, choice, { all, cut: true });
   const labeller = labelling.forSamples(() => []);
-  const truths = JSON.parse(JSON.stringify(all.map((source) => labeller.next(source, source))));
+  const truths = JSON.parse(JSON.stringify(labelledSources.map((source) => labeller.next(source, source))));
   return { ...labelling, ...labeller.finish(), truths };
 }
 const pictures = ['a.jpg', 'b.jpg', 'c.jpg'];
@@ -298,7 +300,7 @@ test('arrivals are read by file or by station, in samples or UTC', () => {
 });
 
 test("COCO's own boxes and YOLO's copy of them agree", needsSharedData, () => {
-  const own = listLabels({ labels: shared('coco/instances_val2017.json') });
+  const own = listLabels({ kind: 'file', path: shared('coco/instances_val2017.json') });
   const copy = labelled(
     own.samples.map(({ name }) => name),
     shared('coco/data.yaml'),

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { merge, prepare } from '#dist/index.js';
-import { labelDataset } from '#dist/inputs/relabel.js';
+import { labelDataset } from '#dist/inputs/label-dataset.js';
 import { survey } from '#dist/inputs/survey.js';
 import { openTensors } from '#dist/store/tensors.js';
 import { dataError, usageError } from '#test/cli.js';

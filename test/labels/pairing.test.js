@@ -16,8 +16,8 @@ function truthsOf(files, input, labels, options = {}) {
     .filter((path) => path.startsWith(`${input}/`) && /(\.jpg|8bit\.png)$/.test(path))
     .map((path) => ({ name: path.slice(input.length + 1), root: join(home, input) }));
   const classes = options.classes && join(home, options.classes);
-  labelSources(all, { labels: join(home, labels), classes }, { all, cut: false });
-  return all.map(({ truth }) => truth);
+  const choice = { labels: { kind: 'file', path: join(home, labels) }, classes };
+  return labelSources(all.map(Object.freeze), choice, { all, cut: false }).sources.map(({ truth }) => truth);
 }
 const empty = (...paths) => Object.fromEntries(paths.map((path) => [path, '']));
 const row = (label) => `${label} 0.5 0.5 0.25 0.25\n`;

@@ -63,7 +63,7 @@ test('fused and unfused give the same bytes, shapes and notes, and what the plan
       ],
     };
     const plan = await planRecipe(readRecipe(await loadPipeline(pipelineFile(trunk, { outputs })), {}));
-    const cuts = (await openSource(plan, {}, { files: { bytes: () => picture }, decoder: 'auto' }))();
+    const cuts = (await openSource(plan.outputs[0].steps, {}, { files: { bytes: () => picture }, decoder: 'auto' }))();
     const results = [{}, {}];
     for (const fuse of [true, false]) {
       await (await Executor.create(plan, { fuse })).run(

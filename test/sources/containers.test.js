@@ -3,13 +3,13 @@ import { copyFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { gunzipSync, gzipSync } from 'node:zlib';
-import { Header } from 'tar/header';
 import { GzipCursor } from '#dist/formats/gzip.js';
 import { DataError, merge, prepare, writeMap } from '#dist/index.js';
-import { mainKind } from '#dist/inputs/survey.js';
+import { readInputKind } from '#dist/inputs/input-kind.js';
 import { containers } from '#dist/sources/containers/index.js';
 import { findSources } from '#dist/sources/find.js';
 import { beside, inReadingOrder, peek, preloaded, withOpenFiles } from '#dist/sources/source.js';
+import { tarOf } from '#test/archives.js';
 import { dataError, usageError } from '#test/cli.js';
 import { recorded } from '#test/oracle.js';
 import { seeded } from '#test/random.js';
@@ -44,15 +44,6 @@ const bytesOf = (source) =>
   withOpenFiles((files) => ((bytes) => Buffer.from(bytes.read(0, bytes.size)))(files.bytes(source)));
 const expectedMap = names.map((name, i) => `${name}\t${labels[i]}\n`).join('');
 
-function tarOf(files) {
-  const blocks = files.flatMap(([path, content, size = content.length]) => {
-    const header = new Header({ path, size, type: 'File', mode: 0o644 });
-    header.encode();
-    return [header.block, content, Buffer.alloc(-content.length & 511)];
-  });
-  return Buffer.concat([...blocks, Buffer.alloc(1024)]);
-}
-
 for (const { name } of containers) {
   test(`${name}: every entry has its name and bytes, in any order and in another thread's copy`, async () => {
     for (const input of examples[name]) {
@@ -63,7 +54,7 @@ for (const { name } of containers) {
       );
       for (const source of [...sources, ...inReadingOrder(sources), ...preloaded(sources)])
         assert.deepEqual(await bytesOf(source), pictures[source.name]);
-      assert.equal(await mainKind({ input }), 'picture');
+      assert.equal(await readInputKind({ input }), 'picture');
     }
   });
 

@@ -99,12 +99,7 @@ for (const stage of builtInStages.values()) {
         }
         const unfused = await Executor.create(plan, { fuse: false });
         assert.deepEqual(
-          await withCuts(
-            plan,
-            source,
-            () => undefined,
-            (cuts) => collect(plan, unfused, cuts),
-          ),
+          await withCuts(plan.outputs[0].steps, source, (cuts) => collect(plan, unfused, cuts)),
           results,
         );
       }),

@@ -4,6 +4,7 @@ import { basename, dirname, join } from 'node:path';
 import { attemptSync, DataError, UsageError } from '../../errors.js';
 import { isFolder } from '../../formats/text.js';
 import { type LabelOptions, listLabels } from '../../labels/labels.js';
+import { type ListedLabels, parseLabels, placeOf } from '../../labels/spec.js';
 import { classOf } from '../../labels/truth.js';
 import { itemAt } from '../../lists.js';
 import type { Model } from '../../models/model.js';
@@ -71,25 +72,21 @@ function inputOf(model: Model | undefined): Sample['input'] {
   };
 }
 
-function fromList(options: SampleOptions & { labels: string }, model: Model | undefined): Expectation {
-  const { labels, labelColumn, task, limit } = options;
-  const {
-    kind,
-    samples: listed,
-    warnings,
-    ...about
-  } = listLabels({ labels, classes: options.classes, labelColumn, task });
+function fromList(labels: ListedLabels, options: SampleOptions, model: Model | undefined): Expectation {
+  const { kind, samples: listed, warnings, ...about } = listLabels(labels, options);
   if (kind === 'events')
     throw new UsageError(
       'arrivals are scored against the windows that the model was given. Name their dataset with --dataset.',
     );
   const input = inputOf(model);
-  const samples = listed.slice(0, limit).map(({ name, truth }) => ({ name, source: name, truth, facts: {}, input }));
-  if (samples.length === 0) throw new DataError(`${labels} lists no sample.`);
+  const samples = listed
+    .slice(0, options.limit)
+    .map(({ name, truth }) => ({ name, source: name, truth, facts: {}, input }));
+  if (samples.length === 0) throw new DataError(`${labels.path} lists no sample.`);
   const highestLabel =
     kind === 'class' ? samples.reduce((most, { truth }) => Math.max(most, classOf(truth) ?? 0), 0) : undefined;
   // The numbers in a dataset's map stand for the classes that the dataset records.
-  const { classes, classOrigin, categoryIds } = (!about.classes && subsetWithMap(labels)?.record) || about;
+  const { classes, classOrigin, categoryIds } = (!about.classes && subsetWithMap(labels.path)?.record) || about;
   return { samples, context: { classes, classOrigin, categoryIds, highestLabel }, warnings };
 }
 
@@ -97,7 +94,7 @@ function fromList(options: SampleOptions & { labels: string }, model: Model | un
 function underMapNames(found: Expectation): Expectation {
   const { kind, data } = found.dataset?.labelled ?? {};
   if (kind !== 'class' || !data || data.record.namesOnly) return found;
-  const listed = listLabels({ labels: join(data.folder, data.record.map) }).samples;
+  const listed = listLabels({ kind: 'file', path: join(data.folder, data.record.map) }).samples;
   return {
     ...found,
     samples: found.samples.map((sample, i) => ({ ...sample, name: listed[i]?.name ?? sample.name, file: sample.name })),
@@ -110,21 +107,25 @@ export async function expectationOf(
   model: Model | undefined,
 ): Promise<Expectation> {
   const { labels, dataset, subset, emit } = options;
-  const own = labels === undefined ? undefined : datasetAt(labels);
+  const spec = parseLabels(labels, { cut: true });
+  const own = spec?.kind === 'file' ? datasetAt(spec.path) : undefined;
   if (own)
     return underMapNames(
       await fromDataset(own.folder, { ...options, subset: subset ?? own.subset, labels: undefined }),
     );
   if (dataset) return fromDataset(dataset, options);
-  const isListed = labels !== undefined && (existsSync(labels) || !/^(key|column):|^annotations/.test(labels));
+  const list = spec && 'path' in spec ? spec : undefined;
   if (!origin.dataset) {
-    if (isListed) return fromList({ ...options, labels }, model);
-    if (labels)
-      throw new UsageError(`--labels ${labels} lies inside a dataset's sources. Name the dataset with --dataset.`);
+    if (list) return fromList(list, options, model);
+    if (placeOf(spec))
+      throw new UsageError([
+        `--labels ${labels} is no file of labels, so it needs the dataset's sources.`,
+        'Name the dataset with --dataset.',
+      ]);
     throw new UsageError('give --labels, or the prepared dataset with --dataset.');
   }
   // A map of classes needs no dataset, and decides by itself which samples count.
-  const listed = isListed ? attemptSync(() => fromList({ ...options, labels }, model)) : undefined;
+  const listed = list && attemptSync(() => fromList(list, options, model));
   if (!(listed instanceof Error) && listed?.samples[0]?.truth?.kind === 'class') return listed;
   return fromDataset(origin.dataset, { ...options, subset: subset ?? origin.subset, emit: emit ?? origin.output });
 }

@@ -5,6 +5,7 @@ import { coco } from './coco.js';
 import { devkit } from './devkit.js';
 import { folders } from './folders.js';
 import { imagenetValidation } from './imagenet-validation.js';
+import { jsonLines } from './json-lines.js';
 import { masks } from './masks.js';
 import { table } from './table.js';
 import { voc } from './voc.js';
@@ -18,6 +19,7 @@ export const labelFormats: readonly LabelFormat[] = [
   array,
   devkit,
   wfdb,
+  jsonLines,
   coco,
   voc,
   yolo,

@@ -6,7 +6,7 @@ import { Notes } from '../../stages/notes.js';
 import { UNMOVED } from '../../stages/placement.js';
 import type { SourceSample, SourceSamples } from '../../stages/read/reader.js';
 import type { Tensor, TensorSpec } from '../../tensor/tensor.js';
-import { openingLength, type Plan } from '../plan/plan.js';
+import { openingLength, type PlannedOutput } from '../plan/plan.js';
 import { asTensor, compile, type FusedStep, isTensor, type Value } from './fuse.js';
 import { timed, timedRaster } from './stopwatch.js';
 
@@ -86,7 +86,10 @@ export class Executor {
   ) {}
 
   /** Without `fuse`, each stage runs alone on whole tensors. The bytes are the same. */
-  static async create({ outputs }: Plan, { fuse = true } = {}): Promise<Executor> {
+  static async create(
+    { outputs }: { outputs: readonly Pick<PlannedOutput, 'name' | 'steps'>[] },
+    { fuse = true } = {},
+  ): Promise<Executor> {
     const common = itemAt(outputs, 0).steps;
     const opening = openingLength(common);
     const { stage, spec } = itemAt(common, opening - 1);

@@ -12,7 +12,7 @@ import type { Recording } from '../../stages/signal/recording.js';
 import type { Measure, RecordingStage, WindowStage } from '../../stages/signal/recording-stage.js';
 import type { Reporter } from '../../stages/stage.js';
 import { lengthOf } from '../../tensor/tensor.js';
-import { openingLength, type Plan, type PlannedStep, wantedChannelsOf } from '../plan/plan.js';
+import { openingLength, type PlannedStep, wantedChannelsOf } from '../plan/plan.js';
 import { timed, timedRecording } from './stopwatch.js';
 
 /** A part of a pass has about this many values, and is read in stretches. Neither depends on the threads. */
@@ -86,10 +86,10 @@ function checkLikeThePlan({ channels, sampleRate }: Recording, { spec }: Planned
   }
 }
 
-export async function openSource({ outputs }: Plan, source: Source, context: ReadContext): Promise<Opened> {
-  const common = itemAt(outputs, 0).steps;
-  const first = itemAt(common, 0);
-  const steps = common.slice(1, openingLength(common));
+/** `all` are the steps of any output, since the outputs of a plan open a source alike. */
+export async function openSource(all: readonly PlannedStep[], source: Source, context: ReadContext): Promise<Opened> {
+  const first = itemAt(all, 0);
+  const steps = all.slice(1, openingLength(all));
   const reader = builtInStages.get(first.stage) as Reader;
   if (reader.reads !== 'signal') {
     const cuts = await timed(reader.name, () => reader.open(source, first.options, context));

@@ -1,13 +1,13 @@
 // Runs a plan on the calling thread and writes nothing: for calibration and diagnosis, which want the tensors themselves.
-import { located } from '../../errors.js';
-import { type Spool, spoolInMemory } from '../../formats/spool.js';
-import { type OpenFiles, type Source, withOpenFiles } from '../../sources/source.js';
+import { itemAt } from '../../lists.js';
+import type { Source } from '../../sources/source.js';
 import { Notes } from '../../stages/notes.js';
-import type { SourceSamples } from '../../stages/read/reader.js';
+import type { ReadContext, SourceSamples } from '../../stages/read/reader.js';
 import { copyOf, lengthOf, type Tensor } from '../../tensor/tensor.js';
-import type { Plan } from '../plan/plan.js';
+import type { Plan, PlannedStep } from '../plan/plan.js';
 import { type Emit, Executor, unitCount } from './executor.js';
 import { measureAll, openSource } from './opener.js';
+import { withSource } from './with-source.js';
 
 export async function runAllUnits(
   { outputs }: Plan,
@@ -19,29 +19,24 @@ export async function runAllUnits(
   for (let unit = 0; unit < unitCount(cuts); unit++) await executor.run(cuts, unit, wanted, new Notes(), emit);
 }
 
-type SpoolFor = (files: OpenFiles) => Spool;
-
-/** Opens a source for as long as `use` runs. */
-export function withCuts<T>(
-  plan: Plan,
+/** A source's samples, with every pass over it made here and now. */
+export async function openCuts(
+  steps: readonly PlannedStep[],
   source: Source,
-  spoolFor: SpoolFor,
-  use: (cuts: SourceSamples) => Promise<T>,
-): Promise<T> {
-  return withOpenFiles(async (files) => {
-    const { count, warn } = new Notes();
-    const opened = await openSource(plan, source, { files, spool: spoolFor(files), decoder: 'auto', count, warn });
-    return use(measureAll(opened, []).next as SourceSamples);
-  }).catch((error) => Promise.reject(located(source.name, error)));
+  context: ReadContext,
+): Promise<SourceSamples> {
+  return measureAll(await openSource(steps, source, context), []).next as SourceSamples;
 }
 
-export const streamSource = (
-  plan: Plan,
-  executor: Executor,
+/** Opens a source's samples for as long as `use` runs. */
+export const withCuts = <T>(
+  steps: readonly PlannedStep[],
   source: Source,
-  spoolFor: SpoolFor,
-  emit: Emit,
-): Promise<void> => withCuts(plan, source, spoolFor, (cuts) => runAllUnits(plan, executor, cuts, emit));
+  use: (cuts: SourceSamples) => T | Promise<T>,
+): Promise<T> => withSource(source, {}, async (context) => use(await openCuts(steps, source, context)));
+
+export const streamSource = (plan: Plan, executor: Executor, source: Source, emit: Emit): Promise<void> =>
+  withCuts(itemAt(plan.outputs, 0).steps, source, (cuts) => runAllUnits(plan, executor, cuts, emit));
 
 /** A tensor, and what the stages recorded of it, such as where the crop lay or when the window starts. */
 export interface Transformed extends Tensor {
@@ -78,10 +73,5 @@ export async function runnerOf(plan: Plan): Promise<(given: Source | Tensor) => 
   return (given) =>
     'dtype' in given
       ? collect(plan, executor, cutsOf(given))
-      : withCuts(
-          plan,
-          given,
-          () => spoolInMemory,
-          (cuts) => collect(plan, executor, cuts),
-        );
+      : withCuts(itemAt(plan.outputs, 0).steps, given, (cuts) => collect(plan, executor, cuts));
 }

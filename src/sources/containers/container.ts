@@ -1,7 +1,7 @@
 // What a container is: something that --input names, and that holds files.
 import { DataError } from '../../errors.js';
 import type { Bytes } from '../../formats/bytes.js';
-import type { WrittenLabel } from '../../formats/written-labels.js';
+import type { Fields } from '../../formats/tables/records.js';
 import { byteSize } from '../../wording.js';
 
 /** Where an entry lies in a container's file. Plain data, so that it can be sent to a worker. */
@@ -15,13 +15,15 @@ export interface Member {
   detail?: readonly (number | string)[];
 }
 
-export interface Entry {
+export interface ContainerEntry {
   /** The path within the container, with `/` between folders. */
   name: string;
   /** Absent for a file in a folder. */
   member?: Member;
-  /** The label that the container gives it. */
-  written?: WrittenLabel;
+  /** The cells of its row that may be its labels, where the container is a table. */
+  fields?: Fields;
+  /** Those of the cells that are files, such as a mask. */
+  attached?: Record<string, Member>;
   /** A pipe, a device or an archived link, which has no bytes to read. */
   special?: boolean;
 }
@@ -31,11 +33,10 @@ export interface Listing {
   enter(path: string): boolean;
   /** The readers will go back and forth among the entries, as they do among a station's files. */
   anyOrder: boolean;
-  /** The column of labels, where the container is a table. */
-  labelColumn?: string;
-  /** Tells the names of the classes that the entries' labels are indices of. */
-  nameClasses(names: string[]): void;
-  warn(message: string): void;
+  /** Present where the container's own labels are wanted. `column` is the one that the user names. */
+  labels?: { column?: string };
+  /** Tells the names of the classes that each field's numbers are indices of. */
+  nameClasses(names: Record<string, string[]>): void;
 }
 
 export interface Container {
@@ -45,7 +46,7 @@ export interface Container {
   /** Whether a file that the user names is one. `file` is undefined for a folder. */
   holds(path: string, file: Bytes | undefined): boolean;
   /** Yields each entry, whose bytes are cheap to read before the next is asked for. */
-  entries(path: string, listing: Listing): Iterable<Entry> | AsyncIterable<Entry>;
+  entries(path: string, listing: Listing): Iterable<ContainerEntry> | AsyncIterable<ContainerEntry>;
   /** Throws where an entry that is wanted cannot be read, before any work starts. */
   check?(name: string, member: Member): void;
   /** The bytes of a member. `identity` changes when the file does, so that a container can keep its place in it. */
