@@ -62,8 +62,8 @@ interface Page {
 
 function headerAt(file: Bytes, offset: number): { header: PageHeader; length: number } {
   let fault: unknown;
-  for (const room of HEADER_BYTES) {
-    const reader = { view: viewOf(new Uint8Array(file.read(offset, Math.min(room, file.size - offset)))), offset: 0 };
+  for (const most of HEADER_BYTES) {
+    const reader = { view: viewOf(new Uint8Array(file.read(offset, Math.min(most, file.size - offset)))), offset: 0 };
     try {
       const header = columns().parquetHeader(reader);
       if (reader.offset < reader.view.byteLength) return { header, length: reader.offset };
@@ -85,7 +85,8 @@ function pagesOf(file: Bytes, chunk: ColumnMetaData): Page[] {
       throw new DataError(`has a page that expands to ${byteSize(size)}; the limit is ${byteSize(MAX_PAGE_BYTES)}`);
     const to = from + ((header.data_page_header ?? header.data_page_header_v2)?.num_values ?? 0);
     pages.push({ header, offset: at + length, from, to });
-    [at, from] = [at + length + packed, to];
+    at = at + length + packed;
+    from = to;
   }
   return pages;
 }

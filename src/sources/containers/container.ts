@@ -56,7 +56,8 @@ export interface Container {
 /** A compressed entry is expanded in memory. */
 export const MAX_ENTRY_BYTES = 256e6;
 /** Beyond a gigabyte, an archive may expand to this many times its size. Real samples stay far below it. */
-const [MAX_RATIO, FREE_BYTES] = [200, 1e9];
+const MAX_RATIO = 200;
+const FREE_BYTES = 1e9;
 
 export function checkEntrySize(name: string, size: number): void {
   if (size > MAX_ENTRY_BYTES)

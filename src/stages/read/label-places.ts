@@ -5,7 +5,7 @@ import type { Spool } from '../../formats/spool.js';
 import { arrayLabels, columnsOf, type StoredArray } from '../../formats/stored-array.js';
 import { range } from '../../lists.js';
 import { formatShape } from '../../tensor/tensor.js';
-import type { Choice, LabelPlace, OpenedArray } from './formats/format.js';
+import type { ArrayChoice, LabelPlace, OpenedArray } from './formats/format.js';
 
 export function labelPlaceOf(labels: string | undefined): LabelPlace | undefined {
   if (!labels) return undefined;
@@ -28,7 +28,7 @@ export function withLabelColumns(table: StoredArray, place: LabelPlace | undefin
 /** Opens one of a file's arrays, with the labels from another or from its own columns. */
 export async function openKeyed<Keyed extends KeyedArray>(
   arrays: readonly Keyed[],
-  { key, labels: place }: Choice,
+  { key, labels: place }: ArrayChoice,
   spool: Spool,
 ): Promise<OpenedArray & { chosen: Keyed }> {
   const labelled = place && place.kind !== 'column' ? arrayNamed(arrays, place.name) : undefined;

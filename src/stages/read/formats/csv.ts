@@ -10,7 +10,7 @@ import type { Reporter } from '../../stage.js';
 import { recordingOfArray } from '../array-recording.js';
 import type { ReadContext } from '../reader.js';
 import { checkGap, labelsWithGaps, recordingWithGaps, type StoredStretch } from '../stretches.js';
-import type { Choice, DataFormat, OpenedArray, SignalChoice } from './format.js';
+import type { ArrayChoice, DataFormat, OpenedArray, SignalChoice } from './format.js';
 
 /** A stated rate within this share of the clock's is taken to be the same. */
 const SAME_RATE = 0.01;
@@ -21,7 +21,7 @@ interface Columns {
   clock?: TableClock;
 }
 
-function chooseColumns(table: NumberTable, { columns, labels: place }: Choice, warn: Reporter['warn']): Columns {
+function chooseColumns(table: NumberTable, { columns, labels: place }: ArrayChoice, warn: Reporter['warn']): Columns {
   if (place?.kind === 'key')
     throw new DataError(`is a table, which has no keys. For its column, give --labels column:${place.name}`);
   const isOneName = table.columns.some(({ name }) => name === place?.name);
@@ -34,7 +34,7 @@ function chooseColumns(table: NumberTable, { columns, labels: place }: Choice, w
 async function read(
   table: NumberTable,
   chosen: Columns,
-  { skipValues }: Choice,
+  { skipValues }: ArrayChoice,
   { spool, warn }: ReadContext,
 ): Promise<OpenedArray & { gaps: ClockGap[] }> {
   if (!skipValues) return table.read(chosen, spool, warn);

@@ -20,7 +20,7 @@ export interface LabelPlace {
 }
 
 /** What to take from a file. */
-export interface Choice {
+export interface ArrayChoice {
   key?: string;
   columns?: readonly string[];
   decimal?: Decimal;
@@ -29,7 +29,7 @@ export interface Choice {
   skipValues?: boolean;
 }
 
-export interface SignalChoice extends Choice {
+export interface SignalChoice extends ArrayChoice {
   /** Names for channels that have none. */
   channels?: readonly string[];
   /** As the user or the pipeline states it. */
@@ -84,7 +84,7 @@ export interface DataFormat<Description extends { kind: string } = { kind: strin
     peek: Peek,
   ): Map<Source, Source[]> | Promise<Map<Source, Source[]>>;
   /** For the pipeline `array`. A format without `openRecording` is read so for `signal` too. */
-  openArray?(file: DataFile, choice: Choice, context: ReadContext): Promise<OpenedArray>;
+  openArray?(file: DataFile, choice: ArrayChoice, context: ReadContext): Promise<OpenedArray>;
   openRecording?(file: DataFile, choice: SignalChoice, context: ReadContext): Promise<OpenedRecording>;
   /** For `--labels annotations`, or `annotations:which`. */
   annotations?(

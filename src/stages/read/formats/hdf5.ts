@@ -10,7 +10,7 @@ import { listedLabels } from '../../../formats/written-labels.js';
 import { pathOf, type Source } from '../../../sources/source.js';
 import { openKeyed } from '../label-places.js';
 import { describeKeyed, type KeyedDescription, keyedRows } from './description.js';
-import type { Choice, DataFile, DataFormat, OpenedArray } from './format.js';
+import type { ArrayChoice, DataFile, DataFormat, OpenedArray } from './format.js';
 
 const RATE_NAMES = ['sampling_rate', 'sample_rate', 'samplerate', 'sampleRate', 'fs', 'Fs'];
 
@@ -49,7 +49,7 @@ function groupOf(within: WithHdf5, key: string | undefined): string | undefined 
 function sourcesIn(
   source: Source,
   within: WithHdf5,
-  { key, labels }: Pick<Choice, 'key' | 'labels'>,
+  { key, labels }: Pick<ArrayChoice, 'key' | 'labels'>,
 ): Source[] | undefined {
   const group = groupOf(within, key);
   if (group === undefined) return undefined;
