@@ -117,7 +117,7 @@ export class Search {
     for (let count = least; ; count *= 2) {
       await trial.advanceTo(Math.min(count, most));
       if (trial.samples === 0) return 'unknown';
-      const { atChance, luck = 0 }: { atChance: boolean; luck?: number } = trial.score();
+      const { atChance, luck = 0 } = trial.score();
       if (!atChance && luck < RISK / this.#trials.size) return 'works';
       if (trial.merits.length < count || count >= Math.min(most, 4 * least)) return atChance ? 'at chance' : 'unknown';
     }

@@ -74,8 +74,9 @@ function obstacleAfter({ best, verdict, finishes }: Found, asked: readonly Asked
   const samples = counted(best.trial.samples, 'labelled sample');
   if (best.trial.samples === 0) return { reason: "no task scores the model's outputs against these labels" };
   if (verdict === 'at chance') {
-    const remedy =
-      'The model may be broken, as by a bad quantisation; it may want a recipe that was not tried; or the labels may number the classes otherwise than it does (--classes).';
+    const { refusal = 'The model may be broken, as by a bad quantisation, or may want a recipe that was not tried.' } =
+      best.trial.score();
+    const remedy = refusal.charAt(0).toUpperCase() + refusal.slice(1);
     return { reason: `no recipe did better than chance on ${samples}`, remedy, atChance: true };
   }
   const isClose = finishes.some(({ unsettledBy }, i) => unsettledBy && asked[i]?.isOpen);

@@ -90,6 +90,7 @@ export class Trial implements Runner {
       const { sample, outputs, judgement } = next.value?.[0] ?? {};
       // Where no task reads the outputs, the labels can tell nothing.
       if (!judgement) return void (await this.#rounds.return(undefined));
+      if (judgement.isLeftOut) continue;
       this.samples++;
       const merit = judgement.error === undefined ? judgement.quality : -judgement.error;
       if (merit !== undefined) {
@@ -119,4 +120,5 @@ export class Trial implements Runner {
   }
 }
 
-const meritOf = ({ metrics, headline = '' }: Score): number => metrics[headline] ?? 0;
+const meritOf = ({ metrics, headline = '', better }: Score): number =>
+  (metrics[headline] ?? 0) * (better === 'lower' ? -1 : 1);

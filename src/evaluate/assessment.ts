@@ -12,7 +12,7 @@ import { type Evaluated, evaluate } from './evaluate.js';
 import type { Evaluation } from './evaluation.js';
 import { missedGoals, requireLabels } from './goals.js';
 
-export interface Assessed extends Details, Omit<Score, 'details' | 'refusal'> {
+export interface Assessed extends Details, Omit<Score, 'details' | 'refusal' | 'luck'> {
   samples: number;
   against?: Against;
   /** Why it failed, such as NaN, a constant output or a missed threshold. Empty where it passed. */
@@ -57,7 +57,7 @@ export async function assess(
       assessing.onSample?.(own, against && differs.at(-1) ? round.at(-1) : undefined);
       samples++;
     }
-    const { details, warnings, refusal, ...score } = scoring.finish();
+    const { details, warnings, refusal, luck: _, ...score } = scoring.finish();
     if (refusal) throw new DataError(refusal);
     const other = otherPrecision?.agreement.finish();
     const missed = [score, ...(other ? [{ ...score, ...other }] : [])].flatMap((each) => missedGoals(goals, each));

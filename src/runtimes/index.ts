@@ -38,7 +38,7 @@ export function requireRuntime(model: Model): Runtime {
 export async function open(model: Model, { device }: RuntimeOptions = {}): Promise<Session> {
   const runtime = requireRuntime(model);
   if (device && device.toUpperCase() !== 'CPU' && !runtime.hasDevices) {
-    throw new UsageError(`--device ${device} is for OpenVINO's models; ${model.path} runs only on the CPU.`);
+    throw new UsageError(`--device ${device}: ${runtime.name} runs ${model.path} only on the CPU.`);
   }
   return runtime.open(model, { device });
 }

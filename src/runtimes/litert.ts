@@ -156,6 +156,7 @@ async function open(model: Model): Promise<Session> {
 }
 
 export const liteRt: Runtime = {
+  name: 'litert',
   format: 'tflite',
   hasDevices: false,
   obstacle({ outputs }) {

@@ -69,4 +69,10 @@ async function open(model: Model): Promise<Session> {
   };
 }
 
-export const onnxRuntime: ModelRuntime = { format: 'onnx', hasDevices: false, obstacle: () => undefined, open };
+export const onnxRuntime: ModelRuntime = {
+  name: 'onnxruntime',
+  format: 'onnx',
+  hasDevices: false,
+  obstacle: () => undefined,
+  open,
+};

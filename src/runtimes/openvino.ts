@@ -99,6 +99,7 @@ async function open(model: Model, { device = 'CPU' }: RuntimeOptions): Promise<S
 }
 
 export const openVino: Runtime = {
+  name: 'openvino',
   format: 'openvino',
   hasDevices: true,
   obstacle({ version = OLDEST_IR, weights }) {

@@ -27,6 +27,7 @@ export interface Session {
 }
 
 export interface Runtime {
+  name: string;
   /** The format of the models that it runs. */
   format: Model['format'];
   /** Whether it can run on other devices than the CPU. */

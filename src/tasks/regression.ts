@@ -98,6 +98,7 @@ export const regression: Task<object, number[]> = {
           prediction: predicted,
           // This only orders the samples, since an error has no natural scale.
           quality: error === undefined ? undefined : 1 / (1 + error) || 0,
+          error: Number.isNaN(error) ? Number.MAX_SAFE_INTEGER : error,
           describe: () => listed(predicted),
           draw: () => ({
             caption: actual ? `${listed(actual)}, predicted as ${listed(predicted)}` : listed(predicted),

@@ -47,6 +47,10 @@ export interface Judgement<Prediction = unknown> {
   prediction: Prediction;
   /** From 0 (wrong) to 1 (right). Absent without a truth, and where the task can judge only all samples together. */
   quality?: number;
+  /** Where a mistake has a size and no natural scale. Recipes are then compared by this, and not by `quality`. */
+  error?: number;
+  /** The sample is of a class that the model lacks, and so tells nothing. */
+  isLeftOut?: boolean;
   /** How sure the model was, from 0 to 1, where it says. Of two wrong answers, the surer is the worse. */
   confidence?: number;
   /** The prediction in a few words. */
@@ -72,6 +76,8 @@ export interface Example {
 export interface Details {
   /** The settings that were used, defaults included. */
   settings?: Record<string, unknown>;
+  /** 95% intervals, for the metrics that have one. */
+  intervals?: Record<string, [low: number, high: number]>;
   perClass?: ClassFigures[];
   /** How many boxes or picks the model gave. */
   predictions?: number;
@@ -98,6 +104,8 @@ export interface Outcome {
   metrics: Record<string, number>;
   /** Whether a model that guesses would do about as well. */
   atChance: boolean;
+  /** The probability that such a model does this well, where the task can tell. */
+  luck?: number;
   /** For the terminal. */
   summary: string[];
   warnings: string[];

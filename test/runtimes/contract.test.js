@@ -34,8 +34,8 @@ async function session(context, path, options) {
   return opened;
 }
 
-for (const { format, hasDevices } of runtimes) {
-  describe(format, needed[format], () => {
+for (const { name, format, hasDevices } of runtimes) {
+  describe(name, needed[format], () => {
     test('takes inputs by name, and gives the outputs in the order of the model', async (context) => {
       const path = twins([2, 4, 3])[format]();
       assert.equal(whyNotRunnable(readModel(path)), undefined);
@@ -70,7 +70,9 @@ for (const { format, hasDevices } of runtimes) {
     });
 
     test('names a device that it does not have', async () => {
-      const refusal = hasDevices ? dataError(/on TOASTER: .*TOASTER/) : usageError(/--device TOASTER is for OpenVINO/);
+      const refusal = hasDevices
+        ? dataError(/on TOASTER: .*TOASTER/)
+        : usageError(/--device TOASTER: .* only on the CPU/);
       await assert.rejects(open(readModel(twins([1, 3])[format]()), { device: 'TOASTER' }), refusal);
     });
   });

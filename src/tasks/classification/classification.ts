@@ -119,6 +119,7 @@ export const classification: Task<z.output<typeof settings>, number> = {
         return {
           prediction: choice,
           quality: label === undefined ? undefined : Number(!wrong),
+          isLeftOut: label !== undefined && !classes.knows(label),
           confidence,
           describe: () => nameOf(choice),
           draw: () => ({ caption: `${wrong ? `${nameOf(label)}, taken for ` : ''}${nameOf(choice)}${sure}` }),

@@ -3,6 +3,7 @@ import { DataError } from '../../errors.js';
 import { sum } from '../../lists.js';
 import { counted, grouped, percent, some } from '../../wording.js';
 import { checkOrder } from '../classes/better-order.js';
+import { binomialTail, wilsonInterval } from '../classes/binomial.js';
 import { type ClassChoices, labelText, leftOutWarning } from '../classes/choices.js';
 import { Confusion } from '../classes/confusion.js';
 import { Counts, columns, said } from '../figures.js';
@@ -83,11 +84,12 @@ export class ClassifierFigures {
     const correct = confusion.correct();
     const top1 = correct / samples;
     const top5 = count === undefined ? undefined : this.#inTop5 / samples;
+    const interval = wilsonInterval(correct, samples);
     const auc = areaUnderCurve(...this.#margins);
     const atChance = confusion.isAtChance(count);
     const chanceWarning =
       atChance &&
-      `top-1 is ${percent(top1)}, which is no better than chance (${percent(confusion.chance(count))}). Check the order of the classes (--classes) and the preprocessing; for pictures, "tensorprep identify --model" searches for it.`;
+      `top-1 is ${percent(top1)}, which is no better than chance (${percent(confusion.chance(count))}). The model may be broken, as by a bad quantisation, or may want another recipe. No shift or swap of the classes explains it.`;
     const order = checkOrder(confusion, this.classes, 'top-1', nameOf);
     const size = classes.reduce((most, { label }) => Math.max(most, label + 1), count ?? 0);
     const labels = size <= MOST.matrixClasses ? Array.from({ length: size }, (_, label) => label) : undefined;
@@ -100,8 +102,9 @@ export class ClassifierFigures {
     return {
       metrics: { top1, ...(top5 !== undefined && { top5 }), macroF1, ...(auc !== undefined && { auc }) },
       atChance,
+      luck: binomialTail(correct, samples, confusion.chance(count)),
       summary: said([
-        `  top-1  ${percent(top1)}  ${counts(correct)}`,
+        `  top-1  ${percent(top1)}  ${counts(correct)}, 95% interval ${interval.map((bound) => percent(bound, 1)).join(' to ')}`,
         top5 !== undefined && (count ?? 0) > 5 && `  top-5  ${percent(top5)}  ${counts(this.#inTop5)}`,
         `  macro F1  ${macroF1.toFixed(4)}${auc === undefined ? '' : `, AUC ${auc.toFixed(4)}`}`,
       ]).concat(
@@ -117,6 +120,7 @@ export class ClassifierFigures {
       ]),
       refusal: order.refusal,
       details: {
+        intervals: { top1: interval, ...(top5 !== undefined && { top5: wilsonInterval(this.#inTop5, samples) }) },
         top1,
         top5,
         correct,
