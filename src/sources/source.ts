@@ -40,15 +40,8 @@ export function choiceOf({ samples, truth }: Source): string {
   return choice ? createHash('sha256').update(JSON.stringify(choice)).digest('hex').slice(0, 16) : '';
 }
 
-let last = { root: '', start: '' };
-
-/** The file on disk that holds the source. `join` is slow, and leaves a name with no folder as it is. */
-export function pathOf({ root, name, member }: Source): string {
-  if (member) return root;
-  if (!/^[^./\\][^/\\]*$/.test(name)) return join(root, name);
-  if (root !== last.root) last = { root, start: join(root, 'x').slice(0, -1) };
-  return last.start + name;
-}
+/** The file on disk that holds the source. */
+export const pathOf = ({ root, name, member }: Source): string => (member ? root : join(root, name));
 
 /** Another file in the source's folder, such as the data that a header names. In an archive it must have the same stem. */
 export function beside({ name, root, member, neighbours = {} }: Source, fileName: string): Source | undefined {
