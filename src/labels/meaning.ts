@@ -18,7 +18,7 @@ export interface Meaning extends AboutLabels {
   truthOf(label: WrittenLabel): Truth;
 }
 
-export interface Hints extends Ordering {
+export interface MeaningHints extends Ordering {
   /** The kind of truth that --task asks for. */
   wanted?: Truth['kind'];
   /** The classes that the labels' own file names: a one-hot table's header, or a Parquet file's metadata. */
@@ -98,7 +98,7 @@ function asClasses(origin: string, { classes, indexOf, how }: Numbering, textOf:
 }
 
 /** Indices into the classes that the file itself names. --classes puts those in another order, or names them anew. */
-function asNamedIndices(origin: string, hints: Hints, indexIn: (label: WrittenLabel) => number): Meaning {
+function asNamedIndices(origin: string, hints: MeaningHints, indexIn: (label: WrittenLabel) => number): Meaning {
   const { names = [] } = hints;
   const listed = hints.classes ? readClassNames(hints.classes) : undefined;
   const places = placesIn(listed ?? [], names).map((place) => place ?? -1);
@@ -137,7 +137,7 @@ function areQuantities(texts: readonly string[], total: number, origin: string):
   ]);
 }
 
-export function meaningOf(labels: Iterable<WrittenLabel>, origin: string, hints: Hints): Meaning {
+export function meaningOf(labels: Iterable<WrittenLabel>, origin: string, hints: MeaningHints): Meaning {
   if (hints.wanted === 'values') return asValues(origin);
   const { counts, total, fractions, words, rows, oneHot, binary } = countLabels(labels);
   const classesAsked = hints.wanted === 'class' || hints.classes !== undefined;

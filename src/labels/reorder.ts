@@ -1,5 +1,5 @@
 // --classes for a dataset that is labelled already.
-import { UsageError } from '../errors.js';
+import { DataError, UsageError } from '../errors.js';
 import { readClassNames } from './class-list.js';
 import { placesIn } from './class-names.js';
 import type { AboutLabels } from './format.js';
@@ -9,28 +9,35 @@ import { kindOfTruth } from './wanted.js';
 type Classes = Pick<AboutLabels, 'classes' | 'classOrigin' | 'categoryIds'>;
 
 /**
- * A list of the dataset's own classes renumbers its truths by name. A list that moves none of them only gives the
- * numbers other names.
+ * A list of the dataset's own classes renumbers its truths by name, and so does a list of its bare numbers. A list that
+ * moves none of them only gives the numbers other names.
  */
 export function reordered(
-  { classes: own = [], categoryIds }: Classes,
+  { classes: own, categoryIds }: Classes,
   list: string,
 ): Classes & { renumber?(truth: Truth): Truth } {
   const classes = readClassNames(list);
-  const places = placesIn(classes, own).map((place) => place ?? -1);
-  if (places.every((place, index) => place < 0 || place === index)) return { classes, classOrigin: 'list' };
+  const listed = { classes, classOrigin: 'list' } as const;
+  const numbers = classes.every((name) => /^\d+$/.test(name)) ? classes.map(Number) : [];
+  const places = new Map(own ? placesIn(classes, own).entries() : numbers.map((number, place) => [number, place]));
+  if ([...places].every(([label, place = label]) => place === label)) return { ...listed, categoryIds };
   const refusal = new UsageError([
     `--classes ${list} puts the dataset's classes in another order.`,
     'Give --labels too, or repeat the run with --classes.',
   ]);
-  const origins = classes.map((_, place) => places.indexOf(place));
-  if (places.includes(-1)) throw refusal;
+  if ([...places.values()].includes(undefined)) throw refusal;
+
+  function placeOf(label: number): number {
+    const place = places.get(label);
+    if (place === undefined) throw new DataError(`the label ${label} is not among the classes of ${list}.`);
+    return place;
+  }
+  const ids = new Map(categoryIds?.map((id, label) => [places.get(label), id]));
   return {
-    classes,
-    classOrigin: 'list',
-    categoryIds: categoryIds && origins.map((index) => categoryIds[index] ?? -1),
+    ...listed,
+    categoryIds: categoryIds && classes.map((_, place) => ids.get(place) ?? -1),
     renumber(truth) {
-      const moved = kindOfTruth(truth).renumber(truth, (label) => places[label] ?? label);
+      const moved = kindOfTruth(truth).renumber(truth, placeOf);
       if (!moved) throw refusal;
       return moved;
     },

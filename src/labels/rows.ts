@@ -4,7 +4,7 @@ import type { NameRow } from '../formats/tables/name-table.js';
 import type { WrittenLabel } from '../formats/written-labels.js';
 import type { LabelSet, Subject } from './format.js';
 import { validationLabels, validationNumber } from './imagenet.js';
-import { type Hints, meaningOf, oneBasedWarning } from './meaning.js';
+import { type MeaningHints, meaningOf, oneBasedWarning } from './meaning.js';
 import { rowFinder } from './name-index.js';
 import { classOf, type Truth, truthKey } from './truth.js';
 
@@ -29,7 +29,7 @@ function imagenetDoubts(rows: LabelledRow[], truthOf: (row: LabelledRow) => Trut
 export function labelSetOf(
   all: readonly NameRow[],
   origin: string,
-  hints: Hints & { all: readonly Subject[] },
+  hints: MeaningHints & { all: readonly Subject[] },
 ): LabelSet {
   const rows = all.filter(isLabelled);
   const labels = rows.map(({ label }) => label);

@@ -5,7 +5,7 @@ import { kindOfTruth } from '../labels/wanted.js';
 import { tasks } from './index.js';
 import { describeOutputs, type Outputs } from './outputs.js';
 import { type Settings, taskNamed } from './settings.js';
-import type { Context, Judgement, Metric, Outcome, PredictionSink, Sample, Scorer, Start, Task } from './task.js';
+import type { Context, Judgement, Metric, PredictionSink, Sample, Scorer, Start, Task, TaskOutcome } from './task.js';
 
 export interface ScoringOptions extends Context {
   /** By default the labels and the outputs tell. */
@@ -16,7 +16,7 @@ export interface ScoringOptions extends Context {
   savePredictions?(form: Task['saves']): PredictionSink;
 }
 
-export interface Score extends Outcome {
+export interface Score extends TaskOutcome {
   /** Absent where no task reads the model's outputs. */
   task?: string;
   /** The key in `metrics` that sums up the result, and which way it is better. */

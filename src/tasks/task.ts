@@ -99,7 +99,7 @@ export interface Details {
   examples?: Example[];
 }
 
-export interface Outcome {
+export interface TaskOutcome {
   /** Empty without labels. */
   metrics: Record<string, number>;
   /** Whether a model that guesses would do about as well. */
@@ -122,7 +122,7 @@ export interface Scorer<Prediction> {
   add(sample: Sample, outputs: Outputs): Judgement<Prediction> | Promise<Judgement<Prediction>>;
   /** Counts a sample for which a device brought back no result. */
   miss(sample: Sample): void | Promise<void>;
-  finish(): Outcome;
+  finish(): TaskOutcome;
   /** How many decisions two models made about one sample, and how many of them are the same. */
   agreement(a: Prediction, b: Prediction): { same: number; all: number };
 }

@@ -5,7 +5,7 @@ import { test } from 'node:test';
 import sharp from 'sharp';
 import { prepare, score, verify } from '#dist/index.js';
 import { readModel } from '#dist/models/index.js';
-import { dataError } from '#test/cli.js';
+import { dataError, usageError } from '#test/cli.js';
 import { onnxFile } from '#test/onnx.js';
 import { file, folder, jsonLines, newPath } from '#test/scratch.js';
 import { npyBytes } from '#test/tensors.js';
@@ -84,4 +84,16 @@ test('a dataset records the orientation of a turned photograph, and whether it w
     assert.equal(sample.orientation, 6);
     assert.equal(sample.upright, upright);
   }
+});
+
+test('--classes puts the bare numbers of a prepared dataset in the order that it lists them', async () => {
+  const { output } = await prepared(classFolders(['180', '0', '90']));
+  assert.equal((await verify(output, { model: echo(), classes: file('c.txt', '180\n0\n90') })).top1, 1);
+});
+
+test('two bytes that are probabilities as int8 and as uint8 need --dtype', async () => {
+  const results = folder({ 'a_0.bin': Uint8Array.of(100, 156), 'b_0.bin': Uint8Array.of(146, 110) });
+  const labels = file('map.txt', 'a.jpg 0\nb.jpg 1');
+  await assert.rejects(score(results, { labels }), usageError(/--dtype/));
+  assert.equal((await score(results, { labels, dtype: 'int8' })).top1, 1);
 });

@@ -187,3 +187,24 @@ test('level 255 stays out beside another ignored level', async () => {
   const options = { set: ['segmentation.ignore=0'], labelOffset: -1 };
   isPerfect(await scored([[picture(truth, [8, 8], [8, 8]), outputs]], options));
 });
+
+const withEmbedding = (label, scores) => [
+  plain({ kind: 'class', label }),
+  [output([16], oneHot(16, 0), { name: 'embedding' }), output([scores], oneHot(scores, label), { name: 'logits' })],
+];
+const thirty = (scores) => Array.from({ length: 30 }, (_, i) => withEmbedding(i % 3, scores));
+
+test('of several vectors, the scores are the one that fits the labels', async () => {
+  isPerfect(await scored(thirty(3), { highestLabel: 2 }));
+});
+
+test('of several vectors that could be the scores, one at chance is refused until another is named', async () => {
+  assert.match((await scored(thirty(5), { highestLabel: 2 })).refusal, /classification.scores/);
+  isPerfect(await scored(thirty(5), { highestLabel: 2, set: ['classification.scores=logits'] }));
+});
+
+test('an order of classes in which a phase is high throughout is refused', async () => {
+  const curves = output([3, 200], [spike(50), spike(-1), spike(50).map((value) => 1 - value)]);
+  const { refusal } = await scored([[arrivals, curves]], { set: ['picks.classes=noise,P,S'] });
+  assert.match(refusal, /read as S is likely .*picks.classes/);
+});

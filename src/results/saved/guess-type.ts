@@ -43,11 +43,12 @@ export function guessType(examples: readonly Uint8Array[], highestLabel: number)
   );
   if (only && !rival && sumsToOne(only)) return only;
   // Quantised probabilities add up to nearly 255 steps. Being mostly zeros, they would also pass for small floats.
-  const quantised = (['uint8', 'int8'] as const).find((dtype) =>
+  const [quantised, other] = (['uint8', 'int8'] as const).filter((dtype) =>
     valuesAs(dtype).every((values) => Math.abs(sum(values) - length * integerRange(dtype)[0] - 215) < 60),
   );
-  if (quantised && length > highestLabel) return quantised;
-  if (only && !rival && (hasUsualCount(only) || !hasUsualCount('uint8'))) return only;
+  // With two classes both types may add up, and the wrong one swaps the classes.
+  if (quantised && !other && length > highestLabel) return quantised;
+  if (only && !rival && !other && (hasUsualCount(only) || !hasUsualCount('uint8'))) return only;
   const readings = [...fitting, 'int8' as const, 'uint8' as const].map(
     (dtype) => `${grouped(classesAs(dtype))} of ${dtype}`,
   );

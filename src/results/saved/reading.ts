@@ -132,7 +132,7 @@ function readingOf(output: SavedOutput, port: Port | undefined, hints: Hints): R
   return { name: port?.name ?? output.name, output, read, assumption };
 }
 
-/** In the model's order where it is known. Otherwise the largest comes first, and is all that a classifier needs. */
+/** In the model's order where it is known. Otherwise the largest comes first. */
 export function readingsOf(
   outputs: readonly SavedOutput[],
   hints: Hints,
@@ -146,16 +146,11 @@ export function readingsOf(
     if (port) taken.add(port);
     return { output, port, place: port && hints.model ? hints.model.outputs.indexOf(port) : outputs.length };
   });
-  const largestOnly = taken.size === 0 && outputs.length > 1 && hints.truth?.kind === 'class';
-  const used = largestOnly
-    ? placed.slice(0, 1)
-    : placed.filter(({ port }) => port || taken.size === 0).sort((a, b) => a.place - b.place);
+  const used = placed.filter(({ port }) => port || taken.size === 0).sort((a, b) => a.place - b.place);
   const readings = used.map(({ output, port }) => readingOf(output, port, hints));
-  const choice = largestOnly
-    ? [`Of ${outputs.length} outputs, ${readings[0]?.name} is taken for the scores, being the largest.`]
-    : [];
-  return {
-    readings,
-    assumptions: [...choice, ...(readings.length === 1 ? readings.flatMap(({ assumption }) => assumption ?? []) : [])],
-  };
+  const assumptions = readings.flatMap(({ name, assumption }) => {
+    if (!assumption || (readings.length > 1 && taken.size > 0)) return [];
+    return readings.length === 1 ? assumption : `${name}: ${assumption}`;
+  });
+  return { readings, assumptions };
 }

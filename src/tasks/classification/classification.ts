@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import type { Decision } from '../../decisions.js';
 import { DataError } from '../../errors.js';
 import { grouped, percent } from '../../wording.js';
 import { choicesOf, labelText } from '../classes/choices.js';
@@ -8,11 +7,13 @@ import { type Output, type Outputs, valueAt } from '../outputs.js';
 import { type Context, type Sample, shareMetric, type Task } from '../task.js';
 import { ClassifierFigures } from './figures.js';
 import { answerOf, type Ranking, rank, rankSingle } from './ranking.js';
+import { scoresOutputOf } from './scores-output.js';
 
 /** After this many single scores from 0 to 1, they are taken for probabilities. Logits would have left that range. */
 const SCORES_TO_SETTLE = 1000;
 
 const settings = z.strictObject({
+  scores: z.coerce.string().optional().describe('The name of the output that holds the scores.'),
   output: z
     .enum(['probability', 'logit'])
     .optional()
@@ -66,10 +67,12 @@ export const classification: Task<z.output<typeof settings>, number> = {
     );
   },
   start({ outputs: first, settings, sink, ...context }) {
-    const single = isSingleScore(answerOf(first));
-    const length = answerOf(first)?.values.length;
-    const scores = length === 1 ? undefined : length;
-    const count = single ? 2 : scores;
+    const scores = scoresOutputOf(first, settings.scores, context);
+    const single = isSingleScore(first[scores.position]);
+    const length = first[scores.position]?.values.length;
+    // One integer is the model's choice, which does not tell how many classes it has.
+    const vectorLength = length === 1 ? undefined : length;
+    const count = single ? 2 : vectorLength;
     const classes = choicesOf(count, context);
     const beyond = checkLabels(count, classes.offset, context);
     const nameOf = (label: number) => labelText(label, classes.nameOf(label));
@@ -92,7 +95,7 @@ export const classification: Task<z.output<typeof settings>, number> = {
     }
 
     function rankingOf({ name }: Sample, label: number | undefined, outputs: Outputs): Ranking {
-      const answer = answerOf(outputs);
+      const answer = outputs[scores.position];
       if (!answer || answer.values.length !== length)
         throw new DataError(`the result for ${name} is not ${grouped(length ?? 0)} values, as the first was.`);
       if (!single) {
@@ -130,7 +133,7 @@ export const classification: Task<z.output<typeof settings>, number> = {
       finish() {
         settle(form ?? 'probability');
         const outcome = figures.finish();
-        const decisions: Decision[] = classes.decision ? [classes.decision] : [];
+        const decisions = [scores.decision, classes.decision].filter((decision) => decision !== undefined);
         if (classes.offset === 1 && context.labelOffset === undefined) {
           const choice = `the first of the model's ${count} classes`;
           decisions.push({
@@ -149,7 +152,8 @@ export const classification: Task<z.output<typeof settings>, number> = {
             source: settings.output ? '--set classification.output' : range,
           });
         }
-        return { ...outcome, decisions, refusal: outcome.refusal ?? beyond };
+        const refusal = outcome.refusal ?? beyond ?? (outcome.atChance ? scores.refusalAtChance : undefined);
+        return { ...outcome, decisions, refusal };
       },
     };
   },

@@ -7,7 +7,7 @@ import { binomialTail, wilsonInterval } from '../classes/binomial.js';
 import { type ClassChoices, labelText, leftOutWarning } from '../classes/choices.js';
 import { Confusion } from '../classes/confusion.js';
 import { Counts, columns, said } from '../figures.js';
-import type { Example, Outcome } from '../task.js';
+import type { Example, TaskOutcome } from '../task.js';
 import { areaUnderCurve } from './auc.js';
 import type { Ranking } from './ranking.js';
 
@@ -63,7 +63,7 @@ export class ClassifierFigures {
     return lines.length > 0 ? [wrong ? 'First mistakes:' : 'First predictions:', ...lines] : [];
   }
 
-  finish(): Outcome {
+  finish(): TaskOutcome {
     const { count } = this;
     const nameOf = this.#nameOf;
     const confusion = this.#confusion;

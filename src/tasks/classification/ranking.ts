@@ -12,14 +12,12 @@ export interface Ranking {
   margin?: number;
 }
 
+export const isVector = ({ kind, shape }: Output): boolean => kind !== 'index' && longAxes(shape).length === 1;
+
 /** The first output that is a vector of scores. Failing that, one integer (the model's choice) or one score. */
 export function answerOf(outputs: Outputs): Output | undefined {
   const single = outputs.filter(({ values }) => values.length === 1);
-  return (
-    outputs.find((output) => output.kind !== 'index' && longAxes(output.shape).length === 1) ??
-    single.find(({ kind }) => kind !== 'real') ??
-    single[0]
-  );
+  return outputs.find(isVector) ?? single.find(({ kind }) => kind !== 'real') ?? single[0];
 }
 
 /** Ties go to the lower index, as in numpy's argmax. NaN is never chosen. */

@@ -4,7 +4,7 @@ import { sum } from '../../lists.js';
 import { counted, grouped, some } from '../../wording.js';
 import { leftOutWarning } from '../classes/choices.js';
 import { Counts, columns, precisionAndRecall, said } from '../figures.js';
-import type { Outcome } from '../task.js';
+import type { TaskOutcome } from '../task.js';
 import { type Arrival, type Pick, pairArrivals, type Track } from './track.js';
 
 /** Below this F1, a picker has found next to nothing. */
@@ -58,7 +58,7 @@ export class PickFigures {
     );
   }
 
-  finish(labelled: boolean): Outcome {
+  finish(labelled: boolean): TaskOutcome {
     const picks = this.#total('picks');
     const arrivals = this.#total('arrivals');
     const right = this.#total('right');

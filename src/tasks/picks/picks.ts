@@ -99,6 +99,8 @@ export const picks: Task<z.output<typeof settings>, () => Prediction> = {
     const { classes, decision } = classesOf(firstCurves, settings.classes, context, first.truth !== undefined);
     const rules = rulesFor(firstCurves, classes, settings);
     const phases = rules.classes.map((name, index) => ({ name, index })).filter(({ name }) => !NO_PHASE.test(name));
+    const hasNoise = phases.length < classes.length && firstCurves.length > 1;
+    const steady = hasNoise && phases.find(({ index }) => isMostlyHigh(firstCurves, index));
     const finderAt = (rate: number) =>
       rules.rule === 'peaks'
         ? peakFinder(rules.threshold, Math.ceil(rules.distance * rate - 1e-6))
@@ -191,6 +193,9 @@ export const picks: Task<z.output<typeof settings>, () => Prediction> = {
         return {
           ...outcome,
           decisions: [decision],
+          refusal: steady
+            ? `the class that is read as ${steady.name} is likely for most of ${first.name}, as only noise is. State the order of the classes, as in --set picks.classes=P,S,noise.`
+            : outcome.refusal,
           summary: [`${how}${right}.`, ...summary],
           details: { ...details, settings: rules },
         };

@@ -19,7 +19,7 @@ import {
   unplaceable,
   usualPlacement,
 } from '../placement.js';
-import { type Outcome, type Sample, shareMetric, type Task } from '../task.js';
+import { type Sample, shareMetric, type Task, type TaskOutcome } from '../task.js';
 import { type ClassMap, classMapOf, isScoreMap, layoutOf, onSource, UNSEEN } from './class-map.js';
 import { figuresOf, Overlaps } from './overlaps.js';
 import { palettePng, thumbnail } from './palette.js';
@@ -171,7 +171,7 @@ export const segmentation: Task<z.output<typeof settings>, ClassMap> = {
         const pixels = (some: typeof cells) => sum(some.map(({ count }) => count));
         return { same: pixels(cells.filter(({ level, given }) => level === given)), all: pixels(cells) };
       },
-      finish(): Outcome {
+      finish(): TaskOutcome {
         if (!first.truth) {
           const summary = [
             `The pixels fall into ${counted(seen.size, 'class', 'classes')}: ${some([...seen].map(nameOf), 5)}.`,

@@ -3,7 +3,7 @@ import { longAxes } from '../../../tensor/tensor.js';
 import { sigmoid } from '../../figures.js';
 import { isProbability, type Outputs } from '../../outputs.js';
 import { byScore, fromCentre, type ScoredBox } from '../boxes.js';
-import { type Head, type HeadReading, passes, Rows, type Rules } from './head.js';
+import { type DetectionRules, type Head, type HeadReading, passes, Rows } from './head.js';
 
 /** The likeliest class after a softmax. The last class, which means "no object", is never chosen. */
 function bestOf(logits: Rows, row: number) {
@@ -26,7 +26,10 @@ function tablesOf(outputs: Outputs): { logits: Rows; boxes: Rows } | undefined {
 type Scored = Omit<ScoredBox, 'box'>;
 
 /** `spare` is how many of the logits stand for no class. */
-function readerOf(spare: 0 | 1, scoresOf: (logits: Rows, row: number, rules: Rules) => Scored[]): Head['read'] {
+function readerOf(
+  spare: 0 | 1,
+  scoresOf: (logits: Rows, row: number, rules: DetectionRules) => Scored[],
+): Head['read'] {
   return (outputs, { classes }): HeadReading | undefined => {
     const { logits, boxes } = tablesOf(outputs) ?? {};
     if (!logits || !boxes) return undefined;

@@ -4,7 +4,7 @@ import type { Fit, Size } from '../../placement.js';
 import type { Box, ScoredBox } from '../boxes.js';
 
 /** The settings with which a detector's own project evaluates it. */
-export interface Rules {
+export interface DetectionRules {
   score: number;
   /** Absent where the model needs no suppression. */
   iou?: number;
@@ -33,7 +33,7 @@ export interface Head {
   name: string;
   /** Its outputs, in words. */
   form: string;
-  rules: Rules;
+  rules: DetectionRules;
   fit: Fit;
   /** Where its classes are category ids, what to add to get the id. Otherwise they count the classes from 0. */
   idOffset?(outputs: Outputs): number | undefined;
@@ -48,7 +48,7 @@ export interface HeadReading {
   classes?: number;
   /** How many boxes there are to choose from. */
   rows: number;
-  decode(rules: Rules): Decoded;
+  decode(rules: DetectionRules): Decoded;
 }
 
 /** An output as rows of numbers, whichever way round it is stored. */
@@ -104,4 +104,4 @@ export function tableIn(outputs: Outputs, test: (width: number) => boolean): Row
 export const unitsOf = (candidates: readonly ScoredBox[]): Decoded['units'] =>
   candidates.every(({ box }) => box.every((value) => value < 2)) ? 'fractions' : 'input';
 
-export const passes = (score: number, rules: Rules): boolean => score >= rules.score && score > 0;
+export const passes = (score: number, rules: DetectionRules): boolean => score >= rules.score && score > 0;

@@ -3,7 +3,7 @@ import { DataError } from '../../../errors.js';
 import { isProbability } from '../../outputs.js';
 import type { Size } from '../../placement.js';
 import { type Box, fromCentre, type ScoredBox } from '../boxes.js';
-import { type Head, passes, type Rows, type Rules, tableIn, unitsOf } from './head.js';
+import { type DetectionRules, type Head, passes, type Rows, tableIn, unitsOf } from './head.js';
 import { isDetectionOutput, isEndToEnd } from './listed.js';
 
 const ULTRALYTICS = { score: 0.001, limit: 300, everyClass: true, clip: true };
@@ -12,7 +12,12 @@ const STRIDES = [8, 16, 32, 64];
 const MOST_OFFSET = 16;
 
 /** The class scores start at column 4, or at 5 where objectness comes first. */
-function candidatesOf(rows: Rows, first: 4 | 5, rules: Rules, boxOf = (row: number) => fromCentre(...rows.four(row))) {
+function candidatesOf(
+  rows: Rows,
+  first: 4 | 5,
+  rules: DetectionRules,
+  boxOf = (row: number) => fromCentre(...rows.four(row)),
+) {
   const candidates: ScoredBox[] = [];
   for (let row = 0; row < rows.count; row++) {
     const objectness = first === 5 ? rows.at(row, 4) : 1;
@@ -36,7 +41,7 @@ function readDecoded(rows: Rows, first: 4 | 5, plausible: () => boolean) {
     plausible: () => rows.every(4, rows.width, isProbability) && plausible(),
     classes: rows.width - first,
     rows: rows.count,
-    decode(rules: Rules) {
+    decode(rules: DetectionRules) {
       const candidates = candidatesOf(rows, first, rules);
       return { candidates, units: unitsOf(candidates) };
     },
