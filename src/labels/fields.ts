@@ -1,29 +1,16 @@
 // Labels among the named fields of each sample: Parquet's columns, WebDataset's files, or the lines of a metadata file.
 import { DataError, suggest, UsageError, within } from '../errors.js';
 import { bufferOf } from '../formats/bytes.js';
-import { compareBytewise } from '../formats/folder.js';
-import { readJpegHeader } from '../formats/picture/jpeg.js';
-import { isPng } from '../formats/picture/png.js';
 import { LABEL_HEADING } from '../formats/tables/cells.js';
 import type { FieldRow, Fields } from '../formats/tables/records.js';
 import type { WrittenLabel } from '../formats/written-labels.js';
-import { counted } from '../wording.js';
-import { categoriesOf } from './categories.js';
 import { readClassNames } from './class-list.js';
+import { readFieldBoxes } from './field-boxes.js';
 import type { LabelRequest, LabelSet, Subject } from './format.js';
 import { rowFinder } from './name-index.js';
-import {
-  areFractions,
-  BOX_FIELD,
-  BOX_FORMS,
-  boxFormNamed,
-  boxFormOf,
-  holdsBoxes,
-  objectsIn,
-  type PictureSize,
-} from './objects.js';
+import { BOX_FIELD, holdsBoxes } from './objects.js';
 import { labelSetOf } from './rows.js';
-import type { TrueBox, Truth } from './truth.js';
+import type { Truth } from './truth.js';
 
 /** The names of columns and file endings that hold masks. */
 export const MASK_FIELD = /(^|[._-])(labels?|annotations?|masks?|seg|segmentation|semantic|gt)(_?map)?($|[._-])/i;
@@ -90,16 +77,6 @@ function classesIn({ origin, rows, classes }: FieldTable, field: string, request
   return labelSetOf(labelled, origin, { ...request, names });
 }
 
-function sizeIn({ width, height }: Fields): PictureSize | undefined {
-  return Number(width) > 0 && Number(height) > 0 ? { width: Number(width), height: Number(height) } : undefined;
-}
-
-function sizeOf(picture: Uint8Array): PictureSize | undefined {
-  const file = bufferOf(picture);
-  if (isPng(file) && file.length >= 24) return { width: file.readUInt32BE(16), height: file.readUInt32BE(20) };
-  return readJpegHeader(file);
-}
-
 /** Gives each subject the truth of its one row. */
 function byRow<Row extends FieldRow>(
   rows: readonly Row[],
@@ -119,62 +96,17 @@ function byRow<Row extends FieldRow>(
   };
 }
 
-function boxesIn(table: FieldTable, field: string, request: FieldRequest): LabelSet {
-  const { origin } = table;
-  const pictures = table.rows
-    .filter(({ fields }) => fields[field] !== undefined)
-    .map((row) => ({
-      ...row,
-      objects: within(`${origin}: ${row.name}`, () =>
-        objectsIn(BOX_FIELD.test(field) ? row.fields : row.fields[field]),
-      ),
-      size: () => sizeIn(row.fields) ?? (row.picture && sizeOf(row.picture())),
-    }));
-  const { form: stated } = splitColumn(request.labelColumn ?? '');
-  const form = stated ? boxFormNamed(stated) : boxFormOf(pictures, field, origin);
-  const fractions = areFractions(pictures) || undefined;
-
-  const used = [...new Set(pictures.flatMap(({ objects }) => objects.map(({ category }) => category)))];
-  const words = used.some((category) => typeof category === 'string')
-    ? used.map(String).sort(compareBytewise)
-    : undefined;
-  const names = words ?? table.classes?.[field] ?? (request.classes ? readClassNames(request.classes) : undefined);
-  const odd = words
-    ? undefined
-    : used.find(
-        (index) => !Number.isInteger(index) || Number(index) < 0 || Number(index) >= (names?.length ?? Infinity),
-      );
-  if (odd !== undefined)
-    throw new DataError(`${origin}: a box has the category ${odd}, which is the index of no class.`);
-  const categories = names && categoriesOf(names, request.classes, origin);
-
-  return {
-    kind: 'boxes',
-    origin: `${origin}: the boxes in "${field}", as ${form}${categories ? `, in ${counted(categories.classes.length, 'class', 'classes')}` : ''}`,
-    classes: categories?.classes,
-    warnings: categories?.warnings ?? [],
-    ...byRow(pictures, request.all, origin, ({ objects, fields }) => {
-      const boxes = objects.map(
-        ({ numbers, category, area, crowd }): TrueBox => ({
-          label: words ? words.indexOf(String(category)) : Number(category),
-          box: BOX_FORMS[form](numbers),
-          area: fractions ? undefined : area,
-          ignore: crowd ? 'crowd' : undefined,
-        }),
-      );
-      const imageId =
-        typeof fields.image_id === 'bigint'
-          ? Number(fields.image_id)
-          : (fields.image_id as number | string | undefined);
-      return {
-        kind: 'boxes',
-        boxes: categories?.renumber(boxes) ?? boxes,
-        imageId: imageId ?? undefined,
-        fractions,
-        ...sizeIn(fields),
-      };
-    }),
-  };
+function boxesIn({ origin, rows, classes }: FieldTable, field: string, request: FieldRequest): LabelSet {
+  const { form } = splitColumn(request.labelColumn ?? '');
+  const withBoxes = rows.filter(({ fields }) => fields[field] !== undefined);
+  const { truthOf, ...about } = readFieldBoxes(withBoxes, {
+    origin,
+    field,
+    form,
+    names: classes?.[field],
+    list: request.classes,
+  });
+  return { ...about, ...byRow(withBoxes, request.all, origin, truthOf) };
 }
 
 function masksIn({ origin, rows }: FieldTable, field: string, { all, classes }: FieldRequest): LabelSet {

@@ -15,7 +15,7 @@ export interface WrittenObject {
   crowd: boolean;
 }
 
-export interface PictureSize {
+interface PictureSize {
   width: number;
   height: number;
 }

@@ -2,11 +2,12 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { merge, prepare } from '#dist/index.js';
 import { labelDataset } from '#dist/inputs/label-dataset.js';
+import { sampleIndex, sampleName } from '#dist/inputs/stack.js';
 import { survey } from '#dist/inputs/survey.js';
 import { openTensors } from '#dist/store/tensors.js';
 import { dataError, usageError } from '#test/cli.js';
 import { recorded } from '#test/oracle.js';
-import { file, jsonLines, newPath, text } from '#test/scratch.js';
+import { file, folder, jsonLines, newPath, text } from '#test/scratch.js';
 import { unpacked } from '#test/signals.js';
 
 const input = file('set.npz', unpacked(recorded('labelled-stack', 'containers.stack')));
@@ -92,4 +93,22 @@ test('merge numbers the labels of a column over all shards, and values leave the
   await prepare('array', { ...options, output: values, set, labels: 'column:load' });
   assert.deepEqual(labelsIn(values), [[0.5], [1.5], [2]]);
   assert.doesNotMatch(text(values, 'val_map.txt'), /\t/);
+});
+
+test("--label-column names a column of a folder's metadata, though the sources could hold columns too", async () => {
+  const input = folder({
+    'a.csv': '1,2,3',
+    'b.csv': '4,5,6',
+    'metadata.csv': 'file_name,state\na.csv,run\nb.csv,idle',
+  });
+  const { sources } = await survey('array', { input, labelColumn: 'state' });
+  assert.deepEqual(
+    sources.map(({ truth }) => truth.label),
+    [1, 0],
+  );
+});
+
+test("a sample's index is found from its name only while the source has that sample", () => {
+  for (const index of [0, 7, 1_199_999]) assert.equal(sampleIndex(sampleName('a', index, 1.2e6), 'a', 1.2e6), index);
+  assert.equal(sampleIndex('a_000007', 'a', 7), undefined);
 });

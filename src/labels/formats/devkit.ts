@@ -13,7 +13,8 @@ import type { LabelFormat, LabelRequest } from '../format.js';
 import { validationName } from '../imagenet.js';
 import { labelSetOf } from '../rows.js';
 
-const [META, TRUTH] = ['meta.mat', 'ILSVRC2012_validation_ground_truth.txt'];
+const META = 'meta.mat';
+const TRUTH = 'ILSVRC2012_validation_ground_truth.txt';
 /** The devkit expands to under 10 MB. */
 const MAX_DEVKIT_BYTES = 256e6;
 
@@ -50,7 +51,8 @@ function contentsOf({ path, contents }: LabelRequest): Contents | undefined {
 }
 
 function rowsOf(contents: Contents): NameRow[] {
-  const [meta, truth] = [contents.get(META), contents.get(TRUTH)];
+  const meta = contents.get(META);
+  const truth = contents.get(TRUTH);
   if (!meta || !truth) {
     throw new DataError([
       `ImageNet's devkit has ${TRUTH} and ${META}, and ${meta ? TRUTH : META} is not there. The devkit's ids are not labels without both.`,

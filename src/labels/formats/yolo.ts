@@ -70,7 +70,8 @@ function datasetOf({ path, contents }: LabelRequest): Dataset | undefined {
   const above = ['.', '..', '../..'].map((step) => resolve(path, step));
   const near = (names: string[], folders: string[]) =>
     folders.flatMap((folder) => names.map((name) => join(folder, name))).find(existsSync);
-  const [config, list] = [near(CONFIGS, above), near(CLASS_LISTS, above.slice(0, 2))];
+  const config = near(CONFIGS, above);
+  const list = near(CLASS_LISTS, above.slice(0, 2));
   const about = config ? readConfig(config) : { names: list ? readClassNames(list) : undefined };
   const splits = new Set(files.flatMap((file) => /^(.*\/)?(val|valid|test|train)\d*\//.exec(file)?.[0] ?? []));
   const folders = [...splits]
@@ -94,8 +95,10 @@ function boxOf(text: string, { names, keypoints }: Dataset): TrueBox {
     const [x = 0, y = 0, width = 0, height = 0] = points;
     return { label, box: [x - width / 2, y - height / 2, width, height] };
   }
-  const [xs, ys] = [points.filter((_, i) => i % 2 === 0), points.filter((_, i) => i % 2 === 1)];
-  const [left, top] = [Math.min(...xs), Math.min(...ys)];
+  const xs = points.filter((_, i) => i % 2 === 0);
+  const ys = points.filter((_, i) => i % 2 === 1);
+  const left = Math.min(...xs);
+  const top = Math.min(...ys);
   return { label, box: [left, top, Math.max(...xs) - left, Math.max(...ys) - top] };
 }
 

@@ -32,7 +32,8 @@ function namesOfRows(path: string, count: number, paths: unknown[], extension: (
     return safeName(/^\/|:/.test(text) ? posix.basename(text.replace(/::.*/, '')) : text);
   });
   if (new Set(names).size === count && names.every(extensionOf)) return names;
-  const [folder, ending] = [stemOf(basename(path)), extension()];
+  const folder = stemOf(basename(path));
+  const ending = extension();
   return Array.from(
     { length: count },
     (_, row) => `${folder}/${String(row).padStart(Math.max(6, String(count).length), '0')}${ending}`,
