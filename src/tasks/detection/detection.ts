@@ -1,14 +1,14 @@
 import * as z from 'zod';
 import { DataError } from '../../errors.js';
-import { inPixels, isUpright, type TrueBox } from '../../labels/truth.js';
+import type { TrueBox } from '../../labels/truth.js';
 import { sum } from '../../lists.js';
 import { counted, some } from '../../wording.js';
 import { leftOutWarning } from '../classes/choices.js';
-import { Counts, columns, said, short } from '../figures.js';
+import { Counts, said, short } from '../figures.js';
 import { LabelOrientation, orientationSetting, turnedBox, turnedSize, undoing } from '../orientation.js';
 import { describeOutputs, type Outputs } from '../outputs.js';
 import { type Fit, FitCheck, inputSizeOf, sizeIn } from '../placement.js';
-import { type Context, type Metric, type Sample, shareMetric, type Task } from '../task.js';
+import { type Context, type Sample, shareMetric, type Task } from '../task.js';
 import { type Box, clipped, type Detection, overlap, pairUp, suppress } from './boxes.js';
 import { categoriesOf, type SeenIds } from './categories.js';
 import { ClassCheck, ENOUGH_OBJECTS } from './class-check.js';
@@ -18,7 +18,9 @@ import { finished } from './heads/finished.js';
 import type { HeadHints } from './heads/head.js';
 import { chooseHead, heads, headsReading, likelyHeads } from './heads/index.js';
 import { locate } from './locate.js';
+import { detectionMetrics, metricLines } from './metrics.js';
 import { finishedDetections, imageIdOf } from './results.js';
+import { trueBoxesOf } from './true-boxes.js';
 
 /** The score from which a detection is drawn, and counts as a decision when two models are compared. */
 const SURE = 0.25;
@@ -46,23 +48,6 @@ const hintsOf = (sample: Sample, { model, classes }: Context): HeadHints => ({
   classes: (model?.classes ?? classes)?.length,
 });
 
-/** The true boxes on the decoded picture, and on it the other way round where their orientation is open. */
-function trueBoxesOf(sample: Sample, orientation: LabelOrientation) {
-  const { truth } = sample;
-  if (truth?.kind !== 'boxes') return undefined;
-  const size = sizeIn(sample.facts);
-  if (!size && truth.fractions)
-    throw new DataError("YOLO's labels do not state the pictures' sizes. Give the prepared dataset with --dataset.");
-  if (!size) return { boxes: truth.boxes };
-  const { turn, otherwise } = orientation.of(sample, sizeIn(truth), isUpright(truth) ? 'upright' : undefined);
-  const turnedBy = (by: number): TrueBox[] => {
-    const before = turnedSize(size, by);
-    const { boxes } = inPixels(truth, before.width, before.height);
-    return by === 1 ? boxes : boxes.map((each) => ({ ...each, box: turnedBox(each.box, before, by) }));
-  };
-  return { boxes: turnedBy(turn), turn, otherwise: otherwise === undefined ? undefined : turnedBy(otherwise) };
-}
-
 const sureOf = <T extends { score: number }>(detections: readonly T[]) =>
   detections.filter(({ score }) => score >= SURE);
 
@@ -72,37 +57,12 @@ function coverage(found: readonly { box: Box }[], objects: readonly TrueBox[]): 
   return sum(overlaps) / Math.max(objects.length, 1);
 }
 
-/** A size with no objects gives -1. */
-const cocoMetric = (name: string, title: string): Metric => ({
-  ...shareMetric(name, title),
-  tells: (value) => value >= 0,
-});
-const bySize = (name: string, title: string) =>
-  ['Small', 'Medium', 'Large'].map((size) => cocoMetric(name + size, `${title} of ${size.toLowerCase()} objects`));
-
-function metricLines(metrics: ReturnType<CocoEvaluation['finish']>['metrics']): string[] {
-  const cells = (...values: number[]) => values.map((value) => (value < 0 ? '-' : value.toFixed(4)));
-  const { map, map50, map75, mapSmall, mapMedium, mapLarge, ar100, arSmall, arMedium, arLarge } = metrics;
-  return columns([
-    ['', 'all', 'small', 'medium', 'large', 'IoU 0.5', 'IoU 0.75'],
-    ['mAP', ...cells(map, mapSmall, mapMedium, mapLarge, map50, map75)],
-    ['recall', ...cells(ar100, arSmall, arMedium, arLarge)],
-  ]);
-}
-
 export const detection: Task<z.output<typeof settings>, Detection[]> = {
   name: 'detection',
   settings,
   truths: ['boxes'],
   needs: `the outputs of a detection head (${heads.map(({ name }) => name).join(', ')})`,
-  metrics: [
-    cocoMetric('map', 'mAP'),
-    cocoMetric('map50', 'mAP at IoU 0.5'),
-    cocoMetric('map75', 'mAP at IoU 0.75'),
-    ...bySize('map', 'mAP'),
-    ...[1, 10, 100].map((most) => cocoMetric(`ar${most}`, `recall with ${most} per picture`)),
-    ...bySize('ar', 'recall'),
-  ],
+  metrics: detectionMetrics,
   classMetrics: [shareMetric('ap', 'AP'), shareMetric('recall')],
   saves: 'file',
   finished: finishedDetections,
