@@ -3,6 +3,7 @@ import { distance } from 'fastest-levenshtein';
 /** A fault that the user can put right. The first line says what is wrong; further lines say what to do. */
 export abstract class TensorprepError extends Error {
   abstract readonly exitCode: 1 | 2;
+  abstract readonly code: `ERR_${string}`;
 
   constructor(lines: string | readonly string[], options?: ErrorOptions) {
     super([lines].flat().filter(Boolean).join('\n  '), options);
@@ -13,11 +14,13 @@ export abstract class TensorprepError extends Error {
 /** The data or the model failed: a bad sample, a mismatch, a missed threshold. */
 export class DataError extends TensorprepError {
   readonly exitCode = 1;
+  readonly code: `ERR_${string}` = 'ERR_DATA';
 }
 
 /** The call or the pipeline is wrong. */
 export class UsageError extends TensorprepError {
   readonly exitCode = 2;
+  readonly code: `ERR_${string}` = 'ERR_USAGE';
 }
 
 export function messageOf(error: unknown): string {

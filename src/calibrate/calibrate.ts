@@ -4,44 +4,53 @@ import { itemAt } from '../lists.js';
 import { demandOf, readGivenModel } from '../models/demand.js';
 import type { Plan } from '../pipeline/plan/plan.js';
 import { isSavedPipeline, pipelineText } from '../pipeline/plan/save.js';
+import type { PipelineGiven } from '../pipeline/recipe/load.js';
 import { type RecipeOptions, readChanges } from '../pipeline/recipe/recipe.js';
+import { type ProgressOptions, reporterOf } from '../progress.js';
 import type { SampleOptions } from '../sources/choose.js';
 import { pathOf } from '../sources/source.js';
 import { reserveFile } from '../store/user-files.js';
 import { methods } from './methods.js';
-import { ANY_SCALE, type Progress, unquantized } from './samples.js';
+import { ANY_SCALE, unquantized } from './samples.js';
 import { type CalibrateResult, findScale } from './scale.js';
 import { findStatistics, type StatisticsResult } from './statistics.js';
 
 export type { CalibrateResult, Calibration } from './scale.js';
 export type { StatisticsResult };
 
-export interface CalibrateOptions extends SampleOptions, Omit<RecipeOptions, 'quantize'> {
+export interface CalibrateOptions extends SampleOptions, Omit<RecipeOptions, 'quantize'>, ProgressOptions {
   /** Which one `savePipeline` uses; by default that with the best signal-to-noise ratio. */
-  method?: string;
+  method?: (typeof methods)[number] | (string & {});
   /** By default int8 is symmetric and uint8 is not. */
   symmetric?: boolean;
   perChannel?: boolean;
   /** The share of values that the percentile method keeps; 99.99 by default. */
   percentile?: number;
   savePipeline?: string;
-  onProgress?: Progress;
 }
 
 /** Finds each channel's mean and deviation, in place of a scale. */
 export type StatisticsOptions = CalibrateOptions & { statistics: true };
 
 /** Checks the place now, so that a refusal comes before the work. Only the plan's first output is written by default. */
-function saverFor(pipeline: string, options: CalibrateOptions, { sources }: Survey): (plan: Plan) => void {
+function saverFor(pipeline: PipelineGiven, options: CalibrateOptions, { sources }: Survey): (plan: Plan) => void {
   const { savePipeline: path, model, labels, classes, processor, aipp } = options;
   if (!path) return () => {};
   const inputs = sources.flatMap((source) => source.files ?? source).map(pathOf);
-  const reads = [pipeline, model, labels, classes, processor, aipp, ...inputs];
+  const reads = [
+    typeof pipeline === 'string' ? pipeline : undefined,
+    model,
+    labels,
+    classes,
+    processor,
+    aipp,
+    ...inputs,
+  ];
   const file = reserveFile(path, { flag: '--save-pipeline', reads, isOurs: isSavedPipeline });
   return (plan) => file.write(pipelineText(plan, path, [itemAt(plan.outputs, 0).name]));
 }
 
-async function calibrateScale(pipeline: string, options: CalibrateOptions): Promise<CalibrateResult> {
+async function calibrateScale(pipeline: PipelineGiven, options: CalibrateOptions): Promise<CalibrateResult> {
   const { percentile = 99.99, symmetric, perChannel } = options;
   const wanted = options.method?.replace('-', '');
   const method = methods.find((name) => name === wanted);
@@ -50,12 +59,16 @@ async function calibrateScale(pipeline: string, options: CalibrateOptions): Prom
     throw new UsageError(`--percentile is above 50 and up to 100, not ${percentile}.`);
   const surveyed = await survey(pipeline, { ...options, quantize: ANY_SCALE });
   const save = saverFor(pipeline, options, surveyed);
-  const [result, plan] = await findScale(surveyed, { method, symmetric, perChannel, percentile }, options.onProgress);
+  const [result, plan] = await findScale(
+    surveyed,
+    { method, symmetric, perChannel, percentile },
+    reporterOf(options, 'calibrate'),
+  );
   save(plan);
   return result;
 }
 
-async function calibrateStatistics(pipeline: string, options: CalibrateOptions): Promise<StatisticsResult> {
+async function calibrateStatistics(pipeline: PipelineGiven, options: CalibrateOptions): Promise<StatisticsResult> {
   if ([options.method, options.symmetric, options.percentile].some((given) => given !== undefined))
     throw new UsageError('--statistics finds no scale, so --method, --percentile and --symmetric do not apply.');
   // An integer model with no scale of its own gets floats for now. A scale can be found once they are normalised.
@@ -65,15 +78,15 @@ async function calibrateStatistics(pipeline: string, options: CalibrateOptions):
   const quantize = lacksScale ? ANY_SCALE : undefined;
   const surveyed = await new Inputs(options).survey({ ...readChanges(options), pipeline, quantize }, model);
   const save = saverFor(pipeline, options, surveyed);
-  const [result, plan] = await findStatistics(surveyed, options.onProgress);
+  const [result, plan] = await findStatistics(surveyed, reporterOf(options, 'calibrate'));
   const floats = plan.outputs.map((output) => ({ ...output, steps: unquantized(output.steps) }));
   save(lacksScale ? { ...plan, outputs: floats } : plan);
   return result;
 }
 
 /** Finds a scale and zero point for a pipeline's values or, with `statistics`, their mean and deviation. */
-export function calibrate(pipeline: string, options: StatisticsOptions): Promise<StatisticsResult>;
-export function calibrate(pipeline: string, options: CalibrateOptions): Promise<CalibrateResult>;
-export function calibrate(pipeline: string, options: CalibrateOptions & { statistics?: boolean }) {
+export function calibrate(pipeline: PipelineGiven, options: StatisticsOptions): Promise<StatisticsResult>;
+export function calibrate(pipeline: PipelineGiven, options: CalibrateOptions): Promise<CalibrateResult>;
+export function calibrate(pipeline: PipelineGiven, options: CalibrateOptions & { statistics?: boolean }) {
   return options.statistics ? calibrateStatistics(pipeline, options) : calibrateScale(pipeline, options);
 }

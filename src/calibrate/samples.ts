@@ -4,13 +4,12 @@ import { itemAt } from '../lists.js';
 import { Executor } from '../pipeline/execute/executor.js';
 import { streamSource } from '../pipeline/execute/stream.js';
 import type { Plan, PlannedOutput, PlannedStep } from '../pipeline/plan/plan.js';
+import type { Reporter } from '../progress.js';
 import { inReadingOrder } from '../sources/source.js';
 import { cast } from '../stages/value/cast.js';
 import { type NumberArray, toNumbers } from '../tensor/dtype.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { transpose } from '../tensor/transpose.js';
-
-export type Progress = (done: number, total: number) => void;
 
 /** A scale that only holds the quantize stage's place, and lets the plan fit an integer model. */
 export const ANY_SCALE = 'scale=1';
@@ -41,7 +40,7 @@ export async function visitBefore(
   { plan, sources }: Survey,
   at: number,
   visit: (tensor: Tensor) => void,
-  onProgress?: Progress,
+  onProgress?: Reporter,
 ): Promise<number> {
   const output = onlyOutput(plan);
   const steps = output.steps.slice(0, at);

@@ -1,12 +1,14 @@
 // A scale and zero point for a pipeline's values, by each method.
+
 import { UsageError } from '../errors.js';
 import type { Survey } from '../inputs/survey.js';
 import { cheapest, itemAt, sum, zip } from '../lists.js';
 import type { Plan } from '../pipeline/plan/plan.js';
+import type { Reporter } from '../progress.js';
 import { lengthOf } from '../tensor/tensor.js';
 import { Distribution, merged, type Spread } from './distribution.js';
 import { lossOf, type Method, methods, parametersOf, type Scheme } from './methods.js';
-import { byChannel, onlyOutput, type Progress, unquantized, visitBefore } from './samples.js';
+import { byChannel, onlyOutput, unquantized, visitBefore } from './samples.js';
 
 const MAX_CHANNELS = 256;
 
@@ -61,7 +63,7 @@ function withScale(plan: Plan, at: number, { scale, zeroPoint }: Calibration): P
 export async function findScale(
   surveyed: Survey,
   choices: Choices,
-  onProgress?: Progress,
+  onProgress?: Reporter,
 ): Promise<[CalibrateResult, Plan]> {
   const { steps, spec } = onlyOutput(surveyed.plan);
   const at = steps.findIndex((step) => step.spec.quantization);

@@ -1,14 +1,16 @@
 // A dataset's mean and deviation for each channel, for the normalize stage.
+
 import { DataError } from '../errors.js';
 import type { Survey } from '../inputs/survey.js';
 import { extentOf, resident, squaresAbout } from '../kernels/floats.js';
 import { temporarily } from '../kernels/memory.js';
 import { itemAt, zip } from '../lists.js';
 import { type Plan, type PlannedStep, roleOf } from '../pipeline/plan/plan.js';
+import type { Reporter } from '../progress.js';
 import { normalize } from '../stages/value/normalize.js';
 import type { NumberArray } from '../tensor/dtype.js';
 import { forChannel, lengthOf } from '../tensor/tensor.js';
-import { byChannel, onlyOutput, type Progress, visitBefore } from './samples.js';
+import { byChannel, onlyOutput, visitBefore } from './samples.js';
 
 export interface StatisticsResult {
   samples: number;
@@ -50,7 +52,7 @@ function placeIn(steps: readonly PlannedStep[]): number {
 }
 
 /** Gives the figures, and the plan with its normalize stage set to them. */
-export async function findStatistics(surveyed: Survey, onProgress?: Progress): Promise<[StatisticsResult, Plan]> {
+export async function findStatistics(surveyed: Survey, onProgress?: Reporter): Promise<[StatisticsResult, Plan]> {
   const output = onlyOutput(surveyed.plan);
   const at = placeIn(output.steps);
   const { spec } = itemAt(output.steps, at - 1);

@@ -64,6 +64,8 @@ export interface LikelyRecipe {
 
 /** Nothing states or shows the recipe. */
 export class UnsettledRecipeError extends UsageError {
+  override readonly code = 'ERR_UNSETTLED_RECIPE';
+
   constructor(
     readonly lines: readonly string[],
     readonly recipes: readonly LikelyRecipe[],

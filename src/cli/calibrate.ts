@@ -34,15 +34,14 @@ function statisticsLines({ samples, mean, std, channels }: StatisticsResult): st
 type Flags = CalibrateOptions & Printing & { set?: string[]; asymmetric?: boolean; statistics?: boolean };
 
 /** Without a pipeline's name, chooses one as `run` does. */
-async function settled(named: string | undefined, { onProgress: _, ...flags }: Flags) {
+async function settled(named: string | undefined, flags: Flags) {
   if (named !== undefined) return { pipeline: named, lines: [] };
   const [{ chooseRecipe }, { recipeLines }, bar] = await Promise.all([
     import('../commands/choose.js'),
     import('./run-summary.js'),
     progressBar(),
   ]);
-  const onProgress = (done: number, total: number) => bar.update(done, total, done, 'search');
-  const choice = await chooseRecipe({ ...flags, onProgress }).finally(bar.stop);
+  const choice = await chooseRecipe({ ...flags, onProgress: bar.update }).finally(bar.stop);
   printWarnings(choice.warnings ?? []);
   const given = { set: [...(choice.set ?? []), ...(flags.set ?? [])], processor: flags.processor ?? choice.processor };
   return { pipeline: choice.name, given, lines: recipeLines(choice) };

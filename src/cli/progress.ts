@@ -1,12 +1,13 @@
 import type { SingleBar as Bar } from 'cli-progress';
+import type { Progress } from '../progress.js';
 import { counted, grouped } from '../wording.js';
 
 /** In a log, a line this often is enough. */
 const LOG_INTERVAL_MS = 10_000;
 
 export interface ProgressBar {
-  /** `done` and `total` size the bar, and the rate is of `samples`. A new `phase` starts the bar and its clock afresh. */
-  update(done: number, total: number, samples?: number, phase?: string): void;
+  /** A new phase starts the bar and its clock afresh. */
+  update(progress: Progress): void;
   stop(): void;
 }
 
@@ -21,10 +22,12 @@ export async function progressBar(): Promise<ProgressBar> {
     bar = undefined;
   };
   return {
-    update(done, total, samples = done, phase = undefined) {
+    update({ phase, done, total, written }) {
+      const samples = phase === 'convert' ? written : done;
       if (phase !== current) {
         stop();
-        [current, started] = [phase, performance.now()];
+        current = phase;
+        started = performance.now();
       }
       const elapsed = Math.max(performance.now() - started, 1);
       if (!process.stderr.isTTY && elapsed < LOG_INTERVAL_MS) return;
@@ -38,7 +41,7 @@ export async function progressBar(): Promise<ProgressBar> {
       };
       if (bar) return bar.update(done, payload);
       bar = new SingleBar({
-        format: `${phase ? `${phase} ` : ''}{bar} {percentage}% | {samples} | {rate}/s | {left} left`,
+        format: `${phase} {bar} {percentage}% | {samples} | {rate}/s | {left} left`,
         stream: process.stderr,
         barsize: 30,
         clearOnComplete: true,

@@ -22,8 +22,7 @@ export async function prepareInTerminal(
     const result = await prepare(pipeline, {
       ...options,
       signal: interruption.signal,
-      onProgress: ({ done, total, written }) => bar.update(done, total, written),
-      onInference: (done, total, phase) => bar.update(done, total, done, phase),
+      onProgress: bar.update,
     }).finally(bar.stop);
     printWarnings([
       ...result.failures.map(({ source, reason }) => `left out ${source}: ${reason}`),

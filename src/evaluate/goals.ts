@@ -4,11 +4,14 @@ import { tasks } from '../tasks/index.js';
 import { metricNamed } from '../tasks/metric-text.js';
 import { figure, percent } from '../wording.js';
 
+/** Each `metric=value`, or an object such as `{ top1: 0.75 }`. */
+type GivenGoals = readonly string[] | Readonly<Record<string, number>>;
+
 export interface GoalOptions {
-  /** Each is `metric=value`: the least that passes. */
-  min?: readonly string[];
-  /** Each is `metric=value`: the most that passes. */
-  max?: readonly string[];
+  /** The least that passes. */
+  min?: GivenGoals;
+  /** The most that passes. */
+  max?: GivenGoals;
   /** The least top-1 that passes, as a fraction. */
   minTop1?: number;
 }
@@ -31,9 +34,12 @@ function parseGoal(flag: Goal['flag'], text: string): Goal {
   return { flag, metric, value: Number(share ? `${number}e-2` : number) };
 }
 
+const textsOf = (goals: GivenGoals): readonly string[] =>
+  Array.isArray(goals) ? goals : Object.entries(goals).map((goal) => goal.join('='));
+
 export const readGoals = ({ min = [], max = [], minTop1 }: GoalOptions): Goal[] => [
-  ...min.map((text) => parseGoal('--min', text)),
-  ...max.map((text) => parseGoal('--max', text)),
+  ...textsOf(min).map((text) => parseGoal('--min', text)),
+  ...textsOf(max).map((text) => parseGoal('--max', text)),
   ...(minTop1 === undefined ? [] : [{ flag: '--min-top1', metric: 'top1', value: minTop1 } as const]),
 ];
 

@@ -2,7 +2,7 @@
 import { mediumOf } from '../formats/file-kind.js';
 import { itemAt } from '../lists.js';
 import type { SampleOptions } from '../sources/choose.js';
-import { findSources } from '../sources/find.js';
+import { findSources, type Search } from '../sources/find.js';
 import { peek } from '../sources/source.js';
 import { builtInStages } from '../stages/index.js';
 import { claimedFormat } from '../stages/read/formats/index.js';
@@ -15,7 +15,9 @@ const TELLING_FILES = 200;
 const KINDS: Reader['reads'][] = ['picture', 'array', 'signal'];
 
 /** What most of the input's files are, judged by its first few. */
-export async function readInputKind(options: SampleOptions & { output?: string }): Promise<Reader['reads']> {
+export async function readInputKind(
+  options: SampleOptions & { output?: string } & Pick<Search, 'walked'>,
+): Promise<Reader['reads']> {
   const readers = [...builtInStages.values()]
     .filter(isReader)
     .sort((a, b) => KINDS.indexOf(a.reads) - KINDS.indexOf(b.reads))
@@ -24,6 +26,7 @@ export async function readInputKind(options: SampleOptions & { output?: string }
   const { sources } = await findSources([options.input].flat(), {
     accepts: (file) => readers.some(({ accepts }) => accepts(file)),
     avoid: [options.output, options.labels, options.classes, options.select],
+    walked: options.walked,
     enough: TELLING_FILES,
   });
   // A table beside other samples is more often a description of them.

@@ -13,10 +13,10 @@ import {
   type RecipeChanges,
   type RecipeOptions,
   readChanges,
-  recipeFor,
+  readRecipe,
 } from '../pipeline/recipe/recipe.js';
 import { type Chosen, chooseSources, type SampleOptions, taken } from '../sources/choose.js';
-import { findSources } from '../sources/find.js';
+import { findSources, type Search } from '../sources/find.js';
 import type { Source } from '../sources/source.js';
 import { isReader, type Probe, type Reader } from '../stages/read/reader.js';
 import type { TensorSpec } from '../tensor/tensor.js';
@@ -75,7 +75,13 @@ async function labelsFor({ chains }: Pipeline, options: InputOptions): Promise<L
 
 async function findLabelled(recipe: Recipe, options: InputOptions, labels: LabelSpec | undefined): Promise<Chosen> {
   const search = searchOf(recipe);
-  const chosen = await chooseSources(options, { ...search, avoid: [options.output], labels, stacks: search.cut });
+  const chosen = await chooseSources(options, {
+    ...search,
+    avoid: [options.output],
+    walked: options.walked,
+    labels,
+    stacks: search.cut,
+  });
   const isUnlabelled = !labels && !chosen.labelling.origin;
   const given = isUnlabelled && (await holdsArrivals(chosen.sources, recipe)) ? OWN_ANNOTATIONS : labels;
   return given?.kind === 'annotations' ? { ...chosen, ...(await withAnnotations(chosen, recipe, given)) } : chosen;
@@ -95,6 +101,7 @@ export interface InputOptions extends SampleOptions {
   /** A folder that is no part of the input, even if it lies inside it. */
   output?: string;
   maxFailed?: number;
+  walked?: Search['walked'];
 }
 
 export class Inputs {
@@ -125,7 +132,9 @@ export class Inputs {
     this.paths = [input].flat();
   }
 
+  /** What most of the files are. The folders that this walks are remembered for the listing that must follow. */
   mainKind(): Promise<Reader['reads']> {
+    this.options.walked = new Map();
     return readInputKind(this.options);
   }
 
@@ -133,7 +142,7 @@ export class Inputs {
     const key = JSON.stringify([pipeline, changes.processor]);
     const loaded = await remembered(this.#pipelines, key, () => loadPipeline(pipeline, changes.processor));
     const labels = await remembered(this.#labels, key, () => labelsFor(loaded, this.options));
-    const recipe = recipeFor(loaded, changes, model, labels?.kind === 'inside' ? labels.place : undefined);
+    const recipe = readRecipe(loaded, changes, model, labels?.kind === 'inside' ? labels.place : undefined);
     // Where no source need be seen, a mistake in the pipeline is reported before any is looked for.
     return { recipe, labels, plan: recipe.reader.probe ? undefined : await planRecipe(recipe) };
   }
@@ -163,6 +172,7 @@ export class Inputs {
   async survey(request: RecipeRequest, model: GivenModel): Promise<Survey> {
     const { recipe, labels, plan: early } = await this.#read(request, model);
     const chosen = await this.#findTaken(recipe, labels);
+    this.options.walked?.clear();
     const plan = early ?? (await planRecipe(recipe, await this.#probe(recipe, chosen)));
     const survey = { ...chosen, demand: recipe.demand, plan };
     if (!chosen.whole || !(this.options.limit || this.options.sample)) return survey;

@@ -13,7 +13,7 @@ export interface ModelOptions {
   modelInput?: string;
   /** The input's shape, with the batch axis. With a model, it fills in the dynamic axes. */
   shape?: readonly (number | null)[];
-  dtype?: string;
+  dtype?: DType | (string & {});
   /** The order of the model's axes, such as `nchw`, where their lengths do not tell. */
   layout?: string;
   /** The Ascend AIPP config that the model is compiled with; by default the one inside an .om. */

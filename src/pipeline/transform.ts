@@ -3,6 +3,7 @@ import { memoryBytes } from '../formats/bytes.js';
 import { npyHeader } from '../formats/npy.js';
 import { spoolInMemory } from '../formats/spool.js';
 import { itemAt } from '../lists.js';
+import { readGivenModel } from '../models/demand.js';
 import { Notes } from '../stages/notes.js';
 import type { DecoderChoice, ReadContext } from '../stages/read/reader.js';
 import { bytesOf, holds } from '../tensor/dtype.js';
@@ -10,8 +11,8 @@ import { copyOf, elementCount, formatSpec, type Tensor, type TensorSpec } from '
 import { Executor } from './execute/executor.js';
 import { collect, cutsOf, openCuts, type Transformed } from './execute/stream.js';
 import { type Plan, planRecipe } from './plan/plan.js';
-import { loadPipeline } from './recipe/load.js';
-import { type RecipeOptions, readRecipe } from './recipe/recipe.js';
+import { loadPipeline, type PipelineGiven } from './recipe/load.js';
+import { type RecipeOptions, readChanges, readRecipe } from './recipe/recipe.js';
 
 export interface TransformOptions extends Omit<RecipeOptions, 'emit'> {
   /** Which of the pipeline's outputs to make, where it has several. */
@@ -55,18 +56,15 @@ function checkTensor(sample: Tensor, expected: TensorSpec | undefined): void {
 }
 
 /** Plans a pipeline for samples that are held in memory. The bytes are those that `prepare` writes. */
-export async function createTransform(pipeline: string, given: TransformOptions = {}): Promise<Transform> {
-  const options = {
-    ...given,
-    shape: given.shape?.slice(),
-    inputAxes: given.inputAxes?.slice(),
-    set: given.set?.slice(),
-  };
-  const loaded = await loadPipeline(pipeline, options.processor);
-  if (!options.emit && loaded.emit.length > 1) {
+export async function createTransform(pipeline: PipelineGiven, given: TransformOptions = {}): Promise<Transform> {
+  const { emit, decoder = 'auto' } = given;
+  const changes = readChanges({ ...given, emit: emit ? [emit] : undefined });
+  const model = readGivenModel(given);
+  const loaded = await loadPipeline(pipeline, changes.processor);
+  if (!emit && loaded.emit.length > 1) {
     throw new UsageError(`${loaded.name} has the outputs ${loaded.emit.join(', ')}. Choose one with the emit option.`);
   }
-  const recipe = readRecipe(loaded, { ...options, emit: options.emit ? [options.emit] : undefined });
+  const recipe = readRecipe(loaded, changes, model);
   const compiled = async (planning: Promise<Plan>) => ({
     plan: await planning,
     executor: await Executor.create(await planning),
@@ -90,7 +88,7 @@ export async function createTransform(pipeline: string, given: TransformOptions 
     const context: ReadContext = {
       files: { bytes: () => bytes },
       spool: spoolInMemory,
-      decoder: options.decoder ?? 'auto',
+      decoder,
       wantedChannels: recipe.wantedChannels,
       count,
       warn,

@@ -4,6 +4,7 @@ import { verifyDataset } from '../evaluate/verify.js';
 import { itemAt } from '../lists.js';
 import { type ModelOptions, type RunningOptions, readGivenModel } from '../models/demand.js';
 import type { PlannedStep } from '../pipeline/plan/plan.js';
+import { type ProgressOptions, reporterOf } from '../progress.js';
 import { type Labelled, type LabelledOptions, openLabelled } from '../results/labelled.js';
 import { withSessions } from '../runtimes/sessions.js';
 import type { SampleRecord } from '../store/records.js';
@@ -27,10 +28,10 @@ export interface ReportOptions
   extends Omit<ModelOptions, 'dtype'>,
     RunningOptions,
     LabelledOptions,
+    ProgressOptions,
     Pick<EvaluationOptions, 'task' | 'set' | 'labelOffset'> {
   /** Which of the dataset's outputs to show. */
   emit?: string;
-  onProgress?(done: number, total: number): void;
   /** The HTML file. */
   output: string;
   /** Replaces a file that is not a report. */
@@ -72,7 +73,8 @@ function overview({ samples, count }: Labelled) {
 
 /** Runs a spread of the samples. It keeps the worst, or without labels the first. */
 async function runModel(options: ReportOptions, labelled: Labelled) {
-  const { limit = MOST.inferred, emit, onProgress } = options;
+  const { limit = MOST.inferred, emit } = options;
+  const onProgress = reporterOf(options, 'verify');
   const { kind, count, data } = labelled;
   // Windows are joined to their neighbours, and arrivals are counted by recording, so recordings are run whole.
   const { scoring } = data.specOf(itemAt(data.record.outputs, 0)).pipeline;

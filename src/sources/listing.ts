@@ -25,6 +25,8 @@ export interface Search {
   labels?: { column?: string };
   /** Stops after about so many sources, for a look at what kind they are. */
   enough?: number;
+  /** The entries of the folders that this call has walked, by their paths. A folder that is not there yet is added. */
+  walked?: Map<string, ContainerEntry[]>;
 }
 
 export interface InputContents {
@@ -64,7 +66,7 @@ function fieldsOf(file: Source, { fields, attached = {} }: ContainerEntry): Fiel
 }
 
 async function list(container: Container, input: string, search: Search): Promise<InputContents> {
-  const { accepts, avoid, cut = false, labels, enough = Infinity } = search;
+  const { accepts, avoid, cut = false, labels, walked, enough = Infinity } = search;
   const root = resolve(input);
   const avoided = new Set(avoid.flatMap((path) => (path ? resolve(path) : [])));
   const nearby = new Set([...avoided].map((path) => relative(root, path)));
@@ -73,14 +75,18 @@ async function list(container: Container, input: string, search: Search): Promis
   const places = new Map<string, number>();
   const notes = new Map<string, Fields>();
   const others = new Map<string, Member>();
-  const entries = container.entries(root, {
-    enter: (path) => !avoided.has(path) && !isHidden(basename(path)) && !existsSync(join(path, '.tensorprep')),
-    anyOrder: cut,
-    labels,
-    nameClasses(names) {
-      contents.classes = names;
-    },
-  });
+  const walk = () =>
+    container.entries(root, {
+      enter: (path) => !avoided.has(path) && !isHidden(basename(path)) && !existsSync(join(path, '.tensorprep')),
+      anyOrder: cut,
+      labels,
+      nameClasses(names) {
+        contents.classes = names;
+      },
+    });
+
+  if (walked && !walked.has(root)) walked.set(root, [...(walk() as Iterable<ContainerEntry>)]);
+  const entries = walked?.get(root) ?? walk();
 
   function takeSource(file: Source): void {
     const { name, member } = file;
@@ -143,7 +149,7 @@ export async function contentsOf(input: string, search: Search): Promise<InputCo
   const isFolder = statGiven(input, 'the input').isDirectory();
   try {
     const container = isFolder ? containerOf(input, undefined) : withFile(input, (file) => containerOf(input, file));
-    if (container) return await list(container, input, search);
+    if (container) return await list(container, input, isFolder ? search : { ...search, walked: undefined });
     return { input, sources: [{ name: basename(input), root: dirname(resolve(input)) }], strays: [], rows: [] };
   } catch (error) {
     throw isFolder ? error : located(input, error);

@@ -38,7 +38,7 @@ function* audit({ folder, files }: { folder: string; files: readonly string[] })
   }
 }
 
-export const aisBench: Target = {
+export const aisBench: Target<'ais-bench'> = {
   name: 'ais-bench',
   summary: "<stem>.bin, headerless, in one flat folder, with names and permissions that Huawei's ais_bench accepts.",
   convention: 'ais-bench',

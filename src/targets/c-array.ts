@@ -118,7 +118,7 @@ function* warnings({ outputs, sources }: Dataset): Generator<string> {
   }
 }
 
-export const cArray: Target = {
+export const cArray: Target<'c-array'> = {
   name: 'c-array',
   summary: 'One <subset>.h per output, with the samples and their labels as const arrays, for microcontrollers.',
   convention: 'c-array',

@@ -11,18 +11,10 @@ import { rknn } from './rknn.js';
 import { stacked } from './stacked.js';
 import type { Target } from './target.js';
 
-export const targets: readonly Target[] = [
-  npy,
-  mlperf,
-  aisBench,
-  openvino,
-  raw,
-  stacked,
-  qnn,
-  rknn,
-  onnxTestData,
-  cArray,
-];
+const all = [npy, mlperf, aisBench, openvino, raw, stacked, qnn, rknn, onnxTestData, cArray];
+
+export const targets: readonly Target[] = all;
+export type TargetName = (typeof all)[number]['name'];
 
 export function targetNamed(name: string): Target {
   const target = targets.find((each) => each.name === name);

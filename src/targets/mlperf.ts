@@ -57,7 +57,7 @@ function* audit({ folder, files, maps }: Folder): Generator<Objection> {
   }
 }
 
-export const mlperf: Target = {
+export const mlperf: Target<'mlperf'> = {
   ...npy,
   name: 'mlperf',
   summary: "The same as npy, and refuses what NVIDIA's MLPerf harness cannot read.",

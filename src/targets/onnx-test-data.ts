@@ -43,7 +43,7 @@ function refuseOutput(output: Dataset['outputs'][number]): string | undefined {
   return `${CONSUMER} gives the files to the model as they are, and "${name}" first needs ${deviceWork.join(' and ')}. Prepare it in the type of the model's input.`;
 }
 
-export const onnxTestData: Target = {
+export const onnxTestData: Target<'onnx-test-data'> = {
   name: 'onnx-test-data',
   summary:
     "test_data_set_N/input_0.pb beside model.onnx, for onnx_test_runner. With --verify it adds the model's outputs.",

@@ -52,7 +52,7 @@ function* warnings(dataset: Dataset): Generator<string> {
   }
 }
 
-export const openvino: Target = {
+export const openvino: Target<'openvino'> = {
   name: 'openvino',
   summary:
     "<stem>.npy with a batch axis of 1, in one flat folder: the form that all of OpenVINO's benchmark_app versions take.",

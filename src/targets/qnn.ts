@@ -23,7 +23,7 @@ function* warnings(dataset: Dataset): Generator<string> {
   }
 }
 
-export const qnn: Target = {
+export const qnn: Target<'qnn'> = {
   name: 'qnn',
   summary: "<stem>.raw, headerless, with the input_list.txt that Qualcomm's QNN and SNPE read.",
   convention: 'qnn',

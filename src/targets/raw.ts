@@ -57,7 +57,7 @@ function usage(dataset: Dataset): string | undefined {
   return `trtexec ${words.map(shellWord).join(' ')}`;
 }
 
-export const raw: Target = {
+export const raw: Target<'raw'> = {
   name: 'raw',
   summary: '<stem>.bin, headerless. With --batch, whole batches for trtexec, of which zeros fill up the last.',
   convention: 'raw',

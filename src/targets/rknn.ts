@@ -28,7 +28,7 @@ function refuseQuantized(dataset: Dataset): string | undefined {
   );
 }
 
-export const rknn: Target = {
+export const rknn: Target<'rknn'> = {
   name: 'rknn',
   summary: "<stem>.npy with a batch axis of 1, and the dataset.txt that Rockchip's RKNN Toolkit calibrates on.",
   convention: 'rknn',

@@ -3,7 +3,7 @@ import { headerless, readHeaderless } from './encodings.js';
 import { refuseUneven } from './refusals.js';
 import type { Target } from './target.js';
 
-export const stacked: Target = {
+export const stacked: Target<'stacked'> = {
   name: 'stacked',
   summary:
     'One <subset>.npy per output, with the samples along its first axis in map order, ready for numpy.load with mmap_mode.',

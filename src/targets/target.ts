@@ -72,8 +72,8 @@ export interface ResultName {
 }
 
 /** One consumer's conventions: how samples are written and read back, and what that consumer would refuse. */
-export interface Target {
-  name: string;
+export interface Target<Name extends string = string> {
+  name: Name;
   summary: string;
   /** Targets with the same convention write the same files, and so can share a dataset. */
   convention: string;

@@ -7,3 +7,21 @@ import type { Task } from './task.js';
 
 /** Unless a task is named, the first that suits the outputs and the labels is chosen. */
 export const tasks: readonly Task[] = [picks, segmentation, detection, classification, regression];
+
+/** For the library's types: each task's name, with the metrics that it always gives where there are labels. */
+interface MainMetrics {
+  classification: 'top1' | 'macroF1';
+  detection: 'map' | 'map50';
+  picks: 'f1' | 'precision' | 'recall';
+  regression: 'r2' | 'mae' | 'rmse';
+  segmentation: 'miou' | 'pixelAccuracy';
+}
+
+export type TaskName = keyof MainMetrics;
+
+/** A result whose `metrics` are known once its `task` has been tested. */
+export type ByTask<Result> = Result &
+  (
+    | { [Name in TaskName]: { task: Name; metrics: Record<MainMetrics[Name], number> } }[TaskName]
+    | { task?: null | undefined }
+  );

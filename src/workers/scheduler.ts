@@ -3,6 +3,7 @@ import { DataError, UsageError } from '../errors.js';
 import { itemAt, range, zip } from '../lists.js';
 import { totalOf } from '../pipeline/execute/opener.js';
 import type { Times } from '../pipeline/execute/stopwatch.js';
+import type { Progress, ProgressOptions } from '../progress.js';
 import type { Source } from '../sources/source.js';
 import type { Failure } from '../store/records.js';
 import { clamp } from '../tensor/rounding.js';
@@ -15,19 +16,9 @@ const FAILURES_SHOWN = 5;
 /** The working memory that large sources may take together. A thread never gives such memory back. */
 const LARGE_BUDGET_BYTES = 600e6;
 
-export interface Progress {
-  /** In sources, of those that this run has to convert. A long recording counts in fractions. */
-  done: number;
-  total: number;
-  /** Samples. */
-  written: number;
-}
-
-export interface ScheduleOptions {
+export interface ScheduleOptions extends ProgressOptions {
   jobs: number;
   maxFailed: number;
-  signal?: AbortSignal;
-  onProgress?(progress: Progress): void;
 }
 
 /** The sources of a run, and what the scheduler tells the store about them. */
@@ -50,6 +41,8 @@ export interface Converted {
 
 /** More samples failed than the run allows. */
 export class FailedSamplesError extends DataError {
+  override readonly code = 'ERR_FAILED_SAMPLES';
+
   constructor(
     readonly converted: Converted,
     maxFailed: number,
@@ -79,7 +72,7 @@ const writtenBy = (outcome: Outcome | undefined) => (outcome && 'written' in out
 export class Scheduler {
   /** Two messages a thread are in flight, so that none waits for its next. */
   readonly #messages: PQueue;
-  readonly #progress: Progress = { done: 0, total: 0, written: 0 };
+  readonly #progress: Progress = { phase: 'convert', done: 0, total: 0, written: 0 };
   readonly #failures = new Map<string, string>();
   readonly #positions = new Positions();
   #fatal?: unknown;

@@ -53,10 +53,10 @@ test('one command finds the recipe, says why, and scores the dataset', () => {
 
 test('the dataset keeps the choice for a repeated run, another subset and shards, until the model changes', async () => {
   let searches = 0;
-  const onInference = (done) => {
-    searches += Number(done === 1);
+  const onProgress = ({ phase, done }) => {
+    searches += Number(phase === 'search' && done === 1);
   };
-  const options = { model: lastChannelModel(), input: reds, labels: 'folders', output: newPath(), onInference };
+  const options = { model: lastChannelModel(), input: reds, labels: 'folders', output: newPath(), onProgress };
   const first = await prepare({ ...options, shard: { index: 0, count: 2 } });
   assert.match(first.recipe.description, /^BGR, 0 to 255 with the means removed; the whole picture/);
   await prepare({ ...options, shard: { index: 1, count: 2 } });
@@ -112,7 +112,7 @@ test("the shards of slurm's script keep its choice", async () => {
   execFileSync('bash', [script], { env: { ...process.env, SLURM_ARRAY_TASK_ID: '0', SLURM_CPUS_ON_NODE: '1' } });
   await merge(options.output);
   assert.equal(JSON.parse(text(options.output, 'manifest.json')).recipe.evidence, 'search');
-  assert.equal((await prepare({ ...options, onInference: () => assert.fail('it searched again') })).written, 0);
+  assert.equal((await prepare({ ...options, onProgress: ({ phase }) => assert.notEqual(phase, 'search') })).written, 0);
 });
 
 test('the chosen recipe is a built-in pipeline with settings that give the same bytes by hand', async () => {

@@ -1,4 +1,5 @@
 // What a run is asked, and what it answers.
+
 import type { KeptRecipe } from '../../choose/kept.js';
 import type { ChosenRecipe } from '../../choose/request.js';
 import type { Decision } from '../../decisions.js';
@@ -8,12 +9,14 @@ import type { RunningOptions } from '../../models/demand.js';
 import type { Times } from '../../pipeline/execute/stopwatch.js';
 import type { PlannedStep } from '../../pipeline/plan/plan.js';
 import type { RecipeOptions } from '../../pipeline/recipe/recipe.js';
+import type { ProgressOptions } from '../../progress.js';
 import type { SampleOptions } from '../../sources/choose.js';
 import type { DecoderChoice } from '../../stages/read/reader.js';
 import type { Failure } from '../../store/records.js';
 import type { Shard } from '../../store/state/workspace.js';
+import type { TargetName } from '../../targets/index.js';
+import type { TaskName } from '../../tasks/index.js';
 import type { TensorSpec } from '../../tensor/tensor.js';
-import type { Progress } from '../../workers/scheduler.js';
 import type { Clipping } from './clipping.js';
 
 /** The options that need `verify`. */
@@ -23,11 +26,12 @@ export interface PrepareOptions
   extends SampleOptions,
     RecipeOptions,
     RunningOptions,
+    ProgressOptions,
     Omit<EvaluationOptions, 'set' | 'task'> {
   /** The dataset's folder. */
   output: string;
   /** Whose conventions the files follow; `npy` by default. */
-  target?: string;
+  target?: TargetName | (string & {});
   /** How many samples go in one file, for a target that can write whole batches. */
   batch?: number;
   /** Names the map: `val` by default, for val_map.txt. */
@@ -51,15 +55,12 @@ export interface PrepareOptions
   assume?: boolean;
   /** Then runs every sample through the model, and scores it. */
   verify?: boolean;
+  /** By default the labels and the outputs tell. */
+  task?: TaskName | (string & {});
   /** A folder for the model's outputs, under the names of the samples. */
   saveResults?: string;
   /** @internal How `slurm` chose the pipeline that it names to its shards. */
   chosen?: KeptRecipe;
-  /** Stops the run. The same call later goes on from there. */
-  signal?: AbortSignal;
-  onProgress?(progress: Progress): void;
-  /** The progress of the search for a recipe, and of the verification. */
-  onInference?(done: number, total: number, phase: 'search' | 'verify'): void;
 }
 
 export interface PreparedOutput extends TensorSpec, Partial<Clipping> {

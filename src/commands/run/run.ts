@@ -1,15 +1,16 @@
 // The whole job: choose a recipe if none is named, prepare the dataset, and verify it if asked to.
+
 import { UsageError } from '../../errors.js';
 import type { VerifyResult } from '../../evaluate/verify.js';
 import type { PipelineGiven } from '../../pipeline/recipe/load.js';
+import { type Reporter, reporterOf } from '../../progress.js';
 import { type Sessions, withSessions } from '../../runtimes/sessions.js';
+import type { ByTask } from '../../tasks/index.js';
 import { type RunCall, readCall } from './call.js';
 import type { PrepareOptions, PrepareResult } from './options.js';
 import { planJob } from './plan-job.js';
 import { settleRecipe } from './recipe.js';
 import { writeDataset } from './write.js';
-
-type Reporter = (done: number, total: number) => void;
 
 /** Makes verify's checks before the work, so that a wrong call changes nothing. */
 async function verifierFor(
@@ -30,18 +31,12 @@ async function verifierFor(
 }
 
 async function run(pipeline: PipelineGiven | undefined, options: PrepareOptions, sessions: Sessions) {
-  const { verify: willVerify, assume, signal, onInference } = options;
+  const { verify: willVerify, assume, signal } = options;
   const call = await readCall(pipeline, options);
   const { model, changes, destination } = call;
-  const reporterOf = (phase: 'search' | 'verify'): Reporter => {
-    return (done, total) => {
-      signal?.throwIfAborted();
-      onInference?.(done, total, phase);
-    };
-  };
-  const verify = willVerify ? await verifierFor(call, sessions, reporterOf('verify')) : undefined;
+  const verify = willVerify ? await verifierFor(call, sessions, reporterOf(options, 'verify')) : undefined;
 
-  const how = { sessions, assume, willVerify, signal, onProgress: reporterOf('search') };
+  const how = { sessions, assume, willVerify, signal, onProgress: reporterOf(options, 'search') };
   const { request, choice = options.chosen } = await settleRecipe(pipeline, call, how);
   const planned = await planJob(call, request, choice);
   const result = await writeDataset(planned, destination);
@@ -65,15 +60,21 @@ async function run(pipeline: PipelineGiven | undefined, options: PrepareOptions,
   return result;
 }
 
-/** Prepares a dataset with a built-in pipeline or a pipeline file. Given none, it chooses one that suits the model. */
-export function prepare(options: PrepareOptions): Promise<PrepareResult>;
-export function prepare(pipeline: string | undefined, options: PrepareOptions): Promise<PrepareResult>;
+type Verifying = PrepareOptions & { verify: true; dryRun?: false };
+type Chosen = Required<Pick<PrepareResult, 'recipe'>>;
+type Verified = { verification: ByTask<VerifyResult> };
+
+/** Prepares a dataset with a built-in pipeline, a pipeline file or its content. Given none, it chooses one. */
+export function prepare(options: Verifying): Promise<PrepareResult & Chosen & Verified>;
+export function prepare(options: PrepareOptions): Promise<PrepareResult & Chosen>;
+export function prepare(pipeline: PipelineGiven | undefined, options: Verifying): Promise<PrepareResult & Verified>;
+export function prepare(pipeline: PipelineGiven | undefined, options: PrepareOptions): Promise<PrepareResult>;
 export async function prepare(
-  first: string | undefined | PrepareOptions,
+  first: PipelineGiven | undefined | PrepareOptions,
   second?: PrepareOptions,
 ): Promise<PrepareResult> {
-  const pipeline = typeof first === 'object' ? undefined : first;
-  const options = typeof first === 'object' ? first : second;
+  const areOptions = typeof first === 'object' && 'output' in first;
+  const options = areOptions ? first : second;
   if (!options) throw new UsageError('prepare needs options, with an input and an output.');
-  return withSessions((sessions) => run(pipeline, options, sessions));
+  return withSessions((sessions) => run(areOptions ? undefined : first, options, sessions));
 }

@@ -3,13 +3,14 @@ import { type Assessed, assess } from '../../evaluate/assessment.js';
 import { type EvaluationOptions, readEvaluation } from '../../evaluate/evaluation.js';
 import { demandOf } from '../../models/demand.js';
 import { readModel } from '../../models/index.js';
+import { type ProgressOptions, reporterOf } from '../../progress.js';
 import { resultKindOf } from '../../results/index.js';
 import { readSaved } from '../../results/saved/saved.js';
 import { withSessions } from '../../runtimes/sessions.js';
 import { said } from '../../tasks/figures.js';
 import { expectationOf, originOf, type SampleOptions } from './samples.js';
 
-export interface ScoreOptions extends SampleOptions, EvaluationOptions {
+export interface ScoreOptions extends SampleOptions, EvaluationOptions, ProgressOptions {
   /** The map that the device was given, another label source, or a prepared dataset. */
   labels?: string;
   /** The type of the results, where the files leave it open. */
@@ -30,6 +31,7 @@ export interface ScoreResult extends Assessed {
 
 /** Scores outputs brought back from a device. A sample without a result counts as wrong. */
 export async function score(path: string, options: ScoreOptions): Promise<ScoreResult> {
+  const report = reporterOf(options, 'score');
   const evaluation = readEvaluation(options);
   const { against, labels, classes, task } = options;
   const origin = originOf(path);
@@ -42,6 +44,7 @@ export async function score(path: string, options: ScoreOptions): Promise<ScoreR
   const device = readSaved(path, samples, { ...hints, dtype, loosely: !options.model });
 
   const disagreements: ScoreResult['disagreements'] = against ? [] : undefined;
+  let done = 0;
   const assessed = await withSessions(async (sessions) => {
     const request = {
       dataset: dataset && { data: dataset.labelled.data, records: dataset.labelled.samples },
@@ -58,6 +61,7 @@ export async function score(path: string, options: ScoreOptions): Promise<ScoreR
       main: device,
       against: against ? await resultKindOf(against).open(against, request) : undefined,
       onSample({ sample, raw, judgement }, disputed) {
+        report(++done, samples.length);
         if (raw && !judgement)
           throw new DataError(
             'the results are neither a vector of class scores nor a class, and no other task reads them.',

@@ -3,6 +3,7 @@ import { Inputs } from '../../inputs/survey.js';
 import { demandOf, type ModelOptions, readGivenModel } from '../../models/demand.js';
 import type { Plan, PlannedStep } from '../../pipeline/plan/plan.js';
 import { isSavedPipeline, pipelineText } from '../../pipeline/plan/save.js';
+import { type ProgressOptions, reporterOf } from '../../progress.js';
 import { withSessions } from '../../runtimes/sessions.js';
 import { chooseSources, type SampleOptions } from '../../sources/choose.js';
 import { pathOf } from '../../sources/source.js';
@@ -15,13 +16,12 @@ import { type Recovered, recoverRecipe } from './from-tensors.js';
 /** Unless told otherwise, recipes are ranked on at most this many pictures. */
 const RANKED_SAMPLES = 500;
 
-export interface IdentifyOptions extends SampleOptions, ModelOptions {
+export interface IdentifyOptions extends SampleOptions, ModelOptions, ProgressOptions {
   /** A file or folder of tensors made from the pictures. Without it, `model` and labels are needed. */
   tensor?: string;
   device?: string;
   labelOffset?: number;
   savePipeline?: string;
-  onProgress?(done: number, total: number): void;
 }
 
 export type IdentifyResult = (({ from: 'tensors' } & Omit<Recovered, 'plan'>) | ({ from: 'model' } & Rankings)) & {
@@ -30,7 +30,8 @@ export type IdentifyResult = (({ from: 'tensors' } & Omit<Recovered, 'plan'>) | 
 
 /** Finds the recipe that made some tensors, or the one that suits a model. */
 export async function identify(options: IdentifyOptions): Promise<IdentifyResult> {
-  const { tensor, model, savePipeline, labels, classes, select, task, labelOffset, onProgress } = options;
+  const { tensor, model, savePipeline, labels, classes, select, task, labelOffset } = options;
+  const onProgress = reporterOf(options, 'search');
   if (!tensor && !model)
     throw new UsageError(
       'give --tensor to recover the recipe of some tensors, or --model and --labels to find one for a model.',

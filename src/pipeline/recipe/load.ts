@@ -10,8 +10,8 @@ import { shellWord } from '../../wording.js';
 import { buildPipeline, type PipelineContent } from './build.js';
 import type { Pipeline } from './pipeline.js';
 
-/** A built-in pipeline's name, a YAML file's path, or what such a file would hold, with a name. */
-export type PipelineGiven = string | (PipelineContent & { name: string });
+/** A built-in pipeline's name, a YAML file's path, or what such a file would hold. */
+export type PipelineGiven = string | (PipelineContent & { name?: string });
 
 export const builtInPipelineNames = (): string[] =>
   readdirSync(packagePath('pipelines'))
@@ -67,7 +67,7 @@ function readDocument(path: string, given: string): { document: Document; placeA
 
 export async function loadPipeline(given: PipelineGiven, processor?: string): Promise<Pipeline> {
   if (typeof given !== 'string') {
-    const { name, ...content } = given;
+    const { name = 'pipeline', ...content } = given;
     return buildPipeline(content, { name, folder: '.', placeOf: () => name, processor });
   }
   const path = locatePipeline(given);

@@ -1,18 +1,27 @@
 // A pipeline with the options of one call applied: all that is known before the sources are.
+
 import { suggest, UsageError } from '../../errors.js';
+import type { Rounding } from '../../kernels/quantize.js';
 import { itemAt } from '../../lists.js';
-import { type Demand, demandsOf, type GivenModel, type ModelOptions, readGivenModel } from '../../models/demand.js';
+import { type Demand, demandsOf, type GivenModel, type ModelOptions } from '../../models/demand.js';
 import type { Reader } from '../../stages/read/reader.js';
 import { type Chain, optionNames, optionsOf, type Pipeline, readerOf, type Step, withOptions } from './pipeline.js';
-import { applySettings, parseSettings, type Setting, withPresets } from './set.js';
+import { applySettings, type GivenSettings, parseSettings, type Setting, withPresets } from './set.js';
+
+export interface StatedQuantization {
+  scale: number | readonly number[];
+  zeroPoint?: number | readonly number[];
+  dtype?: 'int8' | 'uint8';
+  rounding?: Rounding;
+}
 
 export interface RecipeOptions extends ModelOptions {
   /** Which of the pipeline's outputs to make. */
   emit?: readonly string[];
-  /** Changes to the pipeline: each `[output.]stage.option=value`. */
-  set?: readonly string[];
-  /** `model`, `raw`, or `scale=S,zero-point=Z`. */
-  quantize?: string;
+  /** Changes to the pipeline: each `[output.]stage.option=value`, or an object such as `{ fit: { mode: 'stretch' } }`. */
+  set?: GivenSettings;
+  /** `model`, `raw`, or `scale=S,zero-point=Z`, or the same as an object. */
+  quantize?: 'model' | 'raw' | (string & {}) | StatedQuantization;
   /** For the pipeline huggingface: a preprocessor_config.json, or timm's config.json. */
   processor?: string;
   /** Which array of an npz. */
@@ -22,12 +31,15 @@ export interface RecipeOptions extends ModelOptions {
 }
 
 /** What a call, or the search, changes in a pipeline. */
-export interface RecipeChanges extends Omit<RecipeOptions, keyof ModelOptions | 'set'> {
+export interface RecipeChanges extends Omit<RecipeOptions, keyof ModelOptions | 'set' | 'quantize'> {
+  quantize?: string;
   set?: readonly Setting[];
 }
 
 export function readChanges({ emit, set, quantize, processor, key, inputAxes }: RecipeOptions): RecipeChanges {
-  return { emit, set: parseSettings(set), quantize, processor, key, inputAxes: inputAxes?.slice() };
+  const terms = typeof quantize === 'object' && Object.entries(quantize).filter(([, value]) => value !== undefined);
+  const stated = terms ? terms.map((term) => term.join('=')).join() : quantize?.toString();
+  return { emit, set: parseSettings(set), quantize: stated, processor, key, inputAxes: inputAxes?.slice() };
 }
 
 export interface Recipe {
@@ -76,7 +88,12 @@ function channelsWantedBy(chain: Chain): readonly string[] | undefined {
 }
 
 /** `ownLabels` says where each source keeps its labels. */
-export function recipeFor(pipeline: Pipeline, options: RecipeChanges, model: GivenModel, ownLabels?: string): Recipe {
+export function readRecipe(
+  pipeline: Pipeline,
+  options: RecipeChanges,
+  model: GivenModel = {},
+  ownLabels?: string,
+): Recipe {
   if (pipeline.lacksProcessor)
     throw new UsageError(`${pipeline.name} needs --processor: a preprocessor_config.json, or timm's config.json.`);
   const flags = [
@@ -110,6 +127,3 @@ export function recipeFor(pipeline: Pipeline, options: RecipeChanges, model: Giv
     wantedChannels: channelsWantedBy(chain),
   };
 }
-
-export const readRecipe = (pipeline: Pipeline, options: RecipeOptions): Recipe =>
-  recipeFor(pipeline, readChanges(options), readGivenModel(options));

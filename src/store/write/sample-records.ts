@@ -27,7 +27,7 @@ interface Context {
 }
 
 /** No stage's fact can take the place of these in a line. */
-const RESERVED = ['name', 'subset', 'source', 'label', 'truth', 'outputs'];
+export const RESERVED = ['name', 'subset', 'source', 'label', 'truth', 'outputs'];
 const WITHOUT_RESERVED = Object.fromEntries(RESERVED.map((key) => [key, undefined]));
 
 export const factsText = (facts: Record<string, unknown>): string =>

@@ -1,0 +1,27 @@
+export interface Progress {
+  phase: 'search' | 'convert' | 'verify' | 'score' | 'calibrate';
+  /** While converting, these count sources, and a long recording counts in fractions. Otherwise they count samples. */
+  done: number;
+  /** That of the search is an estimate. */
+  total: number;
+  /** The samples that this phase has written. */
+  written: number;
+}
+
+/** What every long call takes. */
+export interface ProgressOptions {
+  /** Stops the call. A run that is repeated later goes on from there. */
+  signal?: AbortSignal;
+  onProgress?(progress: Progress): void;
+}
+
+export type Reporter = (done: number, total: number) => void;
+
+/** Reports the steps of a phase that writes nothing, and throws at the first step after an abort. */
+export function reporterOf({ signal, onProgress }: ProgressOptions, phase: Progress['phase']): Reporter {
+  signal?.throwIfAborted();
+  return (done, total) => {
+    onProgress?.({ phase, done, total, written: 0 });
+    signal?.throwIfAborted();
+  };
+}
