@@ -13,8 +13,15 @@ export interface Preprocessing {
   std?: number[];
   /** Height and width. It matters where the input's own axes are dynamic. */
   size?: [height: number, width: number];
-  /** `letterbox` centres the picture on grey. `center-crop` resizes the short side to the size, and then crops. */
-  geometry?: 'letterbox' | 'center-crop';
+  /**
+   * `letterbox` centres the picture on padding, and `top-left` pads it only to the right or below. `center-crop` resizes
+   * the short side to the size and then crops, and `crop-first` does those two the other way round.
+   */
+  geometry?: 'stretch' | 'letterbox' | 'top-left' | 'center-crop' | 'crop-first';
+  /** The level of the padding. By default YOLO's 114. */
+  fill?: number;
+  /** By default OpenCV's linear, and for `center-crop` Pillow's bilinear. */
+  resampler?: 'opencv-cubic' | 'opencv-nearest' | 'pillow-bilinear';
 }
 
 /** What the first operators of the graph do to an input, before the network proper. */

@@ -41,7 +41,7 @@ test("Ultralytics' Python literals give the recipe, the head and the names", () 
   assert.equal(said(onnxWith([1, 300, 6], { ...properties, args: "{'nms': True}" })).head, 'end-to-end');
   assert.equal(said(onnxWith([1, 300, 6], properties)).head, undefined);
   assert.equal(said(onnxWith([1, 40, 99], { ...properties, task: 'segment' })).task, undefined);
-  assert.equal(said(onnxWith([1, 4], { ...properties, task: 'classify' })).geometry, 'center-crop');
+  assert.equal(said(onnxWith([1, 4], { ...properties, task: 'classify', imgsz: '64' })).geometry, 'center-crop');
   assert.deepEqual(said(onnxWith([1, 4], { ...properties, names: '{0: ' })), {});
 });
 

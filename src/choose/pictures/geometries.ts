@@ -6,7 +6,8 @@ import type { Choice } from '../candidate.js';
 
 const geometry = (description: string, fit: Record<string, unknown>): Choice => ({ description, set: { fit } });
 const LINEAR = { method: 'opencv-linear' };
-const LETTERBOX = { ...LINEAR, mode: 'letterbox', fill: 114 };
+const YOLO_FILL = 114;
+const LETTERBOX = { ...LINEAR, mode: 'letterbox', fill: YOLO_FILL };
 
 export const geometries = {
   middle: geometry("OpenCV's linear, the middle 87.5%", { ...LINEAR, cropRatio: 0.875 }),
@@ -22,9 +23,25 @@ export const otherCrops = [
   geometry('bilinear, the middle square', {}),
 ];
 
-export function statedGeometry({ geometry: stated }: Preprocessing): Choice | undefined {
-  if (stated === 'center-crop') return geometry('bilinear, the middle square', { rounding: 'half-even' });
-  return stated && geometries[stated];
+const STATED: Record<NonNullable<Preprocessing['geometry']>, [words: string, fit: Record<string, unknown>]> = {
+  stretch: ['stretched', { mode: 'stretch' }],
+  letterbox: ['letterboxed', { mode: 'letterbox' }],
+  'top-left': ['letterboxed at the top left', { mode: 'letterbox', align: 'top-left', sizing: 'nearest' }],
+  'center-crop': ['the middle square', { rounding: 'half-even' }],
+  'crop-first': ['the middle square', { cropFirst: true }],
+};
+const RESAMPLERS = {
+  'opencv-linear': "OpenCV's linear",
+  'opencv-cubic': "OpenCV's cubic",
+  'opencv-nearest': "OpenCV's nearest",
+  'pillow-bilinear': 'bilinear',
+};
+
+export function statedGeometry({ geometry: stated, fill = YOLO_FILL, resampler }: Preprocessing): Choice | undefined {
+  if (!stated) return undefined;
+  const [words, fit] = STATED[stated];
+  const method = resampler ?? (stated === 'center-crop' ? 'pillow-bilinear' : 'opencv-linear');
+  return geometry(`${RESAMPLERS[method]}, ${words}`, { method, ...fit, ...(fit.mode === 'letterbox' && { fill }) });
 }
 
 /** Whether labels of this kind speak of a sample as a whole, and not of places in it. */

@@ -30,3 +30,7 @@ export function classNames(names: unknown): string[] | undefined {
   // An object lists its integer keys in ascending order.
   return Array.from({ length: Number(indices.at(-1)) + 1 }, (_, index) => String(names[index] ?? index));
 }
+
+/** A list may be headed by an input's name, whose digits are no values: `data2[1.5,0,0]`. */
+export const numbersIn = (text = ''): number[] =>
+  (text.replace(/[^,[(]*[[(]/g, ',').match(/-?\d+\.?\d*(e[+-]?\d+)?/gi) ?? []).map(Number);

@@ -1,7 +1,9 @@
-// What Ultralytics' and YOLOv5's exporters write: ONNX's properties, OpenVINO's metadata.yaml, or a file packed in a .tflite.
+// What Ultralytics' and YOLOv5's exporters write: ONNX's properties, a metadata.yaml, or a file packed in a .tflite.
+import { format, parse } from 'node:path';
 import { parseDocument } from 'yaml';
-import type { Port, Preprocessing } from '../model.js';
+import type { ModelContent, Port, Preprocessing } from '../model.js';
 import { type Claims, classNames, isJsonObject, type Json } from './claims.js';
+import { textBeside } from './hugging-face.js';
 
 /** YOLOv5's classifiers take torchvision's means, and Ultralytics' later ones take none. */
 const IMAGENET = { mean: [123.675, 116.28, 103.53], std: [58.395, 57.12, 57.375] };
@@ -39,6 +41,16 @@ function headOf(outputs: readonly Port[], classes: number, isV5: boolean, endToE
   return has(1, 4 + classes) ? 'yolov8' : undefined;
 }
 
+/** YOLOv5 crops with OpenCV before it resizes. Ultralytics uses torchvision, and crops only to a square. */
+function classifierGeometry(isV5: boolean, size: Preprocessing['size']): Pick<Preprocessing, 'geometry' | 'resampler'> {
+  if (isV5) return { geometry: 'crop-first' };
+  return size?.[0] === size?.[1] ? { geometry: 'center-crop' } : { geometry: 'stretch', resampler: 'pillow-bilinear' };
+}
+
+/** Newer exports name the head. Older ones name the network only in "Ultralytics rtdetr-l model trained on ...". */
+const isRtDetr = ({ head, description }: Json) =>
+  head ? /^RTDETR/.test(String(head)) : /^Ultralytics \S*rt-?detr/i.test(String(description));
+
 /** The values are either parsed already, or Python literals. */
 export function ultralytics(metadata: unknown, outputs: readonly Port[]): Claims | undefined {
   if (!isJsonObject(metadata) || !('stride' in metadata || 'imgsz' in metadata)) return undefined;
@@ -50,12 +62,13 @@ export function ultralytics(metadata: unknown, outputs: readonly Port[]): Claims
   // YOLOv5 writes only the stride and the names.
   const isV5 = metadata.task === undefined;
   const classifies = isV5 ? outputs.every(({ shape }) => shape?.length === 2) : metadata.task === 'classify';
+  const size = sizeOf(value('imgsz'));
   const preprocessing: Preprocessing = {
     origin: isV5 ? "YOLOv5's metadata" : "Ultralytics' metadata",
     channels: value('channels') === 1 ? 'gray' : 'RGB',
     ...(isV5 && classifies ? structuredClone(IMAGENET) : { mean: [0], std: [255] }),
-    size: sizeOf(value('imgsz')),
-    geometry: classifies ? 'center-crop' : 'letterbox',
+    size,
+    ...(classifies ? classifierGeometry(isV5, size) : { geometry: isRtDetr(metadata) ? 'stretch' : 'letterbox' }),
   };
   if (classifies) return { task: 'classification', classes, preprocessing };
   // Instance masks, poses and oriented boxes cannot be scored, so only their preprocessing is used.
@@ -63,4 +76,19 @@ export function ultralytics(metadata: unknown, outputs: readonly Port[]): Claims
   const args = value('args');
   const endToEnd = value('end2end') === true || (isJsonObject(args) && value('nms', args) === true);
   return { task: 'detection', head: headOf(outputs, classes.length, isV5, endToEnd), classes, preprocessing };
+}
+
+/** Ultralytics writes metadata.yaml, and YOLOv5 a file named after the model. One that does not fit is another model's. */
+export function ultralyticsBeside(path: string, { inputs, outputs }: ModelContent): Claims | undefined {
+  const { dir, name } = parse(path);
+  const text = textBeside(format({ dir, base: 'metadata.yaml' })) ?? textBeside(format({ dir, name, ext: '.yaml' }));
+  const claims = ultralytics(text && parseLoosely(text), outputs);
+  const has = (ports: readonly Port[], length: number) =>
+    ports.some(({ shape }) => shape?.slice(1).some((each) => (each ?? length) === length) ?? true);
+  const fitsSize = claims?.preprocessing?.size?.every((side) => has(inputs, side)) ?? true;
+  const fitsTask =
+    claims?.task === 'classification'
+      ? has(outputs, claims.classes?.length ?? 0)
+      : outputs.some(({ shape }) => shape?.length !== 2);
+  return fitsSize && fitsTask ? claims : undefined;
 }

@@ -7,6 +7,7 @@ import { embeddedIn } from '../graph.js';
 import { withClaims } from '../metadata/claims.js';
 import { classList } from '../metadata/class-lists.js';
 import { imageProperties } from '../metadata/image-properties.js';
+import { modelInfo } from '../metadata/model-info.js';
 import { ultralytics } from '../metadata/ultralytics.js';
 import { type ModelContent, type ModelFormat, type Port, port, withKnown } from '../model.js';
 import { graphOf, stringMap } from './graph.js';
@@ -65,6 +66,7 @@ function readOnnx(bytes: Bytes, path: string): ModelContent {
     { inputs, outputs },
     ultralytics(properties, outputs),
     imageProperties(properties),
+    modelInfo((key) => properties[`model_info ${key}`], "the model's model_info"),
     classList(properties, outputs),
   );
 }

@@ -1,13 +1,13 @@
 // OpenVINO's IR: the .xml half, versions 2 to 11.
-import { dirname, extname, join } from 'node:path';
+import { extname } from 'node:path';
 import { DataError } from '../../errors.js';
 import { type Bytes, startsWith } from '../../formats/bytes.js';
 import { embeddedIn } from '../graph.js';
 import { withClaims } from '../metadata/claims.js';
-import { textBeside } from '../metadata/hugging-face.js';
-import { parseLoosely, ultralytics } from '../metadata/ultralytics.js';
+import { modelInfo } from '../metadata/model-info.js';
+import { ultralyticsBeside } from '../metadata/ultralytics.js';
 import { type ModelContent, type ModelFormat, type Port, port, withKnown } from '../model.js';
-import { converterOptions, embeddedByConverter, graphOf, markedSteps, modelInfo, valuesOf } from './preprocessing.js';
+import { converterOptions, embeddedByConverter, graphOf, markedSteps, valuesOf } from './preprocessing.js';
 import { childrenOf, dtypeOf, parseIr, type XmlElement } from './xml.js';
 
 const namesIn = (list: string | undefined) => list?.split(/(?<!\\),/);
@@ -68,8 +68,6 @@ function readOpenVino(bytes: Bytes, path: string): ModelContent {
   const steps = options.length > 0 ? options.map((option) => option.join(' ').trim()) : markedSteps(layers);
   const warning = `the IR already holds ${steps.join(' and ')}, so the pipeline must not apply that mean, scale or order again.`;
   const has = (type: string) => layers.some(({ $type }) => $type === type);
-  // Ultralytics writes metadata.yaml, and YOLOv5 a file named after the model.
-  const beside = textBeside(join(dirname(path), 'metadata.yaml')) ?? textBeside(`${stem}.yaml`);
   return withClaims(
     {
       version: Number(net.$version),
@@ -79,8 +77,9 @@ function readOpenVino(bytes: Bytes, path: string): ModelContent {
       warnings: steps.length > 0 ? [warning] : undefined,
     },
     has('DetectionOutput') ? { task: 'detection', head: 'detection-output' } : undefined,
-    ultralytics(beside && parseLoosely(beside), outputs),
-    modelInfo(net),
+    // Ultralytics' model_info says "letterbox" even for RT-DETR, so its own file comes first.
+    ultralyticsBeside(path, { inputs, outputs }),
+    modelInfo((key) => childrenOf(net, 'rt_info', 'model_info', key)[0]?.$value, "the IR's model_info"),
   );
 }
 

@@ -1,8 +1,8 @@
-// What an IR says about preprocessing: the part that is inside it, and the part that it asks for.
+// The preprocessing that is inside an IR.
 import { statSync } from 'node:fs';
 import { withFile } from '../../formats/bytes.js';
 import { type Constant, embeddedOf, type Graph, smallConstant } from '../graph.js';
-import type { Claims } from '../metadata/claims.js';
+import { numbersIn } from '../metadata/claims.js';
 import type { Embedded } from '../model.js';
 import { childrenOf, dtypeOf, type XmlElement } from './xml.js';
 
@@ -61,10 +61,6 @@ export function graphOf(net: XmlElement, weights: string): Graph {
   return { operations, constant };
 }
 
-/** A list may be headed by an input's name, whose digits are no values: `data2[1.5,0,0]`. */
-const numbersIn = (text = '') =>
-  (text.replace(/[^,[(]*[[(]/g, ',').match(/-?\d+\.?\d*(e[+-]?\d+)?/gi) ?? []).map(Number);
-
 const NEUTRAL: Record<string, number> = { mean_values: 0, scale_values: 1, scale: 1 };
 
 /** The converter's options that changed the input. Where it records them depends on the version. */
@@ -99,23 +95,4 @@ export function markedSteps(layers: readonly XmlElement[]): string[] {
     childrenOf(layer, 'rt_info', 'attribute').some(({ $name }) => $name === 'preprocessing'),
   );
   return [...new Set(marked.flatMap(({ $type = '' }) => MARKED_STEPS[$type] ?? []))];
-}
-
-/** `model_info` tells OpenVINO's Model API what to do before the model, starting from BGR pixels. */
-export function modelInfo(net: XmlElement): Claims {
-  const value = (tag: string) => childrenOf(net, 'rt_info', 'model_info', tag)[0]?.$value?.trim() || undefined;
-  const mean = numbersIn(value('mean_values'));
-  const std = numbersIn(value('scale_values'));
-  const classes = value('labels')?.split(/\s+/);
-  if (mean.length + std.length === 0) return { classes };
-  return {
-    classes,
-    preprocessing: {
-      origin: "the IR's model_info",
-      channels: /^(yes|true)$/i.test(value('reverse_input_channels') ?? '') ? 'RGB' : 'BGR',
-      mean: mean.length > 0 ? mean : [0],
-      std: std.length > 0 ? std : [1],
-      geometry: value('resize_type') === 'fit_to_window_letterbox' ? 'letterbox' : undefined,
-    },
-  };
 }

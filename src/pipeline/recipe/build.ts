@@ -96,7 +96,7 @@ function checkNames(given: readonly string[], valid: readonly string[], noun: st
   if (unknown) throw new UsageError(`${place}: no ${noun} "${unknown}". ${suggest(unknown, valid)}`);
 }
 
-type Processed = Pick<ProcessorRecipe, 'presets'> & Pick<PipelineContent, 'outputs'> & { trunk: Step[] };
+type Processed = Pick<ProcessorRecipe, 'presets' | 'scoring'> & Pick<PipelineContent, 'outputs'> & { trunk: Step[] };
 
 /**
  * A processor's stages follow the pipeline's reader. A processor that brings its own reader, as one for audio does,
@@ -114,7 +114,7 @@ export async function buildPipeline(content: unknown, { name, folder, placeOf, p
     const [keys, message] = explainIssues(parsed.error.issues, outline, 'key');
     throw new UsageError(`${placeOf(keys)}: ${message}`);
   }
-  const { description, adjustable = [], optional = [], stages, emit, rounding, scoring } = parsed.data;
+  const { description, adjustable = [], optional = [], stages, emit, rounding } = parsed.data;
   if (processor && !parsed.data.processor)
     throw new UsageError(`--processor is for the pipeline huggingface, not ${name}.`);
 
@@ -122,6 +122,7 @@ export async function buildPipeline(content: unknown, { name, folder, placeOf, p
   const {
     trunk,
     presets,
+    scoring = parsed.data.scoring,
     outputs = parsed.data.outputs,
   }: Processed = processor ? await withProcessor(own, processor) : { trunk: own };
   checkOrder(trunk, placeOf(['stages']));

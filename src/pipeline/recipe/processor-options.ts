@@ -14,6 +14,8 @@ export interface ProcessorRecipe {
   outputs?: Record<string, StageEntry[]>;
   /** Settings for `--set` that stand for several others. */
   presets?: Record<string, string[]>;
+  /** Settings for the tasks, as under a pipeline file's `scoring`. */
+  scoring?: Record<string, Record<string, unknown>>;
 }
 
 export const length = z.int().min(1);

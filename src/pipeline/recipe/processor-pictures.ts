@@ -126,5 +126,8 @@ export function pictureRecipe(config: Json, path: string): ProcessorRecipe {
   });
   if (given.do_pad && given.pad_size) stages.push({ pad: { size: given.pad_size, align: 'top-left', fill: 0 } });
   const outputs = given.do_pad ? { pixel_values: [], pixel_mask: ['pixel-mask'] } : undefined;
-  return { stages, outputs, presets: backends(given) };
+  // Older configs spell it without "do_", and transformers lets that one win.
+  const reducesLabels = (config.reduce_labels ?? config.do_reduce_labels) === true;
+  const scoring = reducesLabels ? { segmentation: { reduceLabels: true } } : undefined;
+  return { stages, outputs, presets: backends(given), scoring };
 }

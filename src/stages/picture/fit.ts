@@ -25,6 +25,10 @@ const options = z.strictObject({
   ...resampling,
   align: alignment.describe('Where the crop or the letterboxed picture lies. YOLOX uses top-left.'),
   cropRatio: z.number().min(0.1).max(1).default(1).describe('For crop: the share of the resized picture that is kept.'),
+  cropFirst: z
+    .boolean()
+    .optional()
+    .describe("For crop: cuts the window from the picture and then resizes it, as YOLOv5 and OpenVINO's Model API do."),
   rounding: marginRounding,
   sizing: z
     .enum(['truncate', 'nearest'])
@@ -46,6 +50,14 @@ function covering({ width, height }: Size, least: Size): Size {
   return height * least.width > width * least.height
     ? { width: least.width, height: Math.trunc((least.width * height) / width) }
     : { width: Math.trunc((least.height * width) / height), height: least.height };
+}
+
+/** The largest size within a picture that has the box's proportions, times `share`. */
+function inscribed({ width, height }: Size, box: Size, share: number): Size {
+  const side = (length: number) => Math.max(Math.floor(length * share + 1e-9), 1);
+  return height * box.width > width * box.height
+    ? { width: side(width), height: side((width * box.height) / box.width) }
+    : { width: side((height * box.width) / box.height), height: side(height) };
 }
 
 function letterbox(input: Raster, box: Size, given: Options, context: RasterContext): Raster {
@@ -75,11 +87,16 @@ export const fit = defineGeometry({
     const box = boxOf(given);
     if (given.mode === 'letterbox') return letterbox(input, box, given, context);
     if (given.mode === 'stretch') return resizeTo(input, box, given, context);
+    const placed = (outer: Size, window: Size) =>
+      given.align === 'center' ? centred(outer, window, given.rounding) : whole(window);
+    if (given.cropFirst) {
+      const region = placed(input, inscribed(input, box, given.cropRatio));
+      return resizeTo(cropTo(input, region, context), box, given, context);
+    }
     // The nudge keeps a quotient such as 224 / 0.7 from falling just short of its whole value.
     const enlarged = (length: number) => Math.floor(length / given.cropRatio + 1e-9);
     const target = covering(input, { width: enlarged(box.width), height: enlarged(box.height) });
-    const region = given.align === 'center' ? centred(target, box, given.rounding) : whole(box);
-    return cropTo(resizeTo(input, target, given, context), region, context);
+    return cropTo(resizeTo(input, target, given, context), placed(target, box), context);
   },
   fit({ size, cropRatio }, { height, width }) {
     const toHeight = height?.to ?? size?.[0];

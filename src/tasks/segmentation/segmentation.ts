@@ -29,6 +29,9 @@ const USUAL_IGNORED = 255;
 const NO_ANSWER = UNSEEN - 1;
 const MOST_PRINTED = 40;
 
+/** As transformers' `do_reduce_labels`. */
+const reduced = (level: number) => (level === 0 || level === USUAL_IGNORED ? USUAL_IGNORED : level - 1);
+
 const level = z.int().min(0);
 const settings = z.strictObject({
   ignore: z
@@ -36,6 +39,12 @@ const settings = z.strictObject({
     .optional()
     .describe(
       "The masks' levels that do not count. 255 never does, unless the model has such a class or this is none.",
+    ),
+  reduceLabels: z
+    .boolean()
+    .optional()
+    .describe(
+      "The masks' 0 does not count, and their classes count from 1, as in ADE20K. --label-offset overrules it.",
     ),
   orientation: orientationSetting,
 });
@@ -53,7 +62,10 @@ export const segmentation: Task<z.output<typeof settings>, ClassMap> = {
   likely: (outputs, sample) =>
     sample.truth !== undefined ||
     (inputSizeOf(sample) !== undefined && (layoutOf(outputs, sample)?.distortion ?? 1) < 0.1),
-  start({ sample: first, outputs: firstOutputs, settings: { ignore, orientation: form }, sink, ...context }) {
+  start({ sample: first, outputs: firstOutputs, settings, sink, ...context }) {
+    const isReduced = settings.reduceLabels && context.labelOffset === undefined;
+    const { ignore: stated, orientation: form } = settings;
+    const ignore = isReduced ? [stated === 'none' ? [] : (stated ?? []), 0].flat().map(reduced) : stated;
     const firstLayout = layoutOf(firstOutputs, first);
     const channels = firstLayout && isScoreMap(firstLayout) ? 2 : firstLayout?.channels;
     /** Unknown where the model gives classes and not scores. */
@@ -75,7 +87,8 @@ export const segmentation: Task<z.output<typeof settings>, ClassMap> = {
     /** The mask on the decoded picture, and on it the other way round where its orientation is open. */
     async function masksOf(sample: Sample): Promise<{ mask?: Mask; otherwise?: Mask }> {
       if (sample.truth?.kind !== 'mask') return {};
-      const mask = await readMask(sample.truth);
+      const stored = await readMask(sample.truth);
+      const mask = isReduced ? { ...stored, data: stored.data.map(reduced) } : stored;
       const { turn, otherwise } = orientation.of(sample, mask);
       return { mask: turnedMask(mask, turn), otherwise: otherwise ? turnedMask(mask, otherwise) : undefined };
     }
