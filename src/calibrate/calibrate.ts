@@ -1,5 +1,5 @@
 import { suggest, UsageError } from '../errors.js';
-import { Inputs, type Survey, survey } from '../inputs/survey.js';
+import { Inputs, type PlannedInputs, planInputs } from '../inputs/inputs.js';
 import { itemAt } from '../lists.js';
 import { demandOf, readGivenModel } from '../models/demand.js';
 import type { Plan } from '../pipeline/plan/plan.js';
@@ -33,7 +33,11 @@ export interface CalibrateOptions extends SampleOptions, Omit<RecipeOptions, 'qu
 export type StatisticsOptions = CalibrateOptions & { statistics: true };
 
 /** Checks the place now, so that a refusal comes before the work. Only the plan's first output is written by default. */
-function saverFor(pipeline: PipelineGiven, options: CalibrateOptions, { sources }: Survey): (plan: Plan) => void {
+function saverFor(
+  pipeline: PipelineGiven,
+  options: CalibrateOptions,
+  { sources }: PlannedInputs,
+): (plan: Plan) => void {
   const { savePipeline: path, model, labels, classes, processor, aipp } = options;
   if (!path) return () => {};
   const inputs = sources.flatMap((source) => source.files ?? source).map(pathOf);
@@ -57,10 +61,10 @@ async function calibrateScale(pipeline: PipelineGiven, options: CalibrateOptions
   if (wanted && !method) throw new UsageError(`unknown --method "${options.method}". ${suggest(wanted, methods)}`);
   if (!(percentile > 50 && percentile <= 100))
     throw new UsageError(`--percentile is above 50 and up to 100, not ${percentile}.`);
-  const surveyed = await survey(pipeline, { ...options, quantize: ANY_SCALE });
-  const save = saverFor(pipeline, options, surveyed);
+  const planned = await planInputs(pipeline, { ...options, quantize: ANY_SCALE });
+  const save = saverFor(pipeline, options, planned);
   const [result, plan] = await findScale(
-    surveyed,
+    planned,
     { method, symmetric, perChannel, percentile },
     reporterOf(options, 'calibrate'),
   );
@@ -76,9 +80,9 @@ async function calibrateStatistics(pipeline: PipelineGiven, options: CalibrateOp
   const { dtype, input } = demandOf(model);
   const lacksScale = (dtype === 'int8' || dtype === 'uint8') && !input?.quantization;
   const quantize = lacksScale ? ANY_SCALE : undefined;
-  const surveyed = await new Inputs(options).survey({ ...readChanges(options), pipeline, quantize }, model);
-  const save = saverFor(pipeline, options, surveyed);
-  const [result, plan] = await findStatistics(surveyed, reporterOf(options, 'calibrate'));
+  const planned = await new Inputs(options).plan({ ...readChanges(options), pipeline, quantize }, model);
+  const save = saverFor(pipeline, options, planned);
+  const [result, plan] = await findStatistics(planned, reporterOf(options, 'calibrate'));
   const floats = plan.outputs.map((output) => ({ ...output, steps: unquantized(output.steps) }));
   save(lacksScale ? { ...plan, outputs: floats } : plan);
   return result;

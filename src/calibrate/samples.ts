@@ -1,5 +1,5 @@
 import { DataError, UsageError } from '../errors.js';
-import type { Survey } from '../inputs/survey.js';
+import type { PlannedInputs } from '../inputs/inputs.js';
 import { itemAt } from '../lists.js';
 import { Executor } from '../pipeline/execute/executor.js';
 import { streamSource } from '../pipeline/execute/stream.js';
@@ -37,7 +37,7 @@ export function byChannel(tensor: Tensor, channels: number): NumberArray[] {
 
 /** Shows `visit` every sample as it is before the output's step `at`, and returns how many there were. */
 export async function visitBefore(
-  { plan, sources }: Survey,
+  { plan, sources }: PlannedInputs,
   at: number,
   visit: (tensor: Tensor) => void,
   onProgress?: Reporter,

@@ -1,7 +1,7 @@
 // A scale and zero point for a pipeline's values, by each method.
 
 import { UsageError } from '../errors.js';
-import type { Survey } from '../inputs/survey.js';
+import type { PlannedInputs } from '../inputs/inputs.js';
 import { cheapest, itemAt, sum, zip } from '../lists.js';
 import type { Plan } from '../pipeline/plan/plan.js';
 import type { Reporter } from '../progress.js';
@@ -59,13 +59,13 @@ function withScale(plan: Plan, at: number, { scale, zeroPoint }: Calibration): P
   return { ...plan, outputs: [{ ...output, steps }, float] };
 }
 
-/** The survey's plan must quantise. Gives the figures, and the plan with the chosen scale in it. */
+/** The plan must quantise. Gives the figures, and the plan with the chosen scale in it. */
 export async function findScale(
-  surveyed: Survey,
+  planned: PlannedInputs,
   choices: Choices,
   onProgress?: Reporter,
 ): Promise<[CalibrateResult, Plan]> {
-  const { steps, spec } = onlyOutput(surveyed.plan);
+  const { steps, spec } = onlyOutput(planned.plan);
   const at = steps.findIndex((step) => step.spec.quantization);
   const measured = itemAt(steps, at - 1).spec;
   const channels = choices.perChannel ? Number(lengthOf(measured, 'channel')) : 1;
@@ -76,7 +76,7 @@ export async function findScale(
   }
   const distributions = Array.from({ length: channels }, () => new Distribution());
   const samples = await visitBefore(
-    surveyed,
+    planned,
     at,
     (tensor) => {
       for (const [distribution, values] of zip(distributions, byChannel(tensor, channels)))
@@ -93,5 +93,5 @@ export async function findScale(
     all.find(({ method }) => method === choices.method) ??
     cheapest(all, ({ snr }) => -(snr ?? Number.POSITIVE_INFINITY)).item;
   const { min, max } = merged(spreads);
-  return [{ samples, dtype, symmetric, min, max, ...chosen, methods: all }, withScale(surveyed.plan, at, chosen)];
+  return [{ samples, dtype, symmetric, min, max, ...chosen, methods: all }, withScale(planned.plan, at, chosen)];
 }

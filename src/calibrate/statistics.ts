@@ -1,7 +1,7 @@
 // A dataset's mean and deviation for each channel, for the normalize stage.
 
 import { DataError } from '../errors.js';
-import type { Survey } from '../inputs/survey.js';
+import type { PlannedInputs } from '../inputs/inputs.js';
 import { extentOf, resident, squaresAbout } from '../kernels/floats.js';
 import { temporarily } from '../kernels/memory.js';
 import { itemAt, zip } from '../lists.js';
@@ -52,15 +52,15 @@ function placeIn(steps: readonly PlannedStep[]): number {
 }
 
 /** Gives the figures, and the plan with its normalize stage set to them. */
-export async function findStatistics(surveyed: Survey, onProgress?: Reporter): Promise<[StatisticsResult, Plan]> {
-  const output = onlyOutput(surveyed.plan);
+export async function findStatistics(planned: PlannedInputs, onProgress?: Reporter): Promise<[StatisticsResult, Plan]> {
+  const output = onlyOutput(planned.plan);
   const at = placeIn(output.steps);
   const { spec } = itemAt(output.steps, at - 1);
   const own = output.steps.slice(at, at + 1).find(isNormalize);
   const { divisor, precision } = normalize.options.parse(own?.options ?? {});
   const moments = Array.from({ length: Number(lengthOf(spec, 'channel')) }, () => new Moments());
   const samples = await visitBefore(
-    surveyed,
+    planned,
     at,
     (tensor) => {
       for (const [each, values] of zip(moments, byChannel(tensor, moments.length))) temporarily(() => each.add(values));
@@ -86,6 +86,6 @@ export async function findStatistics(surveyed: Survey, onProgress?: Reporter): P
   const steps = output.steps.toSpliced(at, own ? 1 : 0, step);
   return [
     { samples, mean, std, channels: spec.channels, warnings },
-    { ...surveyed.plan, outputs: [{ ...output, steps }] },
+    { ...planned.plan, outputs: [{ ...output, steps }] },
   ];
 }

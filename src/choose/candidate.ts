@@ -1,5 +1,5 @@
 // Recipes as data. A question lists the answers that could be right, and one answer to each question makes a recipe.
-import type { RecipeRequest } from '../inputs/survey.js';
+import type { RecipeRequest } from '../inputs/inputs.js';
 import type { RecipeChanges } from '../pipeline/recipe/recipe.js';
 import { type SettingValues, settingsFrom } from '../pipeline/recipe/set.js';
 

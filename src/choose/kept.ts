@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import { unlessFailed } from '../errors.js';
 import { filesBelow } from '../formats/folder.js';
-import type { RecipeRequest, Survey } from '../inputs/survey.js';
+import type { PlannedInputs, RecipeRequest } from '../inputs/inputs.js';
 import { truthKey } from '../labels/truth.js';
 import { feedsByName } from '../models/feeds.js';
 import { pathOf } from '../sources/source.js';
@@ -62,7 +62,7 @@ function readModelChecksum({ model: given, changes }: ChooseRequest): number {
   return crc32(JSON.stringify([files, described, modelInput, shape, dtype, layout, set, quantize]));
 }
 
-function readSamplesChecksum(request: ChooseRequest, { sources, labelling }: Survey): number | undefined {
+function readSamplesChecksum(request: ChooseRequest, { sources, labelling }: PlannedInputs): number | undefined {
   if (!labelling.origin) return undefined;
   const { inputs, evaluation, changes, model } = request;
   const files = [inputs.options.labels, inputs.options.classes, ...feedsByName(model.feed).values()].map(checksumOf);
@@ -79,9 +79,9 @@ function readSamplesChecksum(request: ChooseRequest, { sources, labelling }: Sur
 
 /** `recipe` says how the samples are read. */
 export async function readGrounds(request: ChooseRequest, recipe: RecipeRequest, subset: string): Promise<Grounds> {
-  const survey = await unlessFailed(request.inputs.surveyAll(recipe, request.model));
+  const planned = await unlessFailed(request.inputs.planAll(recipe, request.model));
   // A recipe that no longer fits the samples must not pass for one that has no labels against it.
-  const samples = survey ? readSamplesChecksum(request, survey) : -1;
+  const samples = planned ? readSamplesChecksum(request, planned) : -1;
   return { model: readModelChecksum(request), samples, subset };
 }
 

@@ -1,7 +1,7 @@
 import type { Decision } from '../decisions.js';
 import { UsageError } from '../errors.js';
 import type { Evaluation } from '../evaluate/evaluation.js';
-import type { Inputs } from '../inputs/survey.js';
+import type { Inputs } from '../inputs/inputs.js';
 import type { GivenModel } from '../models/demand.js';
 import type { RecipeChanges } from '../pipeline/recipe/recipe.js';
 import type { Sessions } from '../runtimes/sessions.js';

@@ -1,7 +1,7 @@
 // The one search. It answers each question in turn, with the answers to the others held still.
 import { attempt, TensorprepError } from '../errors.js';
 import { type Draw, drawSamples } from '../inputs/draw.js';
-import type { Survey } from '../inputs/survey.js';
+import type { PlannedInputs } from '../inputs/inputs.js';
 import { itemAt, range, sum } from '../lists.js';
 import { openingLength } from '../pipeline/plan/plan.js';
 import type { Session } from '../runtimes/index.js';
@@ -24,7 +24,7 @@ const RISK = 0.05;
 /** One answer to each question, planned. */
 export interface Planned {
   choices: readonly Choice[];
-  survey: Survey;
+  plannedInputs: PlannedInputs;
 }
 
 export interface Tried extends Planned {
@@ -53,7 +53,7 @@ export function combinations<Item>(lists: readonly (readonly Item[])[], most: nu
 
 export class Search {
   inferences = 0;
-  readonly #plans = new Map<string, Survey | TensorprepError>();
+  readonly #plans = new Map<string, PlannedInputs | TensorprepError>();
   readonly #trials = new Map<string, Trial>();
   readonly #draws = new Map<string, Draw>();
   #session?: Session;
@@ -72,23 +72,24 @@ export class Search {
     for (const choices of answers) {
       const recipe = requestFor(combine(choices), changes);
       const key = JSON.stringify(recipe);
-      const survey = this.#plans.get(key) ?? (await attempt(inputs.surveyAll(recipe, model)));
-      this.#plans.set(key, survey);
-      if (survey instanceof TensorprepError) fault ??= survey;
-      else if (!planned.has(fingerprintOf(survey))) planned.set(fingerprintOf(survey), { choices, survey });
+      const plannedInputs = this.#plans.get(key) ?? (await attempt(inputs.planAll(recipe, model)));
+      this.#plans.set(key, plannedInputs);
+      if (plannedInputs instanceof TensorprepError) fault ??= plannedInputs;
+      else if (!planned.has(fingerprintOf(plannedInputs)))
+        planned.set(fingerprintOf(plannedInputs), { choices, plannedInputs });
     }
     if (planned.size === 0) throw fault;
     return [...planned.values()];
   }
 
-  async #start({ choices, survey }: Planned) {
+  async #start({ choices, plannedInputs }: Planned) {
     const { model, evaluation, sessions, inputs, signal, onProgress } = this.request;
     if (!model.model) throw new Error('a search needs a model');
-    const effort = effortFor(survey);
-    const { steps } = itemAt(survey.plan.outputs, 0);
+    const effort = effortFor(plannedInputs);
+    const { steps } = itemAt(plannedInputs.plan.outputs, 0);
     const opening = JSON.stringify(steps.slice(0, openingLength(steps)));
     const draw =
-      this.#draws.get(opening) ?? (await drawSamples(survey, this.ranking ?? effort.most, inputs.options.seed));
+      this.#draws.get(opening) ?? (await drawSamples(plannedInputs, this.ranking ?? effort.most, inputs.options.seed));
     this.#draws.set(opening, draw);
     this.#session ??= await sessions.open({ ...model, model: model.model });
 
@@ -98,22 +99,29 @@ export class Search {
       onProgress?.(this.inferences, Math.max(expected, this.inferences + 1));
     };
     const setting = { model, evaluation, signal, session: this.#session, lenient: this.ranking !== undefined };
-    const trial = this.#trials.get(fingerprintOf(survey)) ?? new Trial(survey, draw, { ...setting, onSample });
-    this.#trials.set(fingerprintOf(survey), trial);
-    return { choices, survey, trial, merits: trial.merits, advanceTo: (count: number) => trial.advanceTo(count) };
+    const trial =
+      this.#trials.get(fingerprintOf(plannedInputs)) ?? new Trial(plannedInputs, draw, { ...setting, onSample });
+    this.#trials.set(fingerprintOf(plannedInputs), trial);
+    return {
+      choices,
+      plannedInputs,
+      trial,
+      merits: trial.merits,
+      advanceTo: (count: number) => trial.advanceTo(count),
+    };
   }
 
   async #race(answers: readonly (readonly Choice[])[], margin?: number) {
     const runners = [];
     for (const planned of await this.plan(answers)) runners.push(await this.#start(planned));
-    const { most, budget } = effortFor(itemAt(runners, 0).survey);
+    const { most, budget } = effortFor(itemAt(runners, 0).plannedInputs);
     const rules: Rules = this.ranking ? { most: this.ranking, budget: Infinity, ranks: true } : { most, budget };
     return race(runners, { ...rules, margin });
   }
 
   /** Runs a recipe until it is clear whether it does better than chance. */
-  async #judge({ trial, survey }: Tried): Promise<Verdict> {
-    const { least, most } = effortFor(survey);
+  async #judge({ trial, plannedInputs }: Tried): Promise<Verdict> {
+    const { least, most } = effortFor(plannedInputs);
     for (let count = least; ; count *= 2) {
       await trial.advanceTo(Math.min(count, most));
       if (trial.samples === 0) return 'unknown';
@@ -152,7 +160,7 @@ export class Search {
     // Two answers may be wrong at once, so that changing either alone shows nothing. Or one wrong answer makes up for
     // another, as a louder channel does for a missing scaling. A picture's values and geometry are independent.
     const isChanged = best.choices.some((choice, i) => choice !== usual.choices[i]);
-    if (verdict === 'works' && (!isChanged || isOfPictures(best.survey))) return found;
+    if (verdict === 'works' && (!isChanged || isOfPictures(best.plannedInputs))) return found;
     const widened = questions.map(({ choices, lastResorts = [], ...question }) => ({
       ...question,
       choices: verdict === 'works' ? choices : [...choices, ...lastResorts],
@@ -164,9 +172,9 @@ export class Search {
   }
 }
 
-const isOfPictures = ({ plan }: Survey) => Boolean(plan.outputs[0]?.spec.axes.includes('height'));
+const isOfPictures = ({ plan }: PlannedInputs) => Boolean(plan.outputs[0]?.spec.axes.includes('height'));
 
-const fingerprintOf = ({ plan }: Survey) => plan.outputs.map(({ fingerprint }) => fingerprint).join();
+const fingerprintOf = ({ plan }: PlannedInputs) => plan.outputs.map(({ fingerprint }) => fingerprint).join();
 
-const effortFor = (survey: Survey) =>
-  describesWhole(survey.labelling.kind) || !isOfPictures(survey) ? EFFORT.whole : EFFORT.located;
+const effortFor = (plannedInputs: PlannedInputs) =>
+  describesWhole(plannedInputs.labelling.kind) || !isOfPictures(plannedInputs) ? EFFORT.whole : EFFORT.located;

@@ -2,7 +2,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { evaluate } from '../evaluate/evaluate.js';
 import type { Draw } from '../inputs/draw.js';
-import type { Survey } from '../inputs/survey.js';
+import type { PlannedInputs } from '../inputs/inputs.js';
 import { itemAt, sum } from '../lists.js';
 import { type Demand, demandsOf } from '../models/demand.js';
 import { Executor } from '../pipeline/execute/executor.js';
@@ -28,7 +28,7 @@ export interface TrialSetting extends Pick<ChooseRequest, 'model' | 'evaluation'
 }
 
 /** Each of the model's inputs gets the first of the plan's outputs that is for it. */
-function inputsFed({ plan }: Survey, { model }: TrialSetting) {
+function inputsFed({ plan }: PlannedInputs, { model }: TrialSetting) {
   const demands = demandsOf(
     model,
     plan.outputs.map(({ name }) => name),
@@ -41,9 +41,9 @@ function inputsFed({ plan }: Survey, { model }: TrialSetting) {
   return fed.filter(({ input }, i) => fed.findIndex((other) => other.input === input) === i);
 }
 
-async function* resultsOf(survey: Survey, draw: Draw, setting: TrialSetting): AsyncGenerator<Result> {
-  const executor = await Executor.create(survey.plan);
-  const fed = inputsFed(survey, setting);
+async function* resultsOf(planned: PlannedInputs, draw: Draw, setting: TrialSetting): AsyncGenerator<Result> {
+  const executor = await Executor.create(planned.plan);
+  const fed = inputsFed(planned, setting);
   const main = itemAt(fed, 0);
   const names = fed.map(({ input }) => input);
   const others = otherInputsOf(main.demand, setting.model.feed, names);
@@ -56,7 +56,7 @@ async function* resultsOf(survey: Survey, draw: Draw, setting: TrialSetting): As
     if (!drawn) continue;
     const { name, source, truth, decoded } = drawn;
     const cut = { index: 0, value: decoded, facts: decoded.facts };
-    const made = await collect(survey.plan, executor, { count: 1, numbered: false, perUnit: 1, read: () => [cut] });
+    const made = await collect(planned.plan, executor, { count: 1, numbered: false, perUnit: 1, read: () => [cut] });
     const tensors = fed.map((each) => itemAt(made, each.position));
     const tensor = itemAt(tensors, 0);
     const { value: raw } = await infer(inference, [{ name, tensor, further: tensors.slice(1) }]).next();
@@ -74,14 +74,16 @@ export class Trial implements Runner {
   readonly #rounds: ReturnType<typeof evaluate>;
   #group?: Scoring;
 
-  constructor(survey: Survey, draw: Draw, setting: TrialSetting) {
+  constructor(planned: PlannedInputs, draw: Draw, setting: TrialSetting) {
     const { task, set, labelOffset } = setting.evaluation;
     const { model } = setting.model;
-    const settings = readSettings(set, survey.plan.scoring);
-    const lenient = setting.lenient || survey.labelling.unasked;
+    const settings = readSettings(set, planned.plan.scoring);
+    const lenient = setting.lenient || planned.labelling.unasked;
     this.#newScoring = () => new Scoring({ ...draw.context, task, labelOffset, model, settings, lenient });
     this.#scoring = this.#newScoring();
-    this.#rounds = evaluate([{ source: { results: resultsOf(survey, draw, setting), model }, scoring: this.#scoring }]);
+    this.#rounds = evaluate([
+      { source: { results: resultsOf(planned, draw, setting), model }, scoring: this.#scoring },
+    ]);
   }
 
   async advanceTo(count: number): Promise<void> {

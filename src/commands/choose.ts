@@ -1,6 +1,6 @@
 import { choose } from '../choose/choose.js';
 import type { ChosenRecipe } from '../choose/request.js';
-import { Inputs } from '../inputs/survey.js';
+import { Inputs } from '../inputs/inputs.js';
 import { readGivenModel } from '../models/demand.js';
 import { reporterOf } from '../progress.js';
 import { withSessions } from '../runtimes/sessions.js';

@@ -16,9 +16,9 @@ import type { SourceSample, SourceSamples } from '../stages/read/reader.js';
 import { toNumbers } from '../tensor/dtype.js';
 import { clamp } from '../tensor/rounding.js';
 import { byteCount, copyOf } from '../tensor/tensor.js';
+import type { PlannedInputs, Probed } from './inputs.js';
 import { readerOf } from './source-reader.js';
 import { sampleName } from './stack.js';
-import type { Probed, Survey } from './survey.js';
 
 /** The files that are opened, and the samples that are held, each stay within about this. */
 const MOST_BYTES = 32e6;
@@ -82,7 +82,7 @@ function contextOf(
 }
 
 /** One sample of each source, read when it is asked for. All recipes ask for the same one in turn, so the last is kept. */
-async function drawSources({ plan, sources, labelling }: Survey, most: number, seed?: number): Promise<Draw> {
+async function drawSources({ plan, sources, labelling }: PlannedInputs, most: number, seed?: number): Promise<Draw> {
   const open = await openerFor(plan);
   const drawn = preloaded(balanced(sources, seed).slice(0, most));
   let last: { position: number; sample: Promise<Drawn | undefined> } | undefined;
@@ -133,7 +133,7 @@ async function positionsIn(
 }
 
 /** Several samples of each of a few sources, such as stacks or long recordings. They are all read at once. */
-async function drawWithin({ plan, sources, labelling }: Survey, wanted: number, seed?: number): Promise<Draw> {
+async function drawWithin({ plan, sources, labelling }: PlannedInputs, wanted: number, seed?: number): Promise<Draw> {
   const open = await openerFor(plan);
   const { steps } = itemAt(plan.outputs, 0);
   const { reader, readerOptions } = readerOf(steps);
@@ -187,16 +187,19 @@ async function drawWithin({ plan, sources, labelling }: Survey, wanted: number, 
 }
 
 /** Draws up to `most` labelled samples. Any first few of them are a balanced sample of the classes. */
-export function drawSamples(survey: Survey, most: number, seed?: number): Promise<Draw> {
-  const { sources, plan } = survey;
+export function drawSamples(planned: PlannedInputs, most: number, seed?: number): Promise<Draw> {
+  const { sources, plan } = planned;
   const areLabelled = sources.every(({ truth }) => truth && truth.kind !== 'events');
   const isOneEach =
     readerOf(itemAt(plan.outputs, 0).steps).reader.reads === 'picture' || sources.length >= MANY_SOURCES;
-  return areLabelled && isOneEach ? drawSources(survey, most, seed) : drawWithin(survey, most, seed);
+  return areLabelled && isOneEach ? drawSources(planned, most, seed) : drawWithin(planned, most, seed);
 }
 
 /** The sizes of a few pictures spread over the input, from their headers. */
-export async function* readPictureSizes({ plan, sources }: Survey): AsyncGenerator<{ width: number; height: number }> {
+export async function* readPictureSizes({
+  plan,
+  sources,
+}: PlannedInputs): AsyncGenerator<{ width: number; height: number }> {
   const open = await openerFor(plan);
   for (const source of fewOf(sources)) {
     const facts = await open(source, async (cuts) => [...cuts.read(0, 1, new Notes())][0]?.facts);
@@ -205,7 +208,7 @@ export async function* readPictureSizes({ plan, sources }: Survey): AsyncGenerat
 }
 
 /** The range of the values in a few samples. */
-export async function readValueRange({ plan, sources }: Survey) {
+export async function readValueRange({ plan, sources }: PlannedInputs) {
   const open = await openerFor(plan);
   const found = { least: Infinity, greatest: -Infinity, isWhole: true };
   const few = fewOf(sources, 8);

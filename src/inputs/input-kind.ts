@@ -2,7 +2,7 @@
 import { mediumOf } from '../formats/file-kind.js';
 import { itemAt } from '../lists.js';
 import type { SampleOptions } from '../sources/choose.js';
-import { findSources, type Search } from '../sources/find.js';
+import { findSources, type SourceSearch } from '../sources/find.js';
 import { peek } from '../sources/source.js';
 import { builtInStages } from '../stages/index.js';
 import { claimedFormat } from '../stages/read/formats/index.js';
@@ -16,7 +16,7 @@ const KINDS: Reader['reads'][] = ['picture', 'array', 'signal'];
 
 /** What most of the input's files are, judged by its first few. */
 export async function readInputKind(
-  options: SampleOptions & { output?: string } & Pick<Search, 'walked'>,
+  options: SampleOptions & { output?: string } & Pick<SourceSearch, 'walked'>,
 ): Promise<Reader['reads']> {
   const readers = [...builtInStages.values()]
     .filter(isReader)

@@ -4,7 +4,7 @@ import { DataError } from '../errors.js';
 import { itemAt } from '../lists.js';
 import { type PlannedStep, wantedChannelsOf } from '../pipeline/plan/plan.js';
 import type { Choosing } from '../sources/choose.js';
-import { findSources, type Search } from '../sources/find.js';
+import { findSources, type SourceSearch } from '../sources/find.js';
 import { peek, type Source } from '../sources/source.js';
 import { builtInStages } from '../stages/index.js';
 import { isReader, type Reader } from '../stages/read/reader.js';
@@ -41,7 +41,7 @@ export function searchOf({
 export async function findSourcesAgain(
   inputs: readonly string[],
   steps: readonly PlannedStep[],
-  avoid: Search['avoid'] = [],
+  avoid: SourceSearch['avoid'] = [],
 ): Promise<Source[]> {
   const present = inputs.filter(existsSync);
   if (present.length === 0) return [];

@@ -7,7 +7,7 @@ import { type LabelSpec, parseLabels } from '../labels/spec.js';
 import { classOf } from '../labels/truth.js';
 import { counted, some } from '../wording.js';
 import { checkClassFolders } from './class-folders.js';
-import { findSources, type Search } from './find.js';
+import { findSources, type SourceSearch } from './find.js';
 import type { Source } from './source.js';
 
 export interface SampleOptions extends LabelOptions {
@@ -22,7 +22,7 @@ export interface SampleOptions extends LabelOptions {
   seed?: number;
 }
 
-export interface Choosing extends Omit<Search, 'labels'> {
+export interface Choosing extends Omit<SourceSearch, 'labels'> {
   /** Makes sources of files, where a source is not simply a file. */
   group?(files: Source[]): Source[] | Promise<Source[]>;
   cut: boolean;

@@ -7,10 +7,10 @@ import type { FieldTable } from '../labels/fields.js';
 import { itemAt } from '../lists.js';
 import { counted, some } from '../wording.js';
 import { containers } from './containers/index.js';
-import { contentsOf, type InputContents, type Search } from './listing.js';
+import { contentsOf, type InputContents, type SourceSearch } from './listing.js';
 import { peek, readSource, type Source } from './source.js';
 
-export type { Search } from './listing.js';
+export type { SourceSearch } from './listing.js';
 
 export interface FoundSources {
   sources: Source[];
@@ -26,7 +26,7 @@ const SPLIT = /(?<=^|[/_.-])(train|val|test)(?=(id|idation|ing)?\d*[/_.-])/i;
 const isContainerName = (name: string) => !isHidden(name) && containers.some(({ named }) => named?.test(name));
 
 /** A folder with no loose samples stands for the containers in it, as shards are downloaded. */
-async function partsOf(input: string, search: Search): Promise<InputContents[]> {
+async function partsOf(input: string, search: SourceSearch): Promise<InputContents[]> {
   const whole = await contentsOf(input, search);
   const isFolder = statSync(input).isDirectory();
   const names =
@@ -86,7 +86,7 @@ function nothingIn(inputs: readonly string[], parts: readonly InputContents[], s
   return new DataError([`nothing to prepare in ${inputs.join(', ')}: it holds ${others}.`, ...kinds.slice(0, 1)]);
 }
 
-export async function findSources(inputs: readonly string[], search: Search): Promise<FoundSources> {
+export async function findSources(inputs: readonly string[], search: SourceSearch): Promise<FoundSources> {
   const parts: InputContents[] = [];
   for (const input of inputs) parts.push(...(await partsOf(input, search)));
   keepApart(parts);

@@ -15,7 +15,7 @@ import { containers } from './containers/index.js';
 import { readSource, type Source } from './source.js';
 import { groupByKey, isNote, readNote } from './webdataset.js';
 
-export interface Search {
+export interface SourceSearch {
   accepts(file: Source): boolean;
   /** Paths that are no sources though they lie in the input: the output, or the labels. */
   avoid: readonly (string | undefined)[];
@@ -65,7 +65,7 @@ function fieldsOf(file: Source, { fields, attached = {} }: ContainerEntry): Fiel
   return { ...fields, ...Object.fromEntries(readers) };
 }
 
-async function list(container: Container, input: string, search: Search): Promise<InputContents> {
+async function list(container: Container, input: string, search: SourceSearch): Promise<InputContents> {
   const { accepts, avoid, cut = false, labels, walked, enough = Infinity } = search;
   const root = resolve(input);
   const avoided = new Set(avoid.flatMap((path) => (path ? resolve(path) : [])));
@@ -145,7 +145,7 @@ async function list(container: Container, input: string, search: Search): Promis
 }
 
 /** A file that is named outright is a source whatever its name, unless it is a container of them. */
-export async function contentsOf(input: string, search: Search): Promise<InputContents> {
+export async function contentsOf(input: string, search: SourceSearch): Promise<InputContents> {
   const isFolder = statGiven(input, 'the input').isDirectory();
   try {
     const container = isFolder ? containerOf(input, undefined) : withFile(input, (file) => containerOf(input, file));

@@ -20,15 +20,15 @@ const FEW_BYTES = 1e6;
 
 export interface ConvertOptions extends ScheduleOptions, Pick<WorkerSetup, 'decoder' | 'profile'> {
   /** When the search for sources began, in milliseconds since 1970. */
-  surveyed: number;
+  listedAt: number;
 }
 
 /** An index of a tar or of miniSEED holds only for the file as it was when the index was made. */
-function stampsOfIndexed(sources: Iterable<Source>, surveyed: number): Map<Source, string> {
+function stampsOfIndexed(sources: Iterable<Source>, listedAt: number): Map<Source, string> {
   const stamps = new Map<Source, string>();
   for (const source of sources) {
     const stamp = isIndexed(source) ? readStamp(source) : undefined;
-    if (stamp) stamps.set(source, changedSince(stamp, surveyed) ? 'changed' : stamp);
+    if (stamp) stamps.set(source, changedSince(stamp, listedAt) ? 'changed' : stamp);
   }
   return stamps;
 }
@@ -44,7 +44,7 @@ export async function convert(job: Job, change: Change, options: ConvertOptions)
   const { plan, consumer, workspace, subset, outputs } = job;
   const { backlog, begun, run } = change;
   if (backlog.length === 0) return { written: 0, failures: [] };
-  const stamps = stampsOfIndexed(backlog, options.surveyed);
+  const stamps = stampsOfIndexed(backlog, options.listedAt);
   const isAll = backlog.length === job.sources.length && begun.size === 0;
   const inPlace = isAll && outputs.every(canFillInPlace);
   // Many pictures or arrays are taken to give one sample each. Recordings must say how many windows they have.

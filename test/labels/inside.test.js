@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { merge, prepare } from '#dist/index.js';
+import { planInputs } from '#dist/inputs/inputs.js';
 import { labelDataset } from '#dist/inputs/label-dataset.js';
 import { sampleIndex, sampleName } from '#dist/inputs/stack.js';
-import { survey } from '#dist/inputs/survey.js';
 import { openTensors } from '#dist/store/tensors.js';
 import { dataError, usageError } from '#test/cli.js';
 import { recorded } from '#test/oracle.js';
@@ -65,10 +65,10 @@ test("--sample and --limit count one stack's samples, and leave its classes as t
   await prepare('array', { input, output, labels: 'key:words', limit: 2, jobs: 1 });
   assert.equal(text(output, 'val_map.txt'), 'set.npz_000000\t1\nset.npz_000001\t1\n');
   await assert.rejects(
-    survey('array', { input, labels: 'key:words', sample: 13 }),
+    planInputs('array', { input, labels: 'key:words', sample: 13 }),
     usageError(/more than the 12 samples/),
   );
-  const several = await survey('array', { input: [input, file('b.csv', '1,2,3\n4,5,6')], limit: 1 });
+  const several = await planInputs('array', { input: [input, file('b.csv', '1,2,3\n4,5,6')], limit: 1 });
   assert.deepEqual(
     several.sources.map(({ name, samples }) => [name, samples]),
     [['b.csv', undefined]],
@@ -101,7 +101,7 @@ test("--label-column names a column of a folder's metadata, though the sources c
     'b.csv': '4,5,6',
     'metadata.csv': 'file_name,state\na.csv,run\nb.csv,idle',
   });
-  const { sources } = await survey('array', { input, labelColumn: 'state' });
+  const { sources } = await planInputs('array', { input, labelColumn: 'state' });
   assert.deepEqual(
     sources.map(({ truth }) => truth.label),
     [1, 0],

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import sharp from 'sharp';
 import { TensorprepError } from '#dist/errors.js';
-import { survey } from '#dist/inputs/survey.js';
+import { planInputs } from '#dist/inputs/inputs.js';
 import { bytesAt, copyIn } from '#dist/kernels/memory.js';
 import { inTurn } from '#dist/kernels/turns.js';
 import { Executor } from '#dist/pipeline/execute/executor.js';
@@ -43,7 +43,7 @@ function pipelinesFor(stage) {
   ]);
 }
 
-const planned = (pipeline, stages) => survey(pipeline, { input: inputs[stageOf(stages[0]).reads] });
+const planned = (pipeline, stages) => planInputs(pipeline, { input: inputs[stageOf(stages[0]).reads] });
 
 async function casesFor(stage) {
   const [cases, refusals] = [[], []];

@@ -1,7 +1,7 @@
 // What must be settled for pictures: their values, and how they are brought to the model's size.
 import { UsageError } from '../../errors.js';
 import { readPictureSizes } from '../../inputs/draw.js';
-import type { Survey } from '../../inputs/survey.js';
+import type { PlannedInputs } from '../../inputs/inputs.js';
 import { itemAt } from '../../lists.js';
 import { type Demand, demandOf } from '../../models/demand.js';
 import { formatShape, isKnown, lengthOf } from '../../tensor/tensor.js';
@@ -32,27 +32,27 @@ function freeSize(demand: Demand, { changes, assume }: ChooseRequest, isLetterbo
 }
 
 /** Pictures that were made for the model, as CIFAR's were, have its proportions and are no larger. */
-async function fitWhole(survey: Survey): Promise<boolean> {
-  const { spec } = itemAt(survey.plan.outputs, 0);
+async function fitWhole(planned: PlannedInputs): Promise<boolean> {
+  const { spec } = itemAt(planned.plan.outputs, 0);
   const height = Number(lengthOf(spec, 'height'));
   const width = Number(lengthOf(spec, 'width'));
   let count = 0;
-  for await (const size of readPictureSizes(survey)) {
+  for await (const size of readPictureSizes(planned)) {
     if (size.height > height || size.height * width !== size.width * height) return false;
     count++;
   }
   return count > 0;
 }
 
-async function geometryQuestion(demand: Demand, survey: Survey, { changes }: ChooseRequest): Promise<Question> {
+async function geometryQuestion(demand: Demand, planned: PlannedInputs, { changes }: ChooseRequest): Promise<Question> {
   const subject = 'geometry';
-  const { kind } = survey.labelling;
+  const { kind } = planned.labelling;
   const preprocessing = demand.input?.preprocessing;
   const choices = geometriesFor(demand, kind);
   const stated = preprocessing && statedGeometry(preprocessing);
   if (stated) return { subject, choices: [stated], lastResorts: choices, statedBy: preprocessing.origin };
   if (isSetByUser(changes, 'fit.mode', 'fit.cropRatio')) return { subject, choices: choices.slice(0, 1) };
-  if (await fitWhole(survey)) {
+  if (await fitWhole(planned)) {
     const whole = { ...geometries.stretch, description: 'the whole picture' };
     return { subject, choices: [whole], statedBy: "the pictures have the model's proportions, and are no larger" };
   }
@@ -69,11 +69,11 @@ export async function pictureQuestions(request: ChooseRequest): Promise<Question
   const base: Choice = { pipeline: PICTURE_PIPELINE, description: '', set: free && { fit: { size: free.size } } };
   const all = valuesFor(demand, isLetterboxed);
   const stated = evidenceOf(demand);
-  const survey = await inputs.surveyAll(requestFor(combine([base, stated?.values ?? itemAt(all, 0)]), changes), model);
+  const planned = await inputs.planAll(requestFor(combine([base, stated?.values ?? itemAt(all, 0)]), changes), model);
 
-  const evidence = stated ?? evidenceOfScale(itemAt(survey.plan.outputs, 0).spec);
-  const values = valuesQuestion(all, evidence, takesCrops(demand, survey.labelling.kind));
-  const geometry = await geometryQuestion(demand, survey, request);
+  const evidence = stated ?? evidenceOfScale(itemAt(planned.plan.outputs, 0).spec);
+  const values = valuesQuestion(all, evidence, takesCrops(demand, planned.labelling.kind));
+  const geometry = await geometryQuestion(demand, planned, request);
   const isUsualResampler = !geometry.statedBy && !isSetByUser(changes, 'fit.method');
   return {
     base,

@@ -1,6 +1,6 @@
 // What must be settled for arrays that fit the model's input: only their scaling.
 import { readValueRange } from '../../inputs/draw.js';
-import type { Survey } from '../../inputs/survey.js';
+import type { PlannedInputs } from '../../inputs/inputs.js';
 import { cheapest, zip } from '../../lists.js';
 import { type Demand, demandOf } from '../../models/demand.js';
 import { type DType, isFloat } from '../../tensor/dtype.js';
@@ -54,9 +54,9 @@ function forArray({ set = {}, ...choice }: Choice, hasColours: boolean, white: n
 }
 
 /** The level of white, where the values could be pixels. */
-async function whiteOf(survey: Survey, dtype: DType): Promise<number | undefined> {
+async function whiteOf(planned: PlannedInputs, dtype: DType): Promise<number | undefined> {
   if (dtype === 'uint8') return 255;
-  const { least, greatest, isWhole } = await readValueRange(survey);
+  const { least, greatest, isWhole } = await readValueRange(planned);
   if (least < 0 || greatest > 255) return undefined;
   if (greatest <= 1) return isFloat(dtype) ? 1 : undefined;
   return isWhole ? 255 : undefined;
@@ -77,7 +77,7 @@ export async function arrayQuestions({ inputs, model, changes }: ChooseRequest):
   const colours = changes.inputAxes ? undefined : colourAxes(spec);
   const base = { ...ARRAY, set: colours && renamed(axes, colours) };
 
-  const survey = await inputs.surveyAll(requestFor(combine([base]), changes), model);
+  const planned = await inputs.planAll(requestFor(combine([base]), changes), model);
   const subject = 'scaling';
   const takesCounts = demand.dtype && !isFloat(demand.dtype) && !demand.input?.quantization;
   const hasColours = Boolean(colours) || (spec.axes.includes('height') && spec.shape.includes(3));
@@ -86,7 +86,7 @@ export async function arrayQuestions({ inputs, model, changes }: ChooseRequest):
 
   const isNamed = Boolean(colours) || spec.axes.includes('channel');
   const scalings = selfScalings(spec, axes, isNamed);
-  const white = await whiteOf(survey, spec.dtype);
+  const white = await whiteOf(planned, spec.dtype);
   const sides = longAxesOf(spec).filter(([, length]) => (length ?? 0) >= LEAST_SIDE);
   const couldBePixels = white === 255 || (white === 1 && sides.length === 2);
   // Whatever has no colours is scaled as a grey picture would be.

@@ -1,7 +1,7 @@
 // What must be settled for recordings: where the windows lie, which channel, the rate, and the scaling.
 import { attempt, TensorprepError } from '../../errors.js';
 import { readRecordingLengths } from '../../inputs/draw.js';
-import type { Probed } from '../../inputs/survey.js';
+import type { Probed } from '../../inputs/inputs.js';
 import { demandOf } from '../../models/demand.js';
 import { isFloat } from '../../tensor/dtype.js';
 import { lengthOf } from '../../tensor/tensor.js';
@@ -60,7 +60,7 @@ function rateChoices(own: number | undefined, isAudio: boolean): Choice[] {
 
 export async function recordingQuestions({ inputs, model, changes }: ChooseRequest): Promise<Questions> {
   const { shape, dtype, input } = demandOf(model);
-  const fits = (...choices: Choice[]) => attempt(inputs.surveyAll(requestFor(combine(choices), changes), model));
+  const fits = (...choices: Choice[]) => attempt(inputs.planAll(requestFor(combine(choices), changes), model));
   const probed = await inputs.probe(requestFor(combine([SIGNAL]), changes), model);
   const { sampleRate: rate } = probed.spec;
   const isAudio = rate !== undefined && rate >= LEAST_AUDIO_RATE;

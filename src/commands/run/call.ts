@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { UsageError } from '../../errors.js';
 import type { Evaluation } from '../../evaluate/evaluation.js';
-import { Inputs } from '../../inputs/survey.js';
+import { Inputs } from '../../inputs/inputs.js';
 import { type GivenModel, readGivenModel } from '../../models/demand.js';
 import { feedsByName } from '../../models/feeds.js';
 import { loadPipeline, type PipelineGiven } from '../../pipeline/recipe/load.js';
@@ -22,7 +22,7 @@ export interface RunDestination extends Pick<PrepareOptions, 'batch' | 'shard' |
   subset: string;
   overwrite: boolean;
   dryRun: boolean;
-  threads: Omit<ConvertOptions, 'surveyed'>;
+  threads: Omit<ConvertOptions, 'listedAt'>;
   /** The files that the call reads, apart from its sources. */
   reads: string[];
 }

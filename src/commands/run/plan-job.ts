@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { listStamp } from '../../cluster/shard-records.js';
-import type { Inputs, RecipeRequest } from '../../inputs/survey.js';
+import type { Inputs, RecipeRequest } from '../../inputs/inputs.js';
 import type { Demand } from '../../models/demand.js';
 import type { Plan } from '../../pipeline/plan/plan.js';
 import { contradiction } from '../../pipeline/plan/quantization.js';
@@ -43,7 +43,7 @@ export async function planJob(call: RunCall, request: RecipeRequest, choice?: ob
   call.destination.threads.signal?.throwIfAborted();
   const plannedAt = Date.now();
   const { selection, lists } = selectionOf(call.inputs);
-  const { plan, demand, sources, strays, labelling } = await call.inputs.survey(request, call.model);
+  const { plan, demand, sources, strays, labelling } = await call.inputs.plan(request, call.model);
   if (demand.model && call.model.feed) {
     const { otherInputsOf } = await import('../../results/runtime/other-inputs.js');
     const fed = plan.outputs.map(({ name }) => name);
@@ -69,7 +69,7 @@ export async function planJob(call: RunCall, request: RecipeRequest, choice?: ob
     save = () => file.write(pipelineText(plan, savePipeline));
   }
   const policy: Policy = { overwrite, reads, choice };
-  const threads: ConvertOptions = { ...call.destination.threads, surveyed: call.inputs.madeAt };
+  const threads: ConvertOptions = { ...call.destination.threads, listedAt: call.inputs.madeAt };
   return { job, policy, threads, selection, lists, save, demand, passedOver: strays.length, warnings, plannedAt };
 }
 

@@ -1,7 +1,7 @@
 // Which recipe a run follows: the one that is named, the one that its dataset keeps, or a new choice.
 import type { KeptRecipe } from '../../choose/kept.js';
 import type { ChooseRequest, ChosenRecipe } from '../../choose/request.js';
-import type { RecipeRequest } from '../../inputs/survey.js';
+import type { RecipeRequest } from '../../inputs/inputs.js';
 import type { PipelineGiven } from '../../pipeline/recipe/load.js';
 import type { RecipeChanges } from '../../pipeline/recipe/recipe.js';
 import { parseSettings } from '../../pipeline/recipe/set.js';

@@ -16,7 +16,7 @@ import { noteOf } from '../../store/user-files.js';
 import type { Context, Sample } from '../../tasks/task.js';
 import { isKnown } from '../../tensor/tensor.js';
 
-export interface SampleOptions extends LabelOptions {
+export interface ExpectedOptions extends LabelOptions {
   /** The prepared dataset that the device was given, where `labels` is not that dataset. */
   dataset?: string;
   subset?: string;
@@ -25,7 +25,7 @@ export interface SampleOptions extends LabelOptions {
   limit?: number;
 }
 
-export interface Expectation {
+export interface ExpectedSamples {
   samples: Expected[];
   context: Context;
   warnings: string[];
@@ -33,7 +33,7 @@ export interface Expectation {
 }
 
 /** What `verify --save-results` remembered of a folder, if its dataset is still there. */
-export function originOf(results: string): Partial<ResultsNote> {
+export function readOrigin(results: string): Partial<ResultsNote> {
   const note: Partial<ResultsNote> = (isFolder(results) && noteOf(results)) || {};
   if (!note.dataset || !readManifest(note.dataset)) return {};
   return { ...note, model: note.model && existsSync(note.model) ? note.model : undefined };
@@ -51,7 +51,7 @@ function datasetAt(labels: string): { folder: string; subset?: string } | undefi
   return record?.truth || record?.namesOnly ? { folder: dirname(labels), subset } : undefined;
 }
 
-async function fromDataset(folder: string, options: SampleOptions): Promise<Expectation> {
+async function fromDataset(folder: string, options: ExpectedOptions): Promise<ExpectedSamples> {
   const labelled = await openLabelled(folder, options);
   const { data, context, warnings } = labelled;
   const output = options.emit ?? itemAt(data.record.outputs, 0);
@@ -72,7 +72,7 @@ function inputOf(model: Model | undefined): Sample['input'] {
   };
 }
 
-function fromList(labels: ListedLabels, options: SampleOptions, model: Model | undefined): Expectation {
+function fromList(labels: ListedLabels, options: ExpectedOptions, model: Model | undefined): ExpectedSamples {
   const { kind, samples: listed, warnings, ...about } = listLabels(labels, options);
   if (kind === 'events')
     throw new UsageError(
@@ -91,7 +91,7 @@ function fromList(labels: ListedLabels, options: SampleOptions, model: Model | u
 }
 
 /** A classifier's samples go by the names in the dataset's map, which is what the harness was given. */
-function underMapNames(found: Expectation): Expectation {
+function underMapNames(found: ExpectedSamples): ExpectedSamples {
   const { kind, data } = found.dataset?.labelled ?? {};
   if (kind !== 'class' || !data || data.record.namesOnly) return found;
   const listed = listLabels({ kind: 'file', path: join(data.folder, data.record.map) }).samples;
@@ -101,11 +101,11 @@ function underMapNames(found: Expectation): Expectation {
   };
 }
 
-export async function expectationOf(
-  options: SampleOptions,
+export async function readExpected(
+  options: ExpectedOptions,
   origin: Partial<ResultsNote>,
   model: Model | undefined,
-): Promise<Expectation> {
+): Promise<ExpectedSamples> {
   const { labels, dataset, subset, emit } = options;
   const spec = parseLabels(labels, { cut: true });
   const own = spec?.kind === 'file' ? datasetAt(spec.path) : undefined;

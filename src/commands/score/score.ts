@@ -8,9 +8,9 @@ import { resultKindOf } from '../../results/index.js';
 import { readSaved } from '../../results/saved/saved.js';
 import { withSessions } from '../../runtimes/sessions.js';
 import { said } from '../../tasks/figures.js';
-import { expectationOf, originOf, type SampleOptions } from './samples.js';
+import { type ExpectedOptions, readExpected, readOrigin } from './samples.js';
 
-export interface ScoreOptions extends SampleOptions, EvaluationOptions, ProgressOptions {
+export interface ScoreOptions extends ExpectedOptions, EvaluationOptions, ProgressOptions {
   /** The map that the device was given, another label source, or a prepared dataset. */
   labels?: string;
   /** The type of the results, where the files leave it open. */
@@ -34,10 +34,10 @@ export async function score(path: string, options: ScoreOptions): Promise<ScoreR
   const report = reporterOf(options, 'score');
   const evaluation = readEvaluation(options);
   const { against, labels, classes, task } = options;
-  const origin = originOf(path);
+  const origin = readOrigin(path);
   const modelPath = options.model ?? origin.model;
   const model = modelPath === undefined ? undefined : readModel(modelPath);
-  const { samples, context, warnings, dataset } = await expectationOf(options, origin, model);
+  const { samples, context, warnings, dataset } = await readExpected(options, origin, model);
   const data = dataset?.labelled.data;
   const hints = { model, task, highestLabel: context.highestLabel };
   const { dtype } = demandOf({ dtype: options.dtype });

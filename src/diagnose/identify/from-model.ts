@@ -43,7 +43,7 @@ export async function rankRecipes(request: ChooseRequest, most: number): Promise
   const demand = demandOf(request.model);
   const search = new Search(request, most);
   const values = valuesFor(demand).map((choice): Choice => ({ ...choice, pipeline: PICTURE_PIPELINE }));
-  const { labelling } = itemAt(await search.plan([values.slice(0, 1)]), 0).survey;
+  const { labelling } = itemAt(await search.plan([values.slice(0, 1)]), 0).plannedInputs;
   if (!labelling.origin) throw new UsageError('ranking recipes by accuracy needs --labels.');
   const crops = takesCrops(demand, labelling.kind);
   const geometries = [...geometriesFor(demand, labelling.kind), ...(crops ? otherCrops : [])];
@@ -53,7 +53,7 @@ export async function rankRecipes(request: ChooseRequest, most: number): Promise
   ];
   const usual = await search.plan([questions.map(({ choices }) => itemAt(choices, 0))]);
   const found = await search.run(questions, itemAt(usual, 0));
-  const { trial, choices, survey } = found.best;
+  const { trial, choices, plannedInputs } = found.best;
   if (trial.samples === 0)
     throw new DataError("the model's outputs cannot be scored against these labels, so recipes cannot be ranked.");
   return {
@@ -61,6 +61,6 @@ export async function rankRecipes(request: ChooseRequest, most: number): Promise
     values: rankingOf(found, 0),
     geometry: rankingOf(found, 1),
     atChance: found.verdict === 'at chance',
-    plan: { ...survey.plan, description: `${combine(choices).description}.` },
+    plan: { ...plannedInputs.plan, description: `${combine(choices).description}.` },
   };
 }

@@ -1,5 +1,5 @@
 import { DataError, UsageError } from '../../errors.js';
-import { Inputs } from '../../inputs/survey.js';
+import { Inputs } from '../../inputs/inputs.js';
 import { demandOf, type ModelOptions, readGivenModel } from '../../models/demand.js';
 import type { Plan, PlannedStep } from '../../pipeline/plan/plan.js';
 import { isSavedPipeline, pipelineText } from '../../pipeline/plan/save.js';

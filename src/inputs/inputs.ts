@@ -16,7 +16,7 @@ import {
   readRecipe,
 } from '../pipeline/recipe/recipe.js';
 import { type Chosen, chooseSources, type SampleOptions, taken } from '../sources/choose.js';
-import { findSources, type Search } from '../sources/find.js';
+import { findSources, type SourceSearch } from '../sources/find.js';
 import type { Source } from '../sources/source.js';
 import { isReader, type Probe, type Reader } from '../stages/read/reader.js';
 import type { TensorSpec } from '../tensor/tensor.js';
@@ -31,7 +31,7 @@ export interface RecipeRequest extends RecipeChanges {
 }
 
 /** The sources that a recipe reads, and its plan for them. */
-export interface Survey extends Omit<Chosen, 'whole'> {
+export interface PlannedInputs extends Omit<Chosen, 'whole'> {
   plan: Plan;
   demand: Demand;
 }
@@ -65,7 +65,8 @@ async function probeFirst(recipe: Recipe, sources: readonly Source[], maxFailed:
 /** What --labels means for a pipeline. Alone, --label-column names a field of the input's own labels, or else a column of each source. */
 async function labelsFor({ chains }: Pipeline, options: InputOptions): Promise<LabelSpec | undefined> {
   const { input, labels, labelColumn, select, output } = options;
-  const [[first] = []] = chains.values();
+  const [chain] = chains.values();
+  const first = chain?.[0];
   if (!first || !isReader(first.stage)) return parseLabels(labels, { cut: false });
   const search = searchOf({ reader: first.stage, readerOptions: {} });
   if (!search.cut || labels !== undefined || labelColumn === undefined || select) return parseLabels(labels, search);
@@ -101,7 +102,7 @@ export interface InputOptions extends SampleOptions {
   /** A folder that is no part of the input, even if it lies inside it. */
   output?: string;
   maxFailed?: number;
-  walked?: Search['walked'];
+  walked?: SourceSearch['walked'];
 }
 
 export class Inputs {
@@ -169,18 +170,18 @@ export class Inputs {
   }
 
   /** Plans a recipe for the sources that the call takes. */
-  async survey(request: RecipeRequest, model: GivenModel): Promise<Survey> {
+  async plan(request: RecipeRequest, model: GivenModel): Promise<PlannedInputs> {
     const { recipe, labels, plan: early } = await this.#read(request, model);
     const chosen = await this.#findTaken(recipe, labels);
     this.options.walked?.clear();
     const plan = early ?? (await planRecipe(recipe, await this.#probe(recipe, chosen)));
-    const survey = { ...chosen, demand: recipe.demand, plan };
-    if (!chosen.whole || !(this.options.limit || this.options.sample)) return survey;
-    return { ...survey, ...(await chooseSamples(chosen, readerOf(itemAt(plan.outputs, 0).steps), this.options)) };
+    const planned = { ...chosen, demand: recipe.demand, plan };
+    if (!chosen.whole || !(this.options.limit || this.options.sample)) return planned;
+    return { ...planned, ...(await chooseSamples(chosen, readerOf(itemAt(plan.outputs, 0).steps), this.options)) };
   }
 
   /** The same for the whole input, so that a short run with --limit gets the recipe that the full one will. */
-  async surveyAll(request: RecipeRequest, model: GivenModel): Promise<Survey> {
+  async planAll(request: RecipeRequest, model: GivenModel): Promise<PlannedInputs> {
     const { recipe, labels, plan } = await this.#read(request, model);
     const chosen = await this.#findAll(recipe, labels);
     return {
@@ -201,5 +202,5 @@ export class Inputs {
 }
 
 /** For a call that plans one recipe. */
-export const survey = (pipeline: PipelineGiven, options: InputOptions & RecipeOptions): Promise<Survey> =>
-  new Inputs(options).survey({ ...readChanges(options), pipeline }, readGivenModel(options));
+export const planInputs = (pipeline: PipelineGiven, options: InputOptions & RecipeOptions): Promise<PlannedInputs> =>
+  new Inputs(options).plan({ ...readChanges(options), pipeline }, readGivenModel(options));
