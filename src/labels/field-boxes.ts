@@ -1,4 +1,5 @@
 // Makes truths of the objects in one field of a table.
+import type { Decision } from '../decisions.js';
 import { DataError, within } from '../errors.js';
 import { bufferOf } from '../formats/bytes.js';
 import { compareBytewise } from '../formats/folder.js';
@@ -83,11 +84,15 @@ export function readFieldBoxes(rows: readonly PictureRow[], about: BoxField) {
     area: fractions && Number(object.area) <= 1 ? undefined : object.area,
     ignore: object.crowd ? 'crowd' : undefined,
   });
+  const decision: Decision = about.form
+    ? { subject: 'boxes', choice: form, evidence: 'stated', source: '--label-column' }
+    : { subject: 'boxes', choice: form, evidence: 'shown', source: "the boxes' areas, or their pictures' sizes" };
   const count = categories ? `, in ${counted(categories.classes.length, 'class', 'classes')}` : '';
   return {
     kind: 'boxes' as const,
     origin: `${origin}: the boxes in "${field}", as ${form}${count}`,
     classes: categories?.classes,
+    decisions: [decision],
     warnings: categories?.warnings ?? [],
     truthOf(row: FieldRow): TrueBoxes {
       const own = objectsOf(row).map(boxOf);

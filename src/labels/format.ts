@@ -1,4 +1,5 @@
 // What a label format is given, and what it gives.
+import type { Decision } from '../decisions.js';
 import type { Truth } from './truth.js';
 
 export interface LabelOptions {
@@ -51,6 +52,8 @@ export interface AboutLabels {
   classOrigin?: ClassOrigin;
   /** The number that the labels' own format gives each class, such as COCO's category id. */
   categoryIds?: number[];
+  /** What the labels' format leaves open, and how it was settled. */
+  decisions?: Decision[];
   warnings: string[];
 }
 

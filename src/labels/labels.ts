@@ -50,9 +50,9 @@ export interface LabelledSources<Item extends Subject> {
   labelling: Labelling;
 }
 
-function aboutOf({ kind, classes, categoryIds, warnings }: AboutLabels, choice: LabelChoice): AboutLabels {
+function aboutOf({ kind, classes, categoryIds, decisions, warnings }: AboutLabels, choice: LabelChoice): AboutLabels {
   const byFolders = choice.labels?.kind === 'keyword' && choice.labels.path === 'folders' ? 'folders' : undefined;
-  return { kind, classes, classOrigin: choice.classes ? 'list' : byFolders, categoryIds, warnings };
+  return { kind, classes, classOrigin: choice.classes ? 'list' : byFolders, categoryIds, decisions, warnings };
 }
 
 function labellingOf(origin: string, saved: SavedLabelling, ofSamples?: LabelSet): Labelling {

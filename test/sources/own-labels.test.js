@@ -34,6 +34,12 @@ test('stated areas settle the form of boxes', async () => {
   assert.deepEqual(await boxes(parquet('area')), [[[1, 10, 10, 20, 20]], []]);
 });
 
+test('the form of boxes is listed as a decision', async () => {
+  const [{ choice, evidence }] = (await chosen(parquet('area'))).labelling.decisions;
+  assert.equal(choice, 'xyxy');
+  assert.equal(evidence, 'shown');
+});
+
 test('boxes that fit two forms are refused until one is stated', async () => {
   await assert.rejects(boxes(parquet('unclear')), dataError(/objects:xywh or objects:xyxy/));
   assert.deepEqual(await boxes(parquet('unclear'), { labelColumn: 'objects:xyxy' }), [[[1, 10, 10, 20, 20]], []]);

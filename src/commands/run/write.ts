@@ -81,7 +81,7 @@ export async function writeDataset(planned: PlannedJob, { dryRun, shard }: RunDe
     map: dataset.map,
     usage: target.usage?.(dataset),
     assumptions: plan.assumptions,
-    decisions: [],
+    decisions: [...(labelling.decisions ?? [])],
     shard,
     profile: done?.times,
     warnings: [...planned.warnings],

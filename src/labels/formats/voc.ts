@@ -1,5 +1,6 @@
 import { basename, dirname, join } from 'node:path';
 import * as z from 'zod';
+import type { Decision } from '../../decisions.js';
 import { DataError, within } from '../../errors.js';
 import { extensionOf, stemOf } from '../../formats/file-name.js';
 import { compareBytewise } from '../../formats/folder.js';
@@ -35,6 +36,13 @@ function annotationReader() {
     );
   };
 }
+
+const FROM_ZERO: Decision = {
+  subject: 'corners',
+  choice: 'counted from 0',
+  evidence: 'shown',
+  source: 'corners at 0, or with fractions',
+};
 
 type VocAnnotation = ReturnType<ReturnType<typeof annotationReader>>;
 
@@ -86,6 +94,7 @@ export const voc: LabelFormat = {
       kind: 'boxes',
       origin: `${path}: VOC boxes in ${counted(classes.length, 'class', 'classes')}, in ${list ? `the order of ${list}` : order}${corners}`,
       classes,
+      decisions: first === 0 ? [FROM_ZERO] : [],
       warnings,
       advice: 'Each picture needs an XML file of its own name. --select takes only those that have one.',
       names: () => files.map((file) => `${stemOf(file)}.jpg`),
