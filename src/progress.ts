@@ -15,10 +15,10 @@ export interface ProgressOptions {
   onProgress?(progress: Progress): void;
 }
 
-export type Reporter = (done: number, total: number) => void;
+export type StepReporter = (done: number, total: number) => void;
 
 /** Reports the steps of a phase that writes nothing, and throws at the first step after an abort. */
-export function reporterOf({ signal, onProgress }: ProgressOptions, phase: Progress['phase']): Reporter {
+export function reporterOf({ signal, onProgress }: ProgressOptions, phase: Progress['phase']): StepReporter {
   signal?.throwIfAborted();
   return (done, total) => {
     onProgress?.({ phase, done, total, written: 0 });

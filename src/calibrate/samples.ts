@@ -4,7 +4,7 @@ import { itemAt } from '../lists.js';
 import { Executor } from '../pipeline/execute/executor.js';
 import { streamSource } from '../pipeline/execute/stream.js';
 import type { Plan, PlannedOutput, PlannedStep } from '../pipeline/plan/plan.js';
-import type { Reporter } from '../progress.js';
+import type { StepReporter } from '../progress.js';
 import { inReadingOrder } from '../sources/source.js';
 import { cast } from '../stages/value/cast.js';
 import { type NumberArray, toNumbers } from '../tensor/dtype.js';
@@ -40,7 +40,7 @@ export async function visitBefore(
   { plan, sources }: PlannedInputs,
   at: number,
   visit: (tensor: Tensor) => void,
-  onProgress?: Reporter,
+  onProgress?: StepReporter,
 ): Promise<number> {
   const output = onlyOutput(plan);
   const steps = output.steps.slice(0, at);

@@ -4,7 +4,7 @@ import { UsageError } from '../errors.js';
 import type { PlannedInputs } from '../inputs/inputs.js';
 import { cheapest, itemAt, sum, zip } from '../lists.js';
 import type { Plan } from '../pipeline/plan/plan.js';
-import type { Reporter } from '../progress.js';
+import type { StepReporter } from '../progress.js';
 import { lengthOf } from '../tensor/tensor.js';
 import { Distribution, merged, type Spread } from './distribution.js';
 import { lossOf, type Method, methods, parametersOf, type Scheme } from './methods.js';
@@ -63,7 +63,7 @@ function withScale(plan: Plan, at: number, { scale, zeroPoint }: Calibration): P
 export async function findScale(
   planned: PlannedInputs,
   choices: Choices,
-  onProgress?: Reporter,
+  onProgress?: StepReporter,
 ): Promise<[CalibrateResult, Plan]> {
   const { steps, spec } = onlyOutput(planned.plan);
   const at = steps.findIndex((step) => step.spec.quantization);

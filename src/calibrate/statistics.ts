@@ -6,7 +6,7 @@ import { extentOf, resident, squaresAbout } from '../kernels/floats.js';
 import { temporarily } from '../kernels/memory.js';
 import { itemAt, zip } from '../lists.js';
 import { type Plan, type PlannedStep, roleOf } from '../pipeline/plan/plan.js';
-import type { Reporter } from '../progress.js';
+import type { StepReporter } from '../progress.js';
 import { normalize } from '../stages/value/normalize.js';
 import type { NumberArray } from '../tensor/dtype.js';
 import { forChannel, lengthOf } from '../tensor/tensor.js';
@@ -52,7 +52,10 @@ function placeIn(steps: readonly PlannedStep[]): number {
 }
 
 /** Gives the figures, and the plan with its normalize stage set to them. */
-export async function findStatistics(planned: PlannedInputs, onProgress?: Reporter): Promise<[StatisticsResult, Plan]> {
+export async function findStatistics(
+  planned: PlannedInputs,
+  onProgress?: StepReporter,
+): Promise<[StatisticsResult, Plan]> {
   const output = onlyOutput(planned.plan);
   const at = placeIn(output.steps);
   const { spec } = itemAt(output.steps, at - 1);

@@ -7,11 +7,11 @@ import {
   alignedForms,
   couldBeAlignedFrame,
   describeReading,
-  type Form,
   isColour,
   pictureForms,
-  type Reading,
   readingsAs,
+  type SizeReading,
+  type StoredForm,
   squareReadings,
 } from './readings.js';
 
@@ -28,11 +28,11 @@ export interface Remaking {
 }
 
 /** Where only a byte count is known: what the model probably takes, judged by the pictures that the user has. */
-export function guessWanted({ shape, sampleBytes, dtype }: Expectation, found?: Reading): Reading | undefined {
+export function guessWanted({ shape, sampleBytes, dtype }: Expectation, found?: SizeReading): SizeReading | undefined {
   return shape ? undefined : squareReadings(sampleBytes, dtype, found?.side)[0];
 }
 
-function formsOf({ aipp, grid, shape }: Expectation, guess: Reading | undefined): Form[] {
+function formsOf({ aipp, grid, shape }: Expectation, guess: SizeReading | undefined): StoredForm[] {
   const formsAt = (width: number, height: number) => [...pictureForms(width, height), ...alignedForms(width, height)];
   if (aipp) return formsAt(aipp.source.width, aipp.source.height);
   if (!shape) return guess?.side ? formsAt(guess.side, guess.side) : [];

@@ -3,7 +3,7 @@ import { type DType, sizeOf } from '../tensor/dtype.js';
 import { grouped } from '../wording.js';
 
 /** So many samples of one form. */
-export interface Reading {
+export interface SizeReading {
   dtype: DType;
   count: number;
   /** Such as 224x224x3, or 224x224 NV12. */
@@ -13,7 +13,7 @@ export interface Reading {
 }
 
 /** A sample's elements without their type. */
-export interface Form {
+export interface StoredForm {
   form: string;
   elements: number;
   side?: number;
@@ -23,7 +23,7 @@ export interface Form {
 const TYPES: DType[] = ['float64', 'float32', 'float16', 'uint8'];
 const USUAL_SIDES = [224, 256, 299, 416, 640, 608, 512, 384, 300, 320, 227, 112, 128, 800, 1200, 96, 64, 32, 28];
 
-export function pictureForms(width: number, height: number): Form[] {
+export function pictureForms(width: number, height: number): StoredForm[] {
   const size = `${width}x${height}`;
   const pixels = width * height;
   const side = width === height ? width : undefined;
@@ -45,7 +45,7 @@ const ALIGNMENTS = [
   [64, 2],
 ] as const;
 
-export function alignedForms(width: number, height: number): Form[] {
+export function alignedForms(width: number, height: number): StoredForm[] {
   return ALIGNMENTS.flatMap(([across, down]) => {
     const stride = Math.ceil(width / across) * across;
     const rows = Math.ceil(height / down) * down;
@@ -57,11 +57,11 @@ export function alignedForms(width: number, height: number): Form[] {
 /** Whether this is the size of some NV12 frame that is aligned to 128 by 16, whatever its picture. */
 export const couldBeAlignedFrame = (bytes: number): boolean => bytes % (128 * 16 * 1.5) === 0;
 
-const typesFor = ({ yuv }: Form, known: DType | undefined) =>
+const typesFor = ({ yuv }: StoredForm, known: DType | undefined) =>
   (known ? [known] : TYPES).filter((dtype) => !yuv || sizeOf(dtype) === 1);
 
 /** Whole numbers of samples of these forms; single samples and earlier forms first. */
-export function readingsAs(bytes: number, forms: readonly Form[], known?: DType): Reading[] {
+export function readingsAs(bytes: number, forms: readonly StoredForm[], known?: DType): SizeReading[] {
   return forms
     .flatMap((form) =>
       typesFor(form, known).map((dtype) => ({ ...form, dtype, count: bytes / (form.elements * sizeOf(dtype)) })),
@@ -71,7 +71,7 @@ export function readingsAs(bytes: number, forms: readonly Form[], known?: DType)
 }
 
 /** Single square pictures of any size; the usual sizes first, and `preferredSide` before them. */
-export function squareReadings(bytes: number, known?: DType, preferredSide?: number): Reading[] {
+export function squareReadings(bytes: number, known?: DType, preferredSide?: number): SizeReading[] {
   const sides = TYPES.flatMap((dtype) => [3, 1.5, 4, 1].map((perPixel) => Math.sqrt(bytes / perPixel / sizeOf(dtype))));
   const rank = (side: number) => (side === preferredSide ? 0 : USUAL_SIDES.indexOf(side) + 1 || 99);
   const usual = [...new Set(sides.filter((side) => Number.isInteger(side) && side >= 8))].sort(
@@ -84,9 +84,9 @@ export function squareReadings(bytes: number, known?: DType, preferredSide?: num
   return readings.sort((a, b) => Number(!isColour(a)) - Number(!isColour(b)));
 }
 
-export function describeReading({ dtype, count, form, yuv }: Reading): string {
+export function describeReading({ dtype, count, form, yuv }: SizeReading): string {
   const one = yuv ? `${form} (uint8)` : `${form} as ${dtype}`;
   return count === 1 ? one : `a batch of ${grouped(count)} of ${one}`;
 }
 
-export const isColour = ({ form }: Reading): boolean => /(x3|NV12)$/.test(form);
+export const isColour = ({ form }: SizeReading): boolean => /(x3|NV12)$/.test(form);

@@ -10,7 +10,8 @@ const OWN_OPTIONS = ['shards', 'print', 'dryRun', 'json'];
 /** The run's options as words again, with those of a recipe that was chosen for it. */
 function wordsOf(command: Command, options: object): string[] {
   return command.options.flatMap((option) => {
-    const [name, flag] = [option.attributeName(), `--${option.name()}`];
+    const name = option.attributeName();
+    const flag = `--${option.name()}`;
     const value = OWN_OPTIONS.includes(name) ? undefined : Reflect.get(options, name);
     if (value === undefined || value === true) return value ? [flag] : [];
     const each = name === 'shape' ? [value.map((length: number | null) => length ?? '?').join()] : [value].flat();

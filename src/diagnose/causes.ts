@@ -53,7 +53,8 @@ type Values = [first: Float64Array, second: Float64Array];
 
 /** For each channel, the values of both at places spread over the second. */
 function sampled(a: Planes, b: Planes, warp: Warp, order: readonly number[], count = POINTS): Values[] {
-  const [from, to] = [new Int32Array(count), new Int32Array(count)];
+  const from = new Int32Array(count);
+  const to = new Int32Array(count);
   let found = 0;
   for (let i = 0; i < count; i++) {
     const x = Math.floor(fraction(i * 0.7548776662) * b.width);
@@ -182,7 +183,8 @@ function valueCauses(pairs: Values[], a: Loaded, b: Loaded, picture: boolean): C
   const inside = (value: number, { dtype }: Loaded) => !dtype.endsWith('int8') || !integerRange(dtype).includes(value);
   const lines = pairs.flatMap(([allXs, allYs]) => {
     const points = zip([...allXs], allYs).filter(([x, y]) => inside(x, a) && inside(y, b));
-    const [xs, ys] = [points.map(([x]) => x), points.map(([, y]) => y)];
+    const xs = points.map(([x]) => x);
+    const ys = points.map(([, y]) => y);
     const apart = Math.sqrt(sum(points.map(([x, y]) => (y - x) ** 2)) / points.length);
     return xs.some((x) => x !== xs[0]) ? [{ ...fitLine(xs, ys), apart }] : [];
   });
@@ -207,7 +209,8 @@ export function causesOf(first: Loaded, second: Loaded): Cause[] {
     first.dtype === second.dtype ? [] : [{ kind: 'type', message: `the type: ${first.dtype} against ${second.dtype}` }];
   if (![first, second].every(({ values }) => values.every(Number.isFinite)))
     return [...causes, { kind: 'not-finite', message: 'NaN or infinity' }];
-  const [gridA, gridB] = [gridFor(first.shape), gridFor(second.shape)];
+  const gridA = gridFor(first.shape);
+  const gridB = gridFor(second.shape);
   const shapes = `${formatShape(first.shape)} against ${formatShape(second.shape)}`;
   const channels = Math.min(gridA.channels, gridB.channels);
   if (
@@ -219,12 +222,11 @@ export function causesOf(first: Loaded, second: Loaded): Cause[] {
   if (gridA.planar !== gridB.planar || gridA.channels !== gridB.channels)
     causes.push({ kind: 'layout', message: `the layout (CHW against HWC): ${shapes}` });
 
-  let [a, b] = [planesOf(first.values, gridA), planesOf(second.values, gridB)];
+  let a = planesOf(first.values, gridA);
+  let b = planesOf(second.values, gridB);
   const [identity, ...otherOrders] = orders(channels) as [number[], ...number[][]];
-  const [flippedA, flippedB] = [
-    planesOf(first.values, { ...gridA, planar: !gridA.planar }),
-    planesOf(second.values, { ...gridB, planar: !gridB.planar }),
-  ];
+  const flippedA = planesOf(first.values, { ...gridA, planar: !gridA.planar });
+  const flippedB = planesOf(second.values, { ...gridB, planar: !gridB.planar });
   const reread = cheapest(
     [
       [a, flippedB],

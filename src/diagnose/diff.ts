@@ -68,12 +68,16 @@ function compareFiles(pathA: string, pathB: string, options: DiffOptions): DiffR
   };
 
   const differing: typeof pairs = [];
-  let [values, unequal, largest, sum] = [0, 0, 0, 0];
+  let values = 0;
+  let unequal = 0;
+  let largest = 0;
+  let sum = 0;
   for (const pair of pairs) {
     const [a, b] = load(pair);
     const before = unequal;
     const comparable = essential(a) === essential(b);
-    const [xs, ys] = [a.values, b.values];
+    const xs = a.values;
+    const ys = b.values;
     for (let i = 0; comparable && i < xs.length; i++) {
       if (xs[i] === ys[i] || Object.is(xs[i], ys[i])) continue;
       const apart = Math.abs(itemAt(xs, i) - itemAt(ys, i));

@@ -12,7 +12,11 @@ export interface Line {
 
 export function fitLine(xs: ArrayLike<number>, ys: ArrayLike<number>): Line {
   const count = xs.length;
-  let [meanX, meanY, xx, xy, yy] = [0, 0, 0, 0, 0];
+  let meanX = 0;
+  let meanY = 0;
+  let xx = 0;
+  let xy = 0;
+  let yy = 0;
   for (let i = 0; i < count; i++) {
     meanX += xs[i]!;
     meanY += ys[i]!;

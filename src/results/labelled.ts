@@ -58,7 +58,8 @@ export async function openLabelled(folder: string, options: LabelledOptions): Pr
     }
   }
 
-  let [count, labelled] = [0, 0];
+  let count = 0;
+  let labelled = 0;
   let [kind, highestLabel]: [Truth['kind'] | undefined, number | undefined] = [undefined, undefined];
   for (const { truth, label } of withTruths()) {
     count++;

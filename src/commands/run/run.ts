@@ -3,7 +3,7 @@
 import { UsageError } from '../../errors.js';
 import type { VerifyResult } from '../../evaluate/verify.js';
 import type { PipelineGiven } from '../../pipeline/recipe/load.js';
-import { type Reporter, reporterOf } from '../../progress.js';
+import { reporterOf, type StepReporter } from '../../progress.js';
 import { type Sessions, withSessions } from '../../runtimes/sessions.js';
 import type { ByTask } from '../../tasks/index.js';
 import { type RunCall, readCall } from './call.js';
@@ -16,7 +16,7 @@ import { writeDataset } from './write.js';
 async function verifierFor(
   call: RunCall,
   sessions: Sessions,
-  onProgress: Reporter,
+  onProgress: StepReporter,
 ): Promise<() => Promise<VerifyResult>> {
   const { model, evaluation, inputs, changes, destination } = call;
   const [{ checkSaving, verifyDataset }, { openLabelled }] = await Promise.all([

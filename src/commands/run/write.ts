@@ -6,7 +6,7 @@ import { fileBytes } from '../../store/change/preflight.js';
 import { datasetOf, type Job } from '../../store/job.js';
 import { withJournals } from '../../store/state/journal.js';
 import { changedSources, finish, removeFailed } from '../../store/write/finish.js';
-import { type Summary, summarise } from '../../store/write/totals.js';
+import { type RunTotals, summarise } from '../../store/write/totals.js';
 import { isPackSink } from '../../targets/sink.js';
 import { grouped } from '../../wording.js';
 import { convert } from '../../workers/convert.js';
@@ -40,7 +40,7 @@ async function write({ job, policy, threads, selection, lists }: PlannedJob, isS
   });
 }
 
-function describeOutputs({ outputs, workspace, warn }: Job, tallies: Summary['tallies'] = {}): PreparedOutput[] {
+function describeOutputs({ outputs, workspace, warn }: Job, tallies: RunTotals['tallies'] = {}): PreparedOutput[] {
   return outputs.map((output) => {
     const { name, spec, steps: stages, deviceWork } = output;
     const { counts, clipping, warning } = clippingOf(name, tallies[name]?.counts);

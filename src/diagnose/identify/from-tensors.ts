@@ -56,7 +56,8 @@ interface Example {
 }
 
 function planesOfPicture(picture: Tensor): Planes {
-  const [height, width] = [lengthOf(picture, 'height'), lengthOf(picture, 'width')];
+  const height = lengthOf(picture, 'height');
+  const width = lengthOf(picture, 'width');
   const grid = { height, width, channels: lengthOf(picture, 'channel'), planar: false };
   return planesOf(toNumbers(picture.data, picture.dtype), grid);
 }

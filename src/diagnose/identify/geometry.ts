@@ -36,7 +36,8 @@ function spanOf(
   { picture, tensor }: Pair,
   round: (margin: number) => number,
 ): Span {
-  const [whole, wanted] = [picture[axis], tensor[axis]];
+  const whole = picture[axis];
+  const wanted = tensor[axis];
   const shortSide = Math.min(picture.width, picture.height);
   const ratios = [tensor.width / picture.width, tensor.height / picture.height];
   const cropped = (length: number) => ({ start: round((whole - length) / 2), step: length / wanted });
@@ -64,8 +65,10 @@ function spanOf(
 const greenOf = ({ planes }: Planes) => itemAt(planes, planes.length > 2 ? 1 : 0);
 
 function bilinear(values: Float64Array, width: number, x: number, y: number): number {
-  const [left, right] = [Math.floor(x), Math.ceil(x)];
-  const [upper, lower] = [Math.floor(y) * width, Math.ceil(y) * width];
+  const left = Math.floor(x);
+  const right = Math.ceil(x);
+  const upper = Math.floor(y) * width;
+  const lower = Math.ceil(y) * width;
   // biome-ignore-start lint/style/noNonNullAssertion: this runs millions of times
   const above = values[upper + left]! + (values[upper + right]! - values[upper + left]!) * (x - left);
   const below = values[lower + left]! + (values[lower + right]! - values[lower + left]!) * (x - left);
@@ -82,21 +85,25 @@ function mismatchFor(
   const { picture, tensor } = pair;
   const { width, height } = picture;
   const places = (length: number) => range(0, GRID - 1).map((i) => Math.round((i * (length - 1)) / (GRID - 1)));
-  const [columns, rows] = [places(tensor.width), places(tensor.height)];
+  const columns = places(tensor.width);
+  const rows = places(tensor.height);
   const source = greenOf(picture);
   const wanted = Float64Array.from(
     rows.flatMap((y) => columns.map((x) => itemAt(greenOf(tensor), y * tensor.width + x))),
   );
-  const [xs, ys] = [new Float64Array(GRID * GRID), new Float64Array(GRID * GRID)];
+  const xs = new Float64Array(GRID * GRID);
+  const ys = new Float64Array(GRID * GRID);
   return (geometry) => {
-    const [horizontal, vertical] = [spanOf(geometry, 'width', pair, round), spanOf(geometry, 'height', pair, round)];
+    const horizontal = spanOf(geometry, 'width', pair, round);
+    const vertical = spanOf(geometry, 'height', pair, round);
     if (geometry.kind !== 'letterbox' && Math.min(horizontal.start, vertical.start) < 0) return 1;
     const under =
       ({ start, step }: Span) =>
       (at: number) =>
         truncating ? Math.floor(start + at * step + 1e-9) : start + (at + 0.5) * step - 0.5;
     const across = columns.map(under(horizontal));
-    let [count, cell] = [0, 0];
+    let count = 0;
+    let cell = 0;
     for (const y of rows.map(under(vertical))) {
       for (const x of across) {
         ys[count] = itemAt(wanted, cell++);
@@ -122,7 +129,8 @@ export function likelyGeometries(pairs: readonly Pair[]): Geometry[] {
       .sort((a, b) => a.cost - b.cost)
       .slice(0, KEPT);
   const { width, height } = itemAt(pairs, 0).tensor;
-  const [short, long] = [Math.min(width, height), Math.max(width, height)];
+  const short = Math.min(width, height);
+  const long = Math.max(width, height);
   const sized = (h: number, w: number): Geometry & { size: Size } => ({ kind: 'size', size: { height: h, width: w } });
 
   const step = Math.ceil(long / 64);

@@ -45,7 +45,8 @@ export class Tabulation {
 
   /** The share of the variance that lies within levels. */
   get unexplained(): number {
-    let [within, between] = [0, 0];
+    let within = 0;
+    let between = 0;
     for (const { counts, sums, squares, table } of this.#channels) {
       const { levels, values } = table;
       const mean = sum(levels.map((level, i) => values[i]! * counts[level]!)) / sum([...counts]);

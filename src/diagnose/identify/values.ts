@@ -30,14 +30,16 @@ function lineThrough(
 ): Affine & { margin: number } {
   const intervals = zip(levels, bounds);
   const at = (slope: number) => {
-    let [low, high] = [Number.NEGATIVE_INFINITY, Number.POSITIVE_INFINITY];
+    let low = Number.NEGATIVE_INFINITY;
+    let high = Number.POSITIVE_INFINITY;
     for (const [level, [from, to]] of intervals) {
       low = Math.max(low, from - slope * level);
       high = Math.min(high, to - slope * level);
     }
     return { slope, offset: (low + high) / 2, margin: high - low };
   };
-  let [low, high] = [guess - Math.abs(guess) / 2, guess + Math.abs(guess) / 2];
+  let low = guess - Math.abs(guess) / 2;
+  let high = guess + Math.abs(guess) / 2;
   for (let round = 0; round < 70; round++) {
     const third = (high - low) / 3;
     if (at(low + third).margin < at(high - third).margin) low += third;
@@ -60,7 +62,8 @@ function roundest(
   { divisor, last, precision }: Way,
   store: (value: number) => number,
 ) {
-  const [mean, factor] = [-offset / slope / divisor, last === 'std' ? 1 / (slope * divisor) : slope * divisor];
+  const mean = -offset / slope / divisor;
+  const factor = last === 'std' ? 1 / (slope * divisor) : slope * divisor;
   const digits = range(0, 10)
     .flatMap((sum) => range(0, sum).map((first) => [first, sum - first] as const))
     .concat(range(6, 12).map((n) => [n, n]));

@@ -119,9 +119,9 @@ export function applySettings(given: ReadonlyMap<string, Chain>, settings: reado
 /** Replaces each setting that is one of a processor's presets with the settings that it stands for. */
 export function withPresets(settings: readonly Setting[], presets: Pipeline['presets']): Setting[] {
   return settings.flatMap((setting) => {
-    if (!presets || setting.owner !== 'processor') return setting;
-    const preset = Object.hasOwn(presets, setting.text) && presets[setting.text];
+    const preset = presets && Object.hasOwn(presets, setting.text) && presets[setting.text];
     if (preset) return preset.map(parseSetting);
+    if (!presets || setting.owner !== 'processor') return setting;
     throw new UsageError(`--set ${setting.text} is not known. ${suggest(setting.text, Object.keys(presets))}`);
   });
 }

@@ -17,7 +17,7 @@ import { partName } from '../state/parts.js';
 import { CHANGED, outlineOf, readStamp } from '../state/stamp.js';
 import { readState } from '../state/workspace.js';
 import { type About, publish } from './publish.js';
-import type { Summary } from './totals.js';
+import type { RunTotals } from './totals.js';
 import { removeSources } from './withdraw.js';
 
 const HASHED_TOGETHER = 1000;
@@ -88,11 +88,11 @@ function stateOf({ plan, sources, consumer, labelling, subset, workspace, target
 }
 
 /** Writes the records, unless a receipt shows that nothing has changed since they were written. */
-export function finish(job: Job, change: Change, about: About, journalOf: JournalOf): Summary {
+export function finish(job: Job, change: Change, about: About, journalOf: JournalOf): RunTotals {
   const { workspace, subset, labelling } = job;
   const path = join(workspace.state, `${subset}.published`);
   const mayStand = change.backlog.length === 0 && !labelling.perSample;
-  const receipt = mayStand ? readState<{ state: string; summary: Summary }>(path) : undefined;
+  const receipt = mayStand ? readState<{ state: string; summary: RunTotals }>(path) : undefined;
   let summary = receipt && receipt.state === stateOf(job, about) ? receipt.summary : undefined;
   if (!summary) {
     summary = publish(job, about, journalOf, partName(subset, change.run.name, 'shared'));

@@ -29,7 +29,7 @@ import { isCurrent } from '../state/stamp.js';
 import { UnchangedCheck } from '../state/unchanged-check.js';
 import { Packing } from './packing.js';
 import { type HeldOutput, recordsOf } from './sample-records.js';
-import { type Summary, Totals } from './totals.js';
+import { type RunTotals, Totals } from './totals.js';
 import { unlist, writeManifest } from './withdraw.js';
 
 export type About = Pick<SubsetRecord, 'inputs' | 'failures'>;
@@ -124,7 +124,7 @@ const listedSamples = ({ workspace, subset: own }: Job): Iterable<ListedSample> 
 });
 
 /** `sharedPart` names the part in which this run wrote packed outputs' samples at their expected places. */
-export function publish(job: Job, about: About, journalOf: JournalOf, sharedPart?: string): Summary {
+export function publish(job: Job, about: About, journalOf: JournalOf, sharedPart?: string): RunTotals {
   const { workspace, subset, target } = job;
   const before = earlierManifest(workspace);
   const failed = new Set(about.failures.map(({ source }) => source));

@@ -4,7 +4,7 @@ import type { Job } from '../job.js';
 import type { Failure } from '../records.js';
 import type { JournalEntry, JournalOf } from '../state/journal.js';
 
-export interface Summary {
+export interface RunTotals {
   samples: number;
   /** For each output, the totals of what the stages counted. */
   tallies: Record<string, Remarks>;
@@ -23,7 +23,7 @@ export class Totals {
       this.#warned.set(warning, (this.#warned.get(warning) ?? new Set<string>()).add(source));
   }
 
-  summary(samples: number): Summary {
+  summary(samples: number): RunTotals {
     const warnings = [...this.#warned].map(
       ([warning, names]) =>
         `${names.size > 3 ? `${counted(names.size, 'source')}, ` : ''}${some([...names])}: ${warning}.`,
@@ -33,7 +33,7 @@ export class Totals {
 }
 
 /** The totals of a shard, which writes no records. */
-export function summarise({ outputs, share }: Job, failures: readonly Failure[], journalOf: JournalOf): Summary {
+export function summarise({ outputs, share }: Job, failures: readonly Failure[], journalOf: JournalOf): RunTotals {
   const failed = new Set(failures.map(({ source }) => source));
   const totals = new Totals();
   let samples = 0;
