@@ -44,6 +44,8 @@ export interface Finish<Each> {
 
 const average = (merits: readonly number[]) => sum(merits) / Math.max(merits.length, 1);
 
+const meritCount = (runners: readonly Runner[]) => sum(runners.map(({ merits }) => merits.length));
+
 /** What gains are measured against: the best merit, which for shares is not let fall to nothing. */
 function unitOf(runners: readonly Runner[]): number {
   const best = Math.max(...runners.map(({ merits }) => average(merits)));
@@ -78,11 +80,10 @@ export async function race<Each extends Runner>(runners: readonly Each[], rules:
   }
 
   for (let count = 1; count <= most && alive.length > 1; count++) {
-    for (const runner of alive) {
-      const before = runner.merits.length;
-      await runner.advanceTo(count);
-      spent += runner.merits.length - before;
-    }
+    const before = meritCount(alive);
+    // Together, so that the model runs on all threads.
+    await Promise.all(alive.map((runner) => runner.advanceTo(count)));
+    spent += meritCount(alive) - before;
     const isLast = count === most || alive.filter(({ merits }) => merits.length >= count).length < 2;
     if (count % STEP !== 0 && !isLast) continue;
     unit = unitOf(alive);

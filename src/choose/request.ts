@@ -4,8 +4,8 @@ import type { Evaluation } from '../evaluate/evaluation.js';
 import type { Inputs } from '../inputs/inputs.js';
 import type { GivenModel } from '../models/demand.js';
 import type { RecipeChanges } from '../pipeline/recipe/recipe.js';
-import type { Sessions } from '../runtimes/sessions.js';
 import { shellWord } from '../wording.js';
+import type { Sessions } from '../workers/inference/sessions.js';
 
 /** What choosing needs of a call. */
 export interface ChooseRequest {

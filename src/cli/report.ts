@@ -19,6 +19,7 @@ export const reportCommand = (program: Command): Command =>
       'task',
       'set',
       'device',
+      'jobs',
       'limit',
       'model',
       'modelInput',

@@ -87,6 +87,7 @@ export const verifyCommand = (program: Command): Command =>
       'aipp',
       'emit',
       'subset',
+      'jobs',
       'task',
       'set',
       ...VERIFY_OPTIONS,

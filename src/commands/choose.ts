@@ -3,7 +3,7 @@ import type { ChosenRecipe } from '../choose/request.js';
 import { Inputs } from '../inputs/inputs.js';
 import { readGivenModel } from '../models/demand.js';
 import { reporterOf } from '../progress.js';
-import { withSessions } from '../runtimes/sessions.js';
+import { withSessions } from '../workers/inference/sessions.js';
 import { readSettingsApart } from './run/call.js';
 import type { PrepareOptions } from './run/options.js';
 
@@ -20,5 +20,5 @@ export async function chooseRecipe(options: ChooseOptions): Promise<ChosenRecipe
     model: readGivenModel(options),
     inputs: new Inputs(options),
   };
-  return withSessions((sessions) => choose({ ...call, sessions, assume, signal, onProgress }));
+  return withSessions((sessions) => choose({ ...call, sessions, assume, signal, onProgress }), options.jobs);
 }

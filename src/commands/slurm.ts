@@ -1,6 +1,6 @@
 import { unfinishedShards } from '../cluster/shard-records.js';
-import { withSessions } from '../runtimes/sessions.js';
 import { planChange } from '../store/change/change.js';
+import { withSessions } from '../workers/inference/sessions.js';
 import { readCall } from './run/call.js';
 import type { PrepareOptions } from './run/options.js';
 import { planJob } from './run/plan-job.js';

@@ -3,8 +3,8 @@ import { type VerifyResult, verifyDataset } from '../evaluate/verify.js';
 import { type ModelOptions, type RunningOptions, readGivenModel } from '../models/demand.js';
 import { type ProgressOptions, reporterOf } from '../progress.js';
 import { type LabelledOptions, openLabelled } from '../results/labelled.js';
-import { withSessions } from '../runtimes/sessions.js';
 import type { ByTask, TaskName } from '../tasks/index.js';
+import { withSessions } from '../workers/inference/sessions.js';
 
 export interface VerifyOptions
   extends Omit<ModelOptions, 'dtype'>,
@@ -29,7 +29,8 @@ export async function verify(folder: string, options: VerifyOptions): Promise<By
   const evaluation = readEvaluation(options);
   const labelled = await openLabelled(folder, options);
   const model = readGivenModel(options);
-  return withSessions((sessions) =>
-    verifyDataset(labelled, { model, evaluation, sessions, emit, reads: [labels, classes], onProgress }),
+  return withSessions(
+    (sessions) => verifyDataset(labelled, { model, evaluation, sessions, emit, reads: [labels, classes], onProgress }),
+    options.jobs,
   ) as Promise<ByTask<VerifyResult>>;
 }

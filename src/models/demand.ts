@@ -25,6 +25,8 @@ export interface RunningOptions {
   feed?: readonly string[];
   /** OpenVINO's device. The default is CPU. */
   device?: string;
+  /** Threads; one for each core by default. */
+  jobs?: number;
 }
 
 /** A call's model, parsed once, with all that the call says about it. Without a model, the flags stand in for one. */

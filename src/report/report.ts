@@ -6,7 +6,6 @@ import { type ModelOptions, type RunningOptions, readGivenModel } from '../model
 import type { PlannedStep } from '../pipeline/plan/plan.js';
 import { type ProgressOptions, reporterOf } from '../progress.js';
 import { type Labelled, type LabelledOptions, openLabelled } from '../results/labelled.js';
-import { withSessions } from '../runtimes/sessions.js';
 import type { SampleRecord } from '../store/records.js';
 import { reserveFile } from '../store/user-files.js';
 import { labelNamer } from '../tasks/classes/choices.js';
@@ -14,6 +13,7 @@ import { tasks } from '../tasks/index.js';
 import type { Judgement } from '../tasks/task.js';
 import { formatSpec } from '../tensor/tensor.js';
 import { counted, grouped } from '../wording.js';
+import { withSessions } from '../workers/inference/sessions.js';
 import { type Html, html, pageOf, tableOf } from './html.js';
 import { originalsOf } from './originals.js';
 import { classesOf, failuresOf, faultsOf, labelBalance, verdictOf } from './sections.js';
@@ -95,8 +95,9 @@ async function runModel(options: ReportOptions, labelled: Labelled) {
     worst = [...worst, { sample, judgement }].sort((a, b) => badness(b) - badness(a)).slice(0, MOST.worst);
   }
   const call = { evaluation: readEvaluation(options), model: readGivenModel(options), emit, reads: [] };
-  const result = await withSessions((sessions) =>
-    verifyDataset(labelled, { ...call, sessions, only, onSample, onProgress }),
+  const result = await withSessions(
+    (sessions) => verifyDataset(labelled, { ...call, sessions, only, onSample, onProgress }),
+    options.jobs,
   );
   return { result, worst };
 }

@@ -1,11 +1,11 @@
 // What gives a model's outputs for samples: a runtime, or results that were saved.
 import type { GivenModel } from '../models/demand.js';
 import type { Model } from '../models/model.js';
-import type { Sessions } from '../runtimes/sessions.js';
 import type { SampleRecord } from '../store/records.js';
 import type { Tensors } from '../store/tensors.js';
 import type { RawOutputs } from '../tasks/outputs.js';
 import type { Sample } from '../tasks/task.js';
+import type { Sessions } from '../workers/inference/sessions.js';
 import type { InputBinding } from './runtime/bindings.js';
 import type { Expected } from './saved/format.js';
 import type { Hints } from './saved/reading.js';

@@ -35,10 +35,13 @@ export function requireRuntime(model: Model): Runtime {
   return runtime;
 }
 
-export async function open(model: Model, { device }: RuntimeOptions = {}): Promise<Session> {
+export const isCpu = (device = 'cpu'): boolean => device.toLowerCase() === 'cpu';
+
+export async function open(model: Model, options: RuntimeOptions = {}): Promise<Session> {
+  const { device } = options;
   const runtime = requireRuntime(model);
-  if (device && device.toUpperCase() !== 'CPU' && !runtime.hasDevices) {
+  if (!isCpu(device) && !runtime.hasDevices) {
     throw new UsageError(`--device ${device}: ${runtime.name} runs ${model.path} only on the CPU.`);
   }
-  return runtime.open(model, { device });
+  return runtime.open(model, options);
 }

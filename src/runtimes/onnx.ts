@@ -3,7 +3,14 @@ import type * as Runtime from 'onnxruntime-web';
 import { DataError, messageOf } from '../errors.js';
 import type { Model } from '../models/model.js';
 import { bytesOf, isDType, type TensorData, viewAs } from '../tensor/dtype.js';
-import { type Backend, type Batch, inputsOf, type Runtime as ModelRuntime, type Session } from './runtime.js';
+import {
+  type Backend,
+  type Batch,
+  inputsOf,
+  type Runtime as ModelRuntime,
+  type RuntimeOptions,
+  type Session,
+} from './runtime.js';
 
 const SLOW_BACKEND_NOTE =
   'onnxruntime-node is absent, so onnxruntime-web ran the model, more slowly; to get it: ONNXRUNTIME_NODE_INSTALL=skip npm install onnxruntime-node';
@@ -32,14 +39,18 @@ async function loadRuntime(): Promise<{ runtime: typeof Runtime; backend: Backen
   return { runtime, backend: native };
 }
 
-async function open(model: Model): Promise<Session> {
+async function open(model: Model, { threads }: RuntimeOptions): Promise<Session> {
   const { path } = model;
   const { runtime, backend } = await loadRuntime();
   const failed = (action: string) => (cause: unknown) => {
     throw new DataError(`${backend} cannot ${action} ${path}: ${messageOf(cause)}`, { cause });
   };
   // Threads that spin while they wait for work double the CPU time, and starve each other on a busy machine.
-  const options = { logSeverityLevel: 4, extra: { session: { intra_op: { allow_spinning: '0' } } } } as const;
+  const options = {
+    logSeverityLevel: 4,
+    intraOpNumThreads: threads ?? 0,
+    extra: { session: { intra_op: { allow_spinning: '0' } } },
+  } as const;
   const session = await (backend === 'onnxruntime-node'
     ? runtime.InferenceSession.create(path, options)
     : runtime.InferenceSession.create(readFileSync(path), options)

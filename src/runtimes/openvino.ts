@@ -18,14 +18,16 @@ function realType(declared: DType, bytes: Uint8Array, shape: readonly number[]):
   return declared.endsWith('int64') ? 'int32' : 'float32';
 }
 
-function sessionOf(model: Model, library: string, device: string) {
+function sessionOf(model: Model, library: string, device: string, threads?: number) {
   const api = bindOpenVino(library);
   const core = api.createCore();
   // A CPU that has bfloat16 would otherwise compute in it.
   const precision = device === 'CPU' ? ['INFERENCE_PRECISION_HINT', 'f32'] : [];
+  // Sessions that each pin their threads would all choose the same cores.
+  const sharing = threads ? ['INFERENCE_NUM_THREADS', String(threads), 'ENABLE_CPU_PINNING', 'NO'] : [];
   let compiled: unknown;
   try {
-    compiled = api.compile(core, model.path, device, precision);
+    compiled = api.compile(core, model.path, device, [...precision, ...sharing]);
   } finally {
     if (!compiled) api.freeCore(core);
   }
@@ -70,7 +72,7 @@ function sessionOf(model: Model, library: string, device: string) {
   };
 }
 
-async function open(model: Model, { device = 'CPU' }: RuntimeOptions): Promise<Session> {
+async function open(model: Model, { device = 'CPU', threads }: RuntimeOptions): Promise<Session> {
   const attempt = <T>(action: string, work: () => T): T => {
     try {
       return work();
@@ -79,7 +81,7 @@ async function open(model: Model, { device = 'CPU' }: RuntimeOptions): Promise<S
     }
   };
   let native: ReturnType<typeof sessionOf> | undefined = attempt('load', () =>
-    sessionOf(model, findOpenVino() ?? '', device.toUpperCase()),
+    sessionOf(model, findOpenVino() ?? '', device.toUpperCase(), threads),
   );
   return {
     backend: 'openvino',

@@ -11,6 +11,8 @@ export type Batch = Omit<Tensor, 'axes'>;
 export interface RuntimeOptions {
   /** The device to run on. The default is CPU, and only OpenVINO has others. */
   device?: string;
+  /** How many threads one run may use on the CPU. By default the runtime chooses. */
+  threads?: number;
 }
 
 /** A loaded model. */
@@ -18,6 +20,8 @@ export interface Session {
   backend: Backend;
   /** What the user should know about this runtime, such as that a slower one stood in. */
   warnings: string[];
+  /** How many calls of `run` should be under way at once to keep it busy. By default one. */
+  readonly concurrency?: number;
   /**
    * Takes the inputs and gives the numeric outputs under the names of the model's ports, in the model's order.
    * The outputs are the caller's to keep. Quantised ones are as the model gave them: see `dequantizeOutputs`.

@@ -1,7 +1,7 @@
-import { Worker } from 'node:worker_threads';
+import type { Worker } from 'node:worker_threads';
 import { messageOf } from '../errors.js';
-import { packagePath } from '../package.js';
 import type { Source } from '../sources/source.js';
+import { newWorker } from './new-worker.js';
 import type { Outcome, SentWorkItem, Threads, WorkerSetup, WorkItem } from './protocol.js';
 
 interface Batch {
@@ -16,14 +16,6 @@ interface Thread {
   /** That of the last item that it was sent. */
   source?: Source;
 }
-
-const newWorker = () =>
-  new Worker(packagePath('bin/worker.js'), {
-    // Flags such as --input-type apply to the host program, and would stop a worker from starting.
-    execArgv: [],
-    // A source's bytes are freed only by a collection, which a small young generation brings on sooner.
-    resourceLimits: { maxYoungGenerationSizeMb: 6 },
-  });
 
 /** Worker threads, started as they are needed and replaced when they crash. */
 export class Pool implements Threads {

@@ -1,21 +1,10 @@
-import { parentPort } from 'node:worker_threads';
-import { itemAt } from '../lists.js';
-import { takeTimes } from '../pipeline/execute/stopwatch.js';
-import { Converter } from './converter.js';
-import type { SentWorkItem, WorkerSetup, WorkItem } from './protocol.js';
+import { parentPort as port } from 'node:worker_threads';
+import type { SessionSetup } from './inference/protocol.js';
+import type { WorkerSetup } from './protocol.js';
 
-// The first message is the setup, and each later one a batch. They are answered in order.
-parentPort?.once('message', (setup: WorkerSetup) => {
-  const started = Converter.create(setup, { ownsThread: true });
-  if (setup.profile) takeTimes();
-  let previous: Promise<unknown> = started;
-  let items: WorkItem[] = [];
-  parentPort?.on('message', (message: SentWorkItem[]) => {
-    previous = previous.then(async () => {
-      items = message.map((item) => ({ ...item, source: item.source ?? itemAt(items, -1).source }));
-      const outcomes = await (await started).perform(items);
-      if (setup.profile) outcomes[0] &&= { ...outcomes[0], times: takeTimes() };
-      parentPort?.postMessage(outcomes);
-    });
-  });
+// Later messages wait in the port until the part that serves them listens.
+port?.once('message', async (setup: WorkerSetup | SessionSetup) => {
+  if (!port) return;
+  if ('plan' in setup) (await import('./serve.js')).serveConverter(port, setup);
+  else (await import('./inference/serve.js')).serveSession(port, setup);
 });

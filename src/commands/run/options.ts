@@ -38,8 +38,6 @@ export interface PrepareOptions
   subset?: string;
   /** Replaces what an earlier run wrote for these outputs. */
   overwrite?: boolean;
-  /** Worker threads; one for each core by default. */
-  jobs?: number;
   decoder?: DecoderChoice;
   /** How many sources may fail and be left out; none by default. */
   maxFailed?: number;

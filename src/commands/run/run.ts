@@ -3,9 +3,10 @@
 import { UsageError } from '../../errors.js';
 import type { VerifyResult } from '../../evaluate/verify.js';
 import type { PipelineGiven } from '../../pipeline/recipe/load.js';
+
 import { reporterOf, type StepReporter } from '../../progress.js';
-import { type Sessions, withSessions } from '../../runtimes/sessions.js';
 import type { ByTask } from '../../tasks/index.js';
+import { type Sessions, withSessions } from '../../workers/inference/sessions.js';
 import { type RunCall, readCall } from './call.js';
 import type { PrepareOptions, PrepareResult } from './options.js';
 import { planJob } from './plan-job.js';
@@ -76,5 +77,5 @@ export async function prepare(
   const areOptions = typeof first === 'object' && 'output' in first;
   const options = areOptions ? first : second;
   if (!options) throw new UsageError('prepare needs options, with an input and an output.');
-  return withSessions((sessions) => run(areOptions ? undefined : first, options, sessions));
+  return withSessions((sessions) => run(areOptions ? undefined : first, options, sessions), options.jobs);
 }

@@ -9,13 +9,13 @@ import { Bindings, type InputBinding } from '../../results/runtime/bindings.js';
 import { otherPorts } from '../../results/runtime/other-inputs.js';
 import { runModel } from '../../results/runtime/runtime.js';
 import { type Session, whyNotRunnable } from '../../runtimes/index.js';
-import type { Sessions } from '../../runtimes/sessions.js';
 import { fileBytes } from '../../store/change/preflight.js';
 import { sizeAt } from '../../store/files/paths.js';
 import type { Job } from '../../store/job.js';
 import { openTensors, type Tensors } from '../../store/tensors.js';
 import { said } from '../../tasks/figures.js';
 import { grouped } from '../../wording.js';
+import type { Sessions } from '../../workers/inference/sessions.js';
 import type { PlannedJob } from './plan-job.js';
 
 const SPOT_CHECK_SAMPLES = 8;

@@ -6,8 +6,8 @@ import { readModel } from '../../models/index.js';
 import { type ProgressOptions, reporterOf } from '../../progress.js';
 import { resultKindOf } from '../../results/index.js';
 import { readSaved } from '../../results/saved/saved.js';
-import { withSessions } from '../../runtimes/sessions.js';
 import { said } from '../../tasks/figures.js';
+import { withSessions } from '../../workers/inference/sessions.js';
 import { type ExpectedOptions, readExpected, readOrigin } from './samples.js';
 
 export interface ScoreOptions extends ExpectedOptions, EvaluationOptions, ProgressOptions {

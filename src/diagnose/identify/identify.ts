@@ -4,11 +4,11 @@ import { demandOf, type ModelOptions, readGivenModel } from '../../models/demand
 import type { Plan, PlannedStep } from '../../pipeline/plan/plan.js';
 import { isSavedPipeline, pipelineText } from '../../pipeline/plan/save.js';
 import { type ProgressOptions, reporterOf } from '../../progress.js';
-import { withSessions } from '../../runtimes/sessions.js';
 import { chooseSources, type SampleOptions } from '../../sources/choose.js';
 import { pathOf } from '../../sources/source.js';
 import { isPictureName } from '../../stages/read/decode-image.js';
 import { reserveFile } from '../../store/user-files.js';
+import { withSessions } from '../../workers/inference/sessions.js';
 import { formOf, listTensorFiles, pairByName } from '../tensor-files.js';
 import { type Rankings, rankRecipes } from './from-model.js';
 import { type Recovered, recoverRecipe } from './from-tensors.js';

@@ -7,7 +7,8 @@ import type { Tensor } from '../../tensor/tensor.js';
 import type { OtherInputs } from './other-inputs.js';
 
 /** The size of a dynamic batch, in elements and in samples. */
-const [BATCH_ELEMENTS, BATCH_SAMPLES] = [1 << 21, 32];
+const BATCH_ELEMENTS = 1 << 18;
+const BATCH_SAMPLES = 512;
 
 export interface Named {
   name: string;
@@ -17,7 +18,7 @@ export interface Named {
 }
 
 export interface Inference {
-  session: Pick<Session, 'run'>;
+  session: Pick<Session, 'run' | 'concurrency'>;
   input: string;
   feed: InputAdapter;
   /** The model's other inputs that come with each sample. */
@@ -28,6 +29,7 @@ export interface Inference {
 
 function stack(samples: readonly Tensor[], count: number, batched: boolean): Batch {
   const { dtype, shape, data: first } = itemAt(samples, 0);
+  if (count === 1) return { dtype, shape: batched ? [1, ...shape] : shape, data: first };
   const data = allocate(dtype, first.length * count);
   // A fixed batch is filled up with its last sample, whose extra results are dropped.
   for (let i = 0; i < count; i++)
@@ -54,42 +56,60 @@ interface Ready {
 
 const shapesOf = ({ tensors }: Ready) => tensors.map(({ shape }) => shape.join()).join(';');
 
-/** Runs samples through a model in the batches that it takes, and yields each sample's outputs in order. */
+type SampleOutputs = Map<string, Batch>;
+
+/**
+ * Runs samples through a model in the batches that it takes, and yields each sample's outputs in order.
+ * It reads as far ahead as the session needs to keep its threads busy. The batches do not depend on that.
+ */
 export async function* infer(
   { session, input, feed, further = [], others }: Inference,
   samples: Iterable<Named> | AsyncIterable<Named>,
-): AsyncGenerator<Map<string, Batch>> {
+): AsyncGenerator<SampleOutputs> {
   const ports = [{ input, feed }, ...further];
   // Some exports declare a dynamic batch and work only with one sample, or have outputs with no batch axis.
-  let batchable = !others;
-  async function* run(batch: Ready[]): AsyncGenerator<Map<string, Batch>> {
+  let batchable = others || feed.batch !== null ? false : undefined;
+
+  async function run(batch: Ready[]): Promise<SampleOutputs[]> {
     const count = feed.batch ?? batch.length;
     const inputs = { ...others?.(itemAt(batch, 0).name) };
     for (const [i, port] of ports.entries()) {
       const tensors = batch.map((sample) => itemAt(sample.tensors, i));
       inputs[port.input] = stack(tensors, count, port.feed.batch !== undefined);
     }
-    let split: Map<string, Batch>[];
     try {
       const outputs = [...(await session.run(inputs))];
-      split = batch.map((_, i) => new Map(outputs.map(([name, output]) => [name, sliceOf(name, output, i, count)])));
+      const split = batch.map((_, i) => new Map(outputs.map(([name, all]) => [name, sliceOf(name, all, i, count)])));
+      if (count > 1) batchable ??= true;
+      return split;
     } catch (error) {
       if (feed.batch !== null || count === 1) throw error;
-      batchable = false;
-      for (const sample of batch) yield* run([sample]);
-      return;
+      batchable ??= false;
+      return (await Promise.all(batch.map((sample) => run([sample])))).flat();
     }
-    yield* split;
+  }
+
+  const running: Promise<SampleOutputs[]>[] = [];
+  async function start(batch: Ready[]): Promise<void> {
+    const outputs = run(batch);
+    running.push(outputs);
+    // A failure is thrown when its turn comes.
+    const ended = outputs.catch(() => undefined);
+    if (batch.length > 1 && batchable === undefined) await ended;
+  }
+  function sizeOfBatch({ tensors }: Ready): number {
+    if (others) return 1;
+    if (batchable === false) return feed.batch ?? 1;
+    return Math.min(BATCH_SAMPLES, Math.floor(BATCH_ELEMENTS / itemAt(tensors, 0).data.length));
   }
 
   const batch: Ready[] = [];
   for await (const { name, tensor, further: rest = [] } of samples) {
     const ready = { name, tensors: ports.map((port, i) => port.feed.toModel(itemAt([tensor, ...rest], i))) };
-    if (batch[0] && shapesOf(batch[0]) !== shapesOf(ready)) yield* run(batch.splice(0));
-    batch.push(ready);
-    const fitting = Math.min(BATCH_SAMPLES, Math.floor(BATCH_ELEMENTS / itemAt(ready.tensors, 0).data.length));
-    const dynamic = feed.batch === null && batchable ? fitting : 1;
-    if (others || batch.length >= (feed.batch ?? dynamic)) yield* run(batch.splice(0));
+    if (batch[0] && shapesOf(batch[0]) !== shapesOf(ready)) await start(batch.splice(0));
+    if (batch.push(ready) >= sizeOfBatch(ready)) await start(batch.splice(0));
+    while (running.length >= (session.concurrency ?? 1)) yield* await itemAt(running.splice(0, 1), 0);
   }
-  if (batch.length > 0) yield* run(batch);
+  if (batch.length > 0) await start(batch);
+  for (const outputs of running) yield* await outputs;
 }

@@ -1,0 +1,21 @@
+import type { MessagePort } from 'node:worker_threads';
+import { itemAt } from '../lists.js';
+import { takeTimes } from '../pipeline/execute/stopwatch.js';
+import { Converter } from './converter.js';
+import type { SentWorkItem, WorkerSetup, WorkItem } from './protocol.js';
+
+/** Each message is a batch. They are answered in order. */
+export function serveConverter(port: MessagePort, setup: WorkerSetup): void {
+  const started = Converter.create(setup, { ownsThread: true });
+  if (setup.profile) takeTimes();
+  let previous: Promise<unknown> = started;
+  let items: WorkItem[] = [];
+  port.on('message', (message: SentWorkItem[]) => {
+    previous = previous.then(async () => {
+      items = message.map((item) => ({ ...item, source: item.source ?? itemAt(items, -1).source }));
+      const outcomes = await (await started).perform(items);
+      if (setup.profile) outcomes[0] &&= { ...outcomes[0], times: takeTimes() };
+      port.postMessage(outcomes);
+    });
+  });
+}
