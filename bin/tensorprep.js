@@ -9,7 +9,7 @@ const { join } = require('node:path');
 const root = join(__dirname, '..');
 
 function loadCommand() {
-  if (!['bundle/tensorprep.cjs', 'dist/kernels/kernels.wasm'].every((file) => existsSync(join(root, file)))) {
+  if (!['bundle/joined/tensorprep.js', 'dist/kernels/kernels.wasm'].every((file) => existsSync(join(root, file)))) {
     console.error(`error: tensorprep is not built.\n  Run "npm ci" (or "npm run build") in ${root}.`);
     return undefined;
   }

@@ -95,12 +95,13 @@ function writeLicences({ inputs }) {
 async function writeBundle(names) {
   const parts = { library: 'index.ts', command: 'cli/main.ts', worker: 'workers/worker.ts' };
   const options = { plugins: [wholeZodApart], minifyWhitespace: true, lineLimit: 120 };
-  writeLicences((await joinSources(parts, 'bundle/tensorprep.cjs', options)).metafile);
+  writeLicences((await joinSources(parts, 'bundle/joined/tensorprep.js', options)).metafile);
+  writeFileSync('bundle/joined/package.json', '{ "type": "commonjs" }\n');
   writeFileSync(
     'bundle/index.js',
     `import { createRequire } from 'node:module';
 import { pathToFileURL } from 'node:url';
-import partsAt from './tensorprep.cjs';
+import partsAt from './joined/tensorprep.js';
 const place = pathToFileURL(createRequire(import.meta.url).resolve('tensorprep')).href;
 export { z } from 'zod';
 export const { ${names.filter((name) => name !== 'z').join(', ')} } = partsAt(createRequire(place), place).library();

@@ -20,8 +20,15 @@ function project(program) {
 const node = (cwd, ...words) => spawnSync(process.execPath, words, { cwd, encoding: 'utf8' });
 
 test('the bundle holds only text, so nothing in it is tied to the machine that built it', () => {
-  const expected = ['LICENSES.txt', 'index.js', 'tensorprep.cjs', 'tensorprep.cjs.map'];
-  assert.deepEqual(readdirSync(inRepository('bundle')).sort(), expected);
+  const expected = [
+    'LICENSES.txt',
+    'index.js',
+    'joined',
+    'joined/package.json',
+    'joined/tensorprep.js',
+    'joined/tensorprep.js.map',
+  ];
+  assert.deepEqual(readdirSync(inRepository('bundle'), { recursive: true }).sort(), expected);
 });
 
 test('a program that a bundler has joined with the library prepares a dataset on worker threads', async () => {
