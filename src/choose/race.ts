@@ -28,7 +28,7 @@ export interface Rules {
   most: number;
   /** After about so many runs in all, only a large gain is looked for. */
   budget: number;
-  /** The usual recipe stays unless another gains this much. */
+  /** The usual recipe stays unless another gains this much. Where the merits are errors, it is a share of the least. */
   margin?: number;
   /** Gives up only on recipes that are clearly beaten, to rank all the others. */
   ranks?: boolean;
@@ -60,11 +60,12 @@ export async function race<Each extends Runner>(runners: readonly Each[], rules:
   let unit = 1;
   let spent = 0;
   const gain = (runner: Each, other: Each) => gainOver(runner.merits, other.merits, unit);
+  const marginOf = (runner: Each) => (runner === usual ? margin * (average(usual.merits) < 0 ? unit : 1) : 0);
 
   function beats(runner: Each, other: Each, isLast: boolean): boolean {
     const found = gain(runner, other);
     if (other !== alive[0]) return found.mean > 0 && found.luck < RISK.meanwhile;
-    const needed = other === usual ? margin : 0;
+    const needed = marginOf(other);
     const isPlain = !needed || found.mean - (isLast ? 1.645 : 2.5) * found.error > needed / 2;
     return found.mean > needed && isPlain && found.luck < RISK[isLast ? 'atLast' : 'meanwhile'] / (runners.length - 1);
   }
@@ -72,7 +73,7 @@ export async function race<Each extends Runner>(runners: readonly Each[], rules:
   function isHopeless(runner: Each, likeliest: Each): boolean {
     const { mean, error } = gain(runner, likeliest);
     const large = LARGE.gain * unit;
-    const none = likeliest === usual ? margin / 2 : 0;
+    const none = marginOf(likeliest) / 2;
     // A large gain would come with at least this much variance, whatever the first samples show.
     const variance = Math.max(error ** 2, (large * unit) / runner.merits.length);
     if (mean >= none + large / 2 - (Math.log(LARGE.odds) * variance) / large) return false;

@@ -107,80 +107,84 @@ async function drawSources({ plan, sources, labelling }: PlannedInputs, most: nu
   };
 }
 
-/** The positions to take from one source, evenly from the classes where the samples carry their own labels. */
-async function positionsIn(
-  cuts: SourceSamples,
-  decode: Decode,
-  quota: number,
-  pool: number,
-  seed?: number,
-): Promise<number[]> {
-  const classes = new Map<string, number>();
-  const candidates = [];
-  for (const position of spread(cuts.count, pool)) {
-    const found = pool > quota ? await decode(position) : undefined;
-    if (pool > quota && !found) continue;
-    const written = typeof found?.cut.label === 'object' ? '' : String(found?.cut.label);
-    classes.set(written, classes.get(written) ?? classes.size);
-    candidates.push({
-      name: String(position),
-      position,
-      truth: { kind: 'class', label: classes.get(written) ?? 0 } as const,
-    });
-  }
-  const taken = balanced(candidates, seed).slice(0, quota);
-  return taken.map(({ position }) => position).sort((a, b) => a - b);
+interface Quota {
+  /** How many samples to take from each source. */
+  taken: number;
+  /** Among how many, which is more where their labels are looked at first. */
+  pool: number;
+  seed?: number;
 }
 
-/** Several samples of each of a few sources, such as stacks or long recordings. They are all read at once. */
-async function drawWithin({ plan, sources, labelling }: PlannedInputs, wanted: number, seed?: number): Promise<Draw> {
-  const open = await openerFor(plan);
+/** The positions to take from one source, evenly from the classes where the samples carry their own labels. */
+async function positionsIn({ truth }: Source, count: number, decode: Decode, { taken, pool, seed }: Quota) {
+  // Arrivals are found in windows that are joined to their neighbours.
+  if (truth?.kind === 'events' && !truth.annotations) return range(0, Math.min(count, taken) - 1);
+  if (pool <= taken) return spread(count, taken);
+  const classes = new Map<string, number>();
+  const candidates = [];
+  for (const position of spread(count, pool)) {
+    const found = await decode(position);
+    if (!found) continue;
+    const written = typeof found.cut.label === 'object' ? '' : String(found.cut.label);
+    const label = classes.get(written) ?? classes.size;
+    classes.set(written, label);
+    candidates.push({ name: String(position), position, truth: { kind: 'class', label } as const });
+  }
+  const positions = balanced(candidates, seed).map(({ position }) => position);
+  return positions.slice(0, taken).sort((a, b) => a - b);
+}
+
+/** Which sources to open, and how much to take of each, within the limits on bytes. */
+function shareOut({ plan, sources, labelling }: PlannedInputs, wanted: number, seed?: number) {
   const { steps } = itemAt(plan.outputs, 0);
-  const { reader, readerOptions } = readerOf(steps);
   const sampleBytes = byteCount(itemAt(steps, openingLength(steps) - 1).spec) ?? 0;
   const most = clamp(Math.floor(MOST_BYTES / sampleBytes), FEW, wanted);
   const files = new Set(sources.slice(0, most).flatMap((source) => (source.files ?? [source]).map(pathOf)));
   const bytesEach = sum([...files].map((path) => statSync(path).size)) / Math.min(sources.length, most);
   const chosen = new Set(balanced(sources, seed).slice(0, clamp(Math.floor(MOST_BYTES / bytesEach), 2, most)));
-  const quota = Math.ceil(most / chosen.size);
+  const taken = Math.ceil(most / chosen.size);
+  const areInside = labelling.saved.inside !== undefined || labelling.kind === 'events';
+  const quota: Quota = { taken, pool: areInside ? Math.floor(POOL / chosen.size) : taken, seed };
+  return { chosen, quota };
+}
 
-  const read: (Drawn & { written?: WrittenLabel; place: number; of: Source })[] = [];
-  const written: WrittenLabel[] = [];
-  let before = 0;
+/** A stack's classes are numbered by all of its labels, and not only by those that were drawn. */
+async function readStackLabels({ plan, labelling }: PlannedInputs, sources: Iterable<Source>) {
+  const { reader, readerOptions } = readerOf(itemAt(plan.outputs, 0).steps);
+  const all: { written: WrittenLabel }[] = [];
+  for (const source of reader.count && labelling.saved.inside ? sources : []) {
+    const inside = await withSource(source, {}, (context) => reader.labels?.(source, readerOptions, context));
+    if (inside?.kind === 'samples') for (const written of inside.labels) all.push({ written });
+  }
+  return all;
+}
+
+/** Several samples of each of a few sources, such as stacks or long recordings. They are all read at once. */
+async function drawWithin(planned: PlannedInputs, wanted: number, seed?: number): Promise<Draw> {
+  const { plan, sources, labelling } = planned;
+  const open = await openerFor(plan);
+  const { chosen, quota } = shareOut(planned, wanted, seed);
+  const read: { name: string; written?: WrittenLabel; decoded: Transformed; source: Source; place: number }[] = [];
+  let total = 0;
   // Labels without names are in the order of all the samples, so every source must be counted.
   for (const source of labelling.saved.labels ? sources : chosen) {
     await open(source, async (cuts, decode) => {
-      const { truth } = source;
-      const isInside = labelling.saved.inside !== undefined || (truth?.kind === 'events' && truth.annotations);
-      const pool = isInside ? Math.max(Math.floor(POOL / chosen.size), quota) : quota;
-      // Arrivals are found in windows that are joined to their neighbours.
-      const isJoined = truth?.kind === 'events' && !truth.annotations;
-      const inOrder = range(0, Math.min(cuts.count, quota) - 1);
-      const positions = !chosen.has(source)
-        ? []
-        : isJoined
-          ? inOrder
-          : await positionsIn(cuts, decode, quota, pool, seed);
-      for (const position of positions) {
-        const found = await decode(position);
-        if (!found) continue;
-        const { cut, decoded } = found;
-        const name = nameOf(source, cuts, cut);
-        read.push({ name, source: source.name, decoded, written: cut.label, place: before + cut.index, of: source });
+      for (const position of chosen.has(source) ? await positionsIn(source, cuts.count, decode, quota) : []) {
+        const { cut, decoded } = (await decode(position)) ?? {};
+        if (cut && decoded)
+          read.push({ name: nameOf(source, cuts, cut), written: cut.label, decoded, source, place: total + cut.index });
       }
-      before += source.stackSize ?? cuts.count;
+      total += source.stackSize ?? cuts.count;
     });
-    // A stack's classes are numbered by all of its labels, and not only by those that were drawn.
-    if (!reader.count || !labelling.saved.inside) continue;
-    const inside = await withSource(source, {}, (context) => reader.labels?.(source, readerOptions, context));
-    if (inside?.kind === 'samples') for (const label of inside.labels) written.push(label);
   }
 
-  const truths = labelling.forSamples(() => (written.length > 0 ? written.map((label) => ({ written: label })) : read));
-  const samples = read.map(({ place }) => place);
-  const labelled = read.map(({ of, name, source, decoded, written: label }) => {
-    const truth = truths.next({ name, written: label }, { ...of, samples, stackSize: before });
-    return { name, source, decoded, truth: truth?.kind === 'events' ? of.truth : truth };
+  const stackLabels = await readStackLabels(planned, chosen);
+  const truths = labelling.forSamples(() => (stackLabels.length > 0 ? stackLabels : read));
+  // To labels without names, the drawn samples are a selection from one stack of all the samples.
+  const selection = { samples: read.map(({ place }) => place), stackSize: total };
+  const labelled = read.map(({ name, written, decoded, source }) => {
+    const truth = truths.next({ name, written }, { ...source, ...selection });
+    return { name, source: source.name, decoded, truth: truth?.kind === 'events' ? source.truth : truth };
   });
   const drawn = labelled[0]?.truth?.kind === 'events' ? labelled : balanced(labelled, seed);
   return { count: drawn.length, context: contextOf(truths.finish(), drawn), at: async (position) => drawn[position] };

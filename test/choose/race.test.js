@@ -62,6 +62,15 @@ test("a classifier's usual geometry stays against one that is five points better
   assert.ok(share >= 0.95, `it was kept in ${share}`);
 });
 
+test("a regressor's geometry changes where that cuts its error, however small the errors are", async () => {
+  const erring = (size) => ({
+    merits: Array.from({ length: 40 }, (_, i) => -size * (1 + (i % 3))),
+    advanceTo: async () => {},
+  });
+  const runners = [erring(0.01), erring(0.001)];
+  assert.equal((await race(runners, geometry)).winner, runners[1]);
+});
+
 test('a rival that is far ahead on too few samples leaves the question open', async () => {
   const fixed = (merits) => ({ merits, advanceTo: async () => {} });
   const runners = [[0, 0, 0, 0, 0, 0, 0, 1], ...Array(10).fill([0, 0, 0, 0, 0, 0, 0, 0]), Array(8).fill(1)].map(fixed);
