@@ -1,9 +1,10 @@
 # yaml-language-server: $schema=pipeline.schema.json
-description: An npy or npz array, or each of a stack, transposed and cast to fit; the values untouched.
+description: An array, a table's row, or each of a stack, transposed and cast to fit; the values untouched.
 adjustable: [layout, dtype]
-optional: [color, normalize]
+optional: [color, normalize, reshape]
 stages:
   - read-array
   - color: { order: rgb }
   - standardize: { method: none }
   - normalize
+  - reshape: { shape: -1 }

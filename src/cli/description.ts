@@ -62,6 +62,17 @@ export function linesOf(description: Description): string[] {
         'Outputs:',
         ...table(description.outputs.map(portRow)),
       ];
+    case 'picture':
+      return [`${description.format} picture, ${description.width} wide and ${description.height} high`];
+    case 'container':
+      return [
+        `A ${description.format} that holds:`,
+        ...table([
+          ...Object.entries(description.sources).map(([extension, count]) => [extension, counted(count, 'file')]),
+          ...(description.otherFiles > 0 ? [['not read', counted(description.otherFiles, 'file')]] : []),
+          ...(description.fields.length > 0 ? [['fields', description.fields.join(', ')]] : []),
+        ]),
+      ];
     case 'aipp':
       return description.blocks.flatMap((fields) => [
         `AIPP for input ${fields.related_input_name ?? fields.related_input_rank ?? 0}:`,

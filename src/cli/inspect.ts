@@ -5,7 +5,7 @@ import { type Printing, printResult, printWarnings } from './terminal.js';
 export const inspectCommand = (program: Command): Command =>
   program
     .command('inspect')
-    .description('describe a model, an array or recording, an AIPP config or a prepared dataset')
+    .description('describe a model, an AIPP config, a prepared dataset, or any input')
     .argument('<file>')
     .addHelpText(...example('tensorprep inspect resnet50.onnx'))
     .action(async (path: string, options: Printing) => {

@@ -20,6 +20,13 @@ function shape(text: string): (number | null)[] {
   return words.map((word) => (Number(word) > 0 ? Number(word) : null));
 }
 
+function lengths(text: string): number[] {
+  const words = text.replace(/[[\]()\s]/g, '').split(/[,x]/i);
+  if (!words.every((word) => /^[1-9]\d*$/.test(word)))
+    throw new InvalidArgumentError('Expected the lengths of one sample, such as 28,28.');
+  return words.map(Number);
+}
+
 function fraction(text: string): number {
   const value = text.endsWith('%') ? Number(text.slice(0, -1)) / 100 : Number(text);
   if (text.trim() === '' || !(value >= 0 && value <= 1))
@@ -67,6 +74,7 @@ const groups = {
     labelOffset: ['--label-offset <n>', "what to take from the model's index to get a label", offset],
     key: ['--key <name>', 'which array of an npz, HDF5 or MAT file'],
     inputAxes: ['--input-axes <names>', "a name for each of an array's axes, such as sample,time,channel", commaList],
+    inputShape: ['--input-shape <lengths>', 'the shape of one sample in a flat row or a headerless file', lengths],
   },
   Model: {
     model: ['--model <file>', 'the model whose input the tensors must fit'],
@@ -179,6 +187,7 @@ export const SAMPLE_OPTIONS: OptionName[] = [
 export const RECIPE_OPTIONS: OptionName[] = [
   'key',
   'inputAxes',
+  'inputShape',
   'model',
   'modelInput',
   'shape',

@@ -9,7 +9,7 @@ import { reserveFile } from '../store/user-files.js';
 /** Tables beside the samples are their labels more often than samples themselves. */
 function isSampleName(name: string): boolean {
   const format = claimedFormat(name);
-  return format ? !format.oftenLabels : isPictureName(name);
+  return format ? !format.oftenLabels && !format.anyBytes : isPictureName(name);
 }
 
 /** Writes a val_map alone. */

@@ -5,6 +5,10 @@ const HEAD_BYTES = 520;
 
 type Medium = 'picture' | 'signal';
 
+export const PICKLE = 'a Python pickle';
+export const INSTEAD_OF_PICKLE =
+  "For CIFAR, download the binary version. For MNIST, take the idx files or Keras' mnist.npz. Save other arrays with numpy.save.";
+
 /** Each pattern is matched against the file's first bytes, read as Latin-1. The first match wins. */
 const signatures: [pattern: string, kind: string, holds?: Medium][] = [
   ['\\x93NUMPY', 'a numpy array'],
@@ -20,7 +24,7 @@ const signatures: [pattern: string, kind: string, holds?: Medium][] = [
   ['SQLite format 3\\0', 'an SQLite database'],
   ['TDS[mh][^ -~]', 'a TDMS file'],
   ['SIMPLE  = +T', 'a FITS file'],
-  ['\\x80[\\x02-\\x05]', 'a Python pickle'],
+  ['\\x80[\\x02-\\x05]', PICKLE],
   ['.{8}\\{"(__metadata__|[^"]+":\\{"dtype")', 'a safetensors file'],
   ['GGUF[\\x01-\\x03]', 'a GGUF model'],
   ['.{4}TFL3', 'a TFLite model'],

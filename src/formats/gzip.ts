@@ -2,7 +2,8 @@
 import { createRequire } from 'node:module';
 import type { Gunzip } from 'minizlib';
 import { DataError } from '../errors.js';
-import { type Bytes, startsWith } from './bytes.js';
+import { byteSize } from '../wording.js';
+import { type Bytes, memoryBytes, startsWith } from './bytes.js';
 
 /** This much expands to 66 MB at the very most. */
 const STEP_BYTES = 1 << 16;
@@ -61,3 +62,26 @@ export class GzipCursor {
     this.#gunzip.close();
   }
 }
+
+/** The content goes to a temporary file before it is read. */
+const MAX_CONTENT_BYTES = 2 ** 32;
+/** Labels are held in memory. */
+const MAX_HELD_BYTES = 256e6;
+
+/** All of the content, in pieces. The last comes only if the checksum holds. */
+export function* gunzipped(file: Bytes, limit = MAX_CONTENT_BYTES): Generator<Uint8Array> {
+  const cursor = new GzipCursor();
+  try {
+    for (let chunk = cursor.next(file, Infinity); chunk; chunk = cursor.next(file, Infinity)) {
+      if (cursor.position > limit)
+        throw new DataError(`expands to over ${byteSize(limit)}, which is the limit for a gzip file. Unpack it.`);
+      yield Buffer.from(chunk);
+    }
+  } finally {
+    cursor.close();
+  }
+}
+
+/** For a small file, such as one of labels, that may be compressed. */
+export const contentOf = (file: Bytes): Bytes =>
+  isGzip(file) ? memoryBytes(Buffer.concat([...gunzipped(file, MAX_HELD_BYTES)])) : file;

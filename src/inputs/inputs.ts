@@ -22,6 +22,7 @@ import { isReader, type Probe, type Reader } from '../stages/read/reader.js';
 import type { TensorSpec } from '../tensor/tensor.js';
 import { holdsArrivals, withAnnotations } from './annotations.js';
 import { readInputKind } from './input-kind.js';
+import { readOwnLabels } from './own-labels.js';
 import { readerOf, searchOf } from './source-reader.js';
 import { chooseSamples } from './stack.js';
 
@@ -69,6 +70,7 @@ async function labelsFor({ chains }: Pipeline, options: InputOptions): Promise<L
   const first = chain?.[0];
   if (!first || !isReader(first.stage)) return parseLabels(labels, { cut: false });
   const search = searchOf({ reader: first.stage, readerOptions: {} });
+  if (labels === undefined && labelColumn === undefined) return readOwnLabels(first.stage, options);
   if (!search.cut || labels !== undefined || labelColumn === undefined || select) return parseLabels(labels, search);
   const { own } = await findSources([input].flat(), { ...search, avoid: [output], labels: { column: labelColumn } });
   return own ? undefined : { kind: 'inside', place: `column:${labelColumn}` };

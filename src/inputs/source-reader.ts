@@ -29,9 +29,10 @@ export function searchOf({
   reader,
   readerOptions,
   wantedChannels,
-}: SourceReader): Pick<Choosing, 'accepts' | 'group' | 'cut'> {
+}: SourceReader): Pick<Choosing, 'accepts' | 'straysAmong' | 'group' | 'cut'> {
   return {
     accepts: (file) => reader.accepts(file.name, readerOptions, (look) => peek(file, look)),
+    straysAmong: reader.straysAmong,
     group: reader.group && ((files) => reader.group?.(files, readerOptions, peek, wantedChannels) ?? files),
     cut: reader.reads !== 'picture',
   };

@@ -1,12 +1,26 @@
-// Resampling by a ratio of whole numbers, with the low-pass filter of scipy.signal.resample_poly.
+// Resampling by a ratio of whole numbers, with the low-pass filter of scipy.signal.resample_poly or of soxr.
 import { copyIn, kernel } from './memory.js';
 
-const KAISER_BETA = 5;
+/**
+ * Each is a sinc under a Kaiser window. `cutoff` is a share of the lower rate's Nyquist frequency, and `reach` is half the
+ * window's length, in samples at that rate. soxr's figures are fitted to its response to an impulse.
+ */
+const FILTERS = {
+  scipy: { cutoff: 1, beta: 5, reach: 10 },
+  'soxr-hq': { cutoff: 0.95687, beta: 13.04, reach: 97 },
+};
+export type ResamplingMethod = keyof typeof FILTERS;
+
 /** The filter has twenty taps for each unit of the larger term. */
 const SHORT_TERM = 10_000;
-export const MAX_TERM = 200_000;
+const MAX_TERM = 200_000;
+
+/** A longer filter takes only simpler ratios, so that it has no more taps. */
+export const maxTermOf = (method: ResamplingMethod): number =>
+  Math.floor((MAX_TERM * FILTERS.scipy.reach) / FILTERS[method].reach);
 
 export interface Polyphase {
+  method: ResamplingMethod;
   up: number;
   down: number;
   /** At the raised rate; the middle one is at `half`. */
@@ -49,18 +63,17 @@ function besselI0(x: number): number {
 /** A dataset of short clips asks for the same filter for every file. */
 let latest: Polyphase | undefined;
 
-export function polyphase(up: number, down: number): Polyphase {
-  if (latest?.up === up && latest.down === down) return latest;
+export function polyphase(up: number, down: number, method: ResamplingMethod = 'scipy'): Polyphase {
+  if (latest?.up === up && latest.down === down && latest.method === method) return latest;
   const period = Math.max(up, down);
-  const half = 10 * period;
+  const { cutoff, beta, reach } = FILTERS[method];
+  const half = reach * period;
   const taps = Float64Array.from({ length: 2 * half + 1 }, (_, i) => {
-    const angle = (Math.PI * (i - half)) / period;
-    return (
-      (angle === 0 ? 1 : Math.sin(angle) / angle) * besselI0(KAISER_BETA * Math.sqrt(1 - ((i - half) / half) ** 2))
-    );
+    const angle = (Math.PI * cutoff * (i - half)) / period;
+    return (angle === 0 ? 1 : Math.sin(angle) / angle) * besselI0(beta * Math.sqrt(1 - ((i - half) / half) ** 2));
   });
   const sum = taps.reduce((a, b) => a + b);
-  latest = { up, down, half, taps: taps.map((tap) => (tap * up) / sum) };
+  latest = { method, up, down, half, taps: taps.map((tap) => (tap * up) / sum) };
   return latest;
 }
 

@@ -18,7 +18,10 @@ export interface AnnotationLabels {
   file?: string;
 }
 
-export type LabelSpec = { kind: 'none' } | ListedLabels | { kind: 'inside'; place: string } | AnnotationLabels;
+export type LabelSpec = ({ kind: 'none' } | ListedLabels | { kind: 'inside'; place: string } | AnnotationLabels) & {
+  /** The file that names the classes, where the labels' format has one. */
+  classes?: string;
+};
 
 export const OWN_ANNOTATIONS: AnnotationLabels = { kind: 'annotations', place: 'annotations' };
 

@@ -88,6 +88,7 @@ export async function createTransform(pipeline: PipelineGiven, given: TransformO
     const context: ReadContext = {
       files: { bytes: () => bytes },
       spool: spoolInMemory,
+      spoolPart: () => spoolInMemory,
       decoder,
       wantedChannels: recipe.wantedChannels,
       count,

@@ -118,7 +118,7 @@ export async function chooseSources(options: SampleOptions, choosing: Choosing):
   const chosen = new Set(group ? listed : []);
   const all = group ? [...grouped, ...found.sources.filter((file) => !chosen.has(file))] : found.sources;
   const candidates = sample ? grouped : grouped.slice(0, limit);
-  const choice = { labels, classes, labelColumn, task };
+  const choice = { labels, classes: classes ?? labels?.classes, labelColumn, task };
   const { sources, labelling } = labelSources(candidates, choice, { all, cut, own: found.own });
   if (labelling.classOrigin === 'folders') checkClassFolders(found, labelling.classes);
   const whole = stacks && grouped.length === 1;

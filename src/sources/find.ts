@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { DataError } from '../errors.js';
-import { kindOfFile } from '../formats/file-kind.js';
+import { INSTEAD_OF_PICKLE, kindOfFile, PICKLE } from '../formats/file-kind.js';
 import { compareBytewise, isHidden } from '../formats/folder.js';
 import type { FieldTable } from '../labels/fields.js';
 import { itemAt } from '../lists.js';
@@ -23,6 +23,9 @@ export interface FoundSources {
 
 const SPLIT = /(?<=^|[/_.-])(train|val|test)(?=(id|idation|ing)?\d*[/_.-])/i;
 
+/** So few files of arrays are more likely a dataset's splits than its samples. */
+const FEW_STACKS = 10;
+
 const isContainerName = (name: string) => !isHidden(name) && containers.some(({ named }) => named?.test(name));
 
 /** A folder with no loose samples stands for the containers in it, as shards are downloaded. */
@@ -39,8 +42,9 @@ async function partsOf(input: string, search: SourceSearch): Promise<InputConten
   return parts;
 }
 
-function splitsWarning(parts: readonly InputContents[], inputs: readonly string[]): string[] {
-  const splits = new Set(parts.flatMap(({ shown = '' }) => SPLIT.exec(shown)?.[1]?.toLowerCase() ?? []));
+function splitsWarning(names: readonly string[], inputs: readonly string[]): string[] {
+  const usual = names.map((name) => name.replace('data_batch', 'train').replace('t10k', 'test'));
+  const splits = new Set(usual.flatMap((name) => SPLIT.exec(name)?.[1]?.toLowerCase() ?? []));
   if (splits.size < 2) return [];
   return [
     `${some(inputs)} holds the splits ${[...splits].join(' and ')}, and all are taken. For one, give only its files as --input.`,
@@ -78,6 +82,7 @@ function nothingIn(inputs: readonly string[], parts: readonly InputContents[], s
   const kinds = parts.flatMap(({ input, strays }) =>
     strays.slice(0, 20).flatMap((name) => {
       const kind = !isHidden(name) && peek({ name, root: input }, kindOfFile);
+      if (kind === PICKLE) return `${name} is ${kind}, which is never loaded. ${INSTEAD_OF_PICKLE}`;
       return kind ? `${name} is ${kind}, which this pipeline does not read.` : [];
     }),
   );
@@ -91,13 +96,17 @@ export async function findSources(inputs: readonly string[], search: SourceSearc
   for (const input of inputs) parts.push(...(await partsOf(input, search)));
   keepApart(parts);
   // One folder's list may be very long, so it is not copied.
-  const sources = parts.length === 1 ? itemAt(parts, 0).sources : parts.flatMap((part) => part.sources);
-  const strays = parts.flatMap((part) => part.strays);
+  const accepted = parts.length === 1 ? itemAt(parts, 0).sources : parts.flatMap((part) => part.sources);
+  const others = new Set(search.straysAmong?.(accepted));
+  const sources = others.size > 0 ? accepted.filter((source) => !others.has(source)) : accepted;
+  const strays = parts.flatMap((part) => part.strays).concat([...others].map(({ name }) => name));
   if (sources.length === 0) throw nothingIn(inputs, parts, strays);
+  const stacks =
+    search.cut && inputs.length === 1 && sources.length <= FEW_STACKS ? sources.map(({ name }) => basename(name)) : [];
   return {
     sources: sources.sort((a, b) => compareBytewise(a.name, b.name)),
     strays,
     own: ownLabels(parts, inputs),
-    warnings: splitsWarning(parts, inputs),
+    warnings: splitsWarning([...parts.flatMap(({ shown }) => shown ?? []), ...stacks], inputs),
   };
 }

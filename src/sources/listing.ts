@@ -6,6 +6,7 @@ import { type Bytes, memoryBytes, withFile } from '../formats/bytes.js';
 import { kindOfFile } from '../formats/file-kind.js';
 import { stemOf } from '../formats/file-name.js';
 import { checkEncoding, isHidden } from '../formats/folder.js';
+import { isGzip } from '../formats/gzip.js';
 import { type Fields, isMetadataName, readMetadata } from '../formats/tables/records.js';
 import { isCompressed } from '../formats/tar.js';
 import { statGiven } from '../formats/text.js';
@@ -17,6 +18,8 @@ import { groupByKey, isNote, readNote } from './webdataset.js';
 
 export interface SourceSearch {
   accepts(file: Source): boolean;
+  /** Those of the accepted files that, among the others, are no sources. */
+  straysAmong?(files: readonly Source[]): Source[];
   /** Paths that are no sources though they lie in the input: the output, or the labels. */
   avoid: readonly (string | undefined)[];
   /** Whether a source may be cut into several samples, as an array or a recording may. */
@@ -44,9 +47,9 @@ export interface InputContents {
 
 function containerOf(path: string, file: Bytes | undefined): Container | undefined {
   const container = containers.find((each) => each.holds(path, file));
-  if (container || !file || !isCompressed(file)) return container;
+  if (container || !file || !isCompressed(file) || isGzip(file)) return container;
   throw new DataError(
-    `is ${kindOfFile(file) ?? 'compressed'}. Of compressed files only zip and tar.gz are read. Unpack it first.`,
+    `is ${kindOfFile(file) ?? 'compressed'}. Of compressed files only zip and gzip are read. Unpack it first.`,
   );
 }
 

@@ -55,6 +55,7 @@ export class OpenSources {
     const opened = await openSource(itemAt(plan.outputs, 0).steps, source, {
       files,
       spool,
+      spoolPart: (part) => spoolAt(this.#workspace.spoolOf(`${source.name}\0${part}`), files),
       lendBuffer: this.#allocate,
       decoder,
       count,

@@ -132,7 +132,7 @@ test('an entry that climbs out, expands past the limit or cannot be expanded is 
     find(file('a.tgz', gzipSync(tarOf([['a.ppm', Buffer.alloc(9), 3e9]])))),
     dataError(/a.ppm expands to 3.0 GB; the limit/),
   );
-  await assert.rejects(find(file('a.csv.gz', gzipSync('1,2'))), dataError(/only zip and tar.gz/));
+  await assert.rejects(find(file('a.csv.bz2', 'BZh91AY&SY')), dataError(/only zip and gzip/));
 
   const stating = (size) => {
     const zip = Buffer.from(packed['all.zip']);

@@ -16,9 +16,10 @@ export async function withSource<T>(
 ): Promise<T> {
   const { count, warn } = new Notes();
   try {
-    return await withOpenFiles((files) =>
-      use({ files, spool: spoolUnnamed(files), decoder: 'auto', count, warn, ...given }),
-    );
+    return await withOpenFiles((files) => {
+      const spool = spoolUnnamed(files);
+      return use({ files, spool, spoolPart: () => spool, decoder: 'auto', count, warn, ...given });
+    });
   } catch (error) {
     throw located(name, error);
   }

@@ -28,6 +28,8 @@ export interface RecipeOptions extends ModelOptions {
   key?: string;
   /** A name for each axis of an array, such as sample, time, channel. */
   inputAxes?: readonly string[];
+  /** The shape of one sample in a flat row or a headerless file. */
+  inputShape?: readonly number[];
 }
 
 /** What a call, or the search, changes in a pipeline. */
@@ -36,10 +38,26 @@ export interface RecipeChanges extends Omit<RecipeOptions, keyof ModelOptions | 
   set?: readonly Setting[];
 }
 
-export function readChanges({ emit, set, quantize, processor, key, inputAxes }: RecipeOptions): RecipeChanges {
+export function readChanges({
+  emit,
+  set,
+  quantize,
+  processor,
+  key,
+  inputAxes,
+  inputShape,
+}: RecipeOptions): RecipeChanges {
   const terms = typeof quantize === 'object' && Object.entries(quantize).filter(([, value]) => value !== undefined);
   const stated = terms ? terms.map((term) => term.join('=')).join() : quantize?.toString();
-  return { emit, set: parseSettings(set), quantize: stated, processor, key, inputAxes: inputAxes?.slice() };
+  return {
+    emit,
+    set: parseSettings(set),
+    quantize: stated,
+    processor,
+    key,
+    inputAxes: inputAxes?.slice(),
+    inputShape: inputShape?.slice(),
+  };
 }
 
 export interface Recipe {
@@ -99,6 +117,7 @@ export function readRecipe(
   const flags = [
     ['--key', 'key', options.key],
     ['--input-axes', 'axes', options.inputAxes],
+    ['--input-shape', 'sampleShape', options.inputShape],
     ['--labels', 'labels', ownLabels],
   ] as const;
   const configured = applySettings(

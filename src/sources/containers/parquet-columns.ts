@@ -39,10 +39,7 @@ export function sampleColumn({ children }: SchemaTree, sounds: boolean): SchemaT
   const choices = [...(sounds ? [named(/^audio/i)] : []), ...usual, named(/^audio/i), inputs, files];
   const likely = choices.find((columns) => columns.length > 0) ?? [];
   const [column, other] = likely;
-  if (!column)
-    throw new DataError(
-      `has no column of pictures or sounds, only ${some(children.map(nameOf), 10)}. Save a table of numbers as CSV or npy.`,
-    );
+  if (!column) throw new DataError(`has no column of pictures or sounds, only ${some(children.map(nameOf), 10)}.`);
   if (other)
     throw new DataError(
       `has files in the columns ${some(likely.map(nameOf), 10)}, and does not say which are the samples. Save it with only that column, or with that one called image.`,

@@ -60,7 +60,11 @@ let current: { identity: string; metadata: FileMetaData; place?: string; chunk?:
 export const parquet: Container = {
   name: 'parquet',
   named: /\.parquet$/i,
-  holds: (path, file) => file !== undefined && (isParquet(file) || extensionOf(path) === '.parquet'),
+  // A table with no files in it is one source, of arrays.
+  holds: (path, file) =>
+    file !== undefined &&
+    (isParquet(file) || extensionOf(path) === '.parquet') &&
+    readFooter(file).schema.children.some(holdsFiles),
   async *entries(path, { anyOrder, labels, nameClasses }) {
     const file = new FileBytes(path);
     try {

@@ -1,9 +1,13 @@
 // What the readers of arrays and of signals share: finding a source's format, and making sources of files.
-import { UsageError } from '../../errors.js';
+import { DataError, UsageError } from '../../errors.js';
+import type { Bytes } from '../../formats/bytes.js';
+import { extensionOf } from '../../formats/file-name.js';
+import { gunzipped, isGzip } from '../../formats/gzip.js';
+import { TINY_LABELS } from '../../formats/tiny-labels.js';
 import type { Source } from '../../sources/source.js';
 import type { DataFile, DataFormat } from './formats/format.js';
 import { claimedFormat, dataFormats, formatOf, signedFormat } from './formats/index.js';
-import type { Peek, ReadContext } from './reader.js';
+import type { OwnLabels, Peek, ReadContext } from './reader.js';
 
 /** A file that has no format of its own may be part of a record that has one. */
 export function checkIsNoPart(file: Source): void {
@@ -13,11 +17,46 @@ export function checkIsNoPart(file: Source): void {
   }
 }
 
-export function openFile(source: Source, { files }: ReadContext): { format: DataFormat; file: DataFile } {
+/** A file with no header could start as gzip does. */
+const isPacked = (name: string, bytes: Bytes) =>
+  isGzip(bytes) && (extensionOf(name) === '.gz' || !claimedFormat(name)?.anyBytes);
+
+export async function openFile(source: Source, context: ReadContext): Promise<{ format: DataFormat; file: DataFile }> {
   const first = source.files?.[0] ?? source;
-  const bytes = files.bytes(first);
+  const stored = context.files.bytes(first);
+  const joined = source.files && dataFormats.find(({ partsNamed }) => partsNamed?.test(first.name));
+  if (joined) return { format: joined, file: { source, bytes: stored } };
+  const bytes = isPacked(first.name, stored) ? await context.spoolPart('gzip')(() => gunzipped(stored)) : stored;
   if (!claimedFormat(first.name) && !signedFormat(bytes)) checkIsNoPart(first);
-  return { format: formatOf(first.name, bytes), file: { source, bytes } };
+  const format = formatOf(first.name, bytes);
+  if (bytes !== stored && !format.openArray)
+    throw new DataError(`is a ${format.title} recording compressed with gzip. Unpack it first.`);
+  return { format, file: { source, bytes } };
+}
+
+/** Whether a file in a folder is of the format that its name claims, as far as that decides if it is a source. */
+export function takenFormat(name: string, peek: (look: (bytes: Bytes) => boolean) => boolean | undefined) {
+  const format = claimedFormat(name);
+  return format?.isSource && peek(format.isSource) === false ? undefined : format;
+}
+
+/**
+ * Files with no header are samples only where most files are such, and a table among them then holds their labels.
+ * Parts of a source have tables beside them too.
+ */
+export function straysAmong(files: readonly Source[]): Source[] {
+  const isBare = ({ name }: Source) =>
+    claimedFormat(name)?.anyBytes ?? dataFormats.some(({ partsNamed }) => partsNamed?.test(name));
+  const bare = files.filter(isBare);
+  if (bare.length === 0) return [];
+  const others = files.filter((file) => !isBare(file) && !file.name.endsWith(TINY_LABELS));
+  if (bare.length <= others.length) return bare;
+  return files.filter(({ name }) => claimedFormat(name)?.oftenLabels);
+}
+
+export function ownLabelsOf(file: Source, peek: Peek): OwnLabels | undefined {
+  const claimed = claimedFormat(file.name) ?? dataFormats.find(({ partsNamed }) => partsNamed?.test(file.name));
+  return peek(file, (bytes) => (signedFormat(bytes) ?? claimed)?.ownLabels?.(file, bytes));
 }
 
 /** Each format sees the files that claim it by their name, and those that claim none. */

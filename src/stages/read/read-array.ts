@@ -13,9 +13,10 @@ import { transpose } from '../../tensor/transpose.js';
 import { byteSize, grouped } from '../../wording.js';
 import type { Reporter } from '../stage.js';
 import { castTo } from '../value/cast.js';
-import { groupFiles, openFile } from './data-files.js';
-import type { OpenedArray } from './formats/format.js';
-import { claimedFormat, dataFormats } from './formats/index.js';
+import { groupFiles, openFile, ownLabelsOf, straysAmong, takenFormat } from './data-files.js';
+import { modelsOwnOrder, unflattened } from './flat-rows.js';
+import type { DataFile, DataFormat, ModelInputType, OpenedArray } from './formats/format.js';
+import { dataFormats } from './formats/index.js';
 import { labelPlaceOf } from './label-places.js';
 import { fileOptions, nameList } from './options.js';
 import { type ArrayReader, type ReadContext, samplesPerUnit } from './reader.js';
@@ -27,6 +28,10 @@ const MAX_RESIDENT_ELEMENTS = 2 ** 22;
 const CACHED_ELEMENTS = 2 ** 15;
 const arrayFormats = dataFormats.filter(({ openArray }) => openArray);
 
+const lengths = z
+  .union([z.int().min(1), z.array(z.int().min(1)).min(1)], { error: 'expected lengths such as 28,28' })
+  .transform((given) => [given].flat());
+
 const options = z.strictObject({
   ...fileOptions,
   axes: nameList
@@ -37,6 +42,16 @@ const options = z.strictObject({
     .optional()
     .describe('Where a stack keeps its labels (`--labels`): `key:y` for another array, or `column:-1` of a table.'),
   shape: z.array(z.int().min(1)).optional().describe("A sample's shape. By default, that of the first."),
+  sampleShape: lengths
+    .optional()
+    .describe("The shape of the sample in a flat row or a headerless file (`--input-shape`). By default the model's."),
+  stored: z.enum(dtypes).optional().describe("The type of a headerless file's values. By default its size tells."),
+  rowLength: z.int().min(1).optional().describe('How many values a headerless sample has, which the planner fills in.'),
+  step: z
+    .int()
+    .min(1)
+    .optional()
+    .describe('How many values lie between the starts of the samples in a headerless file, where they overlap.'),
   dtype: z
     .enum(dtypes)
     .optional()
@@ -50,22 +65,42 @@ const options = z.strictObject({
 });
 type Options = z.output<typeof options>;
 
-async function openStack(
-  source: Source,
+async function openArray(
+  { format, file }: { format: DataFormat; file: DataFile },
   options: Options,
   context: ReadContext,
   skipValues = false,
 ): Promise<OpenedArray> {
-  const { format, file } = openFile(source, context);
   if (!format.openArray) throw new DataError(`is a ${format.title} recording, which the pipeline signal reads`);
   const choice = { ...options, labels: labelPlaceOf(options.labels), skipValues };
-  return format.openArray(file, choice, skipValues ? { ...context, spool: spoolHead } : context);
+  const opened = await format.openArray(file, choice, skipValues ? { ...context, spool: spoolHead } : context);
+  return options.sampleShape ? unflattened(opened, options.sampleShape) : opened;
+}
+
+const openStack = async (source: Source, options: Options, context: ReadContext, skipValues = false) =>
+  openArray(await openFile(source, context), options, context, skipValues);
+
+/** Opens the first source, and settles what it leaves open: a headerless file's type, and a flat row's shape. */
+async function openFirst(source: Source, given: Options, context: ReadContext, input: ModelInputType) {
+  const found = await openFile(source, context);
+  const settled = found.format.settle?.(found.file, { ...given, labels: undefined }, input) ?? {};
+  const opened = await openArray(found, { ...given, ...settled }, context);
+  const isStated = given.sampleShape ?? settled.sampleShape ?? (found.format.settle ? undefined : given.axes);
+  const sampleShape = isStated ? undefined : modelsOwnOrder(opened, input.shape, Boolean(found.format.settle));
+  if (!sampleShape) return { stack: opened, settled };
+  return { stack: unflattened(opened, sampleShape), settled: { ...settled, sampleShape } };
+}
+
+/** Beside a sample's shape, the names may be of that sample's axes alone. */
+function axesOf(stack: OpenedArray, { axes, sampleShape }: Options, wanted: ModelInputType['shape']): string[] {
+  const { shape } = stack.array;
+  if (!axes) return guessAxes(stack, wanted?.slice(1));
+  const lacksSample = stack.rows && sampleShape?.length === axes.length;
+  return statedAxes(lacksSample ? [SAMPLE, ...axes] : axes, shape);
 }
 
 /** The axis of samples, or -1 where the array is one sample. */
-function sampleAxisOf(opened: OpenedArray, { axes }: Options): number {
-  return (axes ? statedAxes(axes, opened.array.shape) : guessAxes(opened, undefined)).indexOf(SAMPLE);
-}
+const sampleAxisOf = (opened: OpenedArray, options: Options) => axesOf(opened, options, undefined).indexOf(SAMPLE);
 
 /** Several numbers beside an array that is one sample are that sample's row. */
 function labelsFor(labels: StoredLabels, count: number, isStack: boolean): StoredLabels {
@@ -138,23 +173,28 @@ export const readArray: ArrayReader<Options> = {
   options,
   unhashed: ['warnIfRounded'],
   reads: 'array',
-  accepts: (name) => claimedFormat(name)?.openArray !== undefined,
+  accepts: (name, _, peek) =>
+    takenFormat(name, peek)?.openArray !== undefined || arrayFormats.some(({ partsNamed }) => partsNamed?.test(name)),
+  straysAmong,
+  ownLabels: ownLabelsOf,
   group: (files, { key, labels }, peek) => groupFiles(arrayFormats, files, { key, labels: labelPlaceOf(labels) }, peek),
   describe({ axes = [], shape = [], dtype = 'float64' }) {
     return { dtype, shape, axes: axes.filter((axis) => axis !== SAMPLE) };
   },
   async probe(source, given, context, demand) {
-    const stack = await openStack(source, given, context);
+    const { stack, settled } = await openFirst(source, given, context, demand);
     const { shape, dtype } = stack.array;
-    const axes = given.axes ? statedAxes(given.axes, shape) : guessAxes(stack, demand.shape?.slice(1));
+    const axes = axesOf(stack, { ...given, ...settled }, demand.shape);
     const sample = shape.filter((_, axis) => axes[axis] !== SAMPLE);
     if (shape.includes(0)) throw new DataError(`is ${formatShape(shape)}, and so empty`);
     const asked = given.dtype ?? (demand.dtype && isFloat(demand.dtype) && isFloat(dtype) ? demand.dtype : undefined);
     // Integers refuse a value that they cannot hold, and 64-bit floats hold all others.
     const mayRound = !asked && isFloat(dtype) && dtype !== 'float64';
-    const options = { axes, shape: given.shape ?? sample, dtype: asked ?? dtype };
+    const options = { ...settled, axes, shape: given.shape ?? sample, dtype: asked ?? dtype };
+    const channels = axes.includes('channel') && stack.axes ? stack.about?.channels : undefined;
     const whole = !given.axes && !demand.shape && !axes.includes(SAMPLE) && lengthsOf(shape).length > 1;
     return {
+      spec: channels && { ...this.describe(options), channels },
       options: mayRound ? { ...options, warnIfRounded: given.warnIfRounded ?? true } : options,
       assumption: whole
         ? `Each array is one sample. To split a stack, give --input-axes ${axes.with(0, SAMPLE)}.`

@@ -9,9 +9,9 @@ import { grouped } from '../../wording.js';
 import type { Marks } from '../signal/recording.js';
 import { axesNamed } from '../value/layout.js';
 import { ownRate, recordingOfArray } from './array-recording.js';
-import { groupFiles, openFile } from './data-files.js';
+import { groupFiles, openFile, takenFormat } from './data-files.js';
 import type { OpenedRecording, SignalChoice } from './formats/format.js';
-import { claimedFormat, dataFormats } from './formats/index.js';
+import { dataFormats } from './formats/index.js';
 import { labelPlaceOf } from './label-places.js';
 import { fileOptions, nameList } from './options.js';
 import type { ReadContext, SignalReader } from './reader.js';
@@ -20,6 +20,8 @@ import { type ChannelUnit, checkSameUnits, inUnits } from './units.js';
 /** How much longer than the other an axis must be to be taken for time. */
 const CLEARLY_LONGER = 4;
 const LABELS_PER_READ = 1 << 16;
+
+const signalFormats = dataFormats.filter(({ holdsSamples }) => !holdsSamples);
 
 const options = z.strictObject({
   ...fileOptions,
@@ -65,7 +67,7 @@ const options = z.strictObject({
       'Stored integers: scaled (audio to ±1, as soundfile reads it; EDF and WFDB to their units), or as they are.',
     ),
   formats: z
-    .array(z.enum(dataFormats.map(({ name }) => name)))
+    .array(z.enum(signalFormats.map(({ name }) => name)))
     .optional()
     .describe('What to take from a folder. By default, all.'),
 });
@@ -101,7 +103,7 @@ async function openRecording(
   context: ReadContext,
   skipValues = false,
 ): Promise<OpenedRecording> {
-  const { format, file } = openFile(source, context);
+  const { format, file } = await openFile(source, context);
   const choice = { ...choiceOf(options), skipValues };
   if (format.openRecording) {
     const opened = await format.openRecording(file, choice, context);
@@ -112,10 +114,10 @@ async function openRecording(
     return opened;
   }
   if (!format.openArray) throw new DataError(`is a ${format.title} file, which holds no recording`);
-  const { array, labels, about = {} } = await format.openArray(file, choice, context);
+  const { array, labels, timeAxis, about = {} } = await format.openArray(file, choice, context);
   const { sampleRate, channels = options.channels, start, station } = about;
   const rate = sampleRate ? ownRate(sampleRate, options.sampleRate, context.warn) : options.sampleRate;
-  const recording = recordingOfArray(array, timeAxisOf(array.shape, options.axes), channels, rate);
+  const recording = recordingOfArray(array, timeAxis ?? timeAxisOf(array.shape, options.axes), channels, rate);
   // A start is of no use without the rate that leads on from it.
   return { recording: { ...recording, start: rate ? start : undefined, station }, labels };
 }
@@ -157,7 +159,7 @@ function marksOf({ truth }: Source): Marks {
 
 export const readSignal: SignalReader<Options> = {
   name: 'read-signal',
-  summary: `Reads a recording of any length: ${dataFormats.map(({ title }) => title).join(', ')}.`,
+  summary: `Reads a recording of any length: ${signalFormats.map(({ title }) => title).join(', ')}.`,
   options,
   // The seismic pipelines state `rate`, and their datasets from before that option go on.
   neutral: { clock: 'rate' },
@@ -165,12 +167,12 @@ export const readSignal: SignalReader<Options> = {
   reads: 'signal',
   accepts(name, { formats }, peek) {
     const format =
-      claimedFormat(name) ??
+      takenFormat(name, peek) ??
       dataFormats.find(({ oftenUnnamed, recognises }) => oftenUnnamed && recognises && peek(recognises));
-    return format !== undefined && (formats?.includes(format.name) ?? true);
+    return format !== undefined && signalFormats.includes(format) && (formats?.includes(format.name) ?? true);
   },
   group: (files, options, peek, wantedChannels) =>
-    groupFiles(dataFormats, files, { ...choiceOf(options), wantedChannels }, peek),
+    groupFiles(signalFormats, files, { ...choiceOf(options), wantedChannels }, peek),
   describe: () => ({ dtype: 'float64', shape: [null, null], axes: ['channel', 'time'], continuous: true }),
   async probe(source, options, context, demand) {
     const opened = await openRecording(source, options, context);
@@ -199,7 +201,7 @@ export const readSignal: SignalReader<Options> = {
   async labels(source, options, context) {
     const [asksAnnotations, which] = ANNOTATIONS.exec(options.labels ?? 'annotations') ?? [];
     if (asksAnnotations) {
-      const { format, file } = openFile(source, context);
+      const { format, file } = await openFile(source, context);
       if (!format.annotations) throw new DataError(`is a ${format.title} file, which holds no annotations`);
       return format.annotations(file, which, choiceOf(options), context);
     }

@@ -39,6 +39,8 @@ export type DecoderChoice = 'auto' | 'sharp';
 export interface ReadContext extends Reporter {
   files: Files;
   spool: Spool;
+  /** A further spool for the source, by a name of its own. It holds all that it is given, even for a first look. */
+  spoolPart(name: string): Spool;
   decoder: DecoderChoice;
   /** May lend memory to read the file into. It is overwritten once the source is closed. */
   lendBuffer?(length: number): Uint8Array | undefined;
@@ -57,10 +59,17 @@ export interface Probe<Options> {
 /** Looks into a file; undefined where it cannot be read. */
 export type Peek = <T>(file: Source, look: (bytes: Bytes) => T) => T | undefined;
 
+/** A `place` for the reader's `labels` option, or the `path` of a label file. `classes` is a file that names them. */
+export type OwnLabels = ({ place: string } | { path: string }) & { classes?: string };
+
 interface ReaderStage<Options, Kind, Opened> extends Plannable<Options> {
   reads: Kind;
   /** Whether a file in a folder is a source, or a stray to pass over. */
   accepts(name: string, options: Options, peek: (look: (bytes: Bytes) => boolean) => boolean | undefined): boolean;
+  /** Those of the accepted files that, among the others, are no samples. */
+  straysAmong?(files: readonly Source[]): Source[];
+  /** Where the labels of a file's samples are, if its format has a rule for that. */
+  ownLabels?(file: Source, peek: Peek): OwnLabels | undefined;
   /** Makes sources of files, where a source is not simply a file. */
   group?(files: readonly Source[], options: Options, peek: Peek, wantedChannels?: readonly string[]): Promise<Source[]>;
   describe(options: Options): TensorSpec;

@@ -21,10 +21,11 @@ function couldBe(shape: readonly number[], wanted: readonly (number | null)[]): 
 
 /** Names the axes, and so decides whether the array is one sample or a stack. */
 export function guessAxes(
-  { array: { shape }, rows }: OpenedArray,
+  { array: { shape }, rows, axes }: OpenedArray,
   wanted: readonly (number | null)[] | undefined,
 ): string[] {
   const named = (sampleAxis: number) => shape.map((_, axis) => (axis === sampleAxis ? SAMPLE : `axis${axis}`));
+  if (axes) return axes;
   if (rows) return named(0);
   if (!wanted || couldBe(shape, wanted)) return named(-1);
   const candidates = [...shape.keys()].filter((axis) => couldBe(shape.toSpliced(axis, 1), wanted));

@@ -7,7 +7,21 @@ import { mel } from './mel.js';
 import { mfcc } from './mfcc.js';
 import { resample } from './resample.js';
 import { spectrogram } from './spectrogram.js';
+import { stackFrames } from './stack-frames.js';
 import { trim } from './trim.js';
 import { window } from './window.js';
 
-export const signalStages = [channels, trim, detrend, filter, resample, window, spectrogram, mel, log, mfcc, fixLength];
+export const signalStages = [
+  channels,
+  trim,
+  detrend,
+  filter,
+  resample,
+  window,
+  spectrogram,
+  mel,
+  log,
+  mfcc,
+  fixLength,
+  stackFrames,
+];

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { DataError } from '../../errors.js';
 import { isSameRate } from '../../formats/miniseed/runs.js';
 import { scratchFloats, temporarily } from '../../kernels/memory.js';
-import { applyPolyphase, MAX_TERM, type Polyphase, polyphase, ratioOf } from '../../kernels/polyphase.js';
+import { applyPolyphase, maxTermOf, type Polyphase, polyphase, ratioOf } from '../../kernels/polyphase.js';
 import { grouped } from '../../wording.js';
 import { rateOf, readBridged, type Trace } from './recording.js';
 import { defineRecordingStage } from './recording-stage.js';
@@ -37,19 +37,26 @@ function resampled(trace: Trace, filter: Polyphase, finite: boolean): Trace {
 
 export const resample = defineRecordingStage({
   name: 'resample',
-  summary: 'Changes the sample rate, with the anti-aliasing filter of scipy.signal.resample_poly.',
+  summary: 'Changes the sample rate, with the anti-aliasing filter of scipy.signal.resample_poly or of soxr.',
   role: 'geometry',
-  options: z.strictObject({ rate: z.number().positive().optional().describe('In Hz. Without it, nothing is done.') }),
+  options: z.strictObject({
+    rate: z.number().positive().optional().describe('In Hz. Without it, nothing is done.'),
+    method: z
+      .enum(['scipy', 'soxr-hq'])
+      .default('scipy')
+      .describe("soxr-hq follows soxr's high quality, which librosa and Hugging Face's datasets use."),
+  }),
+  neutral: { method: 'scipy' },
   describe: (input, { rate }) => (rate ? { ...input, sampleRate: rate } : input),
-  record(input, { rate }) {
+  record(input, { rate, method }) {
     if (!rate || isSameRate(rate, rateOf(input))) return input;
     const ratio = ratioOf(rate / rateOf(input));
-    if (!ratio)
+    if (!ratio || Math.max(ratio.up, ratio.down) > maxTermOf(method))
       throw new DataError(
-        `${rateOf(input)} Hz and ${rate} Hz are in no ratio of whole numbers up to ${grouped(MAX_TERM)}`,
+        `${rateOf(input)} Hz and ${rate} Hz are in no ratio of whole numbers up to ${grouped(maxTermOf(method))}`,
       );
     const { up, down } = ratio;
-    const filter = polyphase(up, down);
+    const filter = polyphase(up, down, method);
     return {
       ...input,
       sampleRate: (rateOf(input) * up) / down,

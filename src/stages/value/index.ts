@@ -2,6 +2,7 @@ import { cast } from './cast.js';
 import { layout } from './layout.js';
 import { normalize } from './normalize.js';
 import { quantize } from './quantize.js';
+import { reshape } from './reshape.js';
 import { standardize } from './standardize.js';
 
-export const valueStages = [standardize, normalize, quantize, cast, layout];
+export const valueStages = [standardize, normalize, quantize, cast, layout, reshape];

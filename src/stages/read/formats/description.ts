@@ -1,8 +1,10 @@
 // What the formats' descriptions for `inspect` share.
 import { type KeyedArray, MAX_COMPARED } from '../../../formats/keyed-arrays.js';
+import type { StoredArray } from '../../../formats/stored-array.js';
 import { scratchFloats, temporarily } from '../../../kernels/memory.js';
+import { toNumbers } from '../../../tensor/dtype.js';
 import { Statistics, type Summary } from '../../../tensor/statistics.js';
-import { formatShape } from '../../../tensor/tensor.js';
+import { elementCount, formatShape } from '../../../tensor/tensor.js';
 import { counted, figure, grouped, some } from '../../../wording.js';
 import type { Trace } from '../../signal/recording.js';
 
@@ -39,6 +41,11 @@ export function summarise(length: number, read: (first: number, count: number) =
   for (let first = 0; first < length; first += ELEMENTS_PER_READ)
     temporarily(() => statistics.add(read(first, Math.min(ELEMENTS_PER_READ, length - first))));
   return statistics.summary;
+}
+
+export function describeArray({ dtype, shape, flat }: StoredArray): ArrayDescription {
+  const summary = flat && summarise(elementCount(shape), (first, count) => toNumbers(flat.read(first, count), dtype));
+  return { dtype, shape: [...shape], ...summary };
 }
 
 export const summariseTrace = (length: number, read: Trace['read']): Summary =>

@@ -4,8 +4,9 @@ import type { StoredArray } from '../../../formats/stored-array.js';
 import type { Decimal } from '../../../formats/tables/cells.js';
 import type { LabelsInside, StoredLabels } from '../../../formats/written-labels.js';
 import type { Source } from '../../../sources/source.js';
+import type { DType } from '../../../tensor/dtype.js';
 import type { Recording } from '../../signal/recording.js';
-import type { Peek, ReadContext } from '../reader.js';
+import type { OwnLabels, Peek, ReadContext } from '../reader.js';
 
 /** A source, with the bytes of its first file. */
 export interface DataFile {
@@ -19,12 +20,26 @@ export interface LabelPlace {
   name: string;
 }
 
+/** The place of the labels that a format has by its own rules. */
+export const OWN_LABELS = 'own';
+
+export interface ModelInputType {
+  /** With the batch axis. */
+  shape?: readonly (number | null)[];
+  dtype?: DType;
+}
+
 /** What to take from a file. */
 export interface ArrayChoice {
   key?: string;
   columns?: readonly string[];
   decimal?: Decimal;
   labels?: LabelPlace;
+  /** For a file with no header: its type, its samples' shape or length, and how many values lie between their starts. */
+  stored?: DType;
+  sampleShape?: number[];
+  rowLength?: number;
+  step?: number;
   /** Only the shape and the labels will be used. */
   skipValues?: boolean;
 }
@@ -45,6 +60,10 @@ export interface OpenedArray {
   labels?: StoredLabels;
   /** Whether the file's form says that its first axis is of samples. */
   rows?: boolean;
+  /** The names of its axes, where the format fixes them. */
+  axes?: string[];
+  /** Which axis is time, if it is read as a recording and the format fixes that. */
+  timeAxis?: number;
   /** What the file says of the array as a recording. */
   about?: Partial<Pick<Recording, 'sampleRate' | 'start' | 'station' | 'channels'>>;
 }
@@ -69,6 +88,25 @@ export interface DataFormat<Description extends { kind: string } = { kind: strin
   /** As a sentence calls it. */
   title: string;
   extensions: readonly string[];
+  /** The names of its files, where an extension does not tell them. */
+  named?: RegExp;
+  /** The names of files that are nothing alone, and that `group` makes into sources. */
+  partsNamed?: RegExp;
+  /** Its files hold finished samples, and never a recording. */
+  holdsSamples?: true;
+  /** Its files may start with any bytes, and are common beside other data. */
+  anyBytes?: true;
+  /** Whether a file that has the format's name, but not its signature, is opened so that its fault can be named. */
+  mayHold?(bytes: Bytes): boolean;
+  /** Whether a file in a folder that has the format's name holds arrays. By default it does. */
+  isSource?(bytes: Bytes): boolean;
+  ownLabels?(file: Source, bytes: Bytes): OwnLabels | undefined;
+  /** Fills in what the files do not say of themselves, from the first of them and the model's input. */
+  settle?(
+    file: DataFile,
+    given: ArrayChoice,
+    input: ModelInputType,
+  ): Pick<ArrayChoice, 'stored' | 'sampleShape' | 'rowLength' | 'step'>;
   /** Whether a file has the format's signature. A text format has none, and is known by its extension. */
   recognises?(bytes: Bytes): boolean;
   /** Whether its files are looked for among those of a folder that have no known extension. */
