@@ -63,20 +63,34 @@ export function remedy(
   const target =
     given.target ?? (onDevice || given.appliesAipp ? 'ais-bench' : extension === '.bin' ? 'raw' : undefined);
   const signal = expected.shape && !expected.aipp && (expected.grid?.height ?? 1) === 1;
-  const words = [
-    `tensorprep run ${onDevice ? 'ascend-aipp' : signal ? 'array' : 'torchvision-imagenet'}`,
-    onDevice ? flag('aipp', given.aipp ?? (given.model ? undefined : 'aipp.cfg')) : '',
-    flag('model', given.model),
-    flag('model-input', given.modelInput),
-    flag('shape', lengths ?? guessed),
-    onDevice || given.model ? '' : flag('dtype', expected.dtype ?? guess?.dtype),
-    flag('target', target),
-    `--input <${signal ? 'original-arrays' : 'pictures'}> --output <folder>`,
+  const command = (...recipe: string[]) =>
+    [
+      `tensorprep run ${onDevice ? 'ascend-aipp' : signal ? 'array' : 'torchvision-imagenet'}`,
+      ...recipe,
+      flag('target', target),
+      `--input <${signal ? 'original-arrays' : 'pictures'}> --output <folder>`,
+    ]
+      .filter(Boolean)
+      .join(' ');
+  const shape = flag('shape', lengths ?? guessed);
+  const wantsPixels =
+    'The model normalises on the device, so it wants raw pixels. Make the files again from the pictures';
+  if (onDevice && !given.aipp && !given.model) {
+    return [
+      `${wantsPixels}. The .om states their format:`,
+      command('--model <model.om>'),
+      'Without the .om, give the config that ATC was given, and the shape:',
+      command('--aipp aipp.cfg', shape),
+    ];
+  }
+  const stated = [flag('aipp', given.aipp), flag('model', given.model), flag('model-input', given.modelInput), shape];
+  if (onDevice) return [`${wantsPixels}:`, command(...stated)];
+  return [
+    signal
+      ? 'Make the files again:'
+      : 'Make the files again from the pictures, with the pipeline that the model was trained with ("tensorprep list"):',
+    command(...stated, given.model ? '' : flag('dtype', expected.dtype ?? guess?.dtype)),
   ];
-  const why = onDevice
-    ? `The model normalises on the device, so it wants raw pixels${given.aipp || given.model ? '' : ' (aipp.cfg is the config that ATC was given)'}:`
-    : `Make the files again${signal ? '' : ', with the pipeline that the model was trained with ("tensorprep list")'}:`;
-  return [why, words.filter(Boolean).join(' ')];
 }
 
 /** `known` is the type that a header states or the content shows. */

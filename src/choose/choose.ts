@@ -1,7 +1,9 @@
 // Chooses a recipe for a model and its data. docs/choosing.md has the rules.
 import { basename, resolve } from 'node:path';
-import { attempt, TensorprepError, UsageError } from '../errors.js';
+import { attempt, TensorprepError, UsageError, unlessFailed } from '../errors.js';
+import { demandOf } from '../models/demand.js';
 import type { Choice } from './candidate.js';
+import { evidenceOfProcessor } from './pictures/evidence.js';
 import { pictureQuestions } from './pictures/questions.js';
 import type { ChooseRequest, ChosenRecipe } from './request.js';
 import { type Questions, settle } from './settle.js';
@@ -51,9 +53,13 @@ export async function choose(request: ChooseRequest): Promise<ChosenRecipe> {
     );
   if (!stated) return workOut(request);
 
-  const settled = await attempt(settle(request, stated));
   // Only a config that happened to lie beside the model may be set aside. One that the user gave is meant.
   const beside = changes.processor ? undefined : stated.questions[0]?.choices[0]?.processor;
+  // A config for pictures cannot read arrays. Their own questions take its values into account.
+  const isForPixels = beside && (await unlessFailed(evidenceOfProcessor(beside, demandOf(given))));
+  if (isForPixels && (await request.inputs.mainKind()) === 'array') return workOut(request);
+
+  const settled = await attempt(settle(request, stated));
   const failed = settled instanceof TensorprepError;
   const other = beside && (failed || settled.atChance) ? await attempt(workOut(request)) : undefined;
   if (beside && other && !(other instanceof TensorprepError) && (failed || other.winner)) {

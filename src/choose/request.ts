@@ -73,7 +73,7 @@ export class UnsettledRecipeError extends UsageError {
   ) {
     super([
       ...lines,
-      'Or name the recipe. The likeliest are these, and --assume takes the first:',
+      'You can name the recipe. These are the likeliest, and --assume takes the first:',
       ...recipes.flatMap(({ description, words }) => [`# ${description}`, command(words)]),
     ]);
   }

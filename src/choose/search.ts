@@ -98,7 +98,7 @@ export class Search {
       this.inferences++;
       onProgress?.(this.inferences, Math.max(expected, this.inferences + 1));
     };
-    const setting = { model, evaluation, signal, session: this.#session, lenient: this.ranking !== undefined };
+    const setting = { model, evaluation, signal, session: this.#session };
     const trial =
       this.#trials.get(fingerprintOf(plannedInputs)) ?? new Trial(plannedInputs, draw, { ...setting, onSample });
     this.#trials.set(fingerprintOf(plannedInputs), trial);

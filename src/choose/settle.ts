@@ -1,6 +1,6 @@
 // Settles a recipe's questions: each is stated, is shown by the labels, or is refused.
 import type { Decision } from '../decisions.js';
-import { attempt, TensorprepError } from '../errors.js';
+import { attempt, DataError, TensorprepError } from '../errors.js';
 import { itemAt } from '../lists.js';
 import { settingsFrom } from '../pipeline/recipe/set.js';
 import { whyNotRunnable } from '../runtimes/index.js';
@@ -12,6 +12,9 @@ import { combinations, type Found, type Planned, Search, type Tried } from './se
 const MOST_LISTED = 4;
 /** Of the combinations that are planned in search of one that fits. */
 const MOST_PLANNED = 24;
+/** A rival's results that speak against the labels must still do so on this many samples, since one of many may be lucky. */
+const SAMPLES_TO_CONFIRM = 128;
+const MAY_BE_BROKEN = 'The model may be broken, as by a bad quantisation, or may want a recipe that was not tried.';
 const ASSUMED = { evidence: 'assumed', source: '--assume' } as const;
 const GIVE_LABELS =
   'Give --labels for a few dozen samples (a file, folders, key:y or column:label), and they will show it.';
@@ -22,6 +25,8 @@ interface Obstacle {
   remedy?: string;
   /** The labels speak against every recipe, and are not merely silent. */
   atChance?: boolean;
+  /** The results show a fault that no recipe would mend, such as labels that are off by one. */
+  fault?: string;
 }
 
 export interface Questions {
@@ -38,7 +43,7 @@ export interface Questions {
 /** A question with what the user's changes leave of it. */
 type Asked = Question & { isOpen: boolean; isUsers: boolean };
 
-const nameOf = ({ description }: Choice) => description || 'unchanged';
+const nameOf = ({ description }: Choice) => description || 'no change';
 
 function recipeOf(choices: readonly Choice[]) {
   const { pipeline: name, description, set = {}, processor, quantize } = combine(choices);
@@ -70,14 +75,25 @@ function obstacleBefore({ plannedInputs }: Planned, { model: { model } }: Choose
   return { reason: 'the model does not state it, and there are no labels', remedy: GIVE_LABELS };
 }
 
-function obstacleAfter({ best, verdict, finishes }: Found, asked: readonly Asked[]): Obstacle | undefined {
+/** A wrong recipe hides a shift of the labels, so every rival's results are looked at. */
+async function faultOfLabels({ best, finishes }: Found): Promise<string | undefined> {
+  const own = best.trial.score().refusal;
+  for (const { runner } of finishes.flatMap(({ others }) => others)) {
+    const telling = () => [runner.trial.score().refusal].find((refusal) => refusal !== own);
+    if (!telling()) continue;
+    await runner.trial.advanceTo(SAMPLES_TO_CONFIRM);
+    if (telling()) return `with the recipe "${combine(runner.choices).description}", ${telling()}`;
+  }
+  return own;
+}
+
+async function obstacleAfter(found: Found, asked: readonly Asked[]): Promise<Obstacle | undefined> {
+  const { best, verdict, finishes } = found;
   const samples = counted(best.trial.samples, 'labelled sample');
   if (best.trial.samples === 0) return { reason: "no task scores the model's outputs against these labels" };
   if (verdict === 'at chance') {
-    const { refusal = 'The model may be broken, as by a bad quantisation, or may want a recipe that was not tried.' } =
-      best.trial.score();
-    const remedy = refusal.charAt(0).toUpperCase() + refusal.slice(1);
-    return { reason: `no recipe did better than chance on ${samples}`, remedy, atChance: true };
+    const reason = `no recipe did better than chance on ${samples}`;
+    return { reason, remedy: MAY_BE_BROKEN, atChance: true, fault: await faultOfLabels(found) };
   }
   const isClose = finishes.some(({ unsettledBy }, i) => unsettledBy && asked[i]?.isOpen);
   if (verdict === 'works' && !isClose) return undefined;
@@ -104,7 +120,7 @@ function findingsOf({ finishes }: Found, asked: readonly Asked[]): string[] {
       return `The ${subject} "${nameIn(best)}" scored ${Math.round(100 * best.gain.mean)} points more on ${counted(best.runner.trial.samples, 'sample')}. The usual one stays unless it is clearly ${100 * margin} points worse, so that the figure can be compared with published ones.`;
     const tied = others.filter(({ isTied }) => isTied).map((other) => `"${nameIn(other)}"`);
     return tied.length > 0
-      ? `The labels do not tell the ${subject} from ${some(tied)}, so the likeliest was taken.`
+      ? `For the ${subject}, ${some(tied)} did about as well, so the likeliest choice was taken.`
       : [];
   });
 }
@@ -128,8 +144,8 @@ function shownRecipe(found: Found, asked: readonly Asked[]): ChosenRecipe {
     winner: trial.standing(recipe.description),
     runnerUp: rival?.trial.standing(combine(rival.choices).description),
     warnings: overruled.map(
-      ({ subject, statedBy, choices: [stated] }) =>
-        `the ${subject} "${stated?.description}" (${statedBy}) was not used: the labels show that another is clearly better.`,
+      ({ subject, choices: [stated] }) =>
+        `"${stated?.description}" was not used for the ${subject}, because the labels show that another choice is clearly better.`,
     ),
   };
 }
@@ -158,8 +174,9 @@ async function refusal(search: Search, asked: readonly Asked[], first: Planned, 
   });
   const subjects = asked
     .filter(({ isOpen }) => isOpen)
-    .map(({ subject, option }) => (option ? `${subject} by ${option}` : subject));
-  return new UnsettledRecipeError([`the recipe is not known (${subjects.join(', ')}): ${reason}.`, remedy], recipes);
+    .map(({ subject, option }) => (option ? `the ${subject} (--set ${option})` : `the ${subject}`));
+  const open = `Nothing settles ${new Intl.ListFormat('en-GB', { type: 'disjunction' }).format(subjects)}.`;
+  return new UnsettledRecipeError([`the recipe is not known, because ${reason}.`, open, remedy], recipes);
 }
 
 /** `atChance` says that a stated recipe was kept although the model is at chance with it. */
@@ -191,13 +208,15 @@ export async function settle(
       if (request.willVerify || asked.some(({ isOpen }) => isOpen)) throw found;
       obstacle = { reason: found.message };
     } else {
-      obstacle = obstacleAfter(found, asked);
+      obstacle = await obstacleAfter(found, asked);
       if (!obstacle) return { recipe: described(shownRecipe(found, asked)) };
     }
   }
   if (isProvisional && obstacle.atChance)
     asked = asked.map((question) => ({ ...question, statedBy: undefined, isOpen: question.choices.length > 1 }));
   const isOpen = asked.some((question) => question.isOpen);
+  if (obstacle.fault && (isOpen ? !request.assume : request.willVerify))
+    throw new DataError([`${obstacle.reason}.`, obstacle.fault.charAt(0).toUpperCase() + obstacle.fault.slice(1)]);
   if (isOpen && !request.assume) throw await refusal(search, asked, usual, obstacle);
   const recipe = unshownRecipe(usual, asked, isOpen ? obstacle.reason : undefined);
   return { recipe: described(recipe), atChance: obstacle.atChance };

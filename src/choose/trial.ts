@@ -22,8 +22,6 @@ const GROUP = 4;
 
 export interface TrialSetting extends Pick<ChooseRequest, 'model' | 'evaluation' | 'signal'> {
   session: Session;
-  /** Goes on even where a label is beyond the model's classes. */
-  lenient?: boolean;
   onSample(): void;
 }
 
@@ -78,8 +76,7 @@ export class Trial implements Runner {
     const { task, set, labelOffset } = setting.evaluation;
     const { model } = setting.model;
     const settings = readSettings(set, planned.plan.scoring);
-    const lenient = setting.lenient || planned.labelling.unasked;
-    this.#newScoring = () => new Scoring({ ...draw.context, task, labelOffset, model, settings, lenient });
+    this.#newScoring = () => new Scoring({ ...draw.context, task, labelOffset, model, settings });
     this.#scoring = this.#newScoring();
     this.#rounds = evaluate([
       { source: { results: resultsOf(planned, draw, setting), model }, scoring: this.#scoring },

@@ -37,8 +37,6 @@ export interface Context {
   highestLabel?: number;
   /** What to subtract from the model's class index to get a label. */
   labelOffset?: number;
-  /** Turns the error for labels that seem to count from 1 into a warning. */
-  lenient?: boolean;
   /** What the model's file says of itself. */
   model?: Pick<Model, 'task' | 'head' | 'classes'>;
 }

@@ -32,7 +32,8 @@ test('float64 files for an NV12 model are explained, and the command that is giv
     );
     assert.match(stdout, /c.bin .*\n.*as float64, or a batch of 2 of 224x224x3 as float32/);
     const output = newPath();
-    const command = /tensorprep (run ascend-aipp .*)/.exec(stdout)[1].split(' ');
+    if (!stdout.includes(aipp)) assert.match(stdout, /again from the pictures.*--model <model.om>.*--aipp aipp.cfg/s);
+    const command = /tensorprep (run ascend-aipp --aipp .*)/.exec(stdout)[1].split(' ');
     succeeds(
       ...command.map((word) => ({ 'aipp.cfg': aipp, '<pictures>': demo.input, '<folder>': output })[word] ?? word),
       { limit: 3 },

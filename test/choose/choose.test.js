@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { merge, prepare } from '#dist/index.js';
 import { aippFile, sized } from '#test/ascend.js';
-import { demo, fails, succeeds, usageError } from '#test/cli.js';
+import { dataError, demo, fails, succeeds, usageError } from '#test/cli.js';
 import { echoModel, onnxFile } from '#test/onnx.js';
 import { seeded } from '#test/random.js';
 import { contents, file, folder, newPath, text } from '#test/scratch.js';
@@ -103,7 +103,7 @@ test('the choice is made again when the labels change', async () => {
     labels,
     map((label) => 1 - label),
   );
-  await assert.rejects(prepare(options), usageError(/no recipe did better than chance/));
+  await assert.rejects(prepare(options), dataError(/no recipe did better than chance.*classes look swapped/s));
 });
 
 test("the shards of slurm's script keep its choice", async () => {
@@ -125,7 +125,11 @@ test('the chosen recipe is a built-in pipeline with settings that give the same 
 
 test('without labels or metadata the run is refused, with commands that can be pasted', () => {
   const output = newPath();
-  const { stderr } = fails(2, /recipe is not known \(values\).*--labels.*--assume/s, 'run', { model, input, output });
+  const { stderr } = fails(2, /recipe is not known.*Nothing settles the values.*--labels.*--assume/s, 'run', {
+    model,
+    input,
+    output,
+  });
   assert.ok(!existsSync(output));
   const [, command] = /^ {2}tensorprep (run image .*)$/m.exec(stderr);
   assert.match(succeeds(...command.split(' ')).stdout, /64 samples written/);
@@ -284,7 +288,7 @@ test("a stack's unnamed channels are standardised one by one where that is what 
     input: file('x.npy', npyBytes('float32', [40, 4, 2], values)),
     labels: file('y.npy', npyBytes('int32', [40], classes)),
   });
-  assert.deepEqual([recipe.description, recipe.winner.score], ['each array; each channel standardised', 1]);
+  assert.deepEqual([recipe.description, recipe.winner.score], ['each channel standardised', 1]);
 });
 
 test('the summary says where --set has changed the chosen recipe', () => {

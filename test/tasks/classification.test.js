@@ -16,6 +16,11 @@ const classify = (labels, outputs, options) =>
   );
 const choosing = (count, choices) => choices.map((choice) => oneHot(count, choice));
 
+async function warned(...args) {
+  const { refusal, warnings } = await classify(...args);
+  return refusal ?? warnings.join();
+}
+
 test('macro F1, recall and the confusion matrix cover the classes that occur', async () => {
   const { metrics, details, summary } = await classify([0, 0, 0, 1, 1, 2], choosing(5, [0, 0, 1, 1, 3, 2]));
   assertClose(metrics, { top1: 4 / 6, macroF1: (0.8 + 0.5 + 1 + 0) / 4 });
@@ -55,10 +60,6 @@ test('early logits between 0 and 1 are not mistaken for probabilities', async ()
 
 test('guessing, one answer for all, shifted labels and swapped classes are each named', async () => {
   const labels = Array.from({ length: 100 }, (_, i) => i % 10);
-  async function warned(...args) {
-    const { refusal, warnings } = await classify(...args);
-    return refusal ?? warnings.join();
-  }
   assert.match(
     await warned(
       labels,
@@ -107,8 +108,13 @@ test('guessing, one answer for all, shifted labels and swapped classes are each 
 });
 
 test("labels beyond the model's classes are refused, with the remedy where they count from 1", async () => {
-  await assert.rejects(classify([1, 3], choosing(3, [0, 2])), dataError(/--label-offset -1/));
-  await assert.rejects(classify([1, 7], choosing(3, [0, 2]), { lenient: true }), dataError(/another model/));
+  const chosen = Array.from({ length: 12 }, (_, i) => i % 3);
+  const fromOne = chosen.map((label) => label + 1);
+  assert.match(await warned(fromOne, choosing(3, chosen)), /100.00% with --label-offset -1/);
+  const stuck = await warned(fromOne, choosing(3, Array(12).fill(0)));
+  assert.match(stuck, /a label is 3, and the model has 3 classes/);
+  assert.doesNotMatch(stuck, /--label-offset/);
+  await assert.rejects(classify([1, 7], choosing(3, [0, 2])), dataError(/another model/));
 });
 
 test('a name stays text in the CSV', async () => {

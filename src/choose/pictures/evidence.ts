@@ -1,8 +1,11 @@
 // What a model's file says, or gives away, about how it wants its pictures.
 
+import { basename } from 'node:path';
 import { cheapest, range, sum } from '../../lists.js';
 import type { Demand } from '../../models/demand.js';
+import { isJsonObject } from '../../models/metadata/claims.js';
 import type { Embedded, Port, PortQuantization } from '../../models/model.js';
+import { stagesOfProcessor } from '../../pipeline/recipe/processor.js';
 import { integerRange, isFloat } from '../../tensor/dtype.js';
 import { forChannel, type TensorSpec } from '../../tensor/tensor.js';
 import type { Choice } from '../candidate.js';
@@ -113,7 +116,23 @@ export function evidenceOfScale({ dtype, quantization, channels }: TensorSpec): 
   return { reason, values: valuesOf(scaling, order), reversed, isInferred: true, statesOrder: false };
 }
 
-export function evidenceOf(demand: Demand): Evidence | undefined {
+/** The values of a picture processor's config, for pixels that have the model's size already. */
+export async function evidenceOfProcessor(path: string, demand: Demand): Promise<Evidence | undefined> {
+  const stages: Record<string, object> = Object.assign({}, ...stagesOfProcessor(path).stages.filter(isJsonObject));
+  if (!stages.normalize || stages['read-signal']) return undefined;
+  const { divisor = 1, mean = 0, std = 1 } = stages.normalize as Record<string, number | number[]>;
+  const order = isGrey(demand) ? 'grey' : stages.color ? 'bgr' : 'rgb';
+  // The config lists them in the model's order, and a scaling as R, G, B.
+  const asRgb = (values: number | number[]) => (order === 'bgr' ? [values].flat().toReversed() : [values].flat());
+  const description = `scaled as ${basename(path)} says`;
+  const scaling = { description, divisor: Number(divisor), mean: asRgb(mean), std: asRgb(std), orders: [] };
+  const reversed = order === 'grey' ? undefined : valuesOf(scaling, order === 'rgb' ? 'bgr' : 'rgb');
+  const reason = 'the config beside the model';
+  return { reason, values: valuesOf(scaling, order), reversed, isInferred: false, statesOrder: true };
+}
+
+/** `areBytes` says that the pixels are stored as uint8. */
+export function evidenceOf(demand: Demand, areBytes = true): Evidence | undefined {
   const { input, dtype } = demand;
   if (!input || !dtype) return undefined;
   const bare =
@@ -130,7 +149,10 @@ export function evidenceOf(demand: Demand): Evidence | undefined {
   const order = stated === 'gray' || isGrey(demand) ? 'grey' : (stated ?? implied);
   // A uint8 input whose levels span just what the pixels do takes the pixels as they are, with no second rounding.
   const spansPixels =
-    dtype === 'uint8' && input.quantization && distance(realRange(input.quantization), rangeOf(scaling)) < 0.01;
+    areBytes &&
+    dtype === 'uint8' &&
+    input.quantization &&
+    distance(realRange(input.quantization), rangeOf(scaling)) < 0.01;
   const inOrder = (each: Order | 'grey') => (bare || spansPixels ? rawPixels(each) : valuesOf(scaling, each));
   const reversed = order === 'grey' ? undefined : inOrder(order === 'rgb' ? 'bgr' : 'rgb');
   return {

@@ -1,4 +1,5 @@
 // What must be settled for arrays that fit the model's input: only their scaling.
+import { DataError, unlessFailed } from '../../errors.js';
 import { readValueRange } from '../../inputs/draw.js';
 import type { PlannedInputs } from '../../inputs/inputs.js';
 import { cheapest, zip } from '../../lists.js';
@@ -6,14 +7,14 @@ import { type Demand, demandOf } from '../../models/demand.js';
 import { type DType, isFloat } from '../../tensor/dtype.js';
 import type { TensorSpec } from '../../tensor/tensor.js';
 import { type Choice, combine, requestFor } from '../candidate.js';
-import { evidenceOf } from '../pictures/evidence.js';
+import { evidenceOf, evidenceOfProcessor } from '../pictures/evidence.js';
 import { valuesFor, valuesQuestion } from '../pictures/values.js';
 import type { ChooseRequest } from '../request.js';
 import type { Questions } from '../settle.js';
 import { publishedFor, selfScaled, statesScaling, UNSCALED } from './scalings.js';
 
-const ARRAY: Choice = { pipeline: 'array', description: 'each array' };
-const AS_IT_IS: Choice = { ...UNSCALED, description: 'as it is' };
+const ARRAY: Choice = { pipeline: 'array', description: '' };
+const AS_IT_IS: Choice = { ...UNSCALED, description: 'the values as they are' };
 /** An axis that is shorter is no side of a picture. */
 const LEAST_SIDE = 8;
 
@@ -53,13 +54,12 @@ function forArray({ set = {}, ...choice }: Choice, hasColours: boolean, white: n
   };
 }
 
-/** The level of white, where the values could be pixels. */
-async function whiteOf(planned: PlannedInputs, dtype: DType): Promise<number | undefined> {
-  if (dtype === 'uint8') return 255;
+/** The level of white, where the values could be pixels. Pictures that were resized as floats have fractions. */
+async function levelsOf(planned: PlannedInputs, dtype: DType): Promise<{ white?: number; isWhole: boolean }> {
+  if (dtype === 'uint8') return { white: 255, isWhole: true };
   const { least, greatest, isWhole } = await readValueRange(planned);
-  if (least < 0 || greatest > 255) return undefined;
-  if (greatest <= 1) return isFloat(dtype) ? 1 : undefined;
-  return isWhole ? 255 : undefined;
+  if (least < 0 || greatest > 255 || (greatest <= 1 && !isFloat(dtype))) return { isWhole };
+  return { white: greatest <= 1 ? 1 : 255, isWhole };
 }
 
 /** Why the values need no scaling, as far as their type tells. */
@@ -67,6 +67,24 @@ function statedByType({ dtype: wanted = 'float32', input }: Demand, stored: DTyp
   if (isFloat(stored)) return "the arrays are floats that fit the model's input";
   if (isFloat(wanted)) return undefined;
   return stored === wanted || !input?.quantization ? `the arrays and the model's input are both integers` : undefined;
+}
+
+async function statedValues(demand: Demand, areBytes: boolean) {
+  const { processor } = demand.model ?? {};
+  return (processor && (await unlessFailed(evidenceOfProcessor(processor, demand)))) || evidenceOf(demand, areBytes);
+}
+
+/** A stack of pictures of another size fits in no order of its axes, and would be taken for one large sample. */
+function checkPictureSize(spec: TensorSpec, { shape, origin }: Demand): void {
+  const picture = { ...spec, axes: spec.axes.slice(1), shape: spec.shape.slice(1) };
+  const sidesOf = (lengths: readonly (number | null)[]) => lengths.filter((length) => (length ?? 0) >= LEAST_SIDE);
+  const found = sidesOf(picture.shape);
+  const wanted = sidesOf(shape?.slice(1) ?? []);
+  if (shape?.length !== 4 || wanted.length !== 2 || !colourAxes(picture) || found.join() === wanted.join()) return;
+  throw new DataError([
+    `the array holds pictures of ${found.join(' by ')}, and ${origin} takes ${wanted.join(' by ')}.`,
+    'Only picture files are resized. Give those, or resize the array first.',
+  ]);
 }
 
 export async function arrayQuestions({ inputs, model, changes }: ChooseRequest): Promise<Questions> {
@@ -77,24 +95,30 @@ export async function arrayQuestions({ inputs, model, changes }: ChooseRequest):
   const colours = changes.inputAxes ? undefined : colourAxes(spec);
   const base = { ...ARRAY, set: colours && renamed(axes, colours) };
 
+  checkPictureSize(spec, demand);
   const planned = await inputs.planAll(requestFor(combine([base]), changes), model);
   const subject = 'scaling';
   const takesCounts = demand.dtype && !isFloat(demand.dtype) && !demand.input?.quantization;
   const hasColours = Boolean(colours) || (spec.axes.includes('height') && spec.shape.includes(3));
   if (statesScaling(changes) || (takesCounts && !hasColours))
-    return { base, questions: [{ subject, choices: [UNSCALED] }] };
+    return { base, questions: [{ subject, choices: [AS_IT_IS] }] };
 
   const isNamed = Boolean(colours) || spec.axes.includes('channel');
   const scalings = selfScalings(spec, axes, isNamed);
-  const white = await whiteOf(planned, spec.dtype);
   const sides = longAxesOf(spec).filter(([, length]) => (length ?? 0) >= LEAST_SIDE);
-  const couldBePixels = white === 255 || (white === 1 && sides.length === 2);
+  const { white, isWhole } = await levelsOf(planned, spec.dtype);
+  const areBytes = spec.dtype === 'uint8';
+  const couldBePixels = white !== undefined && (sides.length === 2 || (white === 255 && isWhole));
   // Whatever has no colours is scaled as a grey picture would be.
   const pictureDemand = hasColours ? demand : { ...demand, shape: [1, 1, ...sides.map(([, length]) => length)] };
   const adapt = (choice: Choice) => forArray(choice, hasColours, white ?? 255);
-  const pixels = couldBePixels ? valuesFor(pictureDemand).map(adapt) : [];
+  // Other values than bytes reach a quantised input through its scale.
+  const applies = ({ quantize }: Choice) => !quantize || areBytes || !demand.input?.quantization;
+  const pixels = couldBePixels ? valuesFor(pictureDemand).filter(applies).map(adapt) : [];
 
-  const evidence = white === 255 ? evidenceOf(pictureDemand) : undefined;
+  // Fractions may have been scaled already, unless they are colours that span a pixel's levels.
+  const areLevels = white === 255 && (isWhole || hasColours);
+  const evidence = areLevels ? await statedValues(pictureDemand, areBytes) : undefined;
   if (evidence) {
     const adapted = { values: adapt(evidence.values), reversed: evidence.reversed && adapt(evidence.reversed) };
     return { base, questions: [valuesQuestion([...pixels, ...scalings], { ...evidence, ...adapted }, true)] };
@@ -104,6 +128,9 @@ export async function arrayQuestions({ inputs, model, changes }: ChooseRequest):
 
   const published = publishedFor(demand.shape);
   const statedBy = published.length > 0 ? undefined : statedByType(demand, spec.dtype);
+  // Only a recording has the times against which arrivals are scored.
+  if (published.length > 0 && planned.labelling.kind === 'events')
+    return { questions: [{ subject, choices: published }] };
   // A built-in pipeline reads the arrays as recordings, and has a scaling of its own.
   const own = [AS_IT_IS, ...pixels, ...scalings].map((choice) => combine([base, choice]));
   return { questions: [{ subject, choices: [...published, ...own], statedBy }], isProvisional: true };

@@ -2,6 +2,7 @@
 import { attempt, TensorprepError } from '../../errors.js';
 import { readRecordingLengths } from '../../inputs/draw.js';
 import type { Probed } from '../../inputs/inputs.js';
+import { itemAt } from '../../lists.js';
 import { demandOf } from '../../models/demand.js';
 import { isFloat } from '../../tensor/dtype.js';
 import { lengthOf } from '../../tensor/tensor.js';
@@ -13,6 +14,7 @@ import { spectrogramQuestions } from './spectrograms.js';
 
 const SIGNAL: Choice = { pipeline: 'signal', description: '' };
 const LEAST_AUDIO_RATE = 4000;
+const SPEECH_RATE = 16000;
 const RATES = { audio: [16000, 8000, 22050], other: [100, 125, 250, 360, 500, 50] };
 const MOST_CHANNELS_TRIED = 12;
 
@@ -26,8 +28,12 @@ const SLIDE = windows("windows of the model's length", {});
 const SLIDE_OR_PAD = windows("windows of the model's length, a short clip padded", { tail: 'pad-short' });
 const EVENTS = windows('a window centred on each event', { mode: 'events' });
 
-/** `longest` is the length of the longer recordings, and `length` that of the model's input. */
-function windowChoices({ sources, labelling }: Probed, longest: number, length: number | undefined): Choice[] {
+/** `lengths` are those of some recordings, shortest first, and `length` is that of the model's input. */
+function windowChoices(
+  { sources, labelling, spec }: Probed,
+  lengths: readonly number[],
+  length: number | undefined,
+): Choice[] {
   const truth = sources[0]?.truth;
   if (truth?.kind === 'events') {
     const areMoments = truth.annotations && truth.events.some(({ duration }) => !duration);
@@ -36,8 +42,10 @@ function windowChoices({ sources, labelling }: Probed, longest: number, length: 
   const isOneLabelEach = truth !== undefined || !labelling.origin;
   if (!isOneLabelEach) return [SLIDE];
   if (!length) return [CLIP];
-  if (longest <= length) return [CLIP];
-  return longest <= 4 * length ? [CLIP, SLIDE_OR_PAD] : [SLIDE_OR_PAD, CLIP];
+  if ((lengths.at(-1) ?? 0) <= length) return [CLIP];
+  // A model seldom takes sound at more than this rate, so faster clips are shorter to it than they look.
+  const usual = itemAt(lengths, lengths.length >> 1) * Math.min(SPEECH_RATE / (spec.sampleRate ?? 1), 1);
+  return usual <= 4 * length ? [CLIP, SLIDE_OR_PAD] : [SLIDE_OR_PAD, CLIP];
 }
 
 /** Where the model takes one channel and the recordings have several. */
@@ -46,7 +54,7 @@ function channelChoices({ spec }: Probed, isAudio: boolean): Choice[] {
   const mono = { description: 'mixed to mono', set: { channels: { mix: 'mono' } } };
   const single = names
     .slice(0, MOST_CHANNELS_TRIED)
-    .map((name) => ({ description: `the channel ${name}`, set: { channels: { order: [name] } } }));
+    .map((name) => ({ description: `only channel ${name}`, set: { channels: { order: [name] } } }));
   return isAudio ? [mono, ...single] : [...single, mono];
 }
 
@@ -66,7 +74,8 @@ export async function recordingQuestions({ inputs, model, changes }: ChooseReque
   const isAudio = rate !== undefined && rate >= LEAST_AUDIO_RATE;
   const lengths = longLengths(shape);
   const published = publishedFor(shape);
-  const longest = Math.max(0, ...(await readRecordingLengths(probed)));
+  const recorded = (await readRecordingLengths(probed)).sort((a, b) => a - b);
+  const longest = recorded.at(-1) ?? 0;
   const unlessSet = (choices: Choice[], ...names: string[]) => (isSetByUser(changes, ...names) ? [UNSCALED] : choices);
 
   const takesCounts = dtype && !isFloat(dtype) && !input?.quantization;
@@ -75,8 +84,14 @@ export async function recordingQuestions({ inputs, model, changes }: ChooseReque
     choices: takesCounts || statesScaling(changes) ? [UNSCALED] : [UNSCALED, ...choices],
   });
 
+  const channelOf = (choices: Choice[]): Question => ({
+    subject: 'channel',
+    option: 'channels.order',
+    choices: unlessSet(choices, 'channels'),
+  });
+
   const isFree = shape?.slice(1).includes(null);
-  const placements = windowChoices(probed, longest, isFree ? undefined : Math.max(...lengths));
+  const placements = windowChoices(probed, recorded, isFree ? undefined : Math.max(...lengths));
   const placed = combine(placements.slice(0, 1));
   const asTheyAre = await fits(placed);
   const channels = asTheyAre instanceof TensorprepError ? channelChoices(probed, isAudio) : [UNSCALED];
@@ -86,21 +101,23 @@ export async function recordingQuestions({ inputs, model, changes }: ChooseReque
     const isSpectrogram = rate && (isAudio || isSetByUser(changes, 'spectrogram', 'mel')) && lengths.length > 0;
     if (!isSpectrogram || lengths.length > 2) throw asTheyAre;
     const questions = spectrogramQuestions(lengths, { rate, seconds: longest / rate }, published);
-    return { questions: [...questions, scaled(selfScaled('each spectrogram').slice(0, 1))] };
+    const heard = lengthOf(probed.spec, 'channel') === 1 ? [UNSCALED] : channelChoices(probed, isAudio);
+    return { questions: [...questions, scaled(selfScaled('each spectrogram').slice(0, 1)), channelOf(heard)] };
   }
 
   const integers = { description: 'as 16-bit integers', set: { normalize: { scale: 32768 } } };
   const scaling = scaled([...selfScaled('each channel'), ...(isAudio ? [integers] : [])]);
-  const where = { subject: 'windows', option: 'window.mode', choices: [...published, ...placements] };
-  // A built-in pipeline has its own channels and rate.
-  if (published.length > 0) return { questions: [where, scaling] };
+  if (published.length > 0) {
+    // A built-in pipeline has its own scaling, channels and rate. Without a rate, no other can be scored on arrivals.
+    const isTimeless = !rate && probed.labelling.kind === 'events';
+    const own = placements.flatMap((placement) => scaling.choices.map((choice) => combine([placement, choice])));
+    return {
+      questions: [{ subject: 'windows and their scaling', choices: [...published, ...(isTimeless ? [] : own)] }],
+    };
+  }
+  const where = { subject: 'windows', option: 'window.mode', choices: placements };
   const rates = unlessSet(rateChoices(rate, isAudio), 'resample');
   return {
-    questions: [
-      where,
-      scaling,
-      { subject: 'channel', option: 'channels.order', choices: unlessSet(channels, 'channels') },
-      { subject: 'rate', option: 'resample.rate', choices: rates },
-    ],
+    questions: [where, scaling, channelOf(channels), { subject: 'rate', option: 'resample.rate', choices: rates }],
   };
 }

@@ -2,7 +2,8 @@
 import { cheapest } from '../../lists.js';
 import type { Choice, Question } from '../candidate.js';
 
-const MOST_HOPS = 6;
+/** So many hops are tried at the clips' own rate, and at each other one, since clips are often stored at a higher rate. */
+const MOST_HOPS = { own: 5, other: 3 };
 const MOST_BANDS = 256;
 const RATES = [16000, 22050, 8000, 32000, 44100];
 const HOPS = [64, 128, 256, 512, 1024, 160, 200, 320];
@@ -47,13 +48,16 @@ function framingsOf(lengths: readonly number[], clips: Clips): Framing[] {
     ...(second && second !== first ? [{ bands: second, frames: first }] : []),
   ];
   const hopsAt = (rate: number) => new Set([...HOP_SECONDS.map((seconds) => Math.floor(seconds * rate)), ...HOPS]);
-  return shapes
-    .filter(({ bands }) => bands <= MOST_BANDS)
-    .flatMap((shape) =>
-      [...new Set([clips.rate, ...RATES])].flatMap((rate) => [...hopsAt(rate)].map((hop) => ({ ...shape, rate, hop }))),
-    )
-    .sort((a, b) => oddness(a, clips) - oddness(b, clips))
-    .slice(0, MOST_HOPS);
+  const byOddness = (a: Framing, b: Framing) => oddness(a, clips) - oddness(b, clips);
+  const likeliestAt = (rate: number) =>
+    shapes
+      .filter(({ bands }) => bands <= MOST_BANDS)
+      .flatMap((shape) => [...hopsAt(rate)].map((hop) => ({ ...shape, rate, hop })))
+      .sort(byOddness)
+      .slice(0, MOST_HOPS[rate === clips.rate ? 'own' : 'other']);
+  // A model for a higher rate than the clips' is tried only at the two commonest.
+  const rates = RATES.filter((rate, i) => rate < clips.rate || i < 2);
+  return [...new Set([clips.rate, ...rates])].flatMap(likeliestAt).sort(byOddness);
 }
 
 function choiceOf({ bands, rate, hop }: Framing, hopsPerFrame: number, clips: Clips): Choice {
@@ -95,7 +99,7 @@ export function spectrogramQuestions(
     return [{ subject: 'spectrogram', choices: [...published, ...own] }];
   }
   return [
-    { subject: 'hop', option: 'spectrogram.hopLength and nFft', choices: hops },
+    { subject: 'hop', option: 'spectrogram.hopLength and spectrogram.nFft', choices: hops },
     { subject: 'convention', choices: conventions },
   ];
 }

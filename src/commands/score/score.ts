@@ -56,7 +56,7 @@ export async function score(path: string, options: ScoreOptions): Promise<ScoreR
       reads: [path, against, labels, classes, modelPath, ...(data?.record.inputs ?? [])],
       names: () => samples.map(({ name }) => name),
       labelled: samples[0]?.truth !== undefined,
-      context: { ...context, lenient: true },
+      context,
       stated: dataset && data?.specOf(dataset.output).pipeline.scoring,
       main: device,
       against: against ? await resultKindOf(against).open(against, request) : undefined,

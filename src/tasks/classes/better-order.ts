@@ -46,12 +46,13 @@ export interface OrderCheck {
   warning?: string;
 }
 
-/** `what` names the share of right answers, such as "top-1". */
+/** `what` names the share of right answers, such as "top-1". `hasStrays` says that a label is beyond the classes. */
 export function checkOrder(
   confusion: Confusion,
   { offset, unconfirmed }: ClassMatching,
   what: string,
   nameOf: (label: number) => string,
+  hasStrays = false,
 ): OrderCheck {
   const shifted = offset === undefined ? undefined : betterShift(confusion);
   const swapped = swappedClasses(confusion);
@@ -65,6 +66,7 @@ export function checkOrder(
     finding = `the labels look off by one: ${what} would be ${percent(shifted.share)} with --label-offset ${(offset ?? 0) + shifted.shift}.`;
   }
   if (!finding || !unconfirmed) return { warning: finding };
-  const asTheyAre = offset === undefined ? '' : ` If the order is right, --label-offset ${offset} says so.`;
+  const asTheyAre =
+    offset === undefined || hasStrays ? '' : ` If the order is right, --label-offset ${offset} says so.`;
   return { refusal: finding + asTheyAre };
 }

@@ -30,9 +30,9 @@ function labelOf({ name, truth }: Sample): number | undefined {
   throw new DataError(`the label of ${name} is ${values.join(', ')}, which is neither a class nor a one-hot row.`);
 }
 
-/** Throws where the labels are not of this model's classes. Where they may only be shifted, `lenient` lets the results tell. */
+/** Throws where the labels are not of this model's classes. Where they may only be shifted, the results will tell. */
 function checkLabels(count: number | undefined, offset: number | undefined, context: Context): string | undefined {
-  const { highestLabel, lenient } = context;
+  const { highestLabel } = context;
   if (count === undefined || offset === undefined || highestLabel === undefined) return undefined;
   if (highestLabel + offset < count) return undefined;
   const mismatch = `a label is ${highestLabel}, and the model has ${grouped(count)} classes, 0 to ${count - 1}.`;
@@ -41,8 +41,7 @@ function checkLabels(count: number | undefined, offset: number | undefined, cont
       `${mismatch} Are the labels for another model?`,
       "If the numbers are names, list them in the model's order in a file for --classes.",
     ]);
-  if (lenient) return mismatch;
-  throw new DataError(`${mismatch} If the labels are 1-based, and so off by one, give --label-offset -1.`);
+  return `${mismatch} The results do not show that the labels count from 1.`;
 }
 
 export const classification: Task<z.output<typeof settings>, number> = {

@@ -90,7 +90,8 @@ export class ClassifierFigures {
     const chanceWarning =
       atChance &&
       `top-1 is ${percent(top1)}, which is no better than chance (${percent(confusion.chance(count))}). The model may be broken, as by a bad quantisation, or may want another recipe. No shift or swap of the classes explains it.`;
-    const order = checkOrder(confusion, this.classes, 'top-1', nameOf);
+    const hasStrays = classes.some(({ label }) => label + (this.classes.offset ?? 0) >= (count ?? Infinity));
+    const order = checkOrder(confusion, this.classes, 'top-1', nameOf, hasStrays);
     const size = classes.reduce((most, { label }) => Math.max(most, label + 1), count ?? 0);
     const labels = size <= MOST.matrixClasses ? Array.from({ length: size }, (_, label) => label) : undefined;
     const counts = (right: number) => `(${grouped(right)} of ${grouped(samples)})`;

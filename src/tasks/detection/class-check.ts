@@ -41,7 +41,7 @@ export class ClassCheck {
       const finding = `the model found ${counted(found, 'object')} and gave only ${grouped(right)} the labels' class; it most often took ${commonest?.[0]}.`;
       if (!this.categories.unconfirmed) return { warning: finding };
       return {
-        refusal: `${finding} The labels may have other categories, or number them otherwise: see --classes, --label-offset and --set detection.classes.`,
+        refusal: `${finding} No shift or swap of the classes explains it. The model may be broken, as by a bad quantisation, or may have other classes, which a file for --classes would list.`,
       };
     }
     const given = perClass.filter(({ label }) => this.#given.has(label));

@@ -201,7 +201,7 @@ export const detection: Task<z.output<typeof settings>, Detection[]> = {
         const atChance = metrics.map50 < CHANCE;
         const order = classCheck.finish(perClass);
         const chanceWarning =
-          'the model finds next to nothing, which is no better than chance. Check the preprocessing (channel order, range, letterbox) and --set detection.head.';
+          'the model finds next to nothing, which is no better than chance. The model may be broken, as by a bad quantisation, or may want another recipe.';
         return {
           metrics,
           atChance,

@@ -103,7 +103,7 @@ export class PickFigures {
         swapped && wrongPhase,
         !swapped &&
           f1 < CHANCE &&
-          'next to no pick is right, which is no better than chance. Check the order of the channels, the sample rate, and --set picks.classes.',
+          'next to no pick is right, which is no better than chance. The model may be broken, as by a bad quantisation, or may want another order of channels or another sample rate.',
       ]),
       refusal: swapped && !this.stated ? wrongPhase : undefined,
       details: {

@@ -83,6 +83,7 @@ export const segmentation: Task<z.output<typeof settings>, ClassMap> = {
     const total = new Overlaps();
     const saved = new Set<string>();
     const seen = new Set<number>();
+    let beyond: string | undefined;
 
     /** The mask on the decoded picture, and on it the other way round where its orientation is open. */
     async function masksOf(sample: Sample): Promise<{ mask?: Mask; otherwise?: Mask }> {
@@ -110,12 +111,12 @@ export const segmentation: Task<z.output<typeof settings>, ClassMap> = {
 
     function compare({ name }: Sample, mask: ArrayLike<number>, predicted: ArrayLike<number>): Overlaps {
       const overlaps = Overlaps.of(mask, predicted);
-      const stranger = overlaps.cells.find(({ level }) => isBeyond(level) && !ignored.includes(level));
-      if (stranger) {
-        throw new DataError([
-          `the mask of ${name} holds class ${stranger.level}, and the model has ${count ?? context.classes?.length} classes.`,
-          'Are the masks for another model? --set segmentation.ignore leaves levels out, and --label-offset -1 is for classes that count from 1.',
-        ]);
+      for (const { level } of overlaps.cells.filter(({ level }) => isBeyond(level) && !ignored.includes(level))) {
+        const stored = isReduced ? level + 1 : level;
+        const mismatch = `the mask of ${name} holds class ${stored}, and the model has ${count ?? context.classes?.length} classes. Are the masks for another model? --set segmentation.ignore leaves levels out.`;
+        // The results will tell whether masks that go just one level too far count from 1.
+        if (offset === undefined || isBeyond(level - 1)) throw new DataError(mismatch);
+        beyond ??= mismatch;
       }
       total.add(overlaps);
       return overlaps;
@@ -213,7 +214,7 @@ export const segmentation: Task<z.output<typeof settings>, ClassMap> = {
         const unknown = total.cells.filter(({ level }) => !knows(level) && !ignored.includes(level));
         const lacking = [...new Set(unknown.map(({ level }) => nameOf(level)))];
         const unscored = sum(unknown.map(({ count }) => count));
-        const order = checkOrder(confusion, classes, 'pixel accuracy', nameOf);
+        const order = checkOrder(confusion, classes, 'pixel accuracy', nameOf, beyond !== undefined);
         const decisions: Decision[] = classes.decision ? [classes.decision] : [];
         if (blackAndWhite)
           decisions.push({
@@ -235,10 +236,10 @@ export const segmentation: Task<z.output<typeof settings>, ClassMap> = {
             unscored > 0 && leftOutWarning(lacking, counted(unscored, 'pixel')),
             order.warning,
             atChance &&
-              'the pixels are classed no better than by chance. Check the preprocessing, and how the masks number their classes.',
+              'the pixels are classed no better than by chance. The model may be broken, as by a bad quantisation, or may want another recipe.',
           ]),
           decisions: [...decisions, ...orientation.decisions, ...fitCheck.decisions],
-          refusal: orientation.refusal ?? fitCheck.refusal ?? order.refusal,
+          refusal: orientation.refusal ?? fitCheck.refusal ?? order.refusal ?? beyond,
           details: {
             leftOut: unscored > 0 ? { classes: lacking, count: unscored } : undefined,
             settings: { ignore: blackAndWhite ? [] : ignored },
