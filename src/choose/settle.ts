@@ -1,7 +1,7 @@
 // Settles a recipe's questions: each is stated, is shown by the labels, or is refused.
 import type { Decision } from '../decisions.js';
 import { attempt, DataError, TensorprepError } from '../errors.js';
-import { itemAt } from '../lists.js';
+import { cheapest, itemAt } from '../lists.js';
 import { settingsFrom } from '../pipeline/recipe/set.js';
 import { whyNotRunnable } from '../runtimes/index.js';
 import { counted, some } from '../wording.js';
@@ -12,8 +12,8 @@ import { combinations, type Found, type Planned, Search, type Tried } from './se
 const MOST_LISTED = 4;
 /** Of the combinations that are planned in search of one that fits. */
 const MOST_PLANNED = 24;
-/** A rival's results that speak against the labels must still do so on this many samples, since one of many may be lucky. */
-const SAMPLES_TO_CONFIRM = 128;
+/** On so many samples, a finding is no longer the luck of one rival among many, and more labels would add little. */
+const ENOUGH_SAMPLES = 128;
 const MAY_BE_BROKEN = 'The model may be broken, as by a bad quantisation, or may want a recipe that was not tried.';
 const ASSUMED = { evidence: 'assumed', source: '--assume' } as const;
 const GIVE_LABELS =
@@ -75,26 +75,32 @@ function obstacleBefore({ plannedInputs }: Planned, { model: { model } }: Choose
   return { reason: 'the model does not state it, and there are no labels', remedy: GIVE_LABELS };
 }
 
-/** A wrong recipe hides a shift of the labels, so every rival's results are looked at. */
-async function faultOfLabels({ best, finishes }: Found): Promise<string | undefined> {
-  const own = best.trial.score().refusal;
-  for (const { runner } of finishes.flatMap(({ others }) => others)) {
-    const telling = () => [runner.trial.score().refusal].find((refusal) => refusal !== own);
-    if (!telling()) continue;
-    await runner.trial.advanceTo(SAMPLES_TO_CONFIRM);
-    if (telling()) return `with the recipe "${combine(runner.choices).description}", ${telling()}`;
-  }
-  return own;
+/**
+ * A wrong recipe hides a shift of the labels, so every rival's results are looked at. With the classes matched anew,
+ * one must get more than the share `least` right.
+ */
+async function faultOfLabels({ best, finishes }: Found, least: number): Promise<string | undefined> {
+  const rivals = finishes.flatMap(({ others }) => others.map(({ runner }) => runner));
+  const shareOf = ({ trial }: Tried) => trial.score().shareIfRematched ?? 0;
+  const { item: likeliest } = cheapest([best, ...rivals], (each) => -shareOf(each));
+  if (shareOf(likeliest) <= least) return undefined;
+  await likeliest.trial.advanceTo(ENOUGH_SAMPLES);
+  if (shareOf(likeliest) <= least) return undefined;
+  return `With the recipe "${combine(likeliest.choices).description}", ${likeliest.trial.score().refusal}`;
 }
 
 async function obstacleAfter(found: Found, asked: readonly Asked[]): Promise<Obstacle | undefined> {
   const { best, verdict, finishes } = found;
   const samples = counted(best.trial.samples, 'labelled sample');
   if (best.trial.samples === 0) return { reason: "no task scores the model's outputs against these labels" };
-  if (verdict === 'at chance') {
-    const reason = `no recipe did better than chance on ${samples}`;
-    return { reason, remedy: MAY_BE_BROKEN, atChance: true, fault: await faultOfLabels(found) };
+  if (verdict === 'at chance' || (verdict === 'unknown' && best.trial.samples >= ENOUGH_SAMPLES)) {
+    const reason = `no recipe did ${verdict === 'unknown' ? 'clearly ' : ''}better than chance on ${samples}`;
+    const fault = (await faultOfLabels(found, 0)) ?? best.trial.score().refusal;
+    return { reason, remedy: MAY_BE_BROKEN, atChance: true, fault };
   }
+  // With shifted labels, a wrong recipe can beat chance by the way in which it errs.
+  const fault = best.plannedInputs.labelling.kind === 'class' && (await faultOfLabels(found, 2 * best.trial.meanMerit));
+  if (fault) return { reason: `no recipe fits the labels of ${counted(best.trial.samples, 'sample')}`, fault };
   const isClose = finishes.some(({ unsettledBy }, i) => unsettledBy && asked[i]?.isOpen);
   if (verdict === 'works' && !isClose) return undefined;
   return { reason: `${samples} cannot tell the recipes apart`, remedy: 'Give more labelled samples.' };

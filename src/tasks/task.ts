@@ -111,6 +111,8 @@ export interface TaskOutcome {
   decisions?: Decision[];
   /** Why the figures must not be reported: the results fit another reading better. A search can still rank by them. */
   refusal?: string;
+  /** The share of right answers with the other match of the classes that the refusal names. */
+  shareIfRematched?: number;
   /** A task may add keys of its own, which go into the JSON. */
   details: Details & Record<string, unknown>;
 }

@@ -108,7 +108,9 @@ test('a spectrogram is made of the channel that holds the signal', async () => {
 
 test('without labels, a spectrogram is refused with the settings that state it', async () => {
   const input = file('a.wav', wav(8000, tone(0, 8000)));
-  const refusal = usageError(/Nothing settles the hop \(--set spectrogram.hopLength.*FFT 256, hop 128/s);
+  const refusal = usageError(
+    /Nothing settles the hop \(--set spectrogram.hopLength.* or the scaling\..*FFT 256, hop 128/s,
+  );
   await assert.rejects(run({ model: toneModel, input, labels: undefined }), refusal);
 });
 

@@ -79,7 +79,7 @@ test('pictures of another size are refused as such', async () => {
 test('labels that count from 1 are found although the likeliest recipe is wrong, and nothing is written', async () => {
   const output = newPath();
   const labels = labelsOf(classes.map((label) => label + 1));
-  const refusal = dataError(/With the recipe "RGB.*off by one.* with --label-offset -1.$/);
+  const refusal = dataError(/With the recipe "RGB, 0 to 1".* 100.00% with --label-offset -1.$/);
   await assert.rejects(run({ model: redModel(), input: stack('uint8'), labels, output }), refusal);
   assert.ok(!existsSync(output));
 });

@@ -48,11 +48,13 @@ function windowChoices(
   return usual <= 4 * length ? [CLIP, SLIDE_OR_PAD] : [SLIDE_OR_PAD, CLIP];
 }
 
+const channelNames = ({ spec }: Probed) =>
+  spec.channels ?? Array.from({ length: Number(lengthOf(spec, 'channel')) }, (_, index) => index);
+
 /** Where the model takes one channel and the recordings have several. */
-function channelChoices({ spec }: Probed, isAudio: boolean): Choice[] {
-  const names = spec.channels ?? Array.from({ length: Number(lengthOf(spec, 'channel')) }, (_, index) => index);
+function channelChoices(probed: Probed, isAudio: boolean): Choice[] {
   const mono = { description: 'mixed to mono', set: { channels: { mix: 'mono' } } };
-  const single = names
+  const single = channelNames(probed)
     .slice(0, MOST_CHANNELS_TRIED)
     .map((name) => ({ description: `only channel ${name}`, set: { channels: { order: [name] } } }));
   return isAudio ? [mono, ...single] : [...single, mono];
@@ -101,7 +103,7 @@ export async function recordingQuestions({ inputs, model, changes }: ChooseReque
     const isSpectrogram = rate && (isAudio || isSetByUser(changes, 'spectrogram', 'mel')) && lengths.length > 0;
     if (!isSpectrogram || lengths.length > 2) throw asTheyAre;
     const questions = spectrogramQuestions(lengths, { rate, seconds: longest / rate }, published);
-    const heard = lengthOf(probed.spec, 'channel') === 1 ? [UNSCALED] : channelChoices(probed, isAudio);
+    const heard = channelNames(probed).length > 1 ? channelChoices(probed, isAudio) : [UNSCALED];
     return { questions: [...questions, scaled(selfScaled('each spectrogram').slice(0, 1)), channelOf(heard)] };
   }
 

@@ -42,6 +42,8 @@ function swappedClasses(confusion: Confusion): Map<number, number> {
 export interface OrderCheck {
   /** Where nothing vouched for the match. */
   refusal?: string;
+  /** The share of right answers with the match that the refusal names. */
+  shareIfRematched?: number;
   /** Where the match was stated, so that the figures are right for it. */
   warning?: string;
 }
@@ -68,5 +70,5 @@ export function checkOrder(
   if (!finding || !unconfirmed) return { warning: finding };
   const asTheyAre =
     offset === undefined || hasStrays ? '' : ` If the order is right, --label-offset ${offset} says so.`;
-  return { refusal: finding + asTheyAre };
+  return { refusal: finding + asTheyAre, shareIfRematched: Math.max(unswapped, shifted?.share ?? 0) };
 }

@@ -120,6 +120,7 @@ export class ClassifierFigures {
         order.warning ?? chanceWarning,
       ]),
       refusal: order.refusal,
+      shareIfRematched: order.shareIfRematched,
       details: {
         intervals: { top1: interval, ...(top5 !== undefined && { top5: wilsonInterval(this.#inTop5, samples) }) },
         top1,

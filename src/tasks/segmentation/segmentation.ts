@@ -240,6 +240,7 @@ export const segmentation: Task<z.output<typeof settings>, ClassMap> = {
           ]),
           decisions: [...decisions, ...orientation.decisions, ...fitCheck.decisions],
           refusal: orientation.refusal ?? fitCheck.refusal ?? order.refusal ?? beyond,
+          shareIfRematched: order.shareIfRematched,
           details: {
             leftOut: unscored > 0 ? { classes: lacking, count: unscored } : undefined,
             settings: { ignore: blackAndWhite ? [] : ignored },
