@@ -30,13 +30,16 @@ export const elementTypes: Record<number, DType> = {
   13: 'uint64',
 };
 
+export const elementTypeOf = (dtype: DType): number =>
+  Number(Object.entries(elementTypes).find(([, each]) => each === dtype)?.[0]);
+
 const DELIMITED = 2;
 
 /** All of a TensorProto but its values, whose little-endian bytes must follow. */
 export function tensorProtoHead(name: string | undefined, dtype: DType, shape: readonly number[]): Uint8Array {
   const writer = new PbfWriter();
   for (const length of shape) writer.writeVarintField(TENSOR.shape, length);
-  writer.writeVarintField(TENSOR.type, Number(Object.entries(elementTypes).find(([, each]) => each === dtype)?.[0]));
+  writer.writeVarintField(TENSOR.type, elementTypeOf(dtype));
   if (name) writer.writeStringField(TENSOR.name, name);
   writer.writeTag(TENSOR.raw, DELIMITED);
   writer.writeVarint(elementCount(shape) * sizeOf(dtype));
