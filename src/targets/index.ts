@@ -2,6 +2,7 @@ import { suggest, UsageError } from '../errors.js';
 import { aisBench } from './ais-bench.js';
 import { cArray } from './c-array.js';
 import { mlperf } from './mlperf.js';
+import { mlperfTiny } from './mlperf-tiny.js';
 import { npy } from './npy.js';
 import { onnxTestData } from './onnx-test-data.js';
 import { openvino } from './openvino.js';
@@ -11,7 +12,7 @@ import { rknn } from './rknn.js';
 import { stacked } from './stacked.js';
 import type { Target } from './target.js';
 
-const all = [npy, mlperf, aisBench, openvino, raw, stacked, qnn, rknn, onnxTestData, cArray];
+const all = [npy, mlperf, mlperfTiny, aisBench, openvino, raw, stacked, qnn, rknn, onnxTestData, cArray];
 
 export const targets: readonly Target[] = all;
 export type TargetName = (typeof all)[number]['name'];

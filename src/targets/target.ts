@@ -79,6 +79,8 @@ export interface Target<Name extends string = string> {
   convention: string;
   /** Whether it takes --batch. */
   batches?: boolean;
+  /** Built-in pipelines whose last steps the consumer does itself, each with the one that stops before them. */
+  pipelinesInPlace?: Readonly<Record<string, string>>;
   sink(output: SinkSpec): Sink;
   /** The reverse of the sink's `encode`. */
   read(stored: Uint8Array, layout: SampleType): TensorData;
