@@ -1,6 +1,7 @@
 // How closely two models, or a device and the host, agree.
 
 import { DataError } from '../errors.js';
+import { parseFinishedName } from '../tasks/finished.js';
 import { type Outputs, valueAt } from '../tasks/outputs.js';
 import type { Scoring } from '../tasks/scoring.js';
 import { longAxes } from '../tensor/tensor.js';
@@ -17,6 +18,7 @@ export interface Against {
 
 /** Pairs the outputs by name or else by order, among those of one shape. */
 function cosineOf(ours: Outputs, theirs: Outputs): number | undefined {
+  if ([...ours, ...theirs].some(({ name }) => parseFinishedName(name))) return undefined;
   const free = new Set(theirs);
   let product = 0;
   let ourSquares = 0;

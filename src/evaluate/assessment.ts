@@ -4,7 +4,7 @@ import { itemAt } from '../lists.js';
 import { type Destination, PredictionsWriter } from '../results/saving.js';
 import type { OutputSource } from '../results/source.js';
 import { said } from '../tasks/figures.js';
-import { type Score, Scoring } from '../tasks/scoring.js';
+import { decisionLines, type Score, Scoring } from '../tasks/scoring.js';
 import { readSettings, type Settings } from '../tasks/settings.js';
 import type { Context, Details } from '../tasks/task.js';
 import { type Against, Agreement } from './agreement.js';
@@ -24,7 +24,7 @@ export interface Assessing extends Destination {
   context: Context;
   /** The settings that the dataset's pipeline states. */
   stated?: Settings;
-  main: OutputSource;
+  main: OutputSource & Partial<Pick<Score, 'decisions'>>;
   /** The dataset's float or quantised form of the same samples. It must meet the goals too. */
   otherPrecision?: OutputSource;
   against?: OutputSource;
@@ -62,11 +62,14 @@ export async function assess(
     const other = otherPrecision?.agreement.finish();
     const missed = [score, ...(other ? [{ ...score, ...other }] : [])].flatMap((each) => missedGoals(goals, each));
     predictions?.commit();
+    const { decisions: read = [] } = assessing.main;
     const idle = set.filter((setting) => !setting.startsWith(`${score.task}.`));
     return {
       samples,
       ...score,
       ...details,
+      decisions: [...read, ...score.decisions],
+      summary: [...decisionLines(read), ...score.summary],
       otherPrecision: other,
       against: against?.agreement.finish(),
       problems: said(missed),

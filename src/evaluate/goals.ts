@@ -50,7 +50,7 @@ export function requireLabels([goal]: readonly Goal[], labelled: boolean): void 
 /** A line for each goal that is missed. A metric that belongs to another task is a wrong call. */
 export function missedGoals(
   goals: readonly Goal[],
-  { task, metrics }: { task?: string; metrics: Record<string, number> },
+  { task, metrics }: { task: string | null; metrics: Record<string, number> },
 ): string[] {
   return goals.flatMap(({ flag, metric, value }) => {
     const actual = metrics[metric];

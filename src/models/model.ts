@@ -77,6 +77,8 @@ export interface ModelContent {
   head?: 'yolov5' | 'yolov8' | 'end-to-end' | 'ssd' | 'detection-output' | 'detr';
   /** The name of each class, by the index that the model gives it. */
   classes?: string[];
+  /** Its own choice of a class is one of `classes`, even where those are numbers, and not an index. */
+  answersByName?: boolean;
   /** The model is compiled for a device that does AIPP's work itself, so it takes AIPP's source bytes. */
   appliesAipp?: boolean;
 }

@@ -42,7 +42,7 @@ export interface ReportResult {
   output: string;
   bytes: number;
   samples: number;
-  task?: string;
+  task?: string | null;
   metrics?: Record<string, number>;
   top1?: number;
   top5?: number;

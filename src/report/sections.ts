@@ -18,7 +18,7 @@ const capitalized = (title: string) => title.replace(/^(?!m[A-Z])./, (first) => 
 export function verdictOf(result: VerifyResult | undefined): Html {
   if (!result) return html`<p>The dataset is not scored. Give <code>--model</code> to score it.</p>`;
   const { metrics, headline, task } = result;
-  const tells = (name: string) => metricNamed(name, task)?.tells?.(metrics[name] ?? 0, result) ?? true;
+  const tells = (name: string) => metricNamed(name, task ?? undefined)?.tells?.(metrics[name] ?? 0, result) ?? true;
   const names = Object.keys(metrics).filter((name) => name !== headline && tells(name));
   const shown = (headline ? [headline, ...names] : names).slice(0, MOST.metrics);
   if (shown.length === 0)

@@ -56,6 +56,10 @@ async function open(model: Model, { threads }: RuntimeOptions): Promise<Session>
     : runtime.InferenceSession.create(readFileSync(path), options)
   ).catch(failed('load'));
 
+  // Maps and sequences, as in scikit-learn's probabilities, cannot be returned, and asking for one fails the run.
+  const tensorOutputs = session.outputMetadata.filter(({ isTensor }) => isTensor).map(({ name }) => name);
+  if (tensorOutputs.length === 0) throw new DataError(`${path} gives only maps or sequences, and no tensor.`);
+
   const toRuntime = ({ dtype, data, shape }: Batch) => {
     const tensor = new runtime.Tensor(dtype, data as never, shape);
     // A host program that used the runtime before us has made it see Float16Array after all.
@@ -67,10 +71,14 @@ async function open(model: Model, { threads }: RuntimeOptions): Promise<Session>
     close: () => session.release(),
     async run(inputs) {
       const feeds = Object.fromEntries(inputsOf(model, inputs).map((batch) => [batch.port.name, toRuntime(batch)]));
-      const results = await session.run(feeds).catch(failed('run'));
+      const results = await session.run(feeds, tensorOutputs).catch(failed('run'));
       const outputs = new Map<string, Batch>();
-      for (const name of session.outputNames) {
+      for (const name of tensorOutputs) {
         const result = results[name];
+        if (result?.type === 'string' && model.answersByName) {
+          const data = Int32Array.from(result.data as string[], (answer) => model.classes?.indexOf(answer) ?? -1);
+          outputs.set(name, { dtype: 'int32', shape: result.dims, data });
+        }
         if (!result || !isDType(result.type)) continue;
         const data = viewAs(result.type, bytesOf(result.data as TensorData));
         outputs.set(name, { dtype: result.type, shape: result.dims, data });

@@ -5,6 +5,7 @@ import { longAxes } from '../tensor/tensor.js';
 import { counted, figure } from '../wording.js';
 import { columns, csvRow, mean, said, short } from './figures.js';
 import { describeOutputs, type Outputs, valueAt } from './outputs.js';
+import { predictionTable } from './prediction-table.js';
 import type { Sample, Task } from './task.js';
 
 /** Two models agree on a value where they are within this share of its size. */
@@ -72,6 +73,7 @@ export const regression: Task<object, number[]> = {
     { name: 'rmse', title: 'RMSE', format: 'number', better: 'lower' },
   ],
   saves: 'file',
+  finished: { table: predictionTable },
   reads: (outputs) => outputs.length > 0,
   likely: (outputs, { truth }, { classes }) =>
     truth?.kind === 'values' || (!classes && outputs.every((output) => longAxes(output.shape).length === 0)),

@@ -1,9 +1,11 @@
 // Chooses a task at the first sample, and then feeds it one sample at a time.
 import type { Decision } from '../decisions.js';
 import { DataError } from '../errors.js';
+import { validationNumber } from '../labels/imagenet.js';
 import { kindOfTruth } from '../labels/wanted.js';
+import { parseFinishedName } from './finished.js';
 import { tasks } from './index.js';
-import { describeOutputs, type Outputs } from './outputs.js';
+import { describeOutputs, type Output, type Outputs } from './outputs.js';
 import { type Settings, taskNamed } from './settings.js';
 import type { Context, Judgement, Metric, PredictionSink, Sample, Scorer, Start, Task, TaskOutcome } from './task.js';
 
@@ -17,8 +19,10 @@ export interface ScoringOptions extends Context {
 }
 
 export interface Score extends TaskOutcome {
-  /** Absent where no task reads the model's outputs. */
-  task?: string;
+  /** Null where no task reads the model's outputs. */
+  task: string | null;
+  /** Where no task reads them: the first sample's outputs, without the batch axis. */
+  outputs?: Pick<Output, 'name' | 'shape'>[];
   /** The key in `metrics` that sums up the result, and which way it is better. */
   headline?: string;
   better?: Metric['better'];
@@ -26,7 +30,7 @@ export interface Score extends TaskOutcome {
 }
 
 /** The user knows what they stated with an option. */
-const decisionLines = (decisions: readonly Decision[]) =>
+export const decisionLines = (decisions: readonly Decision[]) =>
   decisions
     .filter(({ source }) => !source.startsWith('--'))
     .map(
@@ -45,22 +49,27 @@ function chooseTask(sample: Sample, outputs: Outputs, options: ScoringOptions): 
     if (!reads(task)) throw new DataError(`--task ${task.name} needs ${task.needs}, and ${gives}.`);
     return task;
   }
-  const readers = tasks.filter((task) => takesTruth(task) && reads(task));
+  const owner = tasks.find(({ name }) => name === parseFinishedName(outputs[0]?.name ?? '')?.task);
+  const readers = (owner ? [owner] : tasks).filter((task) => takesTruth(task) && reads(task));
   // A hint does not outweigh the labels: a pipeline for picks can also feed a classifier.
   const hintable = readers.filter(({ truths }) => !truth || truths[0] === truth.kind);
   const task =
+    (owner && readers[0]) ??
     hintable.find(({ name }) => options.settings?.[name]) ??
     hintable.find(({ name }) => name === options.model?.task) ??
     readers.find((each) => each.likely?.(outputs, sample, options) ?? true);
-  // Classes often come along unasked, as from a folder's name, while the model is a feature extractor.
-  if (task || !truth || truth.kind === 'class') return task;
+  // ImageNet's validation pictures bring their labels unasked, whatever the model is for.
+  if (task || !truth || (truth.kind === 'class' && validationNumber(sample.name))) return task;
   const wanted = tasks.find(({ truths }) => truths[0] === truth.kind);
-  throw new DataError(`the labels are ${kindOfTruth(truth).words}, which need ${wanted?.needs}, and ${gives}.`);
+  throw new DataError([
+    `the labels are ${kindOfTruth(truth).words}, which need ${wanted?.needs}, and ${gives}.`,
+    'With --labels none, the outputs can still be saved and compared.',
+  ]);
 }
 
 export class Scoring {
   readonly #options: ScoringOptions;
-  #chosen?: { task?: Task; scorer?: Scorer<unknown>; labelled: boolean };
+  #chosen?: { task?: Task; scorer?: Scorer<unknown>; labelled: boolean; outputs: Outputs };
 
   constructor(options: ScoringOptions = {}) {
     if (options.task !== undefined) taskNamed(options.task, '--task');
@@ -95,7 +104,7 @@ export class Scoring {
       settings: task.settings.parse(settings?.[task.name] ?? {}),
       sink: savePredictions?.(task.saves),
     });
-    this.#chosen = { task, scorer, labelled: sample.truth !== undefined };
+    this.#chosen = { task, scorer, labelled: sample.truth !== undefined, outputs };
   }
 
   /** Undefined where no task reads the outputs. The windows of a recording must come in order. */
@@ -114,10 +123,19 @@ export class Scoring {
   }
 
   finish(): Score {
-    const { task, scorer, labelled } = this.#chosen ?? {};
+    const { task, scorer, labelled, outputs = [] } = this.#chosen ?? {};
     if (!task || !scorer) {
       const warnings = labelled ? ['the model gives no vector of class scores, so there is no accuracy.'] : [];
-      return { metrics: {}, atChance: false, summary: [], warnings, decisions: [], details: {} };
+      return {
+        task: null,
+        outputs: outputs.map(({ name, shape }) => ({ name, shape })),
+        metrics: {},
+        atChance: false,
+        summary: [`No task reads the outputs: ${describeOutputs(outputs) || 'none holds numbers'}.`],
+        warnings,
+        decisions: [],
+        details: {},
+      };
     }
     const { decisions = [], summary, ...outcome } = scorer.finish();
     const headline = task.metrics.find(({ name }) => name in outcome.metrics);

@@ -38,7 +38,7 @@ export interface Context {
   /** What to subtract from the model's class index to get a label. */
   labelOffset?: number;
   /** What the model's file says of itself. */
-  model?: Pick<Model, 'task' | 'head' | 'classes'>;
+  model?: Pick<Model, 'task' | 'head' | 'classes' | 'answersByName'>;
 }
 
 export interface Judgement<Prediction = unknown> {
@@ -151,16 +151,40 @@ export interface Metric {
 /** Most metrics are shares, of which more is better. */
 export const shareMetric = (name: string, title = name): Metric => ({ name, title, format: 'share', better: 'higher' });
 
+/** A sample that should have a result. One from a dataset also has `file`, a second name that its result may carry. */
+export interface Expected extends Sample {
+  file?: string;
+}
+
+/** One row of a table, with its cells under their headings in lower case. */
+export interface HeadedRow {
+  line: number;
+  cells: Readonly<Record<string, string>>;
+}
+
+export interface FinishedTable {
+  /** The columns that it needs, in words. */
+  needs: string;
+  /** Whether a row of these cells, in lower case, is its header. */
+  isHeader(headings: readonly string[]): boolean;
+  /** Each output holds results by the sample's position. `unmatched` names the rows that belong to no sample. */
+  read(
+    rows: Iterable<HeadedRow>,
+    samples: readonly Expected[],
+  ): { outputs: { name: string; results: Map<number, () => Batch> }[]; unmatched: string[] };
+}
+
 export type ResultEntry = Record<string, unknown> | null;
 
 /** How results that another program has finished become an output, named `output`, that the task reads. */
 export interface FinishedResults {
   /** A JSON list of entries that each have an `image_id`, as COCO's results are. `read` throws for other entries. */
-  entries: {
+  entries?: {
     output: string;
     idOf(sample: Sample): number | string;
     read(entries: readonly ResultEntry[], path: string): Batch;
   };
+  table?: FinishedTable;
   /** One sample's data in LoadGen's log. */
   logged?: { output: string; read(bytes: Uint8Array, path: string): Batch };
 }
@@ -177,7 +201,10 @@ export interface Task<Settings = unknown, Prediction = unknown> {
   metrics: readonly [Metric, ...Metric[]];
   /** The figures of each class that a report shows. The first ranks the classes. */
   classMetrics?: readonly Metric[];
-  /** What --save-predictions writes: one file, or a folder with a file of this extension for each sample. */
+  /**
+   * What --save-predictions writes: one file, which `finished` reads, or a folder with a file of this extension for
+   * each sample. `score` gives the task such a file's bytes as the output `finishedName(task)`.
+   */
   saves: 'file' | { folderOf: string };
   finished?: FinishedResults;
   /** It joins a window to its neighbours, so it must be given whole recordings. */

@@ -64,5 +64,5 @@ test('a table whose classes are numbered in another way is refused', () =>
     dataError(/numbered in another way/),
   ));
 
-test('a table of picks is refused with what can be scored instead', () =>
-  assert.rejects(score(file('picks.csv', 'source,phase,sample\na,P,3\n'), { labels }), dataError(/--save-results/)));
+test('a table of picks needs the windows of a dataset', () =>
+  assert.rejects(score(file('picks.csv', 'source,phase,sample\na,P,3\n'), { labels }), dataError(/--dataset/)));

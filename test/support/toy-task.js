@@ -7,6 +7,7 @@ import { labelFormats } from '#dist/labels/formats/index.js';
 import { truthKinds } from '#dist/labels/wanted.js';
 import { csvRow } from '#dist/tasks/figures.js';
 import { tasks } from '#dist/tasks/index.js';
+import { sampleFinder } from '#dist/tasks/sample-finder.js';
 import { colourModel } from '#test/onnx.js';
 import { file, folder } from '#test/scratch.js';
 
@@ -20,6 +21,21 @@ const tint = {
   needs: 'red, green and blue',
   metrics: [{ name: 'tintError', title: 'tint error', format: 'number', better: 'lower' }],
   saves: 'file',
+  finished: {
+    table: {
+      needs: '"picture" and "red"',
+      isHeader: (headings) => headings.includes('red'),
+      read(rows, samples) {
+        const positionOf = sampleFinder(samples);
+        const results = new Map();
+        for (const { cells } of rows) {
+          const data = Float64Array.from([cells.red, cells.green, cells.blue], Number);
+          results.set(positionOf(cells.picture), () => ({ dtype: 'float64', shape: [3], data }));
+        }
+        return { outputs: [{ name: 'rgb', results }], unmatched: [] };
+      },
+    },
+  },
   reads: ([output]) => output?.values.length === 3,
   likely: ([output], { truth }) => truth !== undefined || output.name === 'rgb',
   start({ sink }) {

@@ -3,12 +3,14 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { kindWantedBy } from '#dist/labels/wanted.js';
+import { readSaved } from '#dist/results/saved/saved.js';
 import { tasks } from '#dist/tasks/index.js';
 import { metricNamed } from '#dist/tasks/metric-text.js';
+import { realOutputs } from '#dist/tasks/outputs.js';
 import { palettePng } from '#dist/tasks/segmentation/palette.js';
 import { isTaskSetting, readSettings } from '#dist/tasks/settings.js';
 import { dataError, usageError } from '#test/cli.js';
-import { file } from '#test/scratch.js';
+import { file, folder } from '#test/scratch.js';
 import { output, picture, plain, scored, window } from '#test/tasks.js';
 import '#test/toy-task.js';
 
@@ -108,6 +110,16 @@ for (const task of tasks) {
     assert.deepEqual([chosen, metrics, judgements[0].quality], [task.name, {}, undefined]);
     assert.ok(summary.length > 0 && judgements[0].describe().length > 0);
     assert.ok(task.saves === 'file' ? saved.trim().split('\n').length > 1 : files[`a${task.saves.folderOf}`]);
+  });
+
+  test(`${task.name} reads the predictions that it saves, and scores them alike`, async () => {
+    for (const outputs of [right, wrong]) {
+      const { saved, files, metrics } = await scored([[sample, outputs]]);
+      const path = task.saves === 'file' ? file(task.finished.table ? 'a.csv' : 'a.json', saved) : folder(files);
+      const [{ raw }] = (await readSaved(path, [sample], {})).results;
+      const again = await scored([[sample, realOutputs(raw)]], { labelOffset: 0 });
+      assert.deepEqual([again.task, again.metrics[headline.name]], [task.name, metrics[headline.name]]);
+    }
   });
 
   test(`--task ${task.name} asks the labels for its own kind of truth`, () => {

@@ -132,6 +132,31 @@ test("score gives verify's figures and predictions, from saved results and from 
   }
 });
 
+for (const [task, dataset, shape, expected] of cases) {
+  test(`score reads the predictions that verify saves for ${task}`, async () => {
+    const savePredictions = newPath({ segmentation: 'masks', detection: 'found.json' }[task] ?? 'found.csv');
+    await verify(dataset, { model: echoes.ONNX(shape), savePredictions });
+    const result = await score(savePredictions, { dataset, against: echoes.ONNX(shape) });
+    assert.deepEqual([result.task, result.against.agreement], [task, 1]);
+    assertClose(result.metrics, expected);
+  });
+}
+
+test('a table of picks may give only samples, and a phase that it lacks is missed', async () => {
+  const { metrics } = await score(file('picks.csv', 'Source;Phase;Sample\nday.npy;p;256\n'), { dataset: windows });
+  assertClose(metrics, { 'P.f1': 1, 'P.mae': 0.01, 'S.recall': 0 });
+});
+
+test('what was cropped away does not count in a saved mask, and needs the dataset', async () => {
+  const input = file('a.png', await png(8, 8, 3, new Array(64).fill([9, 0, 0]).flat()));
+  const labels = folder({ 'a.png': palettePng({ width: 8, height: 8, data: new Uint16Array(64).fill(1, 32) }) });
+  const dataset = await prepared(asFloats({ 'center-crop': { size: 2 } }), { input, labels });
+  const savePredictions = newPath();
+  const { metrics } = await verify(dataset, { model: echoes.ONNX([1, 2, 2, 3]), savePredictions });
+  assert.deepEqual((await score(savePredictions, { dataset })).metrics, metrics);
+  await assert.rejects(score(savePredictions, { labels }), dataError(/cropped away.*--dataset/s));
+});
+
 test("QNN's numbered results meet a file of annotations in the order of the pictures' names", async () => {
   const images = [{ id: 9, file_name: 'c.png', width: 6, height: 8 }, ...coco.images];
   const labels = file('instances.json', JSON.stringify({ ...coco, images }));

@@ -59,6 +59,7 @@ async function runThrough(data: Tensors, binding: InputBinding, session: Session
     output: binding.output,
     subset: data.subset,
     deviceWork: binding.feed.deviceWork,
+    task: null,
     metrics: {},
     atChance: false,
     summary: [],

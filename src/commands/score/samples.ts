@@ -9,11 +9,10 @@ import { classOf } from '../../labels/truth.js';
 import { itemAt } from '../../lists.js';
 import type { Model } from '../../models/model.js';
 import { type Labelled, openLabelled, sampleOf } from '../../results/labelled.js';
-import type { Expected } from '../../results/saved/format.js';
 import type { ResultsNote } from '../../results/saving.js';
 import { readManifest } from '../../store/records.js';
 import { noteOf } from '../../store/user-files.js';
-import type { Context, Sample } from '../../tasks/task.js';
+import type { Context, Expected, Sample } from '../../tasks/task.js';
 import { isKnown } from '../../tensor/tensor.js';
 
 export interface ExpectedOptions extends LabelOptions {

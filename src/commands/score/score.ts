@@ -1,4 +1,3 @@
-import { DataError } from '../../errors.js';
 import { type Assessed, assess } from '../../evaluate/assessment.js';
 import { type EvaluationOptions, readEvaluation } from '../../evaluate/evaluation.js';
 import { demandOf } from '../../models/demand.js';
@@ -39,9 +38,9 @@ export async function score(path: string, options: ScoreOptions): Promise<ScoreR
   const model = modelPath === undefined ? undefined : readModel(modelPath);
   const { samples, context, warnings, dataset } = await readExpected(options, origin, model);
   const data = dataset?.labelled.data;
-  const hints = { model, task, highestLabel: context.highestLabel };
+  const hints = { ...context, model, task, labelOffset: options.labelOffset };
   const { dtype } = demandOf({ dtype: options.dtype });
-  const device = readSaved(path, samples, { ...hints, dtype, loosely: !options.model });
+  const device = await readSaved(path, samples, { ...hints, dtype, loosely: !options.model });
 
   const disagreements: ScoreResult['disagreements'] = against ? [] : undefined;
   let done = 0;
@@ -60,12 +59,8 @@ export async function score(path: string, options: ScoreOptions): Promise<ScoreR
       stated: dataset && data?.specOf(dataset.output).pipeline.scoring,
       main: device,
       against: against ? await resultKindOf(against).open(against, request) : undefined,
-      onSample({ sample, raw, judgement }, disputed) {
+      onSample({ sample, judgement }, disputed) {
         report(++done, samples.length);
-        if (raw && !judgement)
-          throw new DataError(
-            'the results are neither a vector of class scores nor a class, and no other task reads them.',
-          );
         if (judgement && disputed?.judgement)
           disagreements?.push({ name: sample.name, device: judgement.describe(), host: disputed.judgement.describe() });
       },

@@ -10,6 +10,7 @@ import { imageProperties } from '../metadata/image-properties.js';
 import { modelInfo } from '../metadata/model-info.js';
 import { ultralytics } from '../metadata/ultralytics.js';
 import { type ModelContent, type ModelFormat, type Port, port, withKnown } from '../model.js';
+import { classLabels } from './class-labels.js';
 import { graphOf, stringMap } from './graph.js';
 import { inputQuantization, outputQuantization } from './quantization.js';
 
@@ -63,7 +64,7 @@ function readOnnx(bytes: Bytes, path: string): ModelContent {
     .map((output) => withKnown(output, { quantization: unlessMissing(() => outputQuantization(graph, output)) }));
   const properties = stringMap(model.messages(MODEL.properties));
   return withClaims(
-    { inputs, outputs },
+    { inputs, outputs, ...classLabels(message.messages(GRAPH.node)) },
     ultralytics(properties, outputs),
     imageProperties(properties),
     modelInfo((key) => properties[`model_info ${key}`], "the model's model_info"),

@@ -3,11 +3,15 @@ import { readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { DataError, UsageError, within } from '../../errors.js';
 import { memoryBytes } from '../../formats/bytes.js';
-import { flatten } from '../../formats/file-name.js';
+import { flatten, stemOf } from '../../formats/file-name.js';
 import { compareBytewise, filesBelow, isHidden } from '../../formats/folder.js';
 import { npyArray } from '../../formats/stored-array.js';
 import { targets } from '../../targets/index.js';
-import type { Expected, Matched, Saved, SavedOutput } from './format.js';
+import type { Target } from '../../targets/target.js';
+import { positionsBy } from '../../tasks/sample-finder.js';
+import type { Expected } from '../../tasks/task.js';
+import { matchFinishedFiles } from './finished-files.js';
+import type { Matched, Saved, SavedOutput } from './format.js';
 
 function readResult(path: string): Saved {
   const bytes = readFileSync(path);
@@ -26,16 +30,6 @@ function readResult(path: string): Saved {
   return { dtype: 'float64', shape: [words.length], data: Float64Array.from(words, Number) };
 }
 
-/** Harnesses cut a name at its first dot, and flatten its folders. A key that two samples share finds neither. */
-function shortNames(samples: readonly Expected[]): Map<string, number | undefined> {
-  const keys = new Map<string, number | undefined>();
-  const cut = (name: string) => posix.basename(name).replace(/\..*/, '');
-  for (const [position, { name, file = name }] of samples.entries())
-    for (const key of new Set([cut(name), cut(file), flatten(name)]))
-      keys.set(key, keys.has(key) ? undefined : position);
-  return keys;
-}
-
 /**
  * The position of the sample on each line of a harness's list. A dataset or a map has that order itself. A file of
  * annotations has an arbitrary one, so its pictures are taken by name, as `run` lists them.
@@ -48,53 +42,76 @@ function listOrder(samples: readonly Expected[]): number[] {
   return entries.map(([position]) => position);
 }
 
-export function matchFolder(folder: string, samples: readonly Expected[]): Matched {
-  const exact = new Map(
-    samples.flatMap(({ name, file = name }, position) => [file, name].map((each) => [each, position])),
-  );
-  const short = shortNames(samples);
-  const files = [...filesBelow(folder)]
-    .filter((file) => /\.(bin|raw|npy|txt)$/i.test(file) && !isHidden(file))
-    .sort(compareBytewise);
-  const refusal = targets.map((target) => target.refuseResults?.(files)).find(Boolean);
-  if (refusal) throw new UsageError(`${folder} ${refusal}`);
-  const listed = listOrder(samples);
-  let isNumbered = false;
+/** Which sample and which output a file is, by its path without the extension. */
+type Naming = (path: string) => { position?: number; name: string; index?: number; isNumbered?: boolean } | undefined;
 
-  function place(file: string): { position?: number; name: string; index?: number } | undefined {
-    const bare = file.replace(/\.\w+$/, '');
-    const named = targets.flatMap((target) => target.resultName?.(bare) ?? []);
-    const numbered = named.find(({ line }) => line !== undefined);
-    isNumbered ||= numbered !== undefined;
-    if (numbered) return { position: listed[numbered.line ?? -1], name: numbered.output };
-    const [top = '', ...rest] = bare.split('/');
-    const readings = [
-      // verify: <sample>.npy, or <output>/<sample>.npy
-      { position: exact.get(bare), name: '' },
-      { position: exact.get(rest.join('/')), name: top },
-      ...named.map(({ input = '', output, index }) => ({ position: short.get(input), name: output, index })),
-      { position: short.get(posix.basename(bare).replace(/\..*/, '')), name: '' },
-    ];
-    return readings.find(({ position }) => position !== undefined);
+const upToFirstDot = (name: string) => name.replace(/\.[^/]*$/, '');
+
+/** Each way in which results may be named, the likeliest first. */
+function namingsOf(samples: readonly Expected[]): Naming[] {
+  const exact = positionsBy(samples, (name) => name);
+  const stems = positionsBy(samples, stemOf);
+  const whole = (path: string) => exact.get(path) ?? stems.get(path);
+  // Harnesses cut a name at its first dot, and drop or flatten its folders.
+  const cut = positionsBy(samples, (name) => [upToFirstDot(name), upToFirstDot(posix.basename(name)), flatten(name)]);
+  function short(path: string): number | undefined {
+    const parts = path.split('/');
+    return parts.map((_, from) => cut.get(parts.slice(from).join('/'))).find((position) => position !== undefined);
   }
+  const listed = listOrder(samples);
+  const ofHarness =
+    ({ resultName }: Target): Naming =>
+    (path) => {
+      const { line, input = '', output, index } = resultName?.(path) ?? {};
+      if (output === undefined) return undefined;
+      const position = line === undefined ? short(posix.join(posix.dirname(path), input)) : listed[line];
+      return { position, name: output, index, isNumbered: line !== undefined };
+    };
+  return [
+    (path) => ({ position: whole(path), name: '' }),
+    ...targets.filter(({ resultName }) => resultName).map(ofHarness),
+    (path) => ({ position: short(upToFirstDot(path)), name: '' }),
+    // verify gives each of several outputs a folder.
+    (path) => ({ position: whole(path.replace(/^[^/]*\//, '')), name: path.replace(/\/.*/s, '') }),
+  ];
+}
 
+function matchBy(naming: Naming, folder: string, files: readonly string[]) {
   const outputs = new Map<string, SavedOutput>();
   const unmatched: string[] = [];
+  let numbered = false;
   for (const file of files) {
-    const { position, name = '', index } = place(file) ?? {};
+    const { position, name = '', index, isNumbered = false } = naming(file.replace(/\.\w+$/, '')) ?? {};
     if (position === undefined) {
       unmatched.push(file);
       continue;
     }
+    numbered ||= isNumbered;
     const output = outputs.get(name) ?? { name, index, results: new Map() };
     outputs.set(name, output);
     // Without --divide_input, every device runs every sample.
     if (!output.results.has(position)) output.results.set(position, () => readResult(join(folder, file)));
   }
-  const first = samples[listed[0] ?? 0];
+  const [first, ...others] = outputs.values();
+  const whole = [...(first?.results.keys() ?? [])].filter((each) => others.every(({ results }) => results.has(each)));
+  return { outputs: [...outputs.values()], unmatched, numbered, used: whole.length * outputs.size };
+}
+
+/** One folder has one naming: the one under which the most files are part of a whole result. */
+export function matchFolder(folder: string, samples: readonly Expected[]): Matched {
+  const all = [...filesBelow(folder)].filter((file) => !isHidden(file)).sort(compareBytewise);
+  const files = all.filter((file) => /\.(bin|raw|npy|txt)$/i.test(file));
+  const refusal = targets.map((target) => target.refuseResults?.(files)).find(Boolean);
+  if (refusal) throw new UsageError(`${folder} ${refusal}`);
+  const { outputs, unmatched, numbered } = namingsOf(samples)
+    .map((naming) => matchBy(naming, folder, files))
+    .reduce((best, next) => (next.used > best.used ? next : best));
+  const finished = outputs.length === 0 && matchFinishedFiles(folder, all, samples);
+  if (finished) return finished;
+  const first = samples[listOrder(samples)[0] ?? 0];
   const assumption =
-    first && first.file === undefined && isNumbered
+    first && first.file === undefined && numbered
       ? `QNN's results are numbered, and Result_0 is taken for ${first.name}.`
       : undefined;
-  return { outputs: [...outputs.values()], unmatched, assumption };
+  return { outputs, unmatched, assumption };
 }

@@ -1,14 +1,10 @@
 // Outputs that were saved by a harness or by verify, matched to their samples.
 import type { Batch } from '../../runtimes/index.js';
-import type { Sample } from '../../tasks/task.js';
+
+export type { Expected } from '../../tasks/task.js';
 
 /** Bare bytes, or values whose type is known. */
 export type Saved = Uint8Array | Batch;
-
-/** A sample that should have a result. One from a dataset also has `file`, a second name that its result may carry. */
-export interface Expected extends Sample {
-  file?: string;
-}
 
 export interface SavedOutput {
   /** As the files name it. It is empty where they do not. */

@@ -4,9 +4,12 @@ import { DataError, messageOf } from '../../errors.js';
 import { type Bytes, memoryBytes, withFile } from '../../formats/bytes.js';
 import { type JsonSpan, jsonItems, jsonItemsAt, jsonListStart } from '../../formats/json-list.js';
 import { readText, requireFile } from '../../formats/text.js';
+import { groupBy } from '../../lists.js';
 import { tasks } from '../../tasks/index.js';
-import type { FinishedResults, ResultEntry } from '../../tasks/task.js';
-import type { Expected, Matched, Saved } from './format.js';
+import { sampleFinder } from '../../tasks/sample-finder.js';
+import type { Expected, FinishedResults, ResultEntry } from '../../tasks/task.js';
+import { some } from '../../wording.js';
+import type { Matched, Saved } from './format.js';
 
 export const LOADGEN_LOG = 'mlperf_log_accuracy.json';
 
@@ -48,20 +51,45 @@ function matchLog(
   };
 }
 
-/** A picture that the file does not mention has no detections. */
+/**
+ * A picture that the file does not mention has no detections. Where entries name their pictures' files, those names
+ * count, because the ids may then be the program's own and not the labels'.
+ */
 function matchCoco(
   { path, entries, read }: EntryList,
   samples: readonly Expected[],
-  form: FinishedResults['entries'],
+  form: NonNullable<FinishedResults['entries']>,
 ): Matched {
+  const byId = groupBy(samples.entries(), ([, sample]) => String(form.idOf(sample)));
+  const byFile = sampleFinder(samples);
   const spans = samples.map((): JsonSpan[] => []);
-  const byId = new Map(samples.map((sample, position) => [String(form.idOf(sample)), spans[position]]));
   const unmatched = new Set<string>();
+  const fileOf = (entry: ResultEntry) => (typeof entry?.file_name === 'string' ? entry.file_name : undefined);
+  const namedBy = (file: string) => byFile(file) ?? byFile(file.replace(/.*[\\/]/s, ''));
+  let namesFiles = false;
+  for (const { value } of entries()) {
+    const file = fileOf(value);
+    namesFiles = file !== undefined && namedBy(file) !== undefined;
+    if (file === undefined || namesFiles) break;
+  }
+
+  function positionOf(entry: ResultEntry): number | undefined {
+    const file = namesFiles ? fileOf(entry) : undefined;
+    const named = file === undefined ? undefined : namedBy(file);
+    if (named !== undefined) return named;
+    const sharers = byId.get(String(entry?.image_id)) ?? [];
+    if (sharers.length < 2) return file === undefined ? sharers[0]?.[0] : undefined;
+    throw new DataError([
+      `${path}: image_id ${entry?.image_id} could be any of ${some(sharers.map(([, { name }]) => name))}.`,
+      "Give each entry a file_name with its picture's folder, as in those names.",
+    ]);
+  }
+
   for (const { start, end, value } of entries()) {
     form.read([value], path);
-    const own = byId.get(String(value?.image_id));
+    const own = spans[positionOf(value) ?? -1];
     const last = own?.at(-1);
-    if (!own) unmatched.add(`image_id ${value?.image_id}`);
+    if (!own) unmatched.add((namesFiles && fileOf(value)) || `image_id ${value?.image_id}`);
     else if (last?.end === start - 1) last.end = end;
     else own.push({ start, end });
   }
@@ -105,10 +133,10 @@ export function matchJson(path: string, samples: readonly Expected[]): Matched {
       };
       const [first] = list.entries();
       const kind = samples[0]?.truth?.kind;
-      const own = tasks.find(({ truths, finished }) => finished && truths[0] === kind)?.finished;
+      const own = tasks.find(({ truths, finished }) => finished?.entries && truths[0] === kind)?.finished;
       const hasIds = first ? first.value?.image_id !== undefined : own !== undefined;
-      const form = hasIds && (own ?? tasks.find(({ finished }) => finished)?.finished);
-      return form ? matchCoco(list, samples, form.entries) : matchLog(list, samples, own?.logged);
+      const form = hasIds && (own ?? tasks.find(({ finished }) => finished?.entries)?.finished)?.entries;
+      return form ? matchCoco(list, samples, form) : matchLog(list, samples, own?.logged);
     });
   } catch (cause) {
     if (!(cause instanceof SyntaxError)) throw cause;

@@ -4,9 +4,11 @@ import type { Truth } from '../../labels/truth.js';
 import { itemAt } from '../../lists.js';
 import type { Model, Port } from '../../models/model.js';
 import type { Batch } from '../../runtimes/index.js';
+import type { ScoringOptions } from '../../tasks/scoring.js';
 import { taskNamed } from '../../tasks/settings.js';
 import { type DType, isDType, isFloat, sizeOf, toNumbers, viewAs } from '../../tensor/dtype.js';
-import { elementCount } from '../../tensor/tensor.js';
+import { elementCount, longAxes } from '../../tensor/tensor.js';
+import { transpose } from '../../tensor/transpose.js';
 import { counted, grouped } from '../../wording.js';
 import { folderNameOf } from '../saving.js';
 import type { Saved, SavedOutput } from './format.js';
@@ -14,15 +16,13 @@ import { choiceType, guessType } from './guess-type.js';
 
 const EXAMPLES = 32;
 
-export interface Hints {
+export interface Hints extends ScoringOptions {
   model?: Model;
   /** The results may be another model's, so `model` is used only where it fits. */
   loosely?: boolean;
   /** The type of bare results. */
   dtype?: DType;
   truth?: Truth;
-  task?: string;
-  highestLabel?: number;
 }
 
 export interface Reading {
@@ -30,6 +30,8 @@ export interface Reading {
   output: SavedOutput;
   read(saved: Saved, sample: string): Batch;
   assumption?: string;
+  /** What was taken from the model's output, because the files do not state it. */
+  borrows: { shape: boolean; type: boolean };
 }
 
 /** What the results answer: the kind of truth that the stated task is for, or else the kind that the labels are. */
@@ -53,11 +55,23 @@ function shapeOn({ shape }: Port, count: number): number[] | undefined {
   return undefined;
 }
 
+const isWideInteger = (dtype: string) => /^u?int(32|64)$/.test(dtype);
+
 /** Harnesses such as QNN's write float32, whatever the model's own type is. */
 function typeOn(port: Port, saved: Saved, stated?: DType): DType | undefined {
   if (!isBare(saved)) return shapeOn(port, saved.data.length) || saved.shape.length > 1 ? saved.dtype : undefined;
-  const types = stated ? [stated] : [port.dtype, 'float32', 'float16'].filter(isDType);
+  const types = stated
+    ? [stated]
+    : [port.dtype, 'float32', isWideInteger(port.dtype) ? 'int32' : 'float16'].filter(isDType);
   return types.find((dtype) => saved.length % sizeOf(dtype) === 0 && shapeOn(port, saved.length / sizeOf(dtype)));
+}
+
+/** For an output of wide integers, QNN writes float32 and TensorRT int32. Read as the other, neither gives small whole numbers. */
+function integerTypeOf(examples: readonly Uint8Array[], bySize: DType): DType {
+  const isWhole = (value: number) => Number.isInteger(value) && Math.abs(value) < 2 ** 24;
+  const holdsIntegers = (dtype: DType) =>
+    examples.every((bytes) => toNumbers(viewAs(dtype, bytes), dtype).every(isWhole));
+  return (sizeOf(bySize) === 4 && (['int32', 'float32'] as const).find(holdsIntegers)) || bySize;
 }
 
 function portOf(
@@ -72,6 +86,15 @@ function portOf(
   const numbered = free.filter((port) => port === model?.outputs[output.index ?? -1]);
   const sameSize = free.filter(({ sampleBytes }) => sampleBytes === bytesIn(first));
   return [...named, ...numbered, ...sameSize, ...free].find((port) => typeOn(port, first, dtype));
+}
+
+/** A result that states its shape, and has its channels at the other end, gets the model's `own` shape. */
+function inLayoutOf(saved: Batch, own: readonly number[] | undefined): Batch {
+  const lengths = longAxes(saved.shape);
+  const axes = lengths.map((_, axis) => String(axis));
+  const orders = [axes, [...axes.slice(1), ...axes.slice(0, 1)], [...axes.slice(-1), ...axes.slice(0, -1)]];
+  const order = own && orders.find((each) => each.map((axis) => lengths[Number(axis)]).join() === longAxes(own).join());
+  return order ? { ...saved, shape: own, data: transpose({ ...saved, shape: lengths, axes }, order).data } : saved;
 }
 
 function typeOfBare(examples: Uint8Array[], output: SavedOutput, hints: Hints): DType {
@@ -92,16 +115,21 @@ function typeOfBare(examples: Uint8Array[], output: SavedOutput, hints: Hints): 
 }
 
 function readingOf(output: SavedOutput, port: Port | undefined, hints: Hints): Reading {
-  const examples = [...output.results.values()].slice(0, port ? 1 : EXAMPLES).map((read) => read());
+  const examples = [...output.results.values()]
+    .slice(0, port && !isWideInteger(port.dtype) ? 1 : EXAMPLES)
+    .map((read) => read());
   const first = itemAt(examples, 0);
   const alike = examples.filter(isBare).filter(({ length }) => length === bytesIn(first));
-  const dtype =
+  const bySize =
     (port && typeOn(port, first, hints.dtype)) ?? (isBare(first) ? typeOfBare(alike, output, hints) : first.dtype);
+  const givesIntegers = port !== undefined && isWideInteger(port.dtype) && !port.quantization;
+  const dtype = givesIntegers && isBare(first) && !hints.dtype ? integerTypeOf(alike, bySize) : bySize;
   const valuesOf = (saved: Saved) =>
     isBare(saved) ? toNumbers(viewAs(dtype, saved), dtype) : toNumbers(saved.data, saved.dtype);
   // MLPerf's reference logs a class as one float32, and a text file does not say what its one number is.
   const isChoice =
     !port &&
+    !output.decoded &&
     isFloat(dtype) &&
     kindOf(hints) !== 'values' &&
     (isBare(first) || dtype === 'float64') &&
@@ -118,8 +146,10 @@ function readingOf(output: SavedOutput, port: Port | undefined, hints: Hints): R
       );
     }
     if (isChoice) return { dtype: 'int32', shape: [1], data: Int32Array.from(valuesOf(saved)) };
+    if (givesIntegers && isFloat(dtype) && shape && valuesOf(saved).every(Number.isInteger))
+      return { dtype: 'int32', shape, data: Int32Array.from(valuesOf(saved)) };
     if (isBare(saved)) return { dtype, shape: shape ?? [count], data: viewAs(dtype, saved) };
-    return saved.shape.length > 1 ? saved : { ...saved, shape: shape ?? saved.shape };
+    return saved.shape.length > 1 ? inLayoutOf(saved, shape) : { ...saved, shape: shape ?? saved.shape };
   }
 
   const count = valuesOf(first).length;
@@ -129,7 +159,11 @@ function readingOf(output: SavedOutput, port: Port | undefined, hints: Hints): R
       : counted(count, kindOf(hints) === 'class' ? 'score' : 'value');
   const sure = (port ?? hints.dtype) ? 'Each result is' : 'From size and content, each result is assumed to be';
   const assumption = isBare(first) ? `${sure} ${content}, as ${dtype}.` : undefined;
-  return { name: port?.name ?? output.name, output, read, assumption };
+  const borrows = {
+    shape: port !== undefined && (isBare(first) || first.shape.length === 1),
+    type: port !== undefined && isBare(first) && !hints.dtype,
+  };
+  return { name: port?.name ?? output.name, output, read, assumption, borrows };
 }
 
 /** In the model's order where it is known. Otherwise the largest comes first. */

@@ -1,14 +1,17 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Decision } from '../../decisions.js';
 import { DataError } from '../../errors.js';
 import { extensionOf } from '../../formats/file-name.js';
 import { isFolder, statGiven } from '../../formats/text.js';
 import { said } from '../../tasks/figures.js';
 import type { RawOutputs } from '../../tasks/outputs.js';
+import type { Expected, Sample } from '../../tasks/task.js';
 import { counted, some } from '../../wording.js';
 import type { OutputSource, ResultKind } from '../source.js';
+import { settleArrangement } from './arrangement.js';
 import { matchFolder } from './folder.js';
-import type { Expected, Matched } from './format.js';
+import type { Matched } from './format.js';
 import { LOADGEN_LOG, matchJson } from './json.js';
 import { type Hints, readingsOf } from './reading.js';
 import { matchTable } from './table.js';
@@ -17,9 +20,13 @@ export interface SavedOutputs extends OutputSource {
   /** The names of the samples that have no result. */
   missing: string[];
   assumptions: string[];
+  decisions?: Decision[];
   /** A warning about the results that have no sample. */
   surplus?: string;
 }
+
+/** How many results show in which layout and type they are. */
+const EXAMPLES = 8;
 
 const isTable = (path: string) => ['.csv', '.tsv'].includes(extensionOf(path));
 
@@ -31,7 +38,11 @@ function match(path: string, samples: readonly Expected[]): Matched {
 }
 
 /** Outputs for the samples from a folder or a file of results. */
-export function readSaved(path: string, samples: readonly Expected[], hints: Omit<Hints, 'truth'>): SavedOutputs {
+export async function readSaved(
+  path: string,
+  samples: readonly Expected[],
+  hints: Omit<Hints, 'truth'>,
+): Promise<SavedOutputs> {
   const { outputs, unmatched, assumption, areLabels } = match(path, samples);
   const model = areLabels ? undefined : hints.model;
   const { readings, assumptions } = readingsOf(outputs, { ...hints, model, truth: samples[0]?.truth });
@@ -51,8 +62,22 @@ export function readSaved(path: string, samples: readonly Expected[], hints: Omi
       `${path} holds no result for a sample such as ${samples[0]?.name}${unmatched[0] ? `; it has ${some(unmatched)}` : ''}.`,
     );
 
+  const whole = [...samples.entries()].filter(([position]) => isWhole(position));
+  const borrowing = (what: 'shape' | 'type') => readings.filter(({ borrows }) => borrows[what]).map(({ name }) => name);
+  const open = { shapeless: borrowing('shape'), typeless: borrowing('type') };
+  // They are spread out, because the first few are often of one class.
+  const examples = () =>
+    whole
+      .filter((_, i) => (i * EXAMPLES) % whole.length < EXAMPLES)
+      .map(([position, sample]): [Sample, RawOutputs] => [sample, rawOf(position, sample) ?? new Map()]);
+  const arrangement =
+    model && open.shapeless.length > 0 ? await settleArrangement(examples(), open, model, hints) : undefined;
+
   function* results() {
-    for (const [each, sample] of samples.entries()) yield { sample, raw: rawOf(each, sample) };
+    for (const [each, sample] of samples.entries()) {
+      const raw = rawOf(each, sample);
+      yield { sample, raw: raw && (arrangement?.restore(raw) ?? raw) };
+    }
   }
   const missing = samples.filter((_, each) => !isWhole(each)).map(({ name }) => name);
   const fate =
@@ -63,6 +88,7 @@ export function readSaved(path: string, samples: readonly Expected[], hints: Omi
     results: results(),
     model,
     ahead: results,
+    decisions: arrangement?.decisions,
     missing,
     assumptions: said([assumption, ...assumptions]),
     faults: () => (missing.length > 0 ? [shortfall] : []),

@@ -81,8 +81,9 @@ export function byUsualNames(usual: UsualClasses | undefined, classes: readonly 
 }
 
 /** Whole numbers are a model's indices, unless they are folders' names or could only be names in its list. */
-function byNumbersAsNames(names: readonly string[], { classOrigin, highestLabel = 0 }: Context) {
+function byNumbersAsNames(names: readonly string[], { classOrigin, highestLabel = 0, model }: Context) {
   const labels = names.map((name) => (/^\d+$/.test(name) ? Number(name) : undefined));
+  if (model?.answersByName && !labels.includes(undefined)) return byTable(labels, OWN_LIST);
   const isListed = labels.includes(highestLabel);
   const areNames =
     classOrigin === 'folders' ? isListed || !labels.includes(undefined) : isListed && highestLabel >= names.length;

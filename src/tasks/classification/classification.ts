@@ -1,16 +1,17 @@
 import * as z from 'zod';
 import { DataError } from '../../errors.js';
+import { itemAt } from '../../lists.js';
 import { grouped, percent } from '../../wording.js';
 import { choicesOf, labelText } from '../classes/choices.js';
 import { csvRow, short } from '../figures.js';
-import { type Output, type Outputs, valueAt } from '../outputs.js';
+import type { Output, Outputs } from '../outputs.js';
+import { predictionTable } from '../prediction-table.js';
 import { type Context, type Sample, shareMetric, type Task } from '../task.js';
+import { signOfEmbedding } from './embedding.js';
 import { ClassifierFigures } from './figures.js';
-import { answerOf, type Ranking, rank, rankSingle } from './ranking.js';
+import { isSingleScore, rankerOf } from './rankers.js';
+import { answerOf, isVector, type Ranking } from './ranking.js';
 import { scoresOutputOf } from './scores-output.js';
-
-/** After this many single scores from 0 to 1, they are taken for probabilities. Logits would have left that range. */
-const SCORES_TO_SETTLE = 1000;
 
 const settings = z.strictObject({
   scores: z.coerce.string().optional().describe('The name of the output that holds the scores.'),
@@ -19,8 +20,6 @@ const settings = z.strictObject({
     .optional()
     .describe('What a single score is. By default a probability, unless one lies outside 0 to 1.'),
 });
-
-const isSingleScore = (output: Output | undefined) => output?.values.length === 1 && output.kind === 'real';
 
 function labelOf({ name, truth }: Sample): number | undefined {
   if (truth?.kind !== 'values') return truth?.kind === 'class' ? truth.label : undefined;
@@ -57,9 +56,14 @@ export const classification: Task<z.output<typeof settings>, number> = {
   ],
   classMetrics: [shareMetric('recall'), shareMetric('precision')],
   saves: 'file',
+  finished: { table: predictionTable },
   reads: (outputs) => answerOf(outputs) !== undefined,
-  likely(outputs, { truth }, { highestLabel = 0, classes }) {
+  likely(outputs, { truth }, context) {
+    const { highestLabel = 0, classes } = context;
     if (truth?.kind === 'values') return false;
+    // Only labels can show that such a vector holds scores after all.
+    const holdsFeatures = (output: Output) => isVector(output) && signOfEmbedding(output, context) !== undefined;
+    if (!truth && !answerOf(outputs.filter((output) => !holdsFeatures(output)))) return false;
     // One float is a score for class 1 only where there are two classes. Otherwise it is a quantity, such as an age.
     return (
       !isSingleScore(answerOf(outputs)) || (classes ? classes.length === 2 : truth !== undefined && highestLabel < 2)
@@ -67,15 +71,13 @@ export const classification: Task<z.output<typeof settings>, number> = {
   },
   start({ outputs: first, settings, sink, ...context }) {
     const scores = scoresOutputOf(first, settings.scores, context);
-    const single = isSingleScore(first[scores.position]);
-    const length = first[scores.position]?.values.length;
-    // One integer is the model's choice, which does not tell how many classes it has.
-    const vectorLength = length === 1 ? undefined : length;
-    const count = single ? 2 : vectorLength;
+    const firstAnswer = itemAt(first, scores.position);
+    const ranker = rankerOf(firstAnswer, first, settings.output, context);
+    const { count } = ranker;
     const classes = choicesOf(count, context);
     const beyond = checkLabels(count, classes.offset, context);
     const nameOf = (label: number) => labelText(label, classes.nameOf(label));
-    const figures = new ClassifierFigures(classes, count);
+    const figures = new ClassifierFigures(classes, ranker.ranksAll ? count : undefined);
     sink?.write(csvRow('name', 'prediction', 'class', 'probability', 'label'));
 
     function record(name: string, label: number | undefined, ranking: Ranking): void {
@@ -85,29 +87,20 @@ export const classification: Task<z.output<typeof settings>, number> = {
       sink?.write(csvRow(name, choice, choice === undefined ? undefined : classes.nameOf(choice), probability, label));
     }
 
-    // Single scores wait here until it is clear whether they are probabilities or logits.
-    const waiting: { name: string; label?: number; score: number }[] = [];
-    let form = settings.output;
-    function settle(settled: NonNullable<typeof form>): void {
-      form = settled;
-      for (const { name, label, score } of waiting.splice(0)) record(name, label, rankSingle(score, form === 'logit'));
+    const waiting: { name: string; label?: number; ranking: () => Ranking }[] = [];
+    function recordWaiting(): void {
+      for (const { name, label, ranking } of waiting.splice(0)) record(name, label, ranking());
     }
 
     function rankingOf({ name }: Sample, label: number | undefined, outputs: Outputs): Ranking {
       const answer = outputs[scores.position];
-      if (!answer || answer.values.length !== length)
-        throw new DataError(`the result for ${name} is not ${grouped(length ?? 0)} values, as the first was.`);
-      if (!single) {
-        const ranking = rank(answer);
-        record(name, label, ranking);
-        return ranking;
-      }
-      const score = valueAt(answer.values, 0);
-      waiting.push({ name, label, score });
-      if (form) settle(form);
-      else if (score < 0 || score > 1) settle('logit');
-      else if (waiting.length === SCORES_TO_SETTLE) settle('probability');
-      return rankSingle(score, form === 'logit');
+      const { length } = firstAnswer.values;
+      if (answer?.values.length !== length)
+        throw new DataError(`the result for ${name} is not ${grouped(length)} values, as the first was.`);
+      const ranking = ranker.add(answer, outputs, label);
+      waiting.push({ name, label, ranking });
+      if (ranker.isSettled()) recordWaiting();
+      return ranking();
     }
 
     return {
@@ -130,9 +123,13 @@ export const classification: Task<z.output<typeof settings>, number> = {
       miss: (sample) => figures.add(sample.name, labelOf(sample)),
       agreement: (a, b) => ({ same: Number(Object.is(a, b)), all: 1 }),
       finish() {
-        settle(form ?? 'probability');
+        recordWaiting();
         const outcome = figures.finish();
-        const decisions = [scores.decision, classes.decision].filter((decision) => decision !== undefined);
+        const decisions = [
+          scores.decision,
+          classes.decision,
+          ranker.decision?.((index) => nameOf(classes.choiceOf(index))),
+        ].filter((decision) => decision !== undefined);
         if (classes.offset === 1 && context.labelOffset === undefined) {
           const choice = `the first of the model's ${count} classes`;
           decisions.push({
@@ -140,15 +137,6 @@ export const classification: Task<z.output<typeof settings>, number> = {
             choice,
             evidence: 'shown',
             source: "the labels have ImageNet's 1,000",
-          });
-        }
-        if (single) {
-          const range = form === 'logit' ? 'some lie outside 0 to 1' : 'all lie from 0 to 1';
-          decisions.push({
-            subject: 'output',
-            choice: `the ${form} of ${nameOf(classes.choiceOf(1))}`,
-            evidence: settings.output ? 'stated' : 'shown',
-            source: settings.output ? '--set classification.output' : range,
           });
         }
         const refusal = outcome.refusal ?? beyond ?? (outcome.atChance ? scores.refusalAtChance : undefined);

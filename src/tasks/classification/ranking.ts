@@ -14,10 +14,14 @@ export interface Ranking {
 
 export const isVector = ({ kind, shape }: Output): boolean => kind !== 'index' && longAxes(shape).length === 1;
 
-/** The first output that is a vector of scores. Failing that, one integer (the model's choice) or one score. */
+/** One integer is the model's own choice, unless its name says that it counts something. */
+export const isChoice = ({ kind, name, values }: Output): boolean =>
+  kind === 'index' && values.length === 1 && !/len|count|num|size|step|state/i.test(name);
+
+/** The model's own choice, or else the first vector of scores. Failing both, any one integer or one score. */
 export function answerOf(outputs: Outputs): Output | undefined {
   const single = outputs.filter(({ values }) => values.length === 1);
-  return outputs.find(isVector) ?? single.find(({ kind }) => kind !== 'real') ?? single[0];
+  return outputs.find(isChoice) ?? outputs.find(isVector) ?? single.find(({ kind }) => kind !== 'real') ?? single[0];
 }
 
 /** Ties go to the lower index, as in numpy's argmax. NaN is never chosen. */
@@ -50,7 +54,6 @@ function confidenceOf(scores: Iterable<number>, best: number): number {
 }
 
 export function rank({ values, kind }: Output): Ranking {
-  if (values.length === 1) return { top: [valueAt(values, 0)] };
   const top = topIndices(values);
   const [best] = top;
   return {

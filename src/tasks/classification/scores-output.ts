@@ -4,7 +4,8 @@ import { suggest, UsageError } from '../../errors.js';
 import { IMAGENET_CLASSES } from '../../labels/imagenet.js';
 import { describeOutputs, type Output, type Outputs } from '../outputs.js';
 import type { Context } from '../task.js';
-import { answerOf, isVector, rank } from './ranking.js';
+import { signOfEmbedding } from './embedding.js';
+import { answerOf, isChoice, isVector, rank } from './ranking.js';
 
 export interface ScoresOutput {
   /** Its place among the outputs. */
@@ -26,7 +27,10 @@ export function scoresOutputOf(outputs: Outputs, stated: string | undefined, con
     const names = outputs.map(({ name }) => name);
     throw new UsageError(`--set classification.scores: there is no output "${stated}". ${suggest(stated, names)}`);
   }
-  const vectors = outputs.filter(isVector);
+  const choice = outputs.findIndex(isChoice);
+  if (choice >= 0) return { position: choice };
+  const holdsFeatures = (vector: Output) => Number(signOfEmbedding(vector, context) !== undefined);
+  const vectors = outputs.filter(isVector).sort((a, b) => holdsFeatures(a) - holdsFeatures(b));
   const counts = [
     model?.classes?.length,
     classes?.length,
@@ -41,7 +45,13 @@ export function scoresOutputOf(outputs: Outputs, stated: string | undefined, con
   const lengths = new Set(vectors.map(({ values }) => values.length));
   if (!first || (rankings.size === 1 && lengths.size === 1)) {
     const answer = answerOf(outputs);
-    return { position: answer ? outputs.indexOf(answer) : 0 };
+    const sign = answer && isVector(answer) ? signOfEmbedding(answer, context) : undefined;
+    return {
+      position: answer ? outputs.indexOf(answer) : 0,
+      refusalAtChance:
+        sign &&
+        `the output ${describeOutputs(vectors)} seems to be an embedding, since ${sign}, and as class scores it is no better than chance. Without labels it can still be saved and compared.`,
+    };
   }
   if (new Set(fitting).size === 1) return chosen(first, 'stated', 'it alone has a score for each class');
   if (highestLabel === undefined)

@@ -138,11 +138,19 @@ export const detection: Task<z.output<typeof settings>, Detection[]> = {
 
     function save(sample: Sample, detections: readonly Detection[], turn = 1): void {
       const size = sizeIn(sample.facts);
+      // An id that is only the picture's stem may be another picture's too.
+      const file = sample.truth?.kind === 'boxes' && sample.truth.imageId !== undefined ? undefined : sample.name;
       for (const { box, score, index, label } of sink ? detections : []) {
         if (sample.truth && label === undefined) continue;
         const asLabelled = size ? turnedBox(box, size, undoing(turn)) : box;
         const bbox = asLabelled.map((value) => Number(value.toFixed(3)));
-        const entry = { image_id: imageIdOf(sample), category_id: categories.idOf(index), bbox, score: short(score) };
+        const entry = {
+          image_id: imageIdOf(sample),
+          file_name: file,
+          category_id: categories.idOf(index),
+          bbox,
+          score: short(score),
+        };
         sink?.write(`${totals.saved++ > 0 ? ',' : ''}\n${JSON.stringify(entry)}`);
       }
     }

@@ -4,13 +4,14 @@ import { DataError } from '../../errors.js';
 import { counted, some } from '../../wording.js';
 import { classDecision, NO_BETTER_ORDER, realNames } from '../classes/matching.js';
 import type { Shape } from '../drawing.js';
-import { csvRow, precisionAndRecall, short } from '../figures.js';
-import { describeOutputs } from '../outputs.js';
+import { precisionAndRecall } from '../figures.js';
+import { describeOutputs, type Outputs } from '../outputs.js';
 import { type Context, type Judgement, type Sample, shareMetric, type Task } from '../task.js';
 import { type Curves, curvesOf, holdsProbabilities, isMostlyHigh, softmaxOf, windowLengthOf } from './curves.js';
 import { PickFigures } from './figures.js';
 import { peakFinder, triggerFinder } from './finders.js';
-import { type Arrival, numberIn, type Pick, pairArrivals, Track } from './track.js';
+import { finishedPicksOf, PICKS_HEADER, pickRow, picksTable } from './table.js';
+import { type Arrival, filledLengthOf, type Pick, pairArrivals, Track } from './track.js';
 
 const probability = z.number().min(0).max(1);
 const settings = z.strictObject({
@@ -50,9 +51,16 @@ function classesOf(curves: Curves, given: string | string[] | undefined, { model
     : decided('assumed', 'the usual order; --set picks.classes states it');
 }
 
+/** A table of picks does not say which phases its picker looked for and never found. */
+function phasesOfTable(found: readonly string[], given: string | string[] | undefined) {
+  const classes = [...new Set([given ?? ['P', 'S'], found].flat())];
+  const source = given ? 'the setting picks.classes' : 'P, S and those in the table; --set picks.classes states others';
+  return { classes, decision: classDecision(classes.join(', '), 'stated', source) };
+}
+
 /** PhaseNet's defaults for a model that gives curves, and GPD's for one that classes a whole window. */
-function rulesFor({ length }: Curves, classes: readonly string[], given: z.output<typeof settings>) {
-  const whole = length === 1;
+function rulesFor(curves: Curves | undefined, classes: readonly string[], given: z.output<typeof settings>) {
+  const whole = curves?.length === 1;
   const { rule = whole ? 'trigger' : 'peaks', threshold = whole ? 0.95 : 0.3, distance, tolerance } = given;
   if (rule === 'peaks') return { classes, rule, threshold, distance, tolerance };
   return { classes, rule, threshold, off: Math.min(given.off ?? (whole ? 0.1 : threshold / 2), threshold), tolerance };
@@ -81,25 +89,30 @@ export const picks: Task<z.output<typeof settings>, () => Prediction> = {
   ],
   classMetrics: [shareMetric('recall'), shareMetric('precision')],
   saves: 'file',
+  finished: { table: picksTable },
   joinsWindows: true,
   reads: (outputs, sample) =>
-    curvesOf(outputs, sample) !== undefined && (sample.truth !== undefined || 'sampleRate' in sample.facts),
+    (finishedPicksOf(outputs) ?? curvesOf(outputs, sample)) !== undefined &&
+    (sample.truth !== undefined || 'sampleRate' in sample.facts),
   likely(outputs, sample) {
     const curves = curvesOf(outputs, sample);
     return sample.truth !== undefined || (curves?.classes === 3 && curves.length > 1 && holdsProbabilities(curves));
   },
   start({ sample: first, outputs: firstOutputs, settings, sink, ...context }) {
-    function read(sample: Sample, outputs: typeof firstOutputs): Curves {
+    function read(sample: Sample, outputs: Outputs): Curves {
       const curves = curvesOf(outputs, sample);
       if (!curves)
         throw new DataError(`the result for ${sample.name} is ${describeOutputs(outputs)}, unlike the first.`);
       return holdsProbabilities(curves) ? curves : softmaxOf(curves);
     }
-    const firstCurves = read(first, firstOutputs);
-    const { classes, decision } = classesOf(firstCurves, settings.classes, context, first.truth !== undefined);
+    const table = finishedPicksOf(firstOutputs);
+    const firstCurves = table ? undefined : read(first, firstOutputs);
+    const { classes, decision } = firstCurves
+      ? classesOf(firstCurves, settings.classes, context, first.truth !== undefined)
+      : phasesOfTable(table?.phases ?? [], settings.classes);
     const rules = rulesFor(firstCurves, classes, settings);
     const phases = rules.classes.map((name, index) => ({ name, index })).filter(({ name }) => !NO_PHASE.test(name));
-    const hasNoise = phases.length < classes.length && firstCurves.length > 1;
+    const hasNoise = phases.length < classes.length && firstCurves && firstCurves.length > 1;
     const steady = hasNoise && phases.find(({ index }) => isMostlyHigh(firstCurves, index));
     const finderAt = (rate: number) =>
       rules.rule === 'peaks'
@@ -112,15 +125,12 @@ export const picks: Task<z.output<typeof settings>, () => Prediction> = {
       decision.evidence === 'stated',
     );
     let current: Track | undefined;
-    sink?.write(csvRow('source', 'station', 'phase', 'sample', 'time', 'probability'));
+    sink?.write(PICKS_HEADER);
 
     function close(track: Track): void {
       const found = track.finish();
       figures.add(track, found, reachOf(track));
-      for (const { name, position, probability } of sink ? found : []) {
-        const { sample, time } = track.describe(position);
-        sink?.write(csvRow(track.source, track.station, name, sample, time, short(probability)));
-      }
+      for (const pick of found) sink?.write(pickRow(track, pick));
     }
 
     function follow(sample: Sample, curves?: Curves): Track {
@@ -132,20 +142,20 @@ export const picks: Task<z.output<typeof settings>, () => Prediction> = {
       return current;
     }
 
+    /** One window's picks, counted from its start. `centre` is where they lie if the model classes whole windows. */
+    const picksIn = (sample: Sample, curves: Curves, { rate }: Track, centre: number | undefined): Pick[] =>
+      phases.flatMap(({ name, index }) => {
+        const finder = centre === undefined ? finderAt(rate) : triggerFinder(rules.threshold, 0);
+        const end = Math.min(curves.length, filledLengthOf(sample));
+        for (let time = 0; time < end; time++) finder.push(centre ?? time, curves.at(index, time));
+        return finder.finish().map((peak) => ({ name, ...peak }));
+      });
+
     /** A window is judged by itself, and only when asked. The metrics come from the joined windows. */
-    function judge(sample: Sample, curves: Curves, track: Track): Judgement<() => Prediction> {
+    function judge(sample: Sample, track: Track, own: () => Pick[], centre?: number): Judgement<() => Prediction> {
       const start = track.startOf(sample);
-      const length = windowLengthOf(sample) ?? 0;
       const reach = reachOf(track);
-      const end = length - (numberIn(sample, 'padded') ?? 0);
-      const centre = curves.length === 1 ? Math.floor(length / 2) : undefined;
-      const own = () =>
-        phases.flatMap(({ name, index }) => {
-          const finder = centre === undefined ? finderAt(track.rate) : triggerFinder(rules.threshold, 0);
-          for (let time = 0; time < Math.min(curves.length, end); time++)
-            finder.push(centre ?? time, curves.at(index, time));
-          return finder.finish().map((peak) => ({ name, ...peak }));
-        });
+      const end = filledLengthOf(sample);
       const arrivals = (): Arrival[] =>
         track.arrivals
           .filter(({ position }) => position >= start && position < start + end)
@@ -171,8 +181,18 @@ export const picks: Task<z.output<typeof settings>, () => Prediction> = {
 
     return {
       add(sample, outputs) {
+        const given = finishedPicksOf(outputs)?.picks;
+        if (given) {
+          const track = follow(sample);
+          track.addPicks(given);
+          return judge(sample, track, () =>
+            given.map((pick) => ({ ...pick, position: pick.position - track.startOf(sample) })),
+          );
+        }
         const curves = read(sample, outputs);
-        return judge(sample, curves, follow(sample, curves));
+        const track = follow(sample, curves);
+        const centre = curves.length === 1 ? Math.floor((windowLengthOf(sample) ?? 0) / 2) : undefined;
+        return judge(sample, track, () => picksIn(sample, curves, track, centre), centre);
       },
       miss: (sample) => void follow(sample),
       agreement(first, second) {
@@ -196,8 +216,8 @@ export const picks: Task<z.output<typeof settings>, () => Prediction> = {
           refusal: steady
             ? `the class that is read as ${steady.name} is likely for most of ${first.name}, as only noise is. State the order of the classes, as in --set picks.classes=P,S,noise.`
             : outcome.refusal,
-          summary: [`${how}${right}.`, ...summary],
-          details: { ...details, settings: rules },
+          summary: [`${table ? 'Picks from a table' : how}${right}.`, ...summary],
+          details: { ...details, settings: table ? { classes, tolerance: rules.tolerance } : rules },
         };
       },
     };

@@ -3,7 +3,7 @@ import { DataError } from '../../errors.js';
 import type { TrueEvent } from '../../labels/truth.js';
 import { isoTime } from '../../stages/signal/recording.js';
 import type { Sample } from '../task.js';
-import type { Curves } from './curves.js';
+import { type Curves, windowLengthOf } from './curves.js';
 import type { Finder, Peak } from './finders.js';
 import { Joiner } from './joiner.js';
 
@@ -20,11 +20,15 @@ export interface Arrival {
 
 export type Pick = Arrival & Peak;
 
-export const numberIn = ({ facts }: Sample, name: string): number | undefined =>
+const numberIn = ({ facts }: Sample, name: string): number | undefined =>
   typeof facts[name] === 'number' ? facts[name] : undefined;
 
+/** A window's length without its padding. */
+export const filledLengthOf = (sample: Sample): number =>
+  (windowLengthOf(sample) ?? 0) - (numberIn(sample, 'padded') ?? 0);
+
 /** Date.parse keeps only milliseconds. */
-function microsecondsOf(time: unknown): number | undefined {
+export function microsecondsOf(time: unknown): number | undefined {
   const [, second, fraction = 0] = /^(.*:\d\d)(\.\d+)?Z$/.exec(String(time)) ?? [];
   return second === undefined ? undefined : Date.parse(`${second}Z`) * 1000 + Math.round(Number(fraction) * 1e6);
 }
@@ -44,9 +48,11 @@ export class Track {
   readonly #phases: (Phase & { finder: Finder; joiner: Joiner })[];
   /** The stretches that windows have covered. */
   readonly #spans: { from: number; to: number }[] = [];
+  /** Picks that were made elsewhere. Windows overlap, so one may be given several times. */
+  readonly #given = new Map<string, Pick>();
   #lastStart = Number.NEGATIVE_INFINITY;
 
-  constructor(first: Sample, phases: readonly Phase[], finderAt: (rate: number) => Finder) {
+  constructor(first: Sample, phases: readonly Phase[], finderAt?: (rate: number) => Finder) {
     const rate = numberIn(first, 'sampleRate');
     const firstSample = numberIn(first, 'firstSample') ?? 0;
     if (!rate)
@@ -63,15 +69,23 @@ export class Track {
     const events = first.truth?.kind === 'events' ? first.truth.events : [];
     this.arrivals = events.map((event) => ({
       name: phases.find(({ name }) => name.toLowerCase() === event.name.toLowerCase())?.name ?? event.name,
-      position: this.#positionOf(event) - this.#fraction,
+      position: this.positionOf(event),
     }));
-    this.#phases = phases.map((phase) => {
-      const finder = finderAt(rate);
-      return { ...phase, finder, joiner: new Joiner(finder) };
+    this.#phases = phases.flatMap((phase) => {
+      const finder = finderAt?.(rate);
+      return finder ? { ...phase, finder, joiner: new Joiner(finder) } : [];
     });
   }
 
-  #positionOf({ sample, sampleRate, time }: TrueEvent): number {
+  get hasClock(): boolean {
+    return this.#origin !== undefined;
+  }
+
+  positionOf(event: TrueEvent): number {
+    return this.#samplesTo(event) - this.#fraction;
+  }
+
+  #samplesTo({ sample, sampleRate, time }: TrueEvent): number {
     if (sample !== undefined) return sampleRate ? (sample * this.rate) / sampleRate : sample / this.#step;
     if (time !== undefined && this.#origin !== undefined) return ((time - this.#origin) * this.rate) / 1e6;
     throw new DataError(`the labels give times in UTC, and ${this.source} has no clock. Give the arrivals in samples.`);
@@ -90,7 +104,7 @@ export class Track {
   /** Notes a window's stretch, without its padding, and adds the model's curves for it where there are any. */
   add(sample: Sample, windowLength: number, curves?: Curves): void {
     const from = this.startOf(sample);
-    const length = windowLength - (numberIn(sample, 'padded') ?? 0);
+    const length = filledLengthOf(sample);
     const last = this.#spans.at(-1);
     const joins = last && from <= last.to;
     if (joins) last.to = Math.max(last.to, from + length);
@@ -106,6 +120,10 @@ export class Track {
     }
   }
 
+  addPicks(picks: readonly Pick[]): void {
+    for (const pick of picks) this.#given.set(`${pick.position} ${pick.name}`, pick);
+  }
+
   covers({ position }: Arrival): boolean {
     return this.#spans.some(({ from, to }) => position >= from && position < to);
   }
@@ -113,7 +131,7 @@ export class Track {
   /** The picks of all phases, in the order of time. */
   finish(): Pick[] {
     const picks = this.#phases.flatMap(({ name, joiner }) => joiner.finish().map((peak) => ({ name, ...peak })));
-    return picks.sort((a, b) => a.position - b.position);
+    return [...picks, ...this.#given.values()].sort((a, b) => a.position - b.position);
   }
 
   /** A position as a sample of the source, at the source's own rate, and in UTC. */

@@ -9,7 +9,7 @@ import { checkOrder } from '../classes/better-order.js';
 import { choicesOf, leftOutWarning } from '../classes/choices.js';
 import { columns, said } from '../figures.js';
 import { LabelOrientation, orientationSetting, turnedMask } from '../orientation.js';
-import { describeOutputs } from '../outputs.js';
+import { describeOutputs, type Outputs } from '../outputs.js';
 import {
   type Fit,
   FitCheck,
@@ -21,6 +21,7 @@ import {
 } from '../placement.js';
 import { type Sample, shareMetric, type Task, type TaskOutcome } from '../task.js';
 import { type ClassMap, classMapOf, isScoreMap, layoutOf, onSource, UNSEEN } from './class-map.js';
+import { finishedMaskAmong, readFinishedMask } from './finished-mask.js';
 import { figuresOf, Overlaps } from './overlaps.js';
 import { palettePng, thumbnail } from './palette.js';
 
@@ -58,7 +59,8 @@ export const segmentation: Task<z.output<typeof settings>, ClassMap> = {
   classMetrics: [shareMetric('iou', 'IoU'), shareMetric('recall')],
   saves: { folderOf: '.png' },
   // A detector's table is far from a picture's proportions.
-  reads: (outputs, sample) => (layoutOf(outputs, sample)?.distortion ?? 2) < 1.5,
+  reads: (outputs, sample) =>
+    finishedMaskAmong(outputs) !== undefined || (layoutOf(outputs, sample)?.distortion ?? 2) < 1.5,
   likely: (outputs, sample) =>
     sample.truth !== undefined ||
     (inputSizeOf(sample) !== undefined && (layoutOf(outputs, sample)?.distortion ?? 1) < 0.1),
@@ -140,6 +142,17 @@ export const segmentation: Task<z.output<typeof settings>, ClassMap> = {
       return placedWith('stretched');
     }
 
+    async function mapOf(sample: Sample, outputs: Outputs, mask: Mask | undefined): Promise<ClassMap> {
+      const file = finishedMaskAmong(outputs);
+      if (file) {
+        const { map, isWhole } = await readFinishedMask(file, sample, mask);
+        return isWhole ? map : placed(sample, map, mask);
+      }
+      const layout = layoutOf(outputs, sample);
+      if (layout) return placed(sample, classMapOf(layout), mask);
+      throw new DataError(`the result for ${sample.name} is ${describeOutputs(outputs)}, which is no picture.`);
+    }
+
     function save({ name }: Sample, map: ClassMap): void {
       // a.jpg and a.png would share a stem.
       const stem = saved.has(stemOf(name)) ? name : stemOf(name);
@@ -150,11 +163,8 @@ export const segmentation: Task<z.output<typeof settings>, ClassMap> = {
 
     return {
       async add(sample, outputs) {
-        const layout = layoutOf(outputs, sample);
-        if (!layout)
-          throw new DataError(`the result for ${sample.name} is ${describeOutputs(outputs)}, which is no picture.`);
         const { mask, otherwise } = await masksOf(sample);
-        const map = placed(sample, classMapOf(layout), mask);
+        const map = await mapOf(sample, outputs, mask);
         if (mask && otherwise) orientation.compare(rightShare(mask, map), rightShare(otherwise, map));
         if (sink) save(sample, map);
         const own = mask && figures(compare(sample, mask.data, map.data));
