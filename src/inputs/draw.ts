@@ -13,6 +13,7 @@ import { balanced } from '../sources/choose.js';
 import { pathOf, preloaded, type Source } from '../sources/source.js';
 import { Notes } from '../stages/notes.js';
 import type { SourceSample, SourceSamples } from '../stages/read/reader.js';
+import type { Recording } from '../stages/signal/recording.js';
 import { toNumbers } from '../tensor/dtype.js';
 import { clamp } from '../tensor/rounding.js';
 import { byteCount, copyOf } from '../tensor/tensor.js';
@@ -231,20 +232,21 @@ export async function readValueRange({ plan, sources }: PlannedInputs) {
   return found;
 }
 
-/** The lengths of a few recordings spread over the input, in samples. */
-export async function readRecordingLengths({ recipe, options, sources }: Probed): Promise<number[]> {
+export type RecordingOutline = Pick<Recording, 'length' | 'sampleRate' | 'channels'>;
+
+/** A few recordings spread over the input, without those that cannot be read. */
+export async function readRecordingOutlines({ recipe, options, sources }: Probed): Promise<RecordingOutline[]> {
   const { reader, wantedChannels } = recipe;
   if (reader.reads !== 'signal') return [];
-  const lengths: number[] = [];
+  const outlines: RecordingOutline[] = [];
   for (const source of fewOf(sources)) {
-    const length = withSource(
-      source,
-      { wantedChannels },
-      async (context) => (await reader.open(source, options, context)).length,
-    );
-    lengths.push((await unlessFailed(length, DataError)) ?? 0);
+    const opened = withSource(source, { wantedChannels }, (context) => reader.open(source, options, context));
+    const recording = await unlessFailed(opened, DataError);
+    if (!recording) continue;
+    const { length, sampleRate, channels } = recording;
+    outlines.push({ length, sampleRate, channels });
     // A long recording is slow to open, and is plainly no clip.
-    if (itemAt(lengths, -1) > 1e6) break;
+    if (length > 1e6) break;
   }
-  return lengths;
+  return outlines;
 }

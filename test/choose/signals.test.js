@@ -75,6 +75,27 @@ test("clips at another rate than the model's are resampled, and stay one sample 
   assert.deepEqual([recipe.set, verification.top1], [['window.mode=clip', 'resample.rate=8000'], 1]);
 });
 
+test('mono and stereo clips at several rates are brought to one form', async () => {
+  const input = clips((label, i) =>
+    i % 3 === 2 ? wav(16000, pulse(label, 1000, 2), pulse(label, 1000, 2)) : wav(8000, pulse(label, 500)),
+  );
+  const { recipe, verification } = await run({ model: pulseModel, input });
+  assert.match(recipe.description, /mixed to mono; at 8000 Hz/);
+  assert.deepEqual([verification.samples, verification.top1], [CLIPS, 1]);
+});
+
+test('a label on every row shows the scaling of sliding windows', async () => {
+  // The model compares four sums, of which the last has one value more, so an offset hides the class.
+  const rows = times(CLIPS * 20, (i) => {
+    const label = Math.floor(i / 20) % 4;
+    return `${100 + Number(i % 20 === label) + hiss(0.01)},${label}\n`;
+  });
+  const model = sumModel([1, 20], (sample) => (sample === 4 ? 3 : sample));
+  const input = file('a.csv', `level,activity\n${rows.join('')}`);
+  const { recipe, verification } = await run({ model, input, labels: 'column:activity' });
+  assert.deepEqual([recipe.set, verification.samples, verification.top1], [['standardize.method=deviation'], CLIPS, 1]);
+});
+
 /** At 8 kHz and a hop of 128, a tone of class n is in frames 8 n to 8 (n + 1), and in the 6th of 20 bands. */
 const toneModel = sumModel([1, 20, 32], (i) => (i >> 5 === 5 ? (i % 32) >> 3 : -1));
 const tone = (label, rate) =>

@@ -1,6 +1,6 @@
 // What must be settled for recordings: where the windows lie, which channel, the rate, and the scaling.
 import { attempt, TensorprepError } from '../../errors.js';
-import { readRecordingLengths } from '../../inputs/draw.js';
+import { readRecordingOutlines } from '../../inputs/draw.js';
 import type { Probed } from '../../inputs/inputs.js';
 import { itemAt } from '../../lists.js';
 import { demandOf } from '../../models/demand.js';
@@ -13,6 +13,7 @@ import { longLengths, publishedFor, selfScaled, statesScaling, UNSCALED } from '
 import { spectrogramQuestions } from './spectrograms.js';
 
 const SIGNAL: Choice = { pipeline: 'signal', description: '' };
+const MONO: Choice = { description: 'mixed to mono', set: { channels: { mix: 'mono' } } };
 const LEAST_AUDIO_RATE = 4000;
 const SPEECH_RATE = 16000;
 const RATES = { audio: [16000, 8000, 22050], other: [100, 125, 250, 360, 500, 50] };
@@ -53,19 +54,17 @@ const channelNames = ({ spec }: Probed) =>
 
 /** Where the model takes one channel and the recordings have several. */
 function channelChoices(probed: Probed, isAudio: boolean): Choice[] {
-  const mono = { description: 'mixed to mono', set: { channels: { mix: 'mono' } } };
   const single = channelNames(probed)
     .slice(0, MOST_CHANNELS_TRIED)
     .map((name) => ({ description: `only channel ${name}`, set: { channels: { order: [name] } } }));
-  return isAudio ? [mono, ...single] : [...single, mono];
+  return isAudio ? [MONO, ...single] : [...single, MONO];
 }
 
-function rateChoices(own: number | undefined, isAudio: boolean): Choice[] {
-  const others = own ? RATES[isAudio ? 'audio' : 'other'].filter((rate) => rate !== own) : [];
-  return [
-    { description: '' },
-    ...others.map((rate) => ({ description: `at ${rate} Hz`, set: { resample: { rate } } })),
-  ];
+function rateChoices(own: number | undefined, isAudio: boolean, hasOneRate: boolean): Choice[] {
+  if (!own) return [UNSCALED];
+  const at = (rate: number) => ({ description: `at ${rate} Hz`, set: { resample: { rate } } });
+  const others = RATES[isAudio ? 'audio' : 'other'].filter((rate) => rate !== own);
+  return [hasOneRate ? UNSCALED : at(own), ...others.map(at)];
 }
 
 export async function recordingQuestions({ inputs, model, changes }: ChooseRequest): Promise<Questions> {
@@ -76,7 +75,13 @@ export async function recordingQuestions({ inputs, model, changes }: ChooseReque
   const isAudio = rate !== undefined && rate >= LEAST_AUDIO_RATE;
   const lengths = longLengths(shape);
   const published = publishedFor(shape);
-  const recorded = (await readRecordingLengths(probed)).sort((a, b) => a - b);
+  const outlines = await readRecordingOutlines(probed);
+  const hasOneRate = outlines.every(({ sampleRate }) => sampleRate === rate);
+  const mixesMonoAndStereo = isAudio && new Set(outlines.map(({ channels }) => channels.length)).size > 1;
+  // All lengths are counted at the first recording's rate.
+  const recorded = outlines
+    .map(({ length, sampleRate }) => (rate && sampleRate ? (length * rate) / sampleRate : length))
+    .sort((a, b) => a - b);
   const longest = recorded.at(-1) ?? 0;
   const unlessSet = (choices: Choice[], ...names: string[]) => (isSetByUser(changes, ...names) ? [UNSCALED] : choices);
 
@@ -96,14 +101,15 @@ export async function recordingQuestions({ inputs, model, changes }: ChooseReque
   const placements = windowChoices(probed, recorded, isFree ? undefined : Math.max(...lengths));
   const placed = combine(placements.slice(0, 1));
   const asTheyAre = await fits(placed);
-  const channels = asTheyAre instanceof TensorprepError ? channelChoices(probed, isAudio) : [UNSCALED];
+  const fitting = asTheyAre instanceof TensorprepError ? channelChoices(probed, isAudio) : [UNSCALED];
+  const channels = mixesMonoAndStereo && lengths.length <= 1 ? [MONO] : fitting;
   const waveform = await fits(placed, ...channels.slice(0, 1));
   if (waveform instanceof TensorprepError) {
     if (published.length > 0 && !isAudio) return { questions: [{ subject: 'windows', choices: published }] };
     const isSpectrogram = rate && (isAudio || isSetByUser(changes, 'spectrogram', 'mel')) && lengths.length > 0;
     if (!isSpectrogram || lengths.length > 2) throw asTheyAre;
-    const questions = spectrogramQuestions(lengths, { rate, seconds: longest / rate }, published);
-    const heard = channelNames(probed).length > 1 ? channelChoices(probed, isAudio) : [UNSCALED];
+    const questions = spectrogramQuestions(lengths, { rate, hasOneRate, seconds: longest / rate }, published);
+    const heard = channelNames(probed).length > 1 && !mixesMonoAndStereo ? channelChoices(probed, isAudio) : [UNSCALED];
     return { questions: [...questions, scaled(selfScaled('each spectrogram').slice(0, 1)), channelOf(heard)] };
   }
 
@@ -118,7 +124,7 @@ export async function recordingQuestions({ inputs, model, changes }: ChooseReque
     };
   }
   const where = { subject: 'windows', option: 'window.mode', choices: placements };
-  const rates = unlessSet(rateChoices(rate, isAudio), 'resample');
+  const rates = unlessSet(rateChoices(rate, isAudio, hasOneRate), 'resample');
   return {
     questions: [where, scaling, channelOf(channels), { subject: 'rate', option: 'resample.rate', choices: rates }],
   };

@@ -13,7 +13,9 @@ const BANDS = [10, 12, 13, 20, 23, 26, 32, 40, 48, 60, 64, 80, 96, 128];
 const MOST_COEFFICIENTS = 40;
 
 export interface Clips {
+  /** That of the first clip. */
   rate: number;
+  hasOneRate: boolean;
   /** How long the longer ones are. */
   seconds: number;
 }
@@ -66,7 +68,7 @@ function choiceOf({ bands, rate, hop }: Framing, hopsPerFrame: number, clips: Cl
     pipeline: 'log-mel',
     description: `${bands} bands at ${rate} Hz, FFT ${nFft}, hop ${hop}`,
     set: {
-      ...(rate !== clips.rate && { resample: { rate } }),
+      ...((rate !== clips.rate || !clips.hasOneRate) && { resample: { rate } }),
       spectrogram: { nFft, hopLength: hop },
       mel: { nMels: bands },
     },
