@@ -21,7 +21,7 @@ export type { MergeResult } from './cluster/shards.js';
 export type { ChooseOptions } from './commands/choose.js';
 export type { Description } from './commands/inspect.js';
 export { type DatasetSample, type OpenDatasetOptions, openDataset } from './commands/open-dataset.js';
-export type { PrepareOptions, PrepareResult } from './commands/run/options.js';
+export type { PrepareOptions, PrepareResult, UnsavedOptions, UnsavedResult } from './commands/run/options.js';
 export type { ScoreOptions, ScoreResult } from './commands/score/score.js';
 export type { VerifyOptions } from './commands/verify.js';
 export type { Decision } from './decisions.js';

@@ -1,6 +1,6 @@
 import type { ChosenRecipe, Standing } from '../choose/request.js';
 import { aippOf, describeSource } from '../formats/aipp/settings.js';
-import type { PrepareResult } from '../index.js';
+import type { PrepareResult, UnsavedResult } from '../index.js';
 import type { PlannedStep } from '../pipeline/plan/plan.js';
 import { metricFigure, metricTitle } from '../tasks/metric-text.js';
 import { formatSpec } from '../tensor/tensor.js';
@@ -24,7 +24,8 @@ function outputLines({ outputs, map, shard }: PrepareResult): string[] {
   return table([...rows, [map, shard ? `comes with "tensorprep merge", when all ${shard.count} shards are done` : '']]);
 }
 
-function closingLines({ outputs, passedOver, usage, assumptions, labels }: PrepareResult): Line[] {
+function closingLines(result: PrepareResult | UnsavedResult): Line[] {
+  const { outputs, passedOver, assumptions, labels } = result;
   return [
     labels && `Labels are from ${labels}.`,
     passedOver > 0 && `Passed over ${counted(passedOver, 'file')} of other kinds.`,
@@ -34,7 +35,7 @@ function closingLines({ outputs, passedOver, usage, assumptions, labels }: Prepa
         `For ${name}, ${deviceWork.join(' and ')} is left to the device; verify does it on the host.`,
     ),
     ...assumptions,
-    usage && `Use it with: ${usage}`,
+    'usage' in result && result.usage && `Use it with: ${result.usage}`,
   ];
 }
 
@@ -85,22 +86,35 @@ function profileLines({ profile, written }: PrepareResult): string[] {
   return profile ? ["The threads' time, by stage:", ...table(rows)] : [];
 }
 
-export function runLines(result: PrepareResult): Line[] {
-  const { written, reused, failed, seconds, outputs, checked } = result;
-  const [inference] = checked?.inference ?? [];
-  const counts = outputs.flatMap(({ name, counts }) =>
+const countLines = ({ outputs }: Pick<UnsavedResult, 'outputs'>): Line[] => [
+  ...outputs.flatMap(({ name, counts }) =>
     Object.entries(counts).map(([what, count]) => `${outputs.length > 1 ? `${name}: ` : ''}${what}: ${grouped(count)}`),
-  );
+  ),
+  ...outputs.map(
+    ({ name, clipped = 0, levels }) =>
+      levels && `${name}: ${percent(clipped)} of values clipped; levels from ${levels[0]} to ${levels[1]}.`,
+  ),
+];
+
+export function unsavedLines(result: UnsavedResult): Line[] {
+  const { verification, failed, seconds } = result;
+  return [
+    ...recipeLines(result.recipe),
+    `${counted(verification.samples, 'sample')} made, ${grouped(failed)} failed, in ${seconds.toFixed(1)} s. No tensor was written: --output keeps them.`,
+    ...countLines(result),
+    ...closingLines(result),
+  ];
+}
+
+export function runLines(result: PrepareResult): Line[] {
+  const { written, reused, failed, seconds, checked } = result;
+  const [inference] = checked?.inference ?? [];
   return [
     ...recipeLines(result.recipe),
     `${counted(written, 'sample')} written, ${grouped(reused)} reused, ${grouped(failed)} failed, in ${seconds.toFixed(1)} s.`,
     ...outputLines(result),
-    ...counts,
+    ...countLines(result),
     ...profileLines(result),
-    ...outputs.map(
-      ({ name, clipped = 0, levels }) =>
-        levels && `${name}: ${percent(clipped)} of values clipped; levels from ${levels[0]} to ${levels[1]}.`,
-    ),
     checked &&
       !result.verification &&
       `Checked the size of ${counted(checked.files, 'file')}.${inference ? ` Ran ${counted(inference.samples, 'sample')} through the model with ${inference.backend}.` : ` No sample was run: ${checked.notRun}.`}`,

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import type { PrepareOptions, PrepareResult } from '../index.js';
+import type { PrepareResult, RunOptions, UnsavedResult } from '../commands/run/options.js';
 import { addOptions, example, RUN_OPTIONS } from './options.js';
 import { progressBar } from './progress.js';
 import { type Printing, printFailure, printProblems, printResult, printWarnings } from './terminal.js';
@@ -8,9 +8,9 @@ import { VERIFY_OPTIONS, verifyLines } from './verify.js';
 /** Runs `prepare` with a progress bar. Undefined where the run ended early and has said why. */
 export async function prepareInTerminal(
   pipeline: string | undefined,
-  options: PrepareOptions & Printing,
-): Promise<PrepareResult | undefined> {
-  const [{ prepare }, { FailedSamplesError }, bar] = await Promise.all([
+  options: RunOptions & Printing,
+): Promise<PrepareResult | UnsavedResult | undefined> {
+  const [{ runCall }, { FailedSamplesError }, bar] = await Promise.all([
     import('../commands/run/run.js'),
     import('../workers/scheduler.js'),
     progressBar(),
@@ -19,7 +19,7 @@ export async function prepareInTerminal(
   const interrupt = (signal: string) => interruption.abort(signal);
   process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
   try {
-    const result = await prepare(pipeline, {
+    const result = await runCall(pipeline, {
       ...options,
       signal: interruption.signal,
       onProgress: bar.update,
@@ -31,7 +31,10 @@ export async function prepareInTerminal(
     return result;
   } catch (error) {
     if (interruption.signal.aborted) {
-      printFailure(new Error('interrupted. The same command goes on where it stopped.'), options.json);
+      printFailure(
+        new Error(`interrupted.${options.output ? ' The same command goes on where it stopped.' : ''}`),
+        options.json,
+      );
       process.exitCode = interruption.signal.reason === 'SIGINT' ? 130 : 143;
     } else if (error instanceof FailedSamplesError) {
       const { written, failures } = error.converted;
@@ -45,14 +48,18 @@ export async function prepareInTerminal(
   }
 }
 
-export async function summaryLines(result: PrepareResult, dryRun = false): Promise<(string | false | undefined)[]> {
-  const { planLines, runLines } = await import('./run-summary.js');
+export async function summaryLines(
+  result: PrepareResult | UnsavedResult,
+  dryRun = false,
+): Promise<(string | false | undefined)[]> {
+  const { planLines, runLines, unsavedLines } = await import('./run-summary.js');
+  if (!('map' in result)) return [...unsavedLines(result), ...verifyLines(result.verification)];
   return dryRun
     ? planLines(result)
     : [...runLines(result), ...(result.verification ? verifyLines(result.verification) : [])];
 }
 
-export const problemsOf = ({ verification, checked }: PrepareResult): string[] =>
+export const problemsOf = ({ verification, checked }: Pick<PrepareResult, 'verification' | 'checked'>): string[] =>
   verification?.problems ?? checked?.inference.flatMap(({ problems }) => problems) ?? [];
 
 export const runCommand = (program: Command): Command =>
@@ -64,18 +71,19 @@ export const runCommand = (program: Command): Command =>
         '[pipeline]',
         'a built-in name (see "tensorprep list") or a YAML file (default: one is chosen for --model)',
       ),
-    ['input', 'output'],
-    [...RUN_OPTIONS, ...VERIFY_OPTIONS, 'verify', 'overwrite', 'shard'],
+    ['input'],
+    ['output', ...RUN_OPTIONS, ...VERIFY_OPTIONS, 'verify', 'overwrite', 'shard'],
   )
     // How `slurm` hands its choice of pipeline to the shards, for the dataset to keep.
     .addOption(new Option('--chosen <json>').argParser((text) => JSON.parse(text)).hideHelp())
     .addHelpText(
       ...example(
         'tensorprep run --model m.onnx --input val --labels val_map.txt --output out --verify',
+        'tensorprep run --model m.onnx --input val --labels val_map.txt --verify',
         'tensorprep run mlperf-resnet50 --input val --labels val_map.txt --target mlperf --output ResNet50',
       ),
     )
-    .action(async (pipeline: string | undefined, options: PrepareOptions & Printing) => {
+    .action(async (pipeline: string | undefined, options: RunOptions & Printing) => {
       const result = await prepareInTerminal(pipeline, options);
       if (!result) return;
       const lines = await summaryLines(result, options.dryRun);

@@ -11,7 +11,7 @@ export async function planShards(pipeline: string | undefined, options: PrepareO
   const call = await readCall(pipeline, { ...options, shard: { index: 0, count } });
   const { assume } = options;
   const { request, choice } = await withSessions((sessions) => settleRecipe(pipeline, call, { sessions, assume }));
-  const { job, policy, warnings } = await planJob(call, request);
+  const { job, policy, warnings } = await planJob(call, options.output, request);
   planChange(job, policy);
   return { request, choice, subset: job.subset, unfinished: unfinishedShards(job, count), warnings: [...warnings] };
 }

@@ -9,6 +9,7 @@ import { runModel } from '../results/runtime/runtime.js';
 import { PredictionsWriter, resultsWriter } from '../results/saving.js';
 import type { Backend } from '../runtimes/index.js';
 import type { SampleRecord } from '../store/records.js';
+import { type SampleTensors, Tensors } from '../store/tensors.js';
 import { said } from '../tasks/figures.js';
 import type { Example, Judgement } from '../tasks/task.js';
 import type { Sessions } from '../workers/inference/sessions.js';
@@ -59,7 +60,7 @@ export function checkSaving(verifying: Pick<Verifying, 'model' | 'evaluation' | 
   if (savePredictions) new PredictionsWriter(savePredictions, destination);
 }
 
-export async function verifyDataset(labelled: Labelled, verifying: Verifying): Promise<VerifyResult> {
+export async function verifyDataset(labelled: Labelled<SampleTensors>, verifying: Verifying): Promise<VerifyResult> {
   const { model: given, evaluation, sessions, only } = verifying;
   const { data, context, count } = labelled;
   const { against, saveResults } = evaluation;
@@ -76,7 +77,8 @@ export async function verifyDataset(labelled: Labelled, verifying: Verifying): P
     for (const { name } of records()) yield name;
   }
   const destination = { reads: [...filesRead(verifying), ...data.record.inputs], names };
-  const note = { dataset: resolve(data.folder), subset: data.subset, output, model: resolve(model.path) };
+  const dataset = data instanceof Tensors ? data : undefined;
+  const note = dataset && { dataset: resolve(dataset.folder), subset: data.subset, output, model: resolve(model.path) };
   const results = saveResults ? resultsWriter(saveResults, destination, note) : undefined;
 
   const baseline = against
@@ -94,9 +96,9 @@ export async function verifyDataset(labelled: Labelled, verifying: Verifying): P
 
   const spec = data.specOf(output);
   const isWhole = !only && count === data.record.samples;
-  const keepsAnswers = isWhole && (verifying.isOwnModel || data.takesAnswersOf(model.path));
+  const keepsAnswers = isWhole && (verifying.isOwnModel || dataset?.takesAnswersOf(model.path));
   let done = 0;
-  const { otherPrecision, ...assessed } = await withAnswers(keepsAnswers ? data : undefined, binding, (keep) =>
+  const { otherPrecision, ...assessed } = await withAnswers(keepsAnswers ? dataset : undefined, binding, (keep) =>
     assess(evaluation, {
       ...destination,
       labelled: labelled.kind !== undefined,

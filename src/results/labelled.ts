@@ -2,11 +2,11 @@
 
 import { aippOf, outputOf } from '../formats/aipp/settings.js';
 import { labelDataset } from '../inputs/label-dataset.js';
-import type { LabelOptions } from '../labels/labels.js';
+import type { AboutLabels, LabelOptions } from '../labels/labels.js';
 import { reordered } from '../labels/reorder.js';
 import { classOf, type Truth } from '../labels/truth.js';
 import type { SampleRecord } from '../store/records.js';
-import { factsOf, openTensors, type Tensors, truthOf } from '../store/tensors.js';
+import { factsOf, openTensors, type SampleTensors, type Tensors, truthOf } from '../store/tensors.js';
 import type { Context, Sample } from '../tasks/task.js';
 import { isKnown } from '../tensor/tensor.js';
 import { derivedToSource } from './geometry.js';
@@ -17,15 +17,15 @@ export interface LabelledOptions extends LabelOptions {
   limit?: number;
 }
 
-export interface Labelled {
-  data: Tensors;
+export interface Labelled<Data = Tensors> {
+  data: Data;
   /** What the labels are. Absent unless every sample has one. */
   kind?: Truth['kind'];
   context: Pick<Context, 'classes' | 'classOrigin' | 'categoryIds' | 'highestLabel'>;
   count: number;
   warnings: string[];
   /** Each record has its `truth`, and `label` for a class. Every window of a recording has all of its events. */
-  samples(): Generator<SampleRecord>;
+  samples(): Iterable<SampleRecord>;
 }
 
 /** Reads the records once, in flat memory. `--labels` replaces the dataset's own. */
@@ -58,50 +58,56 @@ export async function openLabelled(folder: string, options: LabelledOptions): Pr
     }
   }
 
+  const about = { ...(given?.kind ? given : own), warnings: given?.warnings ?? [] };
+  return labelledOf(data, withTruths, () => about);
+}
+
+/** Walks the samples once, to see what labels they have. Only then is `about` asked. */
+export function labelledOf<Data>(
+  data: Data,
+  samples: () => Iterable<SampleRecord>,
+  about: () => Pick<AboutLabels, 'classes' | 'classOrigin' | 'categoryIds' | 'warnings'>,
+): Labelled<Data> {
   let count = 0;
   let labelled = 0;
-  let [kind, highestLabel]: [Truth['kind'] | undefined, number | undefined] = [undefined, undefined];
-  for (const { truth, label } of withTruths()) {
+  let kind: Truth['kind'] | undefined;
+  let highestLabel: number | undefined;
+  for (const { truth, label } of samples()) {
     count++;
     if (truth) labelled++;
     kind ??= truth?.kind;
     if (label !== undefined) highestLabel = Math.max(highestLabel ?? 0, label);
   }
   const partly = labelled > 0 && labelled < count;
-  const about = given?.kind ? given : own;
+  const { classes, classOrigin, categoryIds, warnings } = about();
+  function* unlabelled(): Generator<SampleRecord> {
+    for (const sample of samples()) yield Object.assign(sample, { truth: undefined, label: undefined });
+  }
   return {
     data,
     kind: partly ? undefined : kind,
-    context: {
-      classes: about.classes,
-      classOrigin: about.classOrigin,
-      categoryIds: about.categoryIds,
-      highestLabel: partly ? undefined : highestLabel,
-    },
+    context: { classes, classOrigin, categoryIds, highestLabel: partly ? undefined : highestLabel },
     count,
     warnings: [
-      ...(given?.warnings ?? []),
+      ...warnings,
       ...(partly ? [`only ${labelled} of ${count} samples have a label, so nothing is scored.`] : []),
     ],
-    *samples() {
-      for (const sample of withTruths())
-        yield partly ? Object.assign(sample, { truth: undefined, label: undefined }) : sample;
-    },
+    samples: partly ? unlabelled : samples,
   };
 }
 
 /** The tensor that a model gets from one of the dataset's outputs. AIPP crops and pads it on the device first. */
-function inputOf(data: Tensors, record: SampleRecord, output: string): Sample['input'] {
+function inputOf(data: SampleTensors, record: SampleRecord, output: string): Sample['input'] {
   const { shape: stated, axes, aipp } = data.specOf(output);
   if (aipp) {
     const { channels, height, width } = outputOf(aippOf(aipp));
     return { shape: [channels, height, width], axes: ['channel', 'height', 'width'] };
   }
-  const shape = data.fileOf(record, output).shape ?? stated;
+  const shape = data.shapeOf(record, output) ?? stated;
   return isKnown(shape) ? { shape, axes } : undefined;
 }
 
-export function sampleOf(data: Tensors, record: SampleRecord, output: string): Sample {
+export function sampleOf(data: SampleTensors, record: SampleRecord, output: string): Sample {
   const recorded = factsOf(record, output);
   const lacksPlace = 'width' in recorded && !recorded.toSource;
   const facts = lacksPlace ? { ...recorded, toSource: derivedToSource(recorded, data.specOf(output)) } : recorded;

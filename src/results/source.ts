@@ -2,7 +2,7 @@
 import type { GivenModel } from '../models/demand.js';
 import type { Model } from '../models/model.js';
 import type { SampleRecord } from '../store/records.js';
-import type { Tensors } from '../store/tensors.js';
+import type { SampleTensors } from '../store/tensors.js';
 import type { RawOutputs } from '../tasks/outputs.js';
 import type { Sample } from '../tasks/task.js';
 import type { Sessions } from '../workers/inference/sessions.js';
@@ -31,7 +31,7 @@ export interface OutputSource {
 /** The samples whose outputs are wanted, in each form that a kind of source may need. */
 export interface ResultRequest {
   /** Absent where only the labels are at hand. `binding` is how the tensors reach the model that they were made for. */
-  dataset?: { data: Tensors; records(): Iterable<SampleRecord>; binding?: InputBinding };
+  dataset?: { data: SampleTensors; records(): Iterable<SampleRecord>; binding?: InputBinding };
   samples(): readonly Expected[];
   hints: Omit<Hints, 'truth'>;
   feed?: GivenModel['feed'];

@@ -32,6 +32,8 @@ function hideFloat16Array(runtime: typeof Runtime): void {
 
 /** The native package is optional: npm drops it where its install script fails, and some platforms have no build. */
 async function loadRuntime(): Promise<{ runtime: typeof Runtime; backend: Backend }> {
+  // Otherwise the library starts its telemetry, which also leaves a file in the temporary folder.
+  process.env.ORT_DISABLE_TELEMETRY ??= '1';
   const native: Backend = 'onnxruntime-node';
   const runtime: typeof Runtime | undefined = await import(native as string).catch(() => undefined);
   if (!runtime) return { runtime: await import('onnxruntime-web'), backend: 'onnxruntime-web' };

@@ -8,6 +8,7 @@ import { readText, statGiven } from '../formats/text.js';
 import type { ClassOrigin } from '../labels/format.js';
 import type { Truth } from '../labels/truth.js';
 import { itemAt } from '../lists.js';
+import type { Plan, PlannedOutput } from '../pipeline/plan/plan.js';
 import type { TensorSpec } from '../tensor/tensor.js';
 import { STATE_FOLDER } from './state/workspace.js';
 
@@ -25,6 +26,12 @@ export interface OutputRecord extends TensorSpec {
   /** From --batch. */
   batch?: number;
 }
+
+export const outputRecordOf = (plan: Plan, { spec, fingerprint, steps }: PlannedOutput): OutputRecord => ({
+  ...spec,
+  fingerprint,
+  pipeline: { name: plan.name, stages: steps, scoring: plan.scoring },
+});
 
 export interface Failure {
   source: string;

@@ -37,8 +37,29 @@ export const truthOf = ({ label, truth }: Pick<SampleRecord, 'label' | 'truth'>)
 export const factsOf = (sample: SampleRecord, output: string): Record<string, unknown> =>
   sample.outputs[output]?.facts ?? sample;
 
+export interface StreamedSample<Sample> {
+  sample: Sample;
+  /** In the order in which the outputs were asked for. */
+  tensors: Tensor[];
+}
+
+/** What a model is run on: a dataset, or tensors that are made as they are needed. */
+export interface SampleTensors {
+  /** Absent where the tensors are not stored. */
+  readonly folder?: string;
+  readonly subset: string;
+  readonly record: Pick<SubsetRecord, 'samples' | 'outputs' | 'inputs'>;
+  specOf(output: string): OutputRecord;
+  /** Where the output's own shape leaves it open. */
+  shapeOf(sample: SampleRecord, output: string): readonly number[] | undefined;
+  stream<Sample extends SampleRecord>(
+    samples: Iterable<Sample>,
+    outputs: readonly string[],
+  ): AsyncGenerator<StreamedSample<Sample>>;
+}
+
 /** One subset of a prepared dataset. It holds no open file and no list of samples. */
-export class Tensors {
+export class Tensors implements SampleTensors {
   readonly manifest: Manifest;
   readonly subset: string;
   /** The subset's count of samples, outputs, classes, inputs and failures. */
@@ -89,6 +110,10 @@ export class Tensors {
     const file = sample.outputs[output];
     if (!file) throw new DataError(`${sample.name} has no output "${output}". Repeat the run command.`);
     return file;
+  }
+
+  shapeOf(sample: SampleRecord, output: string): readonly number[] | undefined {
+    return this.fileOf(sample, output).shape;
   }
 
   /**
@@ -155,11 +180,11 @@ export class Tensors {
     );
   }
 
-  /** Each sample with its tensors by output. Files are read ahead on other threads while the caller works. */
+  /** Each sample with its tensors. Files are read ahead on other threads while the caller works. */
   async *stream<Sample extends SampleRecord>(
     samples: Iterable<Sample>,
     outputs: readonly string[],
-  ): AsyncGenerator<{ sample: Sample; tensors: Map<string, Tensor> }> {
+  ): AsyncGenerator<StreamedSample<Sample>> {
     const start = (sample: Sample) => {
       const files = outputs.map((output) => ({ output, ...this.fileOf(sample, output) }));
       // The system reads a stack ahead by itself. A file that fails here is read again in its turn, for the error.
@@ -170,7 +195,7 @@ export class Tensors {
     };
     const finish = async ({ sample, contents }: ReturnType<typeof start>) => {
       const read = await contents;
-      return { sample, tensors: new Map(outputs.map((output, i) => [output, this.read(sample, output, read[i])])) };
+      return { sample, tensors: outputs.map((output, i) => this.read(sample, output, read[i])) };
     };
     const waiting: ReturnType<typeof start>[] = [];
     for (const sample of samples) {

@@ -2,7 +2,7 @@
 import { existsSync, rmSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { sum } from '../lists.js';
-import { hasUsersStage } from '../pipeline/plan/plan.js';
+import { hasUsersStage, type Plan } from '../pipeline/plan/plan.js';
 import { inReadingOrder, pathOf, type Source } from '../sources/source.js';
 import type { Change } from '../store/change/change.js';
 import { checkFreeSpace, diskBytes } from '../store/change/preflight.js';
@@ -11,7 +11,7 @@ import { changedSince, isIndexed, readStamp } from '../store/state/stamp.js';
 import { canFillInPlace } from '../store/write/packing.js';
 import { OwnThread } from './own-thread.js';
 import { Pool } from './pool.js';
-import type { WorkerSetup, WorkItem } from './protocol.js';
+import type { Threads, WorkerSetup, WorkItem } from './protocol.js';
 import { type Converted, type ScheduleOptions, Scheduler } from './scheduler.js';
 
 /** Up to this much is converted on the calling thread. */
@@ -24,7 +24,7 @@ export interface ConvertOptions extends ScheduleOptions, Pick<WorkerSetup, 'deco
 }
 
 /** An index of a tar or of miniSEED holds only for the file as it was when the index was made. */
-function stampsOfIndexed(sources: Iterable<Source>, listedAt: number): Map<Source, string> {
+export function stampsOfIndexed(sources: Iterable<Source>, listedAt: number): Map<Source, string> {
   const stamps = new Map<Source, string>();
   for (const source of sources) {
     const stamp = isIndexed(source) ? readStamp(source) : undefined;
@@ -34,11 +34,14 @@ function stampsOfIndexed(sources: Iterable<Source>, listedAt: number): Map<Sourc
 }
 
 /** Whether the work is likely to take less time than starting a worker. A user's stage is kept apart all the same. */
-function isSmallRun({ outputs }: Job, sources: readonly Source[]): boolean {
+function isSmallRun({ outputs }: Plan, sources: readonly Source[]): boolean {
   if (sources.length > FEW_SOURCES || outputs.some(({ steps }) => hasUsersStage(steps))) return false;
   const files = sources.flatMap((source) => source.files ?? source);
   return sum(files.map((file) => (existsSync(pathOf(file)) ? statSync(pathOf(file)).size : 0))) <= FEW_BYTES;
 }
+
+export const threadsFor = (sources: readonly Source[], setup: WorkerSetup, jobs: number): Threads =>
+  isSmallRun(setup.plan, sources) && !setup.profile ? new OwnThread(setup) : new Pool(jobs, setup);
 
 export async function convert(job: Job, change: Change, options: ConvertOptions): Promise<Converted> {
   const { plan, consumer, workspace, subset, outputs } = job;
@@ -67,16 +70,7 @@ export async function convert(job: Job, change: Change, options: ConvertOptions)
     release: ({ name }: Source) => rmSync(workspace.spoolOf(name), { force: true }),
   };
   const { decoder, profile } = options;
-  const setup = {
-    plan,
-    consumer,
-    folder: resolve(workspace.folder),
-    shard: workspace.shard,
-    subset,
-    run,
-    decoder,
-    profile,
-  };
-  const threads = isSmallRun(job, order) && !profile ? new OwnThread(setup) : new Pool(options.jobs, setup);
-  return new Scheduler(work, threads, setup, options).run();
+  const writer = { plan, consumer, folder: resolve(workspace.folder), shard: workspace.shard, subset, run };
+  const setup = { plan, writer, decoder, profile };
+  return new Scheduler(work, threadsFor(order, setup, options.jobs), setup, options).run();
 }

@@ -1,20 +1,19 @@
 // A worker's side of a run.
 import { DataError, messageOf, UsageError } from '../errors.js';
-import { sampleName } from '../inputs/stack.js';
 import { setAside } from '../kernels/memory.js';
 import { Executor, unitCount } from '../pipeline/execute/executor.js';
 import { isPass, measureAll } from '../pipeline/execute/opener.js';
-import { timed } from '../pipeline/execute/stopwatch.js';
 import { hasUsersStage } from '../pipeline/plan/plan.js';
 import { builtInStages } from '../stages/index.js';
 import { Notes } from '../stages/notes.js';
-import type { Reader, SourceSamples } from '../stages/read/reader.js';
+import type { Reader } from '../stages/read/reader.js';
 import { CHANGED, readStamp } from '../store/state/stamp.js';
-import { type Unit, type UnitWriter, unitWritersFor } from '../store/write/unit-writer.js';
-import { type OpenSource, OpenSources } from './open-sources.js';
-import type { Outcome, WorkerSetup, WorkItem } from './protocol.js';
+import { isKnown } from '../tensor/tensor.js';
+import { OpenSources } from './open-sources.js';
+import type { CommitUnit, Outcome, UnitMaker, WorkerSetup, WorkItem } from './protocol.js';
+import { UnitSaver } from './unit-saver.js';
+import { UnitSender } from './unsaved/unit-sender.js';
 
-const WRITING = 'checksum and write';
 /** A source that needs more working memory than this asks first. */
 const LARGE_BYTES = 64e6;
 /** Pictures up to this size are read straight into kernel memory. Its pages take no memory until they are used. */
@@ -37,30 +36,30 @@ function checkUnchanged({ source, stamp }: WorkItem): void {
   if (stamp !== undefined && readStamp(source) !== stamp) throw new DataError(CHANGED);
 }
 
-/** Commits one unit in each of its outputs. */
-function committed(units: readonly Unit[]): Outcome {
+function committed(commit: CommitUnit): Outcome {
   try {
-    return { written: timed(WRITING, () => units.reduce((most, unit) => Math.max(most, unit.commit()), 0)) };
+    return commit();
   } catch (error) {
-    for (const unit of units) unit.discard();
     return outcomeOf(error);
   }
 }
 
+function makerFor({ plan, writer }: WorkerSetup, executor: Executor): UnitMaker {
+  if (writer) return new UnitSaver(writer, executor);
+  const varying = plan.outputs.filter(({ spec }) => !isKnown(spec.shape)).map(({ name }) => name);
+  return new UnitSender(executor, varying);
+}
+
 export class Converter {
   readonly #sources: OpenSources;
-  readonly #writers: UnitWriter[];
+  readonly #maker: UnitMaker;
   readonly #together: number;
 
-  private constructor(
-    setup: WorkerSetup,
-    private readonly executor: Executor,
-    ownsThread: boolean,
-  ) {
+  private constructor(setup: WorkerSetup, executor: Executor, ownsThread: boolean) {
     const steps = setup.plan.outputs.flatMap(({ steps }) => steps);
     const arePictures = (builtInStages.get(steps[0]?.stage ?? '') as Reader).reads === 'picture';
     this.#sources = new OpenSources(setup, arePictures && ownsThread ? setAside(READ_BUFFER_BYTES) : undefined);
-    this.#writers = unitWritersFor(setup);
+    this.#maker = makerFor(setup, executor);
     // A user's stage may take any time, and finished files should not wait for it.
     this.#together = arePictures && !hasUsersStage(steps) ? PICTURES_TOGETHER : 1;
   }
@@ -75,28 +74,7 @@ export class Converter {
     }
   }
 
-  /** `notes` is what has been noted of the unit so far. */
-  async #write(item: WorkItem, current: OpenSource, samples: SourceSamples, notes: Notes): Promise<Unit[]> {
-    const { source, done, slot, unit = 0 } = item;
-    const writers = this.#writers.filter(({ output }) => {
-      const finished = done?.[output.name];
-      return finished !== true && !finished?.includes(unit);
-    });
-    const position = slot?.count === samples.count ? slot.first + unit * samples.perUnit : undefined;
-    for (const writer of writers) writer.begin(source.name, position);
-    const wanted = writers.map(({ output }) => output.name);
-    await this.executor.run(samples, unit, wanted, notes, (output, tensor, sampleNotes, { index, label }) => {
-      const suffix = samples.numbered ? sampleName('', index, source.stackSize ?? samples.count) : '';
-      timed(WRITING, () => writers[wanted.indexOf(output)]?.add(suffix, tensor, sampleNotes, label));
-    });
-    checkUnchanged(item);
-    // A reader may find a flaw only when it reads this unit.
-    notes.add({ warnings: current.notes.warnings });
-    const record = { stamp: current.stamp, unit, units: unitCount(samples) };
-    return timed(WRITING, () => writers.map((writer) => writer.end(record, notes)));
-  }
-
-  async #attempt(item: WorkItem): Promise<Outcome | Unit[]> {
+  async #attempt(item: WorkItem): Promise<Outcome | CommitUnit> {
     const current = await this.#sources.of(item);
     const { opened, stamp } = current;
     if (item.part !== undefined) {
@@ -111,28 +89,33 @@ export class Converter {
     if (item.unit === undefined && unitCount(next) > 1)
       return { units: unitCount(next), samples: count, passes, stamp };
     // What is noted of the whole source is recorded once, with its first unit.
-    return this.#write(item, current, next, item.unit ? new Notes() : notes.add(current.notes));
+    const unitNotes = item.unit ? new Notes() : notes.add(current.notes);
+    const end = await this.#maker.make({ item, samples: next, stamp, notes: unitNotes });
+    checkUnchanged(item);
+    // A reader may find a flaw only when it reads this unit.
+    unitNotes.add({ warnings: current.notes.warnings });
+    return end();
   }
 
   close(): void {
     this.#sources.close();
-    for (const writer of this.#writers) writer.close();
+    this.#maker.close?.();
   }
 
   async perform(items: readonly WorkItem[]): Promise<Outcome[]> {
     const outcomes: Outcome[] = [];
     while (outcomes.length < items.length) {
       const next = items.slice(outcomes.length, outcomes.length + this.#together);
-      const results: (Outcome | Unit[])[] = [];
+      const results: (Outcome | CommitUnit)[] = [];
       for (const item of next.length > 1 ? await this.#sources.openAhead(next) : next) {
         try {
           results.push(await this.#attempt(item));
         } catch (error) {
-          for (const writer of this.#writers) writer.discard();
+          this.#maker.discard?.();
           results.push(outcomeOf(error));
         }
       }
-      for (const result of results) outcomes.push(Array.isArray(result) ? committed(result) : result);
+      for (const result of results) outcomes.push(typeof result === 'function' ? committed(result) : result);
     }
     return outcomes;
   }

@@ -1,6 +1,6 @@
 // The sources that a thread has in hand. They stay open, since the next item is often another unit of the same source.
 import { DataError } from '../errors.js';
-import { type Spool, spoolAt } from '../formats/spool.js';
+import { type Spool, spoolAt, spoolUnnamed } from '../formats/spool.js';
 import { whyAbsent } from '../formats/text.js';
 import { itemAt } from '../lists.js';
 import { isPass, type Opened, openSource } from '../pipeline/execute/opener.js';
@@ -22,7 +22,7 @@ export interface OpenSource {
 }
 
 export class OpenSources {
-  readonly #workspace: Workspace;
+  readonly #workspace?: Workspace;
   #sources = new Map<string, Promise<OpenSource>>();
   readonly #files = new OpenFiles();
   #used = 0;
@@ -32,7 +32,7 @@ export class OpenSources {
     /** Files that fit are read into this. A buffer for each would pile up until the next collection. */
     private readonly readBuffer?: Uint8Array,
   ) {
-    this.#workspace = new Workspace(setup.folder, setup.shard);
+    this.#workspace = setup.writer && new Workspace(setup.writer.folder, setup.writer.shard);
   }
 
   readonly #allocate = (length: number): Uint8Array | undefined => {
@@ -49,13 +49,16 @@ export class OpenSources {
     if (expected !== undefined && expected !== stamp) throw new DataError(CHANGED);
     const files = this.#files;
     const notes = new Notes();
-    const spool: Spool = (...given) => spoolAt(this.#workspace.spoolOf(source.name), files)(...given);
+    const spoolFor =
+      (key: string): Spool =>
+      (...given) =>
+        (this.#workspace ? spoolAt(this.#workspace.spoolOf(key), files) : spoolUnnamed(files))(...given);
     const { plan, decoder } = this.setup;
     const { count, warn } = notes;
     const opened = await openSource(itemAt(plan.outputs, 0).steps, source, {
       files,
-      spool,
-      spoolPart: (part) => spoolAt(this.#workspace.spoolOf(`${source.name}\0${part}`), files),
+      spool: spoolFor(source.name),
+      spoolPart: (part) => spoolFor(`${source.name}\0${part}`),
       lendBuffer: this.#allocate,
       decoder,
       count,

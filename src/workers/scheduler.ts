@@ -1,3 +1,4 @@
+import { tmpdir } from 'node:os';
 import PQueue from 'p-queue';
 import { DataError, UsageError } from '../errors.js';
 import { itemAt, range, zip } from '../lists.js';
@@ -9,12 +10,15 @@ import type { Failure } from '../store/records.js';
 import { clamp } from '../tensor/rounding.js';
 import { counted } from '../wording.js';
 import { Positions } from './positions.js';
-import type { Outcome, Threads, WorkerSetup, WorkItem } from './protocol.js';
+import type { Outcome, SentUnit, Threads, WorkerSetup, WorkItem } from './protocol.js';
 
 const MAX_BATCH = 32;
 const FAILURES_SHOWN = 5;
 /** The working memory that large sources may take together. A thread never gives such memory back. */
 const LARGE_BUDGET_BYTES = 600e6;
+
+/** Among how many threads the sources that need so much working memory are kept. */
+export const threadsForLarge = (bytes: number): number => Math.max(Math.floor(LARGE_BUDGET_BYTES / bytes), 1);
 
 export interface ScheduleOptions extends ProgressOptions {
   jobs: number;
@@ -26,11 +30,13 @@ export interface Work {
   count: number;
   items: Iterable<WorkItem>;
   /** Whether long sources should learn where their samples start in the map. */
-  placesSamples: boolean;
+  placesSamples?: boolean;
   /** Called before the units of a long source are sent, with the samples to come. It throws if there is no room. */
-  expect(samples: number): void;
+  expect?(samples: number): void;
   /** Called when a source that was shared among threads is finished. */
-  release(source: Source): void;
+  release?(source: Source): void;
+  /** Called with each unit that is sent back, in any order. */
+  receive?(item: WorkItem, unit: SentUnit): void;
 }
 
 export interface Converted {
@@ -51,7 +57,7 @@ export class FailedSamplesError extends DataError {
     super([
       ...(maxFailed > 0 ? [`${counted(failures.length, 'source')} failed, and --max-failed allows ${maxFailed}:`] : []),
       ...failures.slice(0, FAILURES_SHOWN).map(({ source, reason }) => `${source}: ${reason}`),
-      'Put right the source or the options, or go on without it with a higher --max-failed. Finished samples are kept.',
+      `Put right the source or the options, or go on without it with a higher --max-failed.${converted.written > 0 ? ' Finished samples are kept.' : ''}`,
     ]);
   }
 }
@@ -96,13 +102,15 @@ export class Scheduler {
     return this.#messages.add(async () => {
       const { source, large } = itemAt(items, 0);
       if (this.#stopped || this.#failures.has(source.name)) return [];
-      const outcomes = await this.threads.run(items, large && Math.max(Math.floor(LARGE_BUDGET_BYTES / large), 1));
-      for (const [outcome, item] of zip(outcomes, items)) this.#note(item.source, outcome);
+      const outcomes = await this.threads.run(items, large && threadsForLarge(large));
+      for (const [outcome, item] of zip(outcomes, items)) this.#note(item, outcome);
       return outcomes;
     });
   }
 
-  #note({ name }: Source, outcome: Outcome): void {
+  #note(item: WorkItem, outcome: Outcome): void {
+    const { name } = item.source;
+    if ('written' in outcome && outcome.sent) this.work.receive?.(item, outcome.sent);
     for (const [stage, time] of Object.entries(outcome.times ?? {})) {
       this.#times ??= {};
       this.#times[stage] = (this.#times[stage] ?? 0) + time;
@@ -112,7 +120,7 @@ export class Scheduler {
     this.#fatal ??= outcome.usage
       ? new UsageError(`${name}: ${outcome.fatal}`)
       : new DataError([
-          `cannot write to ${this.setup.folder}: ${outcome.fatal}`,
+          `cannot write to ${this.setup.writer?.folder ?? tmpdir()}: ${outcome.fatal}`,
           'Put that right and repeat the command: it goes on where it stopped.',
         ]);
   }
@@ -131,7 +139,7 @@ export class Scheduler {
     const { done, source } = item;
     const finished = this.setup.plan.outputs.map(({ name }) => done?.[name] ?? []);
     const lacking = upTo(units).filter((unit) => finished.some((each) => each !== true && !each.includes(unit)));
-    this.work.expect((samples * lacking.length) / units);
+    this.work.expect?.((samples * lacking.length) / units);
     const slot = this.work.placesSamples
       ? { first: await this.#positions.reserve(index, samples), count: samples }
       : undefined;
@@ -165,7 +173,7 @@ export class Scheduler {
     try {
       for (const [i, [outcome, item]] of zip(await this.#send(items), items).entries()) {
         await this.#follow(item, firstIndex + i, outcome);
-        if (!('written' in outcome)) this.work.release(item.source);
+        if (!('written' in outcome)) this.work.release?.(item.source);
       }
     } catch (error) {
       this.#fatal ??= error;
@@ -201,6 +209,7 @@ export class Scheduler {
     signal?.throwIfAborted();
     if (this.#fatal) throw this.#fatal;
     const failures = [...this.#failures].map(([source, reason]) => ({ source, reason }));
-    return withFailures({ written: this.#progress.written, failures: [], times: this.#times }, failures, maxFailed);
+    const written = this.setup.writer ? this.#progress.written : 0;
+    return withFailures({ written, failures: [], times: this.#times }, failures, maxFailed);
   }
 }

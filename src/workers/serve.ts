@@ -2,7 +2,10 @@ import type { MessagePort } from 'node:worker_threads';
 import { itemAt } from '../lists.js';
 import { takeTimes } from '../pipeline/execute/stopwatch.js';
 import { Converter } from './converter.js';
-import type { SentWorkItem, WorkerSetup, WorkItem } from './protocol.js';
+import type { Outcome, SentWorkItem, WorkerSetup, WorkItem } from './protocol.js';
+
+const buffersIn = (outcome: Outcome) =>
+  ('written' in outcome && outcome.sent?.tensors.map(({ bytes }) => bytes.buffer as ArrayBuffer)) || [];
 
 /** Each message is a batch. They are answered in order. */
 export function serveConverter(port: MessagePort, setup: WorkerSetup): void {
@@ -15,7 +18,7 @@ export function serveConverter(port: MessagePort, setup: WorkerSetup): void {
       items = message.map((item) => ({ ...item, source: item.source ?? itemAt(items, -1).source }));
       const outcomes = await (await started).perform(items);
       if (setup.profile) outcomes[0] &&= { ...outcomes[0], times: takeTimes() };
-      port.postMessage(outcomes);
+      port.postMessage(outcomes, outcomes.flatMap(buffersIn));
     });
   });
 }

@@ -13,11 +13,12 @@ import { realPathOf } from '../../store/files/paths.js';
 import type { Shard } from '../../store/state/workspace.js';
 import { targetNamed } from '../../targets/index.js';
 import type { ConvertOptions } from '../../workers/convert.js';
-import { type PrepareOptions, SCORING_OPTIONS } from './options.js';
+import { type PrepareOptions, type RunOptions, SCORING_OPTIONS, WRITING_OPTIONS } from './options.js';
 
 /** Where and how a dataset is written. */
 export interface RunDestination extends Pick<PrepareOptions, 'batch' | 'shard' | 'savePipeline'> {
-  output: string;
+  /** Absent where the tensors are only scored. */
+  output?: string;
   target: string;
   subset: string;
   overwrite: boolean;
@@ -43,7 +44,7 @@ function checkShard({ index, count }: Shard): void {
   );
 }
 
-function checkCounts({ jobs, limit, batch, maxFailed }: PrepareOptions): void {
+function checkCounts({ jobs, limit, batch, maxFailed }: RunOptions): void {
   for (const [name, value, least] of [
     ['jobs', jobs, 1],
     ['limit', limit, 1],
@@ -55,16 +56,23 @@ function checkCounts({ jobs, limit, batch, maxFailed }: PrepareOptions): void {
   }
 }
 
-function checkVerifying(options: PrepareOptions): void {
+const flagOf = (option: string) => `--${option.replace(/[A-Z]/, (letter) => `-${letter.toLowerCase()}`)}`;
+
+function checkVerifying(options: RunOptions): void {
   const stray = SCORING_OPTIONS.find((name) => options[name] !== undefined);
-  if (stray && !options.verify)
-    throw new UsageError(`--${stray.replace(/[A-Z]/, (letter) => `-${letter.toLowerCase()}`)} needs --verify.`);
+  if (stray && !options.verify) throw new UsageError(`${flagOf(stray)} needs --verify.`);
+  if (options.output === undefined) {
+    if (!options.verify)
+      throw new UsageError('give --output for the tensors, or --verify to score them and keep none.');
+    const idle = WRITING_OPTIONS.find((name) => options[name]);
+    if (idle) throw new UsageError(`${flagOf(idle)} needs --output.`);
+  }
   if (options.verify && !options.model) throw new UsageError('--verify needs --model.');
   if (options.verify && options.shard)
     throw new UsageError('a shard is only part of a dataset. Run "tensorprep verify" after "tensorprep merge".');
 }
 
-function readDestination(pipeline: PipelineGiven | undefined, options: PrepareOptions): RunDestination {
+function readDestination(pipeline: PipelineGiven | undefined, options: RunOptions): RunDestination {
   const {
     output,
     target = 'npy',
@@ -83,7 +91,7 @@ function readDestination(pipeline: PipelineGiven | undefined, options: PrepareOp
     );
   if (!/^\w[\w-]*$/.test(subset))
     throw new UsageError(`--subset "${subset}" names a file, so use only letters, digits, _ and -.`);
-  if ([options.input].flat().some((path) => realPathOf(path) === realPathOf(output)))
+  if (output !== undefined && [options.input].flat().some((path) => realPathOf(path) === realPathOf(output)))
     throw new UsageError('--output must be another folder than --input.');
   if (!['auto', 'sharp'].includes(decoder)) throw new UsageError(`--decoder is auto or sharp, not "${decoder}".`);
   targetNamed(target);
@@ -95,7 +103,7 @@ function readDestination(pipeline: PipelineGiven | undefined, options: PrepareOp
 }
 
 /** Parts `--set` into the pipeline's settings and the task's. A stage or an output wins over a task of the same name. */
-export async function readSettingsApart(pipeline: PipelineGiven | undefined, options: Omit<PrepareOptions, 'output'>) {
+export async function readSettingsApart(pipeline: PipelineGiven | undefined, options: RunOptions) {
   const { set = [], ...changes } = readChanges(options);
   const strangers = set.filter(({ output, owner }) => !builtInStages.has(output ?? owner));
   if (pipeline && !options.verify && strangers.length === 0)
@@ -113,7 +121,7 @@ export async function readSettingsApart(pipeline: PipelineGiven | undefined, opt
   };
 }
 
-export async function readCall(pipeline: PipelineGiven | undefined, options: PrepareOptions): Promise<RunCall> {
+export async function readCall(pipeline: PipelineGiven | undefined, options: RunOptions): Promise<RunCall> {
   checkCounts(options);
   const destination = readDestination(pipeline, options);
   checkVerifying(options);

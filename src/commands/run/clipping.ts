@@ -1,3 +1,4 @@
+import type { PlannedOutput } from '../../pipeline/plan/plan.js';
 import { QUANTIZE_COUNTS } from '../../stages/value/quantize.js';
 import { percent } from '../../wording.js';
 
@@ -13,7 +14,7 @@ export interface Clipping {
 }
 
 /** Parts what the quantize stage counted from what other stages did, and says where its scale looks wrong. */
-export function clippingOf(
+function clippingOf(
   output: string,
   all: Record<string, number> = {},
 ): { counts: Record<string, number>; clipping?: Clipping; warning?: string } {
@@ -32,4 +33,16 @@ export function clippingOf(
       `${percent(clipping.clipped)} of its values are clipped, so the scale is probably too small`) ||
     (used < LITTLE_USE * 256 && `the range is barely used (${used} of 256 levels), so the scale is probably too large`);
   return { counts, clipping, warning: fault ? `${output}: ${fault}. "tensorprep calibrate" finds one.` : undefined };
+}
+
+/** An output with what its stages counted. */
+export function describeOutput(
+  output: PlannedOutput,
+  counted: Record<string, number> | undefined,
+  warn: (message: string) => void,
+) {
+  const { name, spec, steps: stages, deviceWork } = output;
+  const { counts, clipping, warning } = clippingOf(name, counted);
+  if (warning) warn(warning);
+  return { name, ...spec, stages, deviceWork, counts, ...clipping };
 }

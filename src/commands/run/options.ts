@@ -22,6 +22,9 @@ import type { Clipping } from './clipping.js';
 /** The options that need `verify`. */
 export const SCORING_OPTIONS = ['min', 'max', 'minTop1', 'against', 'saveResults', 'savePredictions'] as const;
 
+/** The options that need `output`. */
+export const WRITING_OPTIONS = ['target', 'batch', 'subset', 'overwrite', 'shard', 'dryRun', 'profile'] as const;
+
 export interface PrepareOptions
   extends SampleOptions,
     RecipeOptions,
@@ -60,6 +63,14 @@ export interface PrepareOptions
   /** @internal How `slurm` chose the pipeline that it names to its shards. */
   chosen?: KeptRecipe;
 }
+
+/** With `verify` and no `output`, the tensors are scored and none is kept. */
+export type UnsavedOptions = Omit<PrepareOptions, 'output' | (typeof WRITING_OPTIONS)[number]> & {
+  verify: true;
+  output?: undefined;
+};
+
+export type RunOptions = Omit<PrepareOptions, 'output'> & { output?: string };
 
 export interface PreparedOutput extends TensorSpec, Partial<Clipping> {
   name: string;
@@ -107,4 +118,10 @@ export interface PrepareResult {
   /** What was settled about the recipe. Those about scoring are in `verification`. */
   decisions: Decision[];
   verification?: VerifyResult;
+}
+
+export interface UnsavedResult
+  extends Omit<PrepareResult, 'target' | 'map' | 'usage' | 'checked' | 'shard' | 'outputs'> {
+  outputs: Omit<PreparedOutput, 'folder' | 'fileBytes' | 'packed'>[];
+  verification: VerifyResult;
 }

@@ -37,13 +37,11 @@ function selectionOf({ paths: input, options: { select, limit, sample, labels, c
   };
 }
 
-/** Makes every choice, and every check that does not need the dataset's lock. It writes nothing. */
-export async function planJob(call: RunCall, request: RecipeRequest, choice?: object) {
-  const { output, overwrite, subset, shard, savePipeline, reads } = call.destination;
+/** The sources and their plan, with the checks that hold wherever the tensors go. */
+export async function planInputs(call: RunCall, request: RecipeRequest) {
   call.destination.threads.signal?.throwIfAborted();
-  const plannedAt = Date.now();
-  const { selection, lists } = selectionOf(call.inputs);
-  const { plan, demand, sources, strays, labelling } = await call.inputs.plan(request, call.model);
+  const planned = await call.inputs.plan(request, call.model);
+  const { plan, demand, labelling } = planned;
   if (demand.model && call.model.feed) {
     const { otherInputsOf } = await import('../../results/runtime/other-inputs.js');
     const fed = plan.outputs.map(({ name }) => name);
@@ -55,6 +53,16 @@ export async function planJob(call: RunCall, request: RecipeRequest, choice?: ob
   if (demand.model && (labelling.kind ?? 'class') === 'class')
     warn(checkClasses(demand.model, labelling, call.evaluation.labelOffset));
   for (const { name, spec } of plan.outputs) warn(contradiction(`the output "${name}"`, spec, demand));
+  return { planned, warnings, warn };
+}
+
+/** Makes every choice, and every check that does not need the dataset's lock. It writes nothing. */
+export async function planJob(call: RunCall, output: string, request: RecipeRequest, choice?: object) {
+  const { overwrite, subset, shard, savePipeline, reads } = call.destination;
+  const plannedAt = Date.now();
+  const { selection, lists } = selectionOf(call.inputs);
+  const { planned, warnings, warn } = await planInputs(call, request);
+  const { plan, demand, sources, strays, labelling } = planned;
   const consumer = consumerOf(call, plan, demand);
   const workspace = new Workspace(output, shard);
   const job = jobOf({ plan, consumer, subset, sources, labelling, workspace, warn });

@@ -33,10 +33,11 @@ export async function settleRecipe(
   const request = { ...call, ...how };
   const groundsOf = (recipe: ChosenRecipe) => readGrounds(request, requestOf(recipe, call.changes), destination.subset);
 
-  let choice = destination.overwrite ? undefined : (keptChoice(destination.output) as KeptRecipe | undefined);
+  const { output, overwrite } = destination;
+  let choice = overwrite || output === undefined ? undefined : (keptChoice(output) as KeptRecipe | undefined);
   if (!choice || !stillHolds(choice, await groundsOf(choice))) {
     const chosen = await (await import('../../choose/choose.js')).choose(request);
-    choice = { ...chosen, madeFor: await groundsOf(chosen) };
+    choice = { ...chosen, madeFor: output === undefined ? undefined : await groundsOf(chosen) };
   }
   return { request: requestOf(choice, call.changes), choice };
 }

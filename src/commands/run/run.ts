@@ -1,59 +1,72 @@
 // The whole job: choose a recipe if none is named, prepare the dataset, and verify it if asked to.
 
+import type { KeptRecipe } from '../../choose/kept.js';
 import { UsageError } from '../../errors.js';
-import type { VerifyResult } from '../../evaluate/verify.js';
+import type { Verifying, VerifyResult } from '../../evaluate/verify.js';
 import type { PipelineGiven } from '../../pipeline/recipe/load.js';
-
 import { reporterOf, type StepReporter } from '../../progress.js';
+import type { Job } from '../../store/job.js';
 import type { ByTask } from '../../tasks/index.js';
 import { type Sessions, withSessions } from '../../workers/inference/sessions.js';
 import { type RunCall, readCall } from './call.js';
-import type { PrepareOptions, PrepareResult } from './options.js';
+import type { PrepareOptions, PrepareResult, RunOptions, UnsavedOptions, UnsavedResult } from './options.js';
 import { planJob } from './plan-job.js';
 import { settleRecipe } from './recipe.js';
 import { writeDataset } from './write.js';
 
 /** Makes verify's checks before the work, so that a wrong call changes nothing. */
-async function verifierFor(
-  call: RunCall,
-  sessions: Sessions,
-  onProgress: StepReporter,
-): Promise<() => Promise<VerifyResult>> {
+async function verifyingFor(call: RunCall, sessions: Sessions, onProgress: StepReporter): Promise<Verifying> {
   const { model, evaluation, inputs, changes, destination } = call;
-  const [{ checkSaving, verifyDataset }, { openLabelled }] = await Promise.all([
-    import('../../evaluate/verify.js'),
-    import('../../results/labelled.js'),
-  ]);
+  const { checkSaving } = await import('../../evaluate/verify.js');
   const emit = changes.emit?.length === 1 ? changes.emit[0] : undefined;
   const reads = [...inputs.paths, ...destination.reads];
   const verifying = { model, evaluation, sessions, emit, reads, isOwnModel: true, onProgress };
   checkSaving(verifying);
-  return async () => verifyDataset(await openLabelled(destination.output, { subset: destination.subset }), verifying);
+  return verifying;
 }
 
-async function run(pipeline: PipelineGiven | undefined, options: PrepareOptions, sessions: Sessions) {
+async function verifyWritten({ workspace, subset }: Job, verifying: Verifying): Promise<VerifyResult> {
+  const { verifyDataset } = await import('../../evaluate/verify.js');
+  const { openLabelled } = await import('../../results/labelled.js');
+  return verifyDataset(await openLabelled(workspace.folder, { subset }), verifying);
+}
+
+function withChoice<Result extends UnsavedResult | PrepareResult>(
+  result: Result,
+  { changes }: RunCall,
+  choice?: KeptRecipe,
+): Result {
+  if (!choice) return result;
+  const { madeFor: _, warnings = [], ...recipe } = choice;
+  const overrides = changes.set?.map(({ text }) => text) ?? [];
+  return {
+    ...result,
+    recipe: overrides.length > 0 ? { ...recipe, overrides } : recipe,
+    decisions: [...result.decisions, ...(recipe.decisions ?? [])],
+    warnings: [...warnings, ...result.warnings],
+  };
+}
+
+async function run(pipeline: PipelineGiven | undefined, options: RunOptions, sessions: Sessions) {
   const { verify: willVerify, assume, signal } = options;
   const call = await readCall(pipeline, options);
-  const { model, changes, destination } = call;
-  const verify = willVerify ? await verifierFor(call, sessions, reporterOf(options, 'verify')) : undefined;
+  const { model, destination } = call;
+  const verifying = willVerify ? await verifyingFor(call, sessions, reporterOf(options, 'verify')) : undefined;
 
   const how = { sessions, assume, willVerify, signal, onProgress: reporterOf(options, 'search') };
   const { request, choice = options.chosen } = await settleRecipe(pipeline, call, how);
-  const planned = await planJob(call, request, choice);
-  const result = await writeDataset(planned, destination);
-  if (choice) {
-    const { madeFor: _, warnings = [], ...recipe } = choice;
-    const overrides = changes.set?.map(({ text }) => text) ?? [];
-    result.recipe = overrides.length > 0 ? { ...recipe, overrides } : recipe;
-    result.decisions.push(...(recipe.decisions ?? []));
-    result.warnings.unshift(...warnings);
+  if (destination.output === undefined) {
+    const { scoreUnsaved } = await import('./unsaved.js');
+    return withChoice(await scoreUnsaved(call, request, verifying as Verifying), call, choice);
   }
+  const planned = await planJob(call, destination.output, request, choice);
+  const result = withChoice(await writeDataset(planned, destination), call, choice);
   if (!model.model || destination.dryRun || destination.shard) return result;
 
   const { checkFileSizes, spotCheck } = await import('./spot-check.js');
   const files = checkFileSizes(planned.job);
-  if (verify) {
-    const verification = await verify();
+  if (verifying) {
+    const verification = await verifyWritten(planned.job, verifying);
     return { ...result, checked: { files, inference: [verification] }, verification };
   }
   result.checked = { files, ...(await spotCheck(planned, model, sessions)) };
@@ -61,21 +74,36 @@ async function run(pipeline: PipelineGiven | undefined, options: PrepareOptions,
   return result;
 }
 
-type Verifying = PrepareOptions & { verify: true; dryRun?: false };
+/** `prepare`, for a caller that does not know which of its forms it has. */
+export const runCall = (
+  pipeline: PipelineGiven | undefined,
+  options: RunOptions,
+): Promise<PrepareResult | UnsavedResult> => withSessions((sessions) => run(pipeline, options, sessions), options.jobs);
+
+type VerifiedOptions = PrepareOptions & { verify: true; dryRun?: false };
 type Chosen = Required<Pick<PrepareResult, 'recipe'>>;
 type Verified = { verification: ByTask<VerifyResult> };
 
 /** Prepares a dataset with a built-in pipeline, a pipeline file or its content. Given none, it chooses one. */
-export function prepare(options: Verifying): Promise<PrepareResult & Chosen & Verified>;
+export function prepare(options: VerifiedOptions): Promise<PrepareResult & Chosen & Verified>;
 export function prepare(options: PrepareOptions): Promise<PrepareResult & Chosen>;
-export function prepare(pipeline: PipelineGiven | undefined, options: Verifying): Promise<PrepareResult & Verified>;
+export function prepare(
+  pipeline: PipelineGiven | undefined,
+  options: VerifiedOptions,
+): Promise<PrepareResult & Verified>;
 export function prepare(pipeline: PipelineGiven | undefined, options: PrepareOptions): Promise<PrepareResult>;
+/** With `verify` and no `output`, it scores the model and writes no tensor. */
+export function prepare(options: UnsavedOptions): Promise<UnsavedResult & Chosen & Verified>;
+export function prepare(
+  pipeline: PipelineGiven | undefined,
+  options: UnsavedOptions,
+): Promise<UnsavedResult & Verified>;
 export async function prepare(
-  first: PipelineGiven | undefined | PrepareOptions,
-  second?: PrepareOptions,
-): Promise<PrepareResult> {
-  const areOptions = typeof first === 'object' && 'output' in first;
+  first: PipelineGiven | undefined | RunOptions,
+  second?: RunOptions,
+): Promise<PrepareResult | UnsavedResult> {
+  const areOptions = typeof first === 'object' && 'input' in first;
   const options = areOptions ? first : second;
   if (!options) throw new UsageError('prepare needs options, with an input and an output.');
-  return withSessions((sessions) => run(areOptions ? undefined : first, options, sessions), options.jobs);
+  return runCall(areOptions ? undefined : first, options);
 }

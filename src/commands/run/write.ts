@@ -12,7 +12,7 @@ import { grouped } from '../../wording.js';
 import { convert } from '../../workers/convert.js';
 import { withFailures } from '../../workers/scheduler.js';
 import type { RunDestination } from './call.js';
-import { clippingOf } from './clipping.js';
+import { describeOutput } from './clipping.js';
 import type { PreparedOutput, PrepareResult } from './options.js';
 import type { PlannedJob } from './plan-job.js';
 
@@ -41,14 +41,12 @@ async function write({ job, policy, threads, selection, lists }: PlannedJob, isS
 }
 
 function describeOutputs({ outputs, workspace, warn }: Job, tallies: RunTotals['tallies'] = {}): PreparedOutput[] {
-  return outputs.map((output) => {
-    const { name, spec, steps: stages, deviceWork } = output;
-    const { counts, clipping, warning } = clippingOf(name, tallies[name]?.counts);
-    if (warning) warn(warning);
-    const folder = workspace.tensorsOf(name);
-    const stored = { fileBytes: fileBytes(output), packed: isPackSink(output.sink) };
-    return { name, folder, ...spec, ...stored, stages, deviceWork, counts, ...clipping };
-  });
+  return outputs.map((output) => ({
+    ...describeOutput(output, tallies[output.name]?.counts, warn),
+    folder: workspace.tensorsOf(output.name),
+    fileBytes: fileBytes(output),
+    packed: isPackSink(output.sink),
+  }));
 }
 
 export async function writeDataset(planned: PlannedJob, { dryRun, shard }: RunDestination): Promise<PrepareResult> {

@@ -5,7 +5,7 @@ import { type Demand, demandsOf, type GivenModel } from '../../models/demand.js'
 import type { Model, Port } from '../../models/model.js';
 import { type InputAdapter, planInputAdapter } from '../../pipeline/plan/input-adapter.js';
 import { requireRuntime } from '../../runtimes/index.js';
-import type { Tensors } from '../../store/tensors.js';
+import type { SampleTensors } from '../../store/tensors.js';
 import { isFloat } from '../../tensor/dtype.js';
 import { shellWord } from '../../wording.js';
 import { convertingAdapter, isQuantizedAs } from './convert.js';
@@ -36,7 +36,7 @@ export class Bindings {
   readonly #others?: OtherInputs;
 
   constructor(
-    private readonly data: Tensors,
+    private readonly data: SampleTensors,
     given: GivenModel,
     emit?: string,
   ) {
@@ -70,7 +70,7 @@ export class Bindings {
   }
 
   #what({ output }: Pairing): string {
-    return `the output "${output}" of ${this.data.folder}`;
+    return `the output "${output}" of ${this.data.folder ?? 'the pipeline'}`;
   }
 
   #asItIs(pairing: Pairing): InputAdapter {

@@ -1,23 +1,23 @@
 import type { RawOutputs } from '../../tasks/outputs.js';
 import { bytesOf, hasNonFinite, isFloat } from '../../tensor/dtype.js';
+import type { Tensor } from '../../tensor/tensor.js';
 import { counted, some } from '../../wording.js';
 
 /** Watches a model's outputs for the signs that it was fed wrongly. */
 export class Health {
   readonly #notFinite: string[] = [];
-  #first?: { input: string; bytes: Buffer };
+  #first?: { input: Buffer; bytes: Buffer };
   #inputsVary = false;
   #outputsVary = false;
 
-  /** `input` is any string that differs where the inputs do. */
-  observe(name: string, input: string, raw: RawOutputs): void {
+  observe(name: string, input: Tensor, raw: RawOutputs): void {
     const outputs = [...raw.values()];
     if (outputs.some(({ data, dtype }) => isFloat(dtype) && hasNonFinite(bytesOf(data), dtype)))
       this.#notFinite.push(name);
     if (this.#outputsVary) return;
     const bytes = Buffer.concat(outputs.map(({ data }) => bytesOf(data)));
-    this.#first ??= { input, bytes };
-    this.#inputsVary ||= input !== this.#first.input;
+    this.#first ??= { input: Buffer.from(bytesOf(input.data)), bytes };
+    this.#inputsVary ||= !this.#first.input.equals(bytesOf(input.data));
     // A model that gives only its choices, or only what it finds, may well say the same of every sample.
     const onlyChoices = outputs.every(
       ({ dtype, data }) => data.length === 0 || (!isFloat(dtype) && (data.length === 1 || !dtype.endsWith('int8'))),

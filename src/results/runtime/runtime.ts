@@ -4,7 +4,7 @@ import { itemAt } from '../../lists.js';
 import { readGivenModel } from '../../models/demand.js';
 import type { Session } from '../../runtimes/index.js';
 import type { SampleRecord } from '../../store/records.js';
-import type { Tensors } from '../../store/tensors.js';
+import type { SampleTensors, StreamedSample } from '../../store/tensors.js';
 import { sampleOf } from '../labelled.js';
 import type { OutputSource, Result, ResultKind } from '../source.js';
 import { Bindings, type InputBinding } from './bindings.js';
@@ -16,7 +16,7 @@ export interface ModelRun extends OutputSource {
 }
 
 export function runModel(
-  data: Tensors,
+  data: SampleTensors,
   records: Iterable<SampleRecord>,
   binding: InputBinding,
   session: Session,
@@ -24,19 +24,19 @@ export function runModel(
   const outputs = [binding, ...binding.further].map(({ output }) => output);
   const health = new Health();
   // The model runs a batch ahead of its results.
-  const waiting: SampleRecord[] = [];
+  const waiting: StreamedSample<SampleRecord>[] = [];
 
   async function* tensors() {
-    for await (const { sample, tensors } of data.stream(records, outputs)) {
-      waiting.push(sample);
-      const all = [...tensors.values()];
-      yield { name: sample.name, tensor: itemAt(all, 0), further: all.slice(1) };
+    for await (const streamed of data.stream(records, outputs)) {
+      waiting.push(streamed);
+      const { sample, tensors } = streamed;
+      yield { name: sample.name, tensor: itemAt(tensors, 0), further: tensors.slice(1) };
     }
   }
   async function* results(): AsyncGenerator<Result> {
     for await (const raw of infer({ ...binding, session }, tensors())) {
-      const record = itemAt(waiting.splice(0, 1), 0);
-      health.observe(record.name, data.fileOf(record, binding.output).crc32, raw);
+      const { sample: record, tensors } = waiting.shift() as StreamedSample<SampleRecord>;
+      health.observe(record.name, itemAt(tensors, 0), raw);
       yield { sample: sampleOf(data, record, binding.output), raw, record };
     }
   }

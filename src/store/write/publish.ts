@@ -17,6 +17,7 @@ import {
   FORMAT_VERSION,
   type Manifest,
   type OutputRecord,
+  outputRecordOf,
   readSamples,
   SAMPLES,
   type SubsetRecord,
@@ -101,12 +102,7 @@ function warnOfLoss(
 }
 
 function outputRecordsOf({ plan, outputs, consumer }: Job): Record<string, OutputRecord> {
-  const recordOf = ({ spec, fingerprint, steps }: Job['outputs'][0]): OutputRecord => ({
-    ...spec,
-    fingerprint,
-    pipeline: { name: plan.name, stages: steps, scoring: plan.scoring },
-    batch: consumer.batch,
-  });
+  const recordOf = (output: Job['outputs'][0]) => ({ ...outputRecordOf(plan, output), batch: consumer.batch });
   return Object.fromEntries(outputs.map((output) => [output.name, recordOf(output)]));
 }
 

@@ -2,7 +2,7 @@ import { Notes, type Remarks } from '../../stages/notes.js';
 import { counted, some } from '../../wording.js';
 import type { Job } from '../job.js';
 import type { Failure } from '../records.js';
-import type { JournalEntry, JournalOf } from '../state/journal.js';
+import type { JournalOf } from '../state/journal.js';
 
 export interface RunTotals {
   samples: number;
@@ -16,7 +16,7 @@ export class Totals {
   readonly #tallies: Record<string, Notes> = {};
   readonly #warned = new Map<string, Set<string>>();
 
-  add(output: string, { source, counts, warnings = [] }: JournalEntry): void {
+  add(output: string, { source, counts, warnings = [] }: Remarks & { source: string }): void {
     this.#tallies[output] ??= new Notes();
     this.#tallies[output].add({ counts });
     for (const warning of warnings)
