@@ -36,6 +36,7 @@ export type { ReportOptions, ReportResult } from './report/report.js';
 export type { MapOptions, MapResult } from './sources/map.js';
 export { defineStage, type Role, type Stage, type StageContext } from './stages/stage.js';
 export type { TargetName } from './targets/index.js';
+export { defineHead, type HeadCandidate, type UserHead } from './tasks/detection/heads/define-head.js';
 export type { ByTask, TaskName } from './tasks/index.js';
 export type { DType } from './tensor/dtype.js';
 export type { Tensor, TensorSpec } from './tensor/tensor.js';

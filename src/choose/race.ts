@@ -1,6 +1,7 @@
 // Runs recipes on the same samples, a few at a time, and stops as soon as the answer is clear or is clearly a tie.
+
+import { type Gain, gainOver } from '../evaluate/comparison.js';
 import { cheapest, itemAt, sum } from '../lists.js';
-import { type Gain, gainOver } from './comparison.js';
 
 /** The recipes are compared after every so many samples. */
 const STEP = 4;

@@ -41,6 +41,8 @@ export interface ChosenRecipe {
   set?: string[];
   processor?: string;
   quantize?: string;
+  /** The task's settings that record how the labels showed the outputs to be read. */
+  scoring?: Record<string, Record<string, unknown>>;
   evidence: 'metadata' | 'search' | 'assumed';
   /** What was read, tried or missing, in words. */
   reason: string;

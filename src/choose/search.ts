@@ -56,6 +56,7 @@ export class Search {
   readonly #plans = new Map<string, PlannedInputs | TensorprepError>();
   readonly #trials = new Map<string, Trial>();
   readonly #draws = new Map<string, Draw>();
+  readonly #beaten = new Set<string>();
   #session?: Session;
 
   /** `ranking` is for `identify`, which runs every recipe that is not clearly beaten on so many samples. */
@@ -98,7 +99,7 @@ export class Search {
       this.inferences++;
       onProgress?.(this.inferences, Math.max(expected, this.inferences + 1));
     };
-    const setting = { model, evaluation, signal, session: this.#session };
+    const setting = { model, evaluation, signal, beaten: this.#beaten, session: this.#session };
     const trial =
       this.#trials.get(fingerprintOf(plannedInputs)) ?? new Trial(plannedInputs, draw, { ...setting, onSample });
     this.#trials.set(fingerprintOf(plannedInputs), trial);
@@ -106,7 +107,9 @@ export class Search {
       choices,
       plannedInputs,
       trial,
-      merits: trial.merits,
+      get merits() {
+        return trial.merits;
+      },
       advanceTo: (count: number) => trial.advanceTo(count),
     };
   }

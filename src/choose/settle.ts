@@ -141,8 +141,12 @@ function shownRecipe(found: Found, asked: readonly Asked[]): ChosenRecipe {
   const isStated = asked.every((each, i) => choices[i] === each.choices[0] && (!each.isOpen || each.hintedBy));
   const rival = found.finishes.find(({ others }) => others.length > 0)?.others[0]?.runner;
   const recipe = recipeOf(choices);
+  const { task, refusal } = trial.score();
+  const reading = refusal ? undefined : trial.shown?.reading;
+  if (reading) decisions.push({ subject: reading.subject, choice: reading.words, evidence: 'shown', source });
   return {
     ...recipe,
+    ...(task && reading && { scoring: { [task]: reading.settings } }),
     evidence: isStated ? 'metadata' : 'search',
     reason: isStated ? statedReason(asked) : `it did best on ${source}`,
     decisions,

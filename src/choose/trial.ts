@@ -1,6 +1,6 @@
 // One recipe on the drawn samples: through the plan, the model and the task, all in memory.
 import { setImmediate } from 'node:timers/promises';
-import { evaluate } from '../evaluate/evaluate.js';
+import { ReadingContest } from '../evaluate/readings.js';
 import type { Draw } from '../inputs/draw.js';
 import type { PlannedInputs } from '../inputs/inputs.js';
 import { itemAt, sum } from '../lists.js';
@@ -12,8 +12,10 @@ import { infer } from '../results/runtime/infer.js';
 import { otherInputsOf } from '../results/runtime/other-inputs.js';
 import type { Result } from '../results/source.js';
 import type { Session } from '../runtimes/index.js';
+import { type Outputs, realOutputs } from '../tasks/outputs.js';
 import { type Score, Scoring } from '../tasks/scoring.js';
 import { readSettings } from '../tasks/settings.js';
+import type { Sample, ShownReading } from '../tasks/task.js';
 import type { Runner } from './race.js';
 import type { ChooseRequest, Standing } from './request.js';
 
@@ -22,6 +24,8 @@ const GROUP = 4;
 
 export interface TrialSetting extends Pick<ChooseRequest, 'model' | 'evaluation' | 'signal'> {
   session: Session;
+  /** The readings that have lost clearly under some recipe. */
+  beaten: Set<string>;
   onSample(): void;
 }
 
@@ -65,43 +69,65 @@ async function* resultsOf(planned: PlannedInputs, draw: Draw, setting: TrialSett
 }
 
 export class Trial implements Runner {
-  readonly merits: number[] = [];
   samples = 0;
-  readonly #newScoring: () => Scoring;
+  readonly #merits: number[] = [];
   readonly #scoring: Scoring;
-  readonly #rounds: ReturnType<typeof evaluate>;
+  readonly #results: AsyncGenerator<Result>;
+  #isStarted = false;
+  /** Where the task can read the outputs in several ways. The recipe then does as well as its best reading. */
+  #contest?: ReadingContest;
   #group?: Scoring;
 
-  constructor(planned: PlannedInputs, draw: Draw, setting: TrialSetting) {
+  constructor(
+    planned: PlannedInputs,
+    draw: Draw,
+    private readonly setting: TrialSetting,
+  ) {
     const { task, set, labelOffset } = setting.evaluation;
     const { model } = setting.model;
     const settings = readSettings(set, planned.plan.scoring);
-    this.#newScoring = () => new Scoring({ ...draw.context, task, labelOffset, model, settings });
-    this.#scoring = this.#newScoring();
-    this.#rounds = evaluate([
-      { source: { results: resultsOf(planned, draw, setting), model }, scoring: this.#scoring },
-    ]);
+    this.#scoring = new Scoring({ ...draw.context, task, labelOffset, model, settings });
+    this.#results = resultsOf(planned, draw, setting);
+  }
+
+  get merits(): readonly number[] {
+    return this.#contest?.winner.merits ?? this.#merits;
+  }
+
+  get shown(): ShownReading | undefined {
+    return this.#contest?.shown;
   }
 
   async advanceTo(count: number): Promise<void> {
     while (this.merits.length < count) {
-      const next = await this.#rounds.next();
-      const { sample, outputs, judgement } = next.value?.[0] ?? {};
-      // Where no task reads the outputs, the labels can tell nothing.
-      if (!judgement) return void (await this.#rounds.return(undefined));
-      if (judgement.isLeftOut) continue;
-      this.samples++;
-      const merit = judgement.error === undefined ? judgement.quality : -judgement.error;
-      if (merit !== undefined) {
-        this.merits.push(merit);
-        continue;
+      const { sample, raw }: Partial<Result> = (await this.#results.next()).value ?? {};
+      if (!sample || !raw) return;
+      const outputs = realOutputs(raw, this.setting.model.model?.outputs);
+      const readings = this.#isStarted ? [] : await this.#scoring.readings(sample, outputs);
+      this.#isStarted = true;
+      if (readings.length > 0) this.#contest = new ReadingContest(this.#scoring, readings, this.setting.beaten);
+      if (this.#contest) {
+        await this.#contest.add(sample, outputs);
+        this.samples++;
+      } else {
+        await this.#add(sample, outputs);
       }
-      this.#group ??= this.#newScoring();
-      await this.#group.add(sample, outputs);
-      if (this.samples % GROUP > 0) continue;
-      this.merits.push(meritOf(this.#group.finish()));
-      this.#group = undefined;
     }
+  }
+
+  async #add(sample: Sample, outputs: Outputs): Promise<void> {
+    const judgement = await this.#scoring.add(sample, outputs);
+    // Where no task reads the outputs, the labels can tell nothing.
+    if (!judgement) return void (await this.#results.return(undefined));
+    if (judgement.isLeftOut) return;
+    this.samples++;
+    const merit = judgement.error === undefined ? judgement.quality : -judgement.error;
+    if (merit !== undefined) return void this.#merits.push(merit);
+    this.#group ??= this.#scoring.afresh();
+    await this.#group.add(sample, outputs);
+    if (this.samples % GROUP > 0) return;
+    this.#merits.push(meritOf(this.#group.finish()));
+    this.#group = undefined;
   }
 
   get meanMerit(): number {
@@ -110,7 +136,7 @@ export class Trial implements Runner {
 
   /** The task's figures on the samples so far. */
   score(): Score {
-    return this.#scoring.finish();
+    return (this.#contest?.winner.scoring ?? this.#scoring).finish();
   }
 
   standing(recipe: string): Standing {

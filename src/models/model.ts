@@ -67,14 +67,16 @@ export interface Port {
 export interface ModelContent {
   version?: number;
   warnings?: string[];
+  /** Why it cannot give useful results, where its file shows that. It is among the warnings too. */
+  defect?: string;
   inputs: Port[];
   outputs: Port[];
   /** The path of the weights, where the model needs a second file for them. */
   weights?: string;
   /** The name of the task that it is for. */
   task?: string;
-  /** How a detector lays out its outputs, where its metadata or its last operator tells. */
-  head?: 'yolov5' | 'yolov8' | 'end-to-end' | 'ssd' | 'detection-output' | 'detr';
+  /** The name of its detection head, where its metadata or its last operator tells. */
+  head?: string;
   /** The name of each class, by the index that the model gives it. */
   classes?: string[];
   /** Its own choice of a class is one of `classes`, even where those are numbers, and not an index. */

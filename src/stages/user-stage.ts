@@ -36,12 +36,19 @@ function checkedMoves(context: StageContext): StageContext['moved'] {
   };
 }
 
-async function importStage(url: string): Promise<Partial<Stage> & Pick<Stage, 'apply'>> {
+/** The default export of a user's module. `kind` says what the module is for. */
+export async function importDefault(url: string, kind: string) {
   const path = fileURLToPath(url);
-  if (!existsSync(path)) throw new UsageError(`the stage module ${path} does not exist.`);
+  if (!existsSync(path)) throw new UsageError(`the ${kind} module ${path} does not exist.`);
   const { default: given } = await import(url).catch((cause) => {
     throw new UsageError(`cannot load ${path}: ${messageOf(cause)}`, { cause });
   });
+  return given;
+}
+
+async function importStage(url: string): Promise<Partial<Stage> & Pick<Stage, 'apply'>> {
+  const path = fileURLToPath(url);
+  const given = await importDefault(url, 'stage');
   if (typeof given?.apply !== 'function')
     throw new UsageError(`${path} must export by default an object with an apply function.`);
   if (given.role !== undefined && !ROLES.includes(given.role))

@@ -5,25 +5,16 @@ import type { Size } from '../kernels/raster.js';
 import { type PointMap, scaledFrom } from '../stages/placement.js';
 import { lengthOf } from '../tensor/tensor.js';
 import { Counts } from './figures.js';
+import { FITS, type Fit } from './fit.js';
 import type { Sample } from './task.js';
 
-export type { Size };
+export type { Fit, Size };
 
 export interface PicturePlacement {
   source: Size;
   input: Size;
   toSource: PointMap;
 }
-
-const FITS = [
-  'stretched',
-  'letterboxed at the top left',
-  'letterboxed in the centre',
-  'cropped in the centre',
-] as const;
-
-/** How a family of models usually gets its pictures. */
-export type Fit = (typeof FITS)[number];
 
 export const sizeText = ({ width, height }: Size): string => `${width}x${height}`;
 

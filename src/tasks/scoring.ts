@@ -3,11 +3,24 @@ import type { Decision } from '../decisions.js';
 import { DataError } from '../errors.js';
 import { validationNumber } from '../labels/imagenet.js';
 import { kindOfTruth } from '../labels/wanted.js';
+import { some } from '../wording.js';
 import { parseFinishedName } from './finished.js';
 import { tasks } from './index.js';
 import { describeOutputs, type Output, type Outputs } from './outputs.js';
 import { type Settings, taskNamed } from './settings.js';
-import type { Context, Judgement, Metric, PredictionSink, Sample, Scorer, Start, Task, TaskOutcome } from './task.js';
+import type {
+  Context,
+  Judgement,
+  Metric,
+  PredictionSink,
+  Sample,
+  Scorer,
+  ShownReading,
+  Start,
+  Task,
+  TaskOutcome,
+  TaskReading,
+} from './task.js';
 
 export interface ScoringOptions extends Context {
   /** By default the labels and the outputs tell. */
@@ -27,6 +40,8 @@ export interface Score extends TaskOutcome {
   headline?: string;
   better?: Metric['better'];
   decisions: Decision[];
+  /** The settings that record the reading which the labels chose, as a pipeline's `scoring` takes them. */
+  scoring?: Settings;
 }
 
 /** The user knows what they stated with an option. */
@@ -37,10 +52,26 @@ export const decisionLines = (decisions: readonly Decision[]) =>
       ({ subject, choice, source }) => `${subject.charAt(0).toUpperCase()}${subject.slice(1)}: ${choice} (${source}).`,
     );
 
-function chooseTask(sample: Sample, outputs: Outputs, options: ScoringOptions): Task | undefined {
+/** Says which readings the labels could not tell from the one that was taken. */
+const tieLines = (shown: ShownReading | undefined): string[] =>
+  shown?.ties.length
+    ? [
+        `For the ${shown.reading.subject}, ${some(
+          shown.ties.map(({ words }) => `"${words}"`),
+          2,
+        )} did about as well, so the likeliest choice was taken.`,
+      ]
+    : [];
+
+function chooseTask(
+  sample: Sample,
+  outputs: Outputs,
+  options: ScoringOptions,
+  settingsOf: (task: Task) => unknown,
+): Task | undefined {
   const { truth } = sample;
   const takesTruth = (task: Task) => !truth || task.truths.includes(truth.kind);
-  const reads = (task: Task) => task.reads(outputs, sample, options);
+  const reads = (task: Task) => task.reads(outputs, sample, options, settingsOf(task));
   const gives = `the model gives ${describeOutputs(outputs) || 'no numbers'}`;
   if (options.task !== undefined) {
     const task = taskNamed(options.task, '--task');
@@ -70,6 +101,8 @@ function chooseTask(sample: Sample, outputs: Outputs, options: ScoringOptions): 
 export class Scoring {
   readonly #options: ScoringOptions;
   #chosen?: { task?: Task; scorer?: Scorer<unknown>; labelled: boolean; outputs: Outputs };
+  /** What `readings` has settled, which a fresh scoring starts from. */
+  #known: { task?: Task; loaded?: Map<Task, unknown>; shown?: ShownReading } = {};
 
   constructor(options: ScoringOptions = {}) {
     if (options.task !== undefined) taskNamed(options.task, '--task');
@@ -81,6 +114,34 @@ export class Scoring {
     return this.#chosen?.task?.name;
   }
 
+  readonly #settingsOf = (task: Task): unknown =>
+    this.#known.loaded?.get(task) ?? task.settings.parse(this.#options.settings?.[task.name] ?? {});
+
+  #startOf(task: Task, sample: Sample, outputs: Outputs): Start<unknown> {
+    return { ...this.#options, sample, outputs, settings: this.#settingsOf(task), shown: this.#known.shown };
+  }
+
+  /** Loads what the settings name, and gives the readings that the labels must choose among. It comes before the first sample. */
+  async readings(sample: Sample, outputs: Outputs): Promise<TaskReading[]> {
+    const loaded = new Map<Task, unknown>();
+    for (const task of tasks) loaded.set(task, await task.load?.(this.#settingsOf(task)));
+    this.#known = { loaded };
+    const task = chooseTask(sample, outputs, this.#options, this.#settingsOf);
+    this.#known = { loaded, task };
+    return (sample.truth && task?.readings?.(this.#startOf(task, sample, outputs))) ?? [];
+  }
+
+  take(shown: ShownReading): void {
+    this.#known = { ...this.#known, shown };
+  }
+
+  /** A scoring of the same outputs that has seen no sample, and saves nothing. */
+  afresh(shown = this.#known.shown): Scoring {
+    const fresh = new Scoring({ ...this.#options, savePredictions: undefined });
+    fresh.#known = { ...this.#known, shown };
+    return fresh;
+  }
+
   /** For outputs that were saved. It chooses the task at once, so that the first sample may be a `miss`. */
   readAhead(all: () => Iterable<[Sample, Outputs]>): void {
     const [first] = all();
@@ -89,19 +150,16 @@ export class Scoring {
 
   #start(sample: Sample, outputs: Outputs, ahead?: Start<unknown>['ahead']): void {
     if (this.#chosen) return;
-    const { settings, savePredictions, task: _, ...context } = this.#options;
-    const task = chooseTask(sample, outputs, this.#options);
+    const { savePredictions } = this.#options;
+    const task = this.#known.task ?? chooseTask(sample, outputs, this.#options, this.#settingsOf);
     if (!task && savePredictions) {
       throw new DataError(
         `there are no predictions to save, since no task reads ${describeOutputs(outputs)}. --save-results keeps the outputs as they are.`,
       );
     }
     const scorer = task?.start({
-      ...context,
-      sample,
-      outputs,
+      ...this.#startOf(task, sample, outputs),
       ahead,
-      settings: task.settings.parse(settings?.[task.name] ?? {}),
       sink: savePredictions?.(task.saves),
     });
     this.#chosen = { task, scorer, labelled: sample.truth !== undefined, outputs };
@@ -144,8 +202,9 @@ export class Scoring {
       headline: headline?.name,
       better: headline?.better,
       ...outcome,
+      ...(this.#known.shown && { scoring: { [task.name]: this.#known.shown.reading.settings } }),
       decisions,
-      summary: [...decisionLines(decisions), ...summary],
+      summary: [...decisionLines(decisions), ...tieLines(this.#known.shown), ...summary],
     };
   }
 }

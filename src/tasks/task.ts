@@ -1,11 +1,13 @@
 // What a task is. verify, score, the recipe search and the report reach every task through `Scoring`.
 import type * as z from 'zod';
 import type { Decision } from '../decisions.js';
+import type { Size } from '../kernels/raster.js';
 import type { ClassOrigin } from '../labels/format.js';
 import type { Truth } from '../labels/truth.js';
 import type { Model } from '../models/model.js';
 import type { Batch } from '../runtimes/runtime.js';
 import type { Drawing } from './drawing.js';
+import type { Fit } from './fit.js';
 import type { Outputs } from './outputs.js';
 
 export interface Sample {
@@ -38,7 +40,7 @@ export interface Context {
   /** What to subtract from the model's class index to get a label. */
   labelOffset?: number;
   /** What the model's file says of itself. */
-  model?: Pick<Model, 'task' | 'head' | 'classes' | 'answersByName'>;
+  model?: Pick<Model, 'task' | 'head' | 'classes' | 'defect' | 'answersByName'>;
 }
 
 export interface Judgement<Prediction = unknown> {
@@ -49,6 +51,8 @@ export interface Judgement<Prediction = unknown> {
   error?: number;
   /** The sample is of a class that the model lacks, and so tells nothing. */
   isLeftOut?: boolean;
+  /** The truth holds nothing to find, so that a reading which never finds anything would look right. */
+  isBlank?: boolean;
   /** How sure the model was, from 0 to 1, where it says. Of two wrong answers, the surer is the worse. */
   confidence?: number;
   /** The prediction in a few words. */
@@ -127,6 +131,30 @@ export interface Scorer<Prediction> {
   agreement(a: Prediction, b: Prediction): { same: number; all: number };
 }
 
+/** One of several ways in which a task could read the same outputs. */
+export interface TaskReading {
+  /** What is in question, as `decisions` names it. */
+  subject: string;
+  words: string;
+  /** The task's settings that record it, for the dataset and for a saved pipeline. */
+  settings: Record<string, unknown>;
+  /** It would be taken without labels too, so that poor results speak against the model and not against it. */
+  isStated?: boolean;
+}
+
+/** The reading that the labels chose, and those that did about as well. */
+export interface ShownReading {
+  reading: TaskReading;
+  ties: readonly TaskReading[];
+}
+
+/** How a family of models usually gets its pictures. */
+export interface UsualInput {
+  fit?: Fit;
+  /** BGR from 0 to 255. */
+  takesBgr?: boolean;
+}
+
 /** The first sample, which shows what form the outputs have, and all else that a scorer starts from. */
 export interface Start<Settings> extends Context {
   sample: Sample;
@@ -134,6 +162,7 @@ export interface Start<Settings> extends Context {
   /** Every sample's outputs, where they were saved and so can be read ahead. */
   ahead?(): Iterable<[Sample, Outputs]>;
   settings: Settings;
+  shown?: ShownReading;
   sink?: PredictionSink;
 }
 
@@ -210,8 +239,14 @@ export interface Task<Settings = unknown, Prediction = unknown> {
   /** It joins a window to its neighbours, so it must be given whole recordings. */
   joinsWindows?: true;
   /** Whether these outputs have a form that it reads. */
-  reads(outputs: Outputs, sample: Sample, context: Context): boolean;
+  reads(outputs: Outputs, sample: Sample, context: Context, settings: Settings): boolean;
   /** Whether it should be chosen unasked, given that it reads the outputs. By default it should. */
   likely?(outputs: Outputs, sample: Sample, context: Context): boolean;
+  /** Adds to the settings whatever must be loaded for them, such as a user's module. */
+  load?(settings: Settings): Promise<Settings>;
+  /** The readings for the labels to choose among, the likeliest first. `start` then gets the winner as `shown`. */
+  readings?(start: Start<Settings>): TaskReading[];
+  /** Undefined where the model's file points to no family of this task. `input` is absent where its size is free. */
+  usualInput?(model: Model, input: Size | undefined): UsualInput | undefined;
   start(start: Start<Settings>): Scorer<Prediction>;
 }

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { gainOver } from '#dist/choose/comparison.js';
 import { race } from '#dist/choose/race.js';
 import { EFFORT } from '#dist/choose/search.js';
+import { gainOver } from '#dist/evaluate/comparison.js';
 import { seeded } from '#test/random.js';
 
 const DRAWS = 200;

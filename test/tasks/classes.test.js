@@ -35,13 +35,14 @@ const run = (task, count, pairs, context) =>
 const named = (task, own, classes, pairs, context) =>
   run(task, own.length, pairs, { model: { classes: own }, classes, ...context });
 const isPerfect = ({ metrics, headline }) => assertClose(metrics, { [headline]: 1 });
+const aboutClasses = ({ decisions }) => decisions.filter(({ subject }) => subject === 'classes');
 const inOrder = (...indices) => indices.map((index, label) => [label, index]);
 
 for (const task of Object.keys(answers)) {
   test(`${task} matches the model's own names to the labels', in any order and case`, async () => {
     const result = await named(task, ['Red', 'green', 'sky_blue'], ['green', 'red', 'sky blue'], inOrder(1, 0, 2));
     isPerfect(result);
-    assert.deepEqual(result.decisions, [
+    assert.deepEqual(aboutClasses(result), [
       { subject: 'classes', choice: 'matched by name', evidence: 'stated', source: "the model's own list" },
     ]);
   });
@@ -67,7 +68,7 @@ for (const task of Object.keys(answers)) {
   test(`${task} takes the order of --classes where the model has other names`, async () => {
     const result = await named(task, [...'xyz'], [...'abc'], inOrder(0, 1, 2), { classOrigin: 'list' });
     isPerfect(result);
-    assert.equal(result.decisions[0].source, '--classes');
+    assert.equal(aboutClasses(result)[0].source, '--classes');
   });
 
   test(`${task} refuses an unstated order in which two classes are swapped`, async () => {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { COCO_IDS, COCO_NAMES } from '#dist/tasks/detection/coco-names.js';
-import { heads } from '#dist/tasks/detection/heads/index.js';
+
 import { dataError, usageError } from '#test/cli.js';
 import { assertClose, output, picture, scored } from '#test/tasks.js';
 
@@ -69,7 +69,7 @@ const examples = {
   ],
 };
 
-for (const { name } of heads) {
+for (const name of Object.keys(examples)) {
   test(`the ${name} head is recognised, and its box is mapped back to the picture`, async () => {
     for (const outputs of examples[name]) {
       const { details, metrics, saved, summary } = await scored([[sampleOf(), outputs]], labels);

@@ -6,6 +6,7 @@ import type { Demand } from '../../models/demand.js';
 import { isJsonObject } from '../../models/metadata/claims.js';
 import type { Embedded, Port, PortQuantization } from '../../models/model.js';
 import { stagesOfProcessor } from '../../pipeline/recipe/processor.js';
+import { usualInputOf } from '../../tasks/usual-input.js';
 import { integerRange, isFloat } from '../../tensor/dtype.js';
 import { forChannel, type TensorSpec } from '../../tensor/tensor.js';
 import type { Choice } from '../candidate.js';
@@ -95,8 +96,7 @@ function fromMetadata({ preprocessing }: Port): Finding | undefined {
   return { scaling: same ?? stated, reason: origin };
 }
 
-/** Open Model Zoo's detectors, which end in DetectionOutput, take BGR from 0 to 255. */
-export const usualOrder = ({ model }: Demand): Order => (model?.head === 'detection-output' ? 'bgr' : 'rgb');
+export const usualOrder = (demand: Demand): Order => (usualInputOf(demand).takesBgr ? 'bgr' : 'rgb');
 
 /** ImageNet's means fall from red to blue, so a graph that subtracts them shows the order of its input. */
 function orderOfMeans({ mean = [] }: Embedded = {}): Order | undefined {

@@ -2,6 +2,7 @@
 import type { Truth } from '../../labels/truth.js';
 import type { Demand } from '../../models/demand.js';
 import type { Preprocessing } from '../../models/model.js';
+import { usualInputOf } from '../../tasks/usual-input.js';
 import type { Choice } from '../candidate.js';
 
 const geometry = (description: string, fit: Record<string, unknown>): Choice => ({ description, set: { fit } });
@@ -56,12 +57,11 @@ export function takesCrops(demand: Demand, labels: Truth['kind'] | undefined): b
   return outputLengths(demand).every((lengths) => lengths.length <= 1);
 }
 
-/** The usual one first. Only YOLO's family, which gives one table of candidates, is usually letterboxed. */
+/** The usual one first. */
 export function geometriesFor(demand: Demand, labels: Truth['kind'] | undefined): Choice[] {
   const { middle, stretch, letterbox, corner } = geometries;
   if (takesCrops(demand, labels)) return [middle, stretch, letterbox, corner];
-  const [table = [], ...others] = outputLengths(demand);
-  const isMap = table.every((length) => demand.shape?.includes(length));
-  const isYolo = !isMap && others.length === 0 && table.length === 2 && demand.model?.head !== 'detection-output';
-  return isYolo ? [letterbox, corner, stretch] : [stretch, letterbox, corner];
+  const { fit } = usualInputOf(demand);
+  if (fit === 'letterboxed in the centre') return [letterbox, corner, stretch];
+  return fit === 'letterboxed at the top left' ? [corner, letterbox, stretch] : [stretch, letterbox, corner];
 }

@@ -8,6 +8,8 @@ import { textBeside } from './hugging-face.js';
 /** YOLOv5's classifiers take torchvision's means, and Ultralytics' later ones take none. */
 const IMAGENET = { mean: [123.675, 116.28, 103.53], std: [58.395, 57.12, 57.375] };
 
+const MASK_WEIGHTS = 32;
+
 /** The value of a YAML or JSON text. Undefined where it is neither. */
 export function parseLoosely(text: string): unknown {
   const document = parseDocument(text, { uniqueKeys: false, logLevel: 'silent' });
@@ -32,13 +34,13 @@ function sizeOf(imgsz: unknown): Preprocessing['size'] {
   return typeof height === 'number' && typeof width === 'number' ? [height, width] : undefined;
 }
 
-/** A head is named only where an output has its shape. */
-function headOf(outputs: readonly Port[], classes: number, isV5: boolean, endToEnd: boolean): Claims['head'] {
+/** A head is named only where an output has its shape. `values` counts the classes and the extras. */
+function headOf(outputs: readonly Port[], values: number, isV5: boolean, endToEnd: boolean): Claims['head'] {
   const has = (axis: number, length: number) =>
     outputs.some(({ shape }) => shape?.length === 3 && (shape[axis] ?? length) === length);
   if (endToEnd) return has(2, 6) ? 'end-to-end' : undefined;
-  if (isV5) return has(2, 5 + classes) ? 'yolov5' : undefined;
-  return has(1, 4 + classes) ? 'yolov8' : undefined;
+  if (isV5) return has(2, 5 + values) ? 'yolov5' : undefined;
+  return has(1, 4 + values) ? 'yolov8' : undefined;
 }
 
 /** YOLOv5 crops with OpenCV before it resizes. Ultralytics uses torchvision, and crops only to a square. */
@@ -50,6 +52,12 @@ function classifierGeometry(isV5: boolean, size: Preprocessing['size']): Pick<Pr
 /** Newer exports name the head. Older ones name the network only in "Ultralytics rtdetr-l model trained on ...". */
 const isRtDetr = ({ head, description }: Json) =>
   head ? /^RTDETR/.test(String(head)) : /^Ultralytics \S*rt-?detr/i.test(String(description));
+
+/** How many values follow the class scores. Undefined for turned boxes, which must not be read as upright ones. */
+function extrasOf(task: unknown, joints: unknown): number | undefined {
+  if (task === 'pose') return Array.isArray(joints) ? joints[0] * joints[1] : undefined;
+  return task === 'segment' ? MASK_WEIGHTS : undefined;
+}
 
 /** The values are either parsed already, or Python literals. */
 export function ultralytics(metadata: unknown, outputs: readonly Port[]): Claims | undefined {
@@ -71,8 +79,12 @@ export function ultralytics(metadata: unknown, outputs: readonly Port[]): Claims
     ...(classifies ? classifierGeometry(isV5, size) : { geometry: isRtDetr(metadata) ? 'stretch' : 'letterbox' }),
   };
   if (classifies) return { task: 'classification', classes, preprocessing };
-  // Instance masks, poses and oriented boxes cannot be scored, so only their preprocessing is used.
-  if (!isV5 && metadata.task !== 'detect') return { classes, preprocessing };
+  if (isRtDetr(metadata)) return { task: 'detection', head: 'rt-detr', classes, preprocessing };
+  if (!isV5 && metadata.task !== 'detect') {
+    const extras = extrasOf(metadata.task, value('kpt_shape'));
+    const head = extras === undefined ? undefined : headOf(outputs, classes.length + extras, false, false);
+    return { head, classes, preprocessing };
+  }
   const args = value('args');
   const endToEnd = value('end2end') === true || (isJsonObject(args) && value('nms', args) === true);
   return { task: 'detection', head: headOf(outputs, classes.length, isV5, endToEnd), classes, preprocessing };

@@ -10,9 +10,10 @@ import { imageProperties } from '../metadata/image-properties.js';
 import { modelInfo } from '../metadata/model-info.js';
 import { ultralytics } from '../metadata/ultralytics.js';
 import { type ModelContent, type ModelFormat, type Port, port, withKnown } from '../model.js';
+import { withSharedScale } from '../shared-scale.js';
 import { classLabels } from './class-labels.js';
 import { graphOf, stringMap } from './graph.js';
-import { inputQuantization, outputQuantization } from './quantization.js';
+import { inputQuantization, outputQuantization, quantizationBefore } from './quantization.js';
 
 // Field numbers are those of onnx.proto.
 const MODEL = { graph: 7, properties: 14 };
@@ -63,8 +64,9 @@ function readOnnx(bytes: Bytes, path: string): ModelContent {
     .map(readPort)
     .map((output) => withKnown(output, { quantization: unlessMissing(() => outputQuantization(graph, output)) }));
   const properties = stringMap(model.messages(MODEL.properties));
+  const scaleOf = (output: Port) => output.quantization ?? unlessMissing(() => quantizationBefore(graph, output));
   return withClaims(
-    { inputs, outputs, ...classLabels(message.messages(GRAPH.node)) },
+    withSharedScale({ inputs, outputs, ...classLabels(message.messages(GRAPH.node)) }, scaleOf),
     ultralytics(properties, outputs),
     imageProperties(properties),
     modelInfo((key) => properties[`model_info ${key}`], "the model's model_info"),

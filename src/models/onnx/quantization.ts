@@ -76,3 +76,15 @@ export function outputQuantization(graph: Graph, output: Port): PortQuantization
   }
   return undefined;
 }
+
+/** The scale and zero point of the integers that a float output is made from. */
+export function quantizationBefore(graph: Graph, output: Port): PortQuantization | undefined {
+  const last = graph.operations.find(({ outputs }) => outputs[0] === output.name);
+  const name = last?.inputs[0];
+  if (!last || !name) return undefined;
+  if (REARRANGING.includes(last.operator)) return quantizationBefore(graph, { ...output, name });
+  const dtype = graph.constant(last.inputs[2])?.dtype ?? 'uint8';
+  return last.operator === 'DequantizeLinear'
+    ? quantizationAt(graph, last, 1, { ...output, dtype }, undefined)
+    : undefined;
+}

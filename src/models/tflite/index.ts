@@ -8,6 +8,7 @@ import { embeddedIn } from '../graph.js';
 import { type Claims, isJsonObject, withClaims } from '../metadata/claims.js';
 import { pythonLiteral, ultralytics } from '../metadata/ultralytics.js';
 import { type ModelContent, type ModelFormat, type Port, port, withKnown } from '../model.js';
+import { withSharedScale } from '../shared-scale.js';
 import { claimsOf, packedText } from './metadata.js';
 import { quantizationOf, TENSOR, type Terminal, TfliteFile, typeOf } from './schema.js';
 
@@ -77,11 +78,22 @@ function readTflite(source: Bytes): ModelContent {
     withKnown(input, { quantization: file.quantizationAfter(value), embedded: embeddedIn(file, value, input) }),
   );
   const outputs = portsOf(file.outputs, 'output', shapes);
-  const model = withClaims({ inputs, outputs }, shapes.size > 0 ? { task: 'detection', head: 'ssd' } : undefined);
+  const scaleOf = (output: Port) =>
+    output.quantization ?? file.quantizationBefore(file.outputs[outputs.indexOf(output)]?.value ?? '');
+  const model = withClaims(
+    withSharedScale({ inputs, outputs }, scaleOf),
+    shapes.size > 0 ? { task: 'detection', head: 'ssd' } : undefined,
+  );
   try {
     return withClaims(model, ...metadataOf(file, bytes, outputs));
   } catch (error) {
-    return { ...model, warnings: [`the model's metadata is damaged, so it was not used (${messageOf(error)}).`] };
+    return {
+      ...model,
+      warnings: [
+        ...(model.warnings ?? []),
+        `the model's metadata is damaged, so it was not used (${messageOf(error)}).`,
+      ],
+    };
   }
 }
 

@@ -149,6 +149,13 @@ export class TfliteFile implements Graph {
     return result ? quantizationOf(result) : undefined;
   }
 
+  /** The scale and zero point of the integers that a float value is made from. */
+  quantizationBefore(value: string): PortQuantization | undefined {
+    const maker = this.operations.find(({ outputs }) => outputs.includes(value));
+    const source = maker?.operator === 'DequantizeLinear' && this.#tensors[Number(maker.inputs[0])];
+    return source ? quantizationOf(source) : undefined;
+  }
+
   /** Where the bytes lie that tell of the variables and inner tensors of a fused LSTM or RNN. */
   fusedStatePositions(): number[] {
     return this.model.tables(MODEL.subgraphs).flatMap((subgraph) => {

@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { isDeepStrictEqual } from 'node:util';
 import { Document } from 'yaml';
 import { packagePath } from '../../package.js';
-import { DEFAULT_OUTPUT } from '../recipe/pipeline.js';
+import { DEFAULT_OUTPUT, withModules } from '../recipe/pipeline.js';
 import type { Plan, PlannedStep } from './plan.js';
 
 const SCHEMA_COMMENT = '# yaml-language-server: $schema=';
@@ -44,7 +44,7 @@ export function pipelineText({ description, outputs, scoring }: Plan, path: stri
       ? Object.fromEntries(outputs.map(({ name, steps }) => [name, entries(steps.slice(shared))]))
       : undefined,
     emit,
-    scoring,
+    scoring: withModules(scoring, (module) => relative(folder, resolve(module))),
   });
   const body = document.toString({ lineWidth: 120 });
   return `${SCHEMA_COMMENT}${packagePath('pipelines/pipeline.schema.json')}\n${MARK}${checksumOf(body)}\n${body}`;

@@ -16,6 +16,7 @@ import {
   parseOptions,
   resolveStage,
   type Step,
+  withModules,
 } from './pipeline.js';
 import { stagesOfProcessor } from './processor.js';
 import type { ProcessorRecipe } from './processor-options.js';
@@ -154,6 +155,6 @@ export async function buildPipeline(content: unknown, { name, folder, placeOf, p
     presets,
     emit: emit ?? [...chains.keys()],
     rounding,
-    scoring,
+    scoring: withModules(scoring, (path) => resolve(folder, path)),
   };
 }

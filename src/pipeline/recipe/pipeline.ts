@@ -4,7 +4,7 @@ import type { Rounding } from '../../kernels/quantize.js';
 import { itemAt } from '../../lists.js';
 import { type AnyStage, builtInStages } from '../../stages/index.js';
 import { isReader, type Reader } from '../../stages/read/reader.js';
-import { loadUserStage } from '../../stages/user-stage.js';
+import { isModulePath, loadUserStage } from '../../stages/user-stage.js';
 import type { TensorSpec } from '../../tensor/tensor.js';
 
 export const DEFAULT_OUTPUT = 'tensors';
@@ -33,6 +33,31 @@ export type Chain = readonly Step[];
 
 /** Settings for each task, by the task's name. The tasks check them. */
 export type TaskSettings = Record<string, Record<string, unknown>>;
+
+/** Lays the later settings over the earlier ones. */
+export function withSettings(
+  earlier: TaskSettings | undefined,
+  later: TaskSettings | undefined,
+): TaskSettings | undefined {
+  const changed = Object.entries(later ?? {}).map(([task, values]) => [task, { ...earlier?.[task], ...values }]);
+  return changed.length > 0 ? { ...earlier, ...Object.fromEntries(changed) } : earlier;
+}
+
+/** Changes the path of each module that the settings name. */
+export function withModules(
+  settings: TaskSettings | undefined,
+  change: (path: string) => string,
+): TaskSettings | undefined {
+  const changed = (values: TaskSettings[string]) =>
+    Object.entries(values).map(([key, value]) => [
+      key,
+      typeof value === 'string' && isModulePath(value) ? change(value) : value,
+    ]);
+  return (
+    settings &&
+    Object.fromEntries(Object.entries(settings).map(([task, values]) => [task, Object.fromEntries(changed(values))]))
+  );
+}
 
 export interface Pipeline {
   name: string;

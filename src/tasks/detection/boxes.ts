@@ -5,10 +5,22 @@ export interface ScoredBox {
   box: Box;
   score: number;
   index: number;
+  /** Its place among the head's candidates. */
+  row: number;
+}
+
+/** What a candidate has beside its box and its score. */
+export interface RowDetails {
+  /** Such as mask weights or keypoints, as the model gives them. */
+  extras: readonly number[];
+  /** On a grid: the candidate's cell, and which of the head's anchors it has. */
+  cell?: { column: number; line: number; stride: number; anchor: number };
 }
 
 /** A box in the source picture's pixels. `label` is absent where the labels lack its class. */
-export interface Detection extends ScoredBox {
+export interface Detection extends ScoredBox, RowDetails {
+  /** The box in the head's own units, before it was mapped back. */
+  rawBox: Box;
   label?: number;
 }
 
@@ -45,7 +57,7 @@ export function clipped([x, y, width, height]: Box, size: { width: number; heigh
 export const byScore = (a: { score: number }, b: { score: number }): number => b.score - a.score;
 
 /** Ultralytics suppresses among this many, which also bounds the time that a wrong threshold can cost. */
-const MOST_CANDIDATES = 30_000;
+export const MOST_CANDIDATES = 30_000;
 
 /** Greedy non-maximum suppression. Without `iou` it only keeps the best `limit`. */
 export function suppress(

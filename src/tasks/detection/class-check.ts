@@ -10,9 +10,14 @@ import type { DetectorCategories } from './categories.js';
 /** So many found objects are enough to tell whether the classes are in the right order. */
 export const ENOUGH_OBJECTS = 2000;
 
+/** Another order that gains this much of the share of right classes counts even where few pictures show it. */
+const LARGE_GAIN = 0.2;
+
 export class ClassCheck {
   readonly #given = new Set<number | undefined>();
   readonly #confusion = new Confusion();
+  /** Each kind of answer once for a picture. One flock that is taken for cows is one mistake, and not twenty. */
+  readonly #byPicture = new Confusion();
   /** Mistakes in words, such as "cat as dog". */
   readonly #mistakes = new Counts<string>();
 
@@ -24,7 +29,11 @@ export class ClassCheck {
   add(all: readonly Detection[], sure: readonly Detection[], truth: readonly TrueBox[]): void {
     for (const { label } of all) this.#given.add(label);
     if (this.#confusion.samples >= ENOUGH_OBJECTS) return;
+    const seen = new Set<string>();
     for (const [{ label, index }, object] of pairUp(sure, truth)) {
+      const kind = `${object.label} ${label}`;
+      if (!seen.has(kind)) this.#byPicture.add(object.label, label ?? Number.NaN);
+      seen.add(kind);
       this.#confusion.add(object.label, label ?? Number.NaN);
       if (label !== object.label)
         this.#mistakes.add(`${this.nameOf(object.label)} as ${this.categories.nameOf(index)}`);
@@ -32,10 +41,14 @@ export class ClassCheck {
   }
 
   finish(perClass: readonly { label: number; ap: number }[]): OrderCheck {
-    const order = checkOrder(this.#confusion, this.categories, 'the share of right classes', this.nameOf);
-    if (order.refusal ?? order.warning) return order;
     const found = this.#confusion.samples;
     const right = this.#confusion.correct();
+    const orderIn = (confusion: Confusion) =>
+      checkOrder(confusion, this.categories, 'the share of right classes', this.nameOf);
+    const order = orderIn(this.#confusion);
+    const byPicture = orderIn(this.#byPicture);
+    const isLarge = (order.shareIfRematched ?? 0) > right / found + LARGE_GAIN;
+    if ((order.refusal ?? order.warning) && (isLarge || (byPicture.refusal ?? byPicture.warning))) return order;
     if (found >= 10 && right < 0.3 * found) {
       const [commonest] = [...this.#mistakes].sort(([, a], [, b]) => b - a);
       const finding = `the model found ${counted(found, 'object')} and gave only ${grouped(right)} the labels' class; it most often took ${commonest?.[0]}.`;

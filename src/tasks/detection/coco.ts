@@ -2,13 +2,12 @@
 import type { TrueBox } from '../../labels/truth.js';
 import { mean } from '../figures.js';
 import { valueAt } from '../outputs.js';
-import { areaOf, byScore, type Detection, overlap } from './boxes.js';
+import { areaOf, type Box, byScore, overlap } from './boxes.js';
 
 /** numpy's linspace(0.5, 0.95, 10), whose ninth is not quite 0.9. */
 const THRESHOLDS = [0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.8999999999999999, 0.95];
 const EVERY_THRESHOLD = (1 << THRESHOLDS.length) - 1;
 const RECALL_POINTS = 101;
-const MOST_PER_CATEGORY = 100;
 /** All, small, medium and large. Both ends are included. */
 const AREAS = [
   [0, 1e10],
@@ -97,12 +96,30 @@ function averagePrecision(verdicts: Iterable<Verdict>, threshold: number, object
   return total / RECALL_POINTS;
 }
 
-export class CocoEvaluation {
+/** How a detection is compared with an object. Masks and keypoints have their own. */
+export interface CocoMeasure<Found, Actual> {
+  /** From 0 to 1. */
+  overlap(found: Found, actual: Actual): number;
+  /** It decides whether a false detection counts in a range of areas. */
+  areaOf(found: Found): number;
+  /** How many detections of one class count in a picture. */
+  most: number;
+}
+
+export const BY_BOXES: CocoMeasure<{ box: Box }, TrueBox> = {
+  overlap: ({ box }, actual) => overlap(box, actual.box, actual.ignore === 'crowd'),
+  areaOf: ({ box }) => areaOf(box),
+  most: 100,
+};
+
+export class CocoEvaluation<Found extends { score: number; label?: number }, Actual extends TrueBox = TrueBox> {
   readonly #categories = new Map<number, Category>();
   readonly #ids: (number | string)[] = [];
 
+  constructor(private readonly measure: CocoMeasure<Found, Actual>) {}
+
   /** Returns a function that gives this picture's own average precision, with all its classes ranked together. */
-  add(id: number | string, detections: readonly Detection[], truth: readonly TrueBox[]): () => number | undefined {
+  add(id: number | string, detections: readonly Found[], truth: readonly Actual[]): () => number | undefined {
     const picture = this.#ids.push(id) - 1;
     const found = byLabel(detections);
     const actual = byLabel(truth);
@@ -111,16 +128,17 @@ export class CocoEvaluation {
       const category = this.#categories.get(label) ?? new Category();
       this.#categories.set(label, category);
       const objects = actual.get(label) ?? [];
-      const ranked = (found.get(label) ?? []).sort(byScore).slice(0, MOST_PER_CATEGORY);
-      const nears = ranked.map(({ box, score }, rank) => {
+      const ranked = (found.get(label) ?? []).sort(byScore).slice(0, this.measure.most);
+      const nears = ranked.map((detection, rank) => {
+        const { score } = detection;
         category.scores.push(score);
         category.pictures.push(picture);
         category.ranks.push(rank);
         const overlaps = objects.map((other, object) => ({
           object,
-          iou: overlap(box, other.box, other.ignore === 'crowd'),
+          iou: this.measure.overlap(detection, other),
         }));
-        return { score, size: areaOf(box), near: overlaps.filter(({ iou }) => iou >= 0.5) };
+        return { score, size: this.measure.areaOf(detection), near: overlaps.filter(({ iou }) => iou >= 0.5) };
       });
       for (const area of category.areas) {
         const isOutside = (size: number) => size < area.range[0] || size > area.range[1];
@@ -177,7 +195,7 @@ export class CocoEvaluation {
       return values.length > 0 ? mean(values) : -1;
     };
     const ap = ({ precisions }: Curve) => mean(precisions);
-    const ar = ({ recall }: Curve) => recall(MOST_PER_CATEGORY);
+    const ar = ({ recall }: Curve) => recall(this.measure.most);
     return {
       metrics: {
         map: over(0, ap),

@@ -19,7 +19,7 @@ export const detectionMetrics: Task['metrics'] = [
   ...bySize('ar', 'recall'),
 ];
 
-export function metricLines(metrics: ReturnType<CocoEvaluation['finish']>['metrics']): string[] {
+export function metricLines(metrics: ReturnType<CocoEvaluation<never>['finish']>['metrics']): string[] {
   const cells = (...values: number[]) => values.map((value) => (value < 0 ? '-' : value.toFixed(4)));
   const { map, map50, map75, mapSmall, mapMedium, mapLarge, ar100, arSmall, arMedium, arLarge } = metrics;
   return columns([

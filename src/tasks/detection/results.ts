@@ -6,7 +6,7 @@ import type { Batch } from '../../runtimes/index.js';
 import { toNumbers, viewAs } from '../../tensor/dtype.js';
 import type { FinishedResults, ResultEntry, Sample } from '../task.js';
 import { FINISHED } from './heads/finished.js';
-import { Rows } from './heads/head.js';
+import { Rows } from './heads/rows.js';
 
 /** The labels' id or else, as in Ultralytics' results, the file's stem: as a number where it is one. */
 export function imageIdOf({ name, truth }: Sample): number | string {

@@ -40,6 +40,16 @@ export function layoutOf(outputs: Outputs, sample: Sample): MapLayout | undefine
   return undefined;
 }
 
+/** A detector's grids are pictures too, but they are coarse, or come in several sizes. */
+export function looksLikeClassMap(outputs: Outputs, sample: Sample): boolean {
+  const input = inputSizeOf(sample);
+  const layout = layoutOf(outputs, sample);
+  if (!input || !layout || layout.distortion >= 0.1) return false;
+  const stride = input.width / layout.width;
+  const isAlone = outputs.every((output) => (layoutOf([output], sample) ?? layout).width === layout.width);
+  return stride < 4 || (stride < 12 && isAlone);
+}
+
 /** Whether a single channel holds scores for one class against the background, and not classes. */
 export const isScoreMap = ({ output, channels }: MapLayout): boolean =>
   channels === 1 && output.kind === 'real' && !output.values.every((value) => Number.isInteger(value) && value >= 0);

@@ -10,17 +10,9 @@ import { choicesOf, leftOutWarning } from '../classes/choices.js';
 import { columns, said } from '../figures.js';
 import { LabelOrientation, orientationSetting, turnedMask } from '../orientation.js';
 import { describeOutputs, type Outputs } from '../outputs.js';
-import {
-  type Fit,
-  FitCheck,
-  inputSizeOf,
-  recordedPlacement,
-  sizeIn,
-  unplaceable,
-  usualPlacement,
-} from '../placement.js';
+import { type Fit, FitCheck, recordedPlacement, sizeIn, unplaceable, usualPlacement } from '../placement.js';
 import { type Sample, shareMetric, type Task, type TaskOutcome } from '../task.js';
-import { type ClassMap, classMapOf, isScoreMap, layoutOf, onSource, UNSEEN } from './class-map.js';
+import { type ClassMap, classMapOf, isScoreMap, layoutOf, looksLikeClassMap, onSource, UNSEEN } from './class-map.js';
 import { finishedMaskAmong, readFinishedMask } from './finished-mask.js';
 import { figuresOf, Overlaps } from './overlaps.js';
 import { palettePng, thumbnail } from './palette.js';
@@ -61,9 +53,7 @@ export const segmentation: Task<z.output<typeof settings>, ClassMap> = {
   // A detector's table is far from a picture's proportions.
   reads: (outputs, sample) =>
     finishedMaskAmong(outputs) !== undefined || (layoutOf(outputs, sample)?.distortion ?? 2) < 1.5,
-  likely: (outputs, sample) =>
-    sample.truth !== undefined ||
-    (inputSizeOf(sample) !== undefined && (layoutOf(outputs, sample)?.distortion ?? 1) < 0.1),
+  likely: (outputs, sample) => sample.truth !== undefined || looksLikeClassMap(outputs, sample),
   start({ sample: first, outputs: firstOutputs, settings, sink, ...context }) {
     const isReduced = settings.reduceLabels && context.labelOffset === undefined;
     const { ignore: stated, orientation: form } = settings;

@@ -1,4 +1,4 @@
-// Paired comparisons of two recipes. A merit says how well a recipe did on one sample, and higher is better.
+// Paired comparisons of two recipes or readings. A merit says how well one did on one sample, and higher is better.
 import { itemAt, sum } from '../lists.js';
 
 /** Up to this many differences, every way to flip their signs is counted. */

@@ -1,0 +1,59 @@
+// From one picture's outputs to its detections in the source picture: decoding, suppression and mapping back.
+import { DataError } from '../../errors.js';
+import { said } from '../figures.js';
+import { turnedBox, turnedSize } from '../orientation.js';
+import { describeOutputs, type Outputs } from '../outputs.js';
+import type { Fit } from '../placement.js';
+import type { Sample } from '../task.js';
+import { clipped, type Detection, suppress } from './boxes.js';
+import type { DetectionRules, Head } from './heads/head.js';
+import { locate } from './locate.js';
+import { inputFor } from './reading.js';
+import type { DetectorSettings } from './settings.js';
+
+export class Detector {
+  readonly rules: DetectionRules;
+
+  /** `isSaved` says that the boxes must be placed exactly even without labels. */
+  constructor(
+    readonly head: Head,
+    { score, iou, limit, everyClass, acrossClasses, clip }: DetectorSettings,
+    private readonly isSaved: boolean,
+  ) {
+    const given = Object.entries({ score, iou, limit, everyClass, acrossClasses, clip });
+    this.rules = { ...head.rules, ...Object.fromEntries(given.filter(([, value]) => value !== undefined)) };
+  }
+
+  /** `turn` lays the labels on the decoded picture. Boxes that another program has finished lie as the labels do. */
+  detect(sample: Sample, outputs: Outputs, turn = 1) {
+    const { head, rules } = this;
+    const decoded = head.decode(outputs, inputFor(sample, outputs), rules);
+    if (!decoded)
+      throw new DataError(
+        `the result for ${sample.name} is ${describeOutputs(outputs)}, which the head ${head.name} cannot read.`,
+      );
+    const { candidates, units, detailsOf } = decoded;
+    const kept = suppress(candidates, rules).map((each) => ({ ...each, extras: [], ...detailsOf?.(each.row) }));
+    const exact = Boolean(sample.truth) || this.isSaved;
+    function placedWith(fit: Fit): Detection[] {
+      const { size, toSource } = locate(sample, units, fit, exact);
+      return kept.map((each) => {
+        const { box } = each;
+        const placed = units === 'source' && size ? turnedBox(box, turnedSize(size, turn), turn) : toSource(box);
+        return { ...each, box: rules.clip && size ? clipped(placed, size) : placed, rawBox: box };
+      });
+    }
+    return { ...locate(sample, units, head.fit, exact), units, placedWith };
+  }
+
+  get rulesInWords(): string {
+    const { score, iou, acrossClasses, everyClass, limit, clip } = this.rules;
+    return said([
+      `score from ${score}`,
+      iou !== undefined && `NMS at IoU ${iou} ${acrossClasses ? 'across classes' : 'by class'}`,
+      everyClass && 'every class of a box',
+      limit !== undefined && `at most ${limit} per picture`,
+      clip && 'clipped',
+    ]).join(', ');
+  }
+}
