@@ -3,7 +3,7 @@ import { DataError } from '../errors.js';
 import { grouped } from '../wording.js';
 import { bytesAt, copyIn, copyWords, kernel, reserve } from './memory.js';
 import { MAX_PIXELS, newFrame, type Raster, type Region, type Size, subframe } from './raster.js';
-import { asFloats, asIntegers, asOnePair, type Tables, tablesOf } from './tap-table.js';
+import { asFloats, asIntegers, asOnePair, type Tables, tablesOf, type WeightPacking } from './tap-table.js';
 import * as taps from './taps.js';
 
 /** As numbered in `assembly/picture/resample.ts`. */
@@ -19,7 +19,16 @@ export interface ResizeSettings {
   channels?: number;
 }
 
-type Resampler = (source: Raster, size: Size, variant: ResizeSettings) => Raster;
+type Resize = (source: Raster, size: Size, variant: ResizeSettings) => Raster;
+
+/** How one size becomes another: the taps, and how their products are added and rounded. */
+export interface Resampler {
+  /** `passes` rounds to 8 bits after each axis. The others are OpenCV's. */
+  arithmetic: 'linear' | 'area' | 'block' | 'cubic' | 'passes';
+  rule: taps.TapRule;
+  isVerticalFirst?(from: Size, to: Size, version?: number): boolean;
+  resize: Resize;
+}
 
 export function checkResizedPixels({ width, height }: Size): void {
   if (width * height > MAX_PIXELS)
@@ -70,10 +79,20 @@ const openCv =
     },
   });
 
-const linear = openCv(tablesOf(taps.inOpenCvUnits(taps.openCvLinear), asOnePair), Arithmetic.linear);
-const areaGrowing = openCv(tablesOf(taps.inOpenCvUnits(taps.openCvAreaGrowing), asOnePair), Arithmetic.linear);
-const areaShrinking = openCv(tablesOf(taps.openCvAreaShrinking, asFloats), Arithmetic.area);
-const blocks = openCv(tablesOf(taps.openCvBlock, asIntegers), Arithmetic.block);
+const inOneKernel = (
+  arithmetic: 'linear' | 'area' | 'block',
+  rule: taps.TapRule,
+  packing: WeightPacking,
+): Resampler => ({
+  arithmetic,
+  rule,
+  resize: openCv(tablesOf(rule, packing), Arithmetic[arithmetic]),
+});
+
+const linear = inOneKernel('linear', taps.inOpenCvUnits(taps.openCvLinear), asOnePair);
+const areaGrowing = inOneKernel('linear', taps.inOpenCvUnits(taps.openCvAreaGrowing), asOnePair);
+const areaShrinking = inOneKernel('area', taps.openCvAreaShrinking, asFloats);
+const blocks = inOneKernel('block', taps.openCvBlock, asIntegers);
 
 /** Which of its four ways INTER_AREA takes. Halving rounds ties up, unlike other whole factors. */
 export function areaCase(from: Size, to: Size): 'growing' | 'halving' | 'blocks' | 'shrinking' {
@@ -84,13 +103,14 @@ export function areaCase(from: Size, to: Size): 'growing' | 'halving' | 'blocks'
     : 'shrinking';
 }
 
-const area: Resampler = (source, size) =>
-  ({ growing: areaGrowing, halving: linear, blocks, shrinking: areaShrinking })[areaCase(source, size)](source, size);
+const area = (from: Size, to: Size): Resampler =>
+  ({ growing: areaGrowing, halving: linear, blocks, shrinking: areaShrinking })[areaCase(from, to)];
 
-const cubicTables = tablesOf(taps.inOpenCvUnits(taps.openCvCubic), asIntegers);
+const cubicRule = taps.inOpenCvUnits(taps.openCvCubic);
+const cubicTables = tablesOf(cubicRule, asIntegers);
 
 /** OpenCV computes a row in floats, eight values at a time, and what is left over in integers, which round differently. */
-const cubic: Resampler = (source, size, { channels = 3 }) => ({
+const cubic: Resize = (source, size, { channels = 3 }) => ({
   width: size.width,
   height: size.height,
   async read(region) {
@@ -155,11 +175,11 @@ function pass(source: Raster, size: Size, tables: Tables, vertical: boolean): Ra
 
 function inTwoPasses(
   rule: taps.TapRule,
-  verticalFirst: (from: Size, to: Size, version?: number) => boolean,
+  isVerticalFirst: (from: Size, to: Size, version?: number) => boolean,
 ): Resampler {
   const tables = tablesOf(rule, asIntegers);
-  return (source, size, { pillow }) => {
-    const first = verticalFirst(source, size, pillow);
+  const resize: Resize = (source, size, { pillow }) => {
+    const first = isVerticalFirst(source, size, pillow);
     const between = first ? { width: source.width, height: size.height } : { width: size.width, height: source.height };
     const { read } = pass(pass(source, between, tables, first), size, tables, !first);
     return {
@@ -171,6 +191,7 @@ function inTwoPasses(
       },
     };
   };
+  return { arithmetic: 'passes', rule, isVerticalFirst, resize };
 }
 
 /** Pillow rounds between its two passes, so their order changes bytes. */
@@ -188,17 +209,22 @@ const resamplers = {
   'opencv-linear': linear,
   'opencv-area': area,
   'opencv-nearest': nearest(taps.openCvNearest),
-  'opencv-cubic': cubic,
+  'opencv-cubic': { arithmetic: 'cubic', rule: cubicRule, resize: cubic },
   'pillow-nearest': nearest(taps.pillowNearest),
   'pillow-bilinear': pillow(taps.bilinear),
   'pillow-bicubic': pillow(taps.bicubic),
   'pillow-lanczos': pillow(taps.lanczos),
   'torch-bilinear': torch(taps.bilinear),
   'torch-bicubic': torch(taps.bicubic),
-} satisfies Record<string, Resampler>;
+} satisfies Record<string, Resampler | typeof area>;
 
 export type ResizeMethod = keyof typeof resamplers;
 export const resizeMethods = Object.keys(resamplers) as [ResizeMethod, ...ResizeMethod[]];
+
+export function resamplerOf(method: ResizeMethod, from: Size, to: Size): Resampler {
+  const resampler = resamplers[method];
+  return typeof resampler === 'function' ? resampler(from, to) : resampler;
+}
 
 export function resized(source: Raster, size: Size, method: ResizeMethod, variant: ResizeSettings = {}): Raster {
   if (Math.max(size.width, size.height) > MAX_RESIZED_SIDE) {
@@ -206,6 +232,6 @@ export function resized(source: Raster, size: Size, method: ResizeMethod, varian
       `would be resized to ${size.width}x${size.height}; the limit for a side is ${grouped(MAX_RESIZED_SIDE)}`,
     );
   }
-  const resampler: Resampler = resamplers[method];
-  return source.width === size.width && source.height === size.height ? source : resampler(source, size, variant);
+  if (source.width === size.width && source.height === size.height) return source;
+  return resamplerOf(method, source, size).resize(source, size, variant);
 }

@@ -7,6 +7,7 @@ import { scratchSingles } from './floats.js';
 import { copyIn, kernel, reserve } from './memory.js';
 import { type ClippedLevels, clipping, type QuantizeOptions } from './quantize.js';
 import type { Size } from './raster.js';
+import type { Taps } from './taps.js';
 
 const { fround } = Math;
 
@@ -27,17 +28,22 @@ export interface Stretch {
 const areaOf = ({ width, height }: Size) => width * height;
 const planeCount = ({ planes, from }: Stretch) => planes.length / areaOf(from);
 
+export function stretchTaps(like: Stretch['like'], index: number, from: number, to: number): Taps {
+  const place = clamp(places[like](index, from, to), 0, from - 1);
+  const first = Math.floor(place);
+  return { first, weights: [1 - (place - first), place - first] };
+}
+
 /** The address of a table with two source indices for each output position, and then two weights for each. */
 function tableOf(from: number, to: number, like: Stretch['like']): number {
   const indices = new Int32Array(to * 4);
   const weights = new Float32Array(indices.buffer, to * 8);
   for (let index = 0, at = 0; index < to; index++, at += 2) {
-    const place = clamp(places[like](index, from, to), 0, from - 1);
-    const fraction = place - Math.floor(place);
-    indices[at] = place;
-    indices[at + 1] = Math.min(place + 1, from - 1);
-    weights[at] = 1 - fraction;
-    weights[at + 1] = fraction;
+    const taps = stretchTaps(like, index, from, to);
+    indices[at] = taps.first;
+    indices[at + 1] = Math.min(taps.first + 1, from - 1);
+    weights[at] = taps.weights[0]!;
+    weights[at + 1] = taps.weights[1]!;
   }
   return copyIn(indices);
 }

@@ -1,6 +1,7 @@
 import { DataError } from '../errors.js';
 import { bufferOf } from '../formats/bytes.js';
-import { allocate, type DType, type TensorData } from '../tensor/dtype.js';
+import { cTypeOf, floatLiteral, literalsOf, stringLiteral } from '../formats/c-source.js';
+import { allocate, type TensorData } from '../tensor/dtype.js';
 import { byteCount, elementCount, formatSpec, isKnown } from '../tensor/tensor.js';
 import { byteSize, shellWord } from '../wording.js';
 import { refuseAipp, refuseUneven } from './refusals.js';
@@ -11,13 +12,6 @@ import type { Dataset, Target } from './target.js';
 const LARGE_BYTES = 500e3;
 const NO_LABEL = -1;
 
-/** C has no portable half-precision type, so float16 is given as its bits. */
-const C_TYPES: Partial<Record<DType, string>> = {
-  float32: 'float',
-  float64: 'double',
-  float16: 'uint16_t',
-  bool: 'uint8_t',
-};
 const NAMED_VALUES = new Map<string, number | bigint>([
   ['NAN', Number.NaN],
   ['INFINITY', Number.POSITIVE_INFINITY],
@@ -27,30 +21,6 @@ const NAMED_VALUES = new Map<string, number | bigint>([
 ]);
 
 const identifierOf = (name: string) => name.replace(/\W/g, '_').replace(/^(?=[\d_])/, 'output_');
-
-/** Every byte that could end the string, or form a trigraph, is written in octal. */
-const stringLiteral = (text: string) =>
-  `"${Buffer.from(text)
-    .toString('latin1')
-    .replace(/[^ -~]|["\\?]/g, (byte) => `\\${byte.charCodeAt(0).toString(8).padStart(3, '0')}`)}"`;
-
-/** Nine digits identify any float32. */
-function floatLiteral(value: number, dtype: DType): string {
-  if (!Number.isFinite(value)) return String(value).toUpperCase();
-  const isSingle = dtype === 'float32';
-  const shortest = isSingle ? Number(value.toPrecision(9)) : value;
-  const digits = Object.is(value, -0) ? '-0' : String(shortest);
-  const literal = /[.e]/.test(digits) ? digits : `${digits}.0`;
-  return isSingle ? `${literal}f` : literal;
-}
-
-function literalsOf(data: TensorData, dtype: DType): string {
-  if (data instanceof Float32Array || data instanceof Float64Array) {
-    return Array.from(data, (value) => floatLiteral(value, dtype)).join(',');
-  }
-  if (dtype === 'uint64') return `${data.join('u,')}u`;
-  return dtype === 'int64' ? data.join(',').replaceAll('-9223372036854775808', 'INT64_MIN') : data.join(',');
-}
 
 function read(stored: Uint8Array, layout: SampleType): TensorData {
   const data = allocate(layout.dtype, elementCount(layout.shape));
@@ -90,7 +60,7 @@ ${dtype === 'float32' || dtype === 'float64' ? '#include <math.h>\n' : ''}#inclu
 #define ${macro}_COUNT ${count}
 #define ${macro}_LENGTH ${isKnown(shape) ? elementCount(shape) : 0}
 ${isPerTensor ? levels : ''}
-TENSORPREP_ARRAY const ${C_TYPES[dtype] ?? `${dtype}_t`} ${array}_data[${macro}_COUNT][${macro}_LENGTH] = {
+TENSORPREP_ARRAY const ${cTypeOf(dtype)} ${array}_data[${macro}_COUNT][${macro}_LENGTH] = {
 `;
 }
 

@@ -25,7 +25,11 @@ export interface Aipp {
   mean: number[];
   min: number[];
   varReci: number[];
+  modelOrder?: 'rgb' | 'bgr';
 }
+
+/** No field says which order of colours the model takes. An exported config says it in a comment, which is kept as this. */
+export const MODEL_ORDER = 'model_channel_order';
 
 /** Carries the field at fault, so that a reader can add its line. */
 export class AippFault extends DataError {
@@ -90,7 +94,7 @@ function checkGeometry({ format, source, crop, padding }: Aipp): void {
 
 /** The settings of a static block. Throws where ATC would refuse it. */
 export function aippOf(fields: AippFields): Aipp {
-  for (const [name, value] of Object.entries(fields)) checkField(name, value);
+  for (const [name, value] of Object.entries(fields)) if (name !== MODEL_ORDER) checkField(name, value);
   if (fields.aipp_mode === 'dynamic') throw new AippFault('aipp_mode', dynamicAdvice(fields));
   const format = fields.input_format as AippFormat | undefined;
   if (!format || !Object.hasOwn(bytesPerPixel, format)) {
@@ -135,6 +139,7 @@ export function aippOf(fields: AippFields): Aipp {
     mean: list(numbered('mean_chn_', 3), []),
     min: list(numbered('min_chn_', 3), []),
     varReci: list(numbered('var_reci_chn_', 3), [1, 1, 1]),
+    ...(fields[MODEL_ORDER] && { modelOrder: fields[MODEL_ORDER] === 'BGR' ? 'bgr' : 'rgb' }),
   };
   checkGeometry(aipp);
   return aipp;

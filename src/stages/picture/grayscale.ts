@@ -9,21 +9,21 @@ import { defineBuiltIn } from '../stage.js';
 import { withImageSize } from './geometry.js';
 
 /** BT.601 in 65536ths, as each library rounds it. */
-const weights = { opencv: [19596, 38470, 7470], pillow: [19595, 38470, 7471] } as const;
+export const GREY_WEIGHTS = { opencv: [19596, 38470, 7470], pillow: [19595, 38470, 7471] } as const;
 
-const greyed = (input: Raster, like: keyof typeof weights): Raster => ({
+const greyed = (input: Raster, like: keyof typeof GREY_WEIGHTS): Raster => ({
   width: input.width,
   height: input.height,
   async read(region) {
     const { address, stride, width, height } = await input.read(region);
     const frame = newFrame(region);
-    kernel('grey')(address, stride, width, height, ...weights[like], frame.address);
+    kernel('grey')(address, stride, width, height, ...GREY_WEIGHTS[like], frame.address);
     return frame;
   },
 });
 
-function greyedDeep(input: Tensor, rgb: Uint16Array, like: keyof typeof weights, channels: number): Tensor {
-  const [red, green, blue] = weights[like];
+function greyedDeep(input: Tensor, rgb: Uint16Array, like: keyof typeof GREY_WEIGHTS, channels: number): Tensor {
+  const [red, green, blue] = GREY_WEIGHTS[like];
   const data = new Uint16Array((rgb.length / 3) * channels);
   for (let from = 0, to = 0; from < rgb.length; from += 3) {
     // biome-ignore lint/style/noNonNullAssertion: a hot loop

@@ -3,6 +3,7 @@ import { DataError, UsageError } from '../../errors.js';
 import { greatestOf, logsOf } from '../../kernels/features.js';
 import { residentFloats } from '../../kernels/floats.js';
 import { toNumbers } from '../../tensor/dtype.js';
+import type { TensorSpec } from '../../tensor/tensor.js';
 import { defineBuiltIn } from '../stage.js';
 import { libraryOf, like } from './features.js';
 
@@ -33,6 +34,16 @@ const DEFAULTS = {
   tensorflow: { unit: 'ln', amin: 1e-300, offset: 1e-6, topDb: 'none' },
 } as const;
 
+export function logSettings(given: z.output<typeof options>, input: TensorSpec) {
+  const library = libraryOf(input, given.like);
+  const usual = DEFAULTS[library];
+  const { unit = usual.unit, offset = usual.offset, topDb = usual.topDb, ref } = given;
+  const { multiplier = 20 / (input.spectrum?.power ?? 2) } = given;
+  // librosa's amplitude_to_db has the same floor in decibels as its power_to_db.
+  const { amin = library === 'librosa' && multiplier === 20 ? 1e-5 : usual.amin } = given;
+  return { unit, offset, topDb, ref, multiplier, amin };
+}
+
 export const log = defineBuiltIn({
   name: 'log',
   summary: 'Takes logarithms, in decibels or plain, with a floor that keeps silence finite.',
@@ -43,12 +54,7 @@ export const log = defineBuiltIn({
     return { ...input, dtype: 'float32' };
   },
   apply({ dtype, shape, axes, data }, given, { input }) {
-    const library = libraryOf(input, given.like);
-    const usual = DEFAULTS[library];
-    const { unit = usual.unit, offset = usual.offset, topDb = usual.topDb, ref } = given;
-    const { multiplier = 20 / (input.spectrum?.power ?? 2) } = given;
-    // librosa's amplitude_to_db has the same floor in decibels as its power_to_db.
-    const { amin = library === 'librosa' && multiplier === 20 ? 1e-5 : usual.amin } = given;
+    const { unit, offset, topDb, ref, multiplier, amin } = logSettings(given, input);
     const values = residentFloats(toNumbers(data, dtype));
     const greatest = Math.max(greatestOf(values) + offset, amin);
     if (!Number.isFinite(greatest)) throw new DataError('holds NaN or infinity, which has no logarithm.');

@@ -40,7 +40,7 @@ const SLANEY = {
 
 const bandCount = (given: Options, input: TensorSpec) => given.nMels ?? DEFAULTS[libraryOf(input, given.like)].nMels;
 
-function rangeOf(given: Options, input: TensorSpec) {
+export function melSettings(given: Options, input: TensorSpec) {
   const { sampleRate: rate = given.sr, spectrum } = input;
   if (!spectrum) throw new UsageError('must come after spectrogram.');
   if (!rate)
@@ -55,14 +55,13 @@ function rangeOf(given: Options, input: TensorSpec) {
     throw new UsageError(
       `the bands go from ${fmin} to ${fmax} Hz, and a recording at ${rate} Hz holds 0 to ${rate / 2} Hz.`,
     );
-  return { usual, fmin, fmax, rate, nFft: spectrum.nFft };
+  const { htk = usual.htk, norm = usual.norm, slopes = usual.slopes } = given;
+  return { count: bandCount(given, input), fmin, fmax, htk, norm, slopes, rate, nFft: spectrum.nFft };
 }
 
 const bankFor = oncePerPlan((given: Options, input) => {
-  const { usual, fmin, fmax, rate, nFft } = rangeOf(given, input);
-  const { htk = usual.htk, norm = usual.norm, slopes = usual.slopes } = given;
+  const { count, fmin, fmax, htk, norm, slopes, rate, nFft } = melSettings(given, input);
   const { toMel, toHertz } = htk ? HTK : SLANEY;
-  const count = bandCount(given, input);
   const corners = Array.from({ length: count + 2 }, (_, i) =>
     toHertz(toMel(fmin) + ((toMel(fmax) - toMel(fmin)) * i) / (count + 1)),
   );
@@ -91,7 +90,7 @@ export const mel = defineBuiltIn({
   },
   describe(input, given) {
     const output = describeBank(input, 'frequency', 'band', bandCount(given, input), 'spectrogram');
-    rangeOf(given, input);
+    melSettings(given, input);
     return output;
   },
   resizes: ['band'],

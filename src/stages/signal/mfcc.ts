@@ -27,18 +27,18 @@ const DEFAULTS = {
   tensorflow: { nMfcc: Number.POSITIVE_INFINITY, norm: 'htk', lifter: 0, phase: 1 },
 };
 
-function sizesOf(given: Options, input: TensorSpec) {
+export function mfccSettings(given: Options, input: TensorSpec) {
   const usual = DEFAULTS[libraryOf(input, given.like)];
   const bands = Number(lengthOf(input, 'band'));
-  return { usual, bands, count: given.nMfcc ?? Math.min(usual.nMfcc, bands) };
+  const { norm = usual.norm, lifter = usual.lifter } = given;
+  return { norm, lifter, phase: usual.phase, bands, count: given.nMfcc ?? Math.min(usual.nMfcc, bands) };
 }
 
 const bankFor = oncePerPlan((given: Options, input) => {
-  const { usual, bands, count } = sizesOf(given, input);
-  const { norm = usual.norm, lifter = usual.lifter } = given;
+  const { norm, lifter, phase, bands, count } = mfccSettings(given, input);
   return bankOf(count, bands, (term) => {
     const scale = norm === 'ortho' || norm === 'htk' ? Math.sqrt((norm === 'ortho' && term === 0 ? 1 : 2) / bands) : 2;
-    const lift = lifter ? 1 + (lifter / 2) * Math.sin((Math.PI * (term + usual.phase)) / lifter) : 1;
+    const lift = lifter ? 1 + (lifter / 2) * Math.sin((Math.PI * (term + phase)) / lifter) : 1;
     return (band) => scale * lift * Math.cos((Math.PI * term * (band + 0.5)) / bands);
   });
 });
@@ -57,7 +57,7 @@ export const mfcc = defineBuiltIn({
     ],
   },
   describe(input, given) {
-    const { bands, count } = sizesOf(given, input);
+    const { bands, count } = mfccSettings(given, input);
     const output = describeBank(input, 'band', 'coefficient', count, 'mel and log');
     if (count > bands) throw new UsageError(`nMfcc is ${count}, and cannot be more than the ${bands} bands.`);
     return output;

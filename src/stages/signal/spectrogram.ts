@@ -74,7 +74,7 @@ function sizesOf(given: Options, { sampleRate }: TensorSpec) {
   return { nFft: given.nFft ?? 2 ** Math.ceil(Math.log2(winLength)), winLength, hopLength, span: winLength };
 }
 
-function settingsOf(given: Options, input: TensorSpec) {
+export function spectrogramSettings(given: Options, input: TensorSpec) {
   const usual = DEFAULTS[given.like];
   const { nFft, winLength, hopLength, span } = sizesOf(given, input);
   if (winLength > nFft) throw new UsageError(`winLength is ${winLength}, and cannot be more than nFft, ${nFft}.`);
@@ -92,10 +92,19 @@ function settingsOf(given: Options, input: TensorSpec) {
     squared: power === 2,
   };
   const least = span - 2 * margin;
-  return { framing, power, center, least, framesOf: (length: number) => Math.floor((length - least) / hopLength) + 1 };
+  return {
+    framing,
+    window,
+    periodic,
+    span,
+    power,
+    center,
+    least,
+    framesOf: (length: number) => Math.floor((length - least) / hopLength) + 1,
+  };
 }
 
-const settingsFor = oncePerPlan(settingsOf);
+const settingsFor = oncePerPlan(spectrogramSettings);
 const tooShort = (length: number, least: number) =>
   `gets ${grouped(length)} samples, and one frame takes ${grouped(least)}. Pad them with --set window.length=${least}.`;
 
@@ -107,7 +116,7 @@ export const spectrogram = defineBuiltIn({
   describe(input, given) {
     if (!input.axes.includes('time') || input.spectrum || input.quantization)
       throw new UsageError('takes a waveform, with an axis called time. For an array, name it with --input-axes.');
-    const { framing, power, least, framesOf } = settingsOf(given, input);
+    const { framing, power, least, framesOf } = spectrogramSettings(given, input);
     const length = lengthOf(input, 'time');
     if (length !== null && length < least) throw new UsageError(tooShort(length, least));
     const at = input.axes.indexOf('time');
@@ -121,7 +130,7 @@ export const spectrogram = defineBuiltIn({
   },
   needs(given, { time, ...others }, input) {
     if (!time) return others;
-    const { framing, center, least, framesOf } = settingsOf(given, input);
+    const { framing, center, least, framesOf } = spectrogramSettings(given, input);
     const from = lengthOf(input, 'time');
     if (from !== null && framesOf(from) === time.to) return others;
     // Frames see zeros beyond the end anyway, so the longest fitting length changes no frame of a clip that fits.

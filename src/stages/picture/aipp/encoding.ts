@@ -28,13 +28,15 @@ function inverse(matrix: readonly number[]): number[][] | undefined {
 
 /**
  * The order of the colours where they are RGB on the device: after the matrix for YUV, before it otherwise.
- * A matrix tells, because red goes with V, and weighs more in luma than blue. Without one it is an assumption.
+ * A matrix tells, because red goes with V, and weighs more in luma than blue. Without one it is an assumption,
+ * unless a comment of ours states it.
  */
-function colourOrder({ format, csc, mean, min }: Aipp): { order: ColourOrder; assumption?: string } {
+function colourOrder({ format, csc, mean, min, modelOrder }: Aipp): { order: ColourOrder; assumption?: string } {
   if (csc) {
     const [red, blue] = format === 'YUV420SP_U8' ? [2, 8] : [0, 2];
     return { order: itemAt(csc.matrix, red) >= itemAt(csc.matrix, blue) ? 'rgb' : 'bgr' };
   }
+  if (modelOrder) return { order: modelOrder };
   const centreOf = (channel: number) => itemAt(mean, channel) + itemAt(min, channel);
   // ImageNet's mean red is some 20 above its mean blue.
   const rising = centreOf(2) - centreOf(0) > 10;
@@ -77,20 +79,27 @@ export function sourceLayout(aipp: Aipp): { shape: number[]; axes: string[] } {
   return { shape: [source.height, source.width, channels], axes: ['height', 'width', 'channel'] };
 }
 
+/** A source file has the named channels for each pixel. Or it has a plane of luma, and perhaps two chromas for each block. */
+export type SourceEncoding = { channels: string[] } | { luma: Mix; chroma?: readonly Mix[] };
+
+export function sourceEncodingOf(aipp: Aipp, order = colourOrder(aipp).order): SourceEncoding {
+  if (aipp.format === 'YUV400_U8') return { luma: itemAt(JPEG_YUV, 0) };
+  if (aipp.format !== 'YUV420SP_U8') return { channels: storedChannels(aipp, order) };
+  const mixes = yuvMixes(aipp, order);
+  const chroma = mixes.slice(1);
+  return { luma: itemAt(mixes, 0), chroma: aipp.swapRbUv ? chroma.reverse() : chroma };
+}
+
 /** `frame` is RGB at the source size. */
-export function encodeSource(frame: Frame, aipp: Aipp, order = colourOrder(aipp).order): Uint8Array {
+export function encodeSource(frame: Frame, aipp: Aipp, order?: ColourOrder): Uint8Array {
   if (frame.width !== aipp.source.width || frame.height !== aipp.source.height) {
     throw new DataError(
       `is ${frame.width}x${frame.height}, and AIPP takes ${describeSource(aipp)}. Put a fit stage first.`,
     );
   }
-  if (aipp.format === 'YUV400_U8') return encodeYuv(frame, itemAt(JPEG_YUV, 0));
-  if (aipp.format === 'YUV420SP_U8') {
-    const mixes = yuvMixes(aipp, order);
-    const chroma = mixes.slice(1);
-    return encodeYuv(frame, itemAt(mixes, 0), aipp.swapRbUv ? chroma.reverse() : chroma);
-  }
-  const tables = storedChannels(aipp, order).map((name) =>
+  const encoding = sourceEncodingOf(aipp, order);
+  if ('luma' in encoding) return encodeYuv(frame, encoding.luma, encoding.chroma);
+  const tables = encoding.channels.map((name) =>
     name === 'X' ? { source: 0, values: OPAQUE } : { source: 'RGB'.indexOf(name), values: LEVELS },
   );
   return lookUpWith(tables, 'uint8', false)(frame) as Uint8Array;
