@@ -128,6 +128,8 @@ export interface BuiltInStage<Options = unknown> extends Stage<Options>, Plannab
   ): ClippedLevels | undefined;
   /** Each value out depends on one value in and on its channel, and pixels keep their places. */
   pointwise?(options: Options): boolean;
+  /** For a pointwise stage that scales and shifts: what it does to a channel, as `(value - mean) / std`. */
+  linear?(options: Options, channel: number): { mean: number; std: number };
   /**
    * A pointwise stage that counts something gives here a function that counts it straight from a picture's pixels.
    * `levels` is what the stage gets for each of the 256 levels, and `order` says where in it the picture's channels are.

@@ -28,10 +28,19 @@ function refuseQuantized(dataset: Dataset): string | undefined {
   );
 }
 
+function usage(dataset: Dataset): string {
+  const build = `rknn.build(do_quantization=True, dataset=${JSON.stringify(listPath(dataset, LIST))})`;
+  const left = listedOutputs(dataset).map(({ spec }) => spec.normalizing);
+  if (!left.every((each) => each !== undefined)) return build;
+  const list = (term: 'mean' | 'std') => JSON.stringify(left.map((each) => each[term]));
+  return `rknn.config(mean_values=${list('mean')}, std_values=${list('std')}, target_platform=...); ${build}`;
+}
+
 export const rknn: Target<'rknn'> = {
   name: 'rknn',
   summary: "<stem>.npy with a batch axis of 1, and the dataset.txt that Rockchip's RKNN Toolkit calibrates on.",
   convention: 'rknn',
+  normalizes: true,
   sink: (output) => ({
     encode: npyEncoder(hasBatchAxis(output) ? [1] : []),
     variant: hasBatchAxis(output) ? undefined : 'a model with no batch axis',
@@ -44,5 +53,5 @@ export const rknn: Target<'rknn'> = {
   refuseName: (name) => refuseSpaceInName(CONSUMER, name),
   refuseDataset: (dataset) => refuseSpaceInFolder(CONSUMER, dataset) ?? refuseQuantized(dataset),
   warnings,
-  usage: (dataset) => `rknn.build(do_quantization=True, dataset=${JSON.stringify(listPath(dataset, LIST))})`,
+  usage,
 };

@@ -79,6 +79,8 @@ export interface Target<Name extends string = string> {
   convention: string;
   /** Whether it takes --batch. */
   batches?: boolean;
+  /** Its device normalises pictures itself, by a mean and a deviation for each channel, and so wants raw pixels. */
+  normalizes?: boolean;
   /** Built-in pipelines whose last steps the consumer does itself, each with the one that stops before them. */
   pipelinesInPlace?: Readonly<Record<string, string>>;
   sink(output: SinkSpec): Sink;

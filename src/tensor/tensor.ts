@@ -16,6 +16,12 @@ export interface Quantization {
   zeroPoint: readonly number[];
 }
 
+/** A model's value is `(pixel - mean) / std`. Each list has an entry for each channel. */
+export interface Normalizing {
+  mean: readonly number[];
+  std: readonly number[];
+}
+
 /** What is known of a tensor before any sample is read. */
 export interface TensorSpec {
   dtype: DType;
@@ -35,6 +41,8 @@ export interface TensorSpec {
   mask?: true;
   /** A whole recording, not yet cut into windows. */
   continuous?: boolean;
+  /** The values are raw pixels, which the device normalises so. */
+  normalizing?: Normalizing;
   /** The fields of the Ascend AIPP config that these bytes are the source for. */
   aipp?: Readonly<Record<string, number | boolean | string>>;
 }
@@ -116,6 +124,16 @@ export function dequantized(tensor: Tensor, { scale, zeroPoint }: Quantization):
     const step = Math.fround(forChannel(scale, channel));
     const zero = forChannel(zeroPoint, channel);
     return (value) => (value - zero) * step;
+  });
+  return { ...tensor, dtype: 'float32', data };
+}
+
+export function normalized(tensor: Tensor, { mean, std }: Normalizing): Tensor {
+  const values = toNumbers(tensor.data, tensor.dtype);
+  const data = mapByChannel(tensor, values, new Float32Array(values.length), (channel) => {
+    const centre = forChannel(mean, channel);
+    const spread = forChannel(std, channel);
+    return (value) => (value - centre) / spread;
   });
   return { ...tensor, dtype: 'float32', data };
 }

@@ -1,10 +1,11 @@
-import { UsageError, within } from '../../errors.js';
+import { attemptSync, UsageError, within } from '../../errors.js';
 import { itemAt, zip } from '../../lists.js';
 import type { Demand } from '../../models/demand.js';
 import { builtInStages } from '../../stages/index.js';
 import type { Probe } from '../../stages/read/reader.js';
 import type { Role } from '../../stages/stage.js';
-import type { TensorSpec } from '../../tensor/tensor.js';
+import { isFloat } from '../../tensor/dtype.js';
+import type { Normalizing, TensorSpec } from '../../tensor/tensor.js';
 import { type Chain, describeChain, optionsOf, specOf, type TaskSettings, withOptions } from '../recipe/pipeline.js';
 import { type Recipe, withReader } from '../recipe/recipe.js';
 import { fingerprintOf } from './fingerprint.js';
@@ -12,15 +13,11 @@ import { type Fitting, fitChain, fitDepth, PINNED_ADVICE } from './fit.js';
 import { fitAipp, isForDevice } from './fit-aipp.js';
 import { planInputAdapter } from './input-adapter.js';
 import { fitQuantization } from './quantization.js';
+import { type DescribedStep, normalizingOf, valueStepsOf } from './value-steps.js';
 
-export interface PlannedStep {
-  stage: string;
-  module?: string;
+export interface PlannedStep extends DescribedStep {
   /** Stored only for a user's stage. `roleOf` answers for any step. */
   role?: Role;
-  options: Record<string, unknown>;
-  /** What comes out of it. */
-  spec: TensorSpec;
 }
 
 export interface PlannedOutput {
@@ -73,14 +70,33 @@ function fitted(given: Chain, fitting: Fitting, quantize: string | undefined): C
   return isDemanding(fitting.demand) ? fitChain(chain, fitting) : chain;
 }
 
+const stepsOf = (chain: Chain, specs = describeChain(chain)): PlannedStep[] =>
+  zip(chain, specs).map(([step, spec]) => ({
+    stage: step.stage.name,
+    module: step.module,
+    ...(step.module && { role: step.stage.role }),
+    options: optionsOf(step),
+    spec,
+  }));
+
+/** What raw pixels leave for a device to do. A model with an integer input takes them as they are. */
+function normalizingLeft({ quantize, deviceNormalizes }: Recipe, given: Chain, fitting: Fitting) {
+  const { dtype = 'float32' } = fitting.demand;
+  if (quantize !== 'raw' || !deviceNormalizes || !isFloat(dtype)) return undefined;
+  const left = attemptSync(() => normalizingOf(valueStepsOf(stepsOf(fitted(given, fitting, undefined)))));
+  if (left instanceof Error) return undefined;
+  return left.mean.some((mean) => mean !== 0) || left.std.some((std) => std !== 1) ? left : undefined;
+}
+
 async function planOutput(
   name: string,
   chain: Chain,
   { what, demand }: Fitting,
   assume: (text?: string) => void,
+  normalizing?: Normalizing,
 ): Promise<PlannedOutput> {
   const specs = describeChain(chain);
-  const spec = itemAt(specs, -1);
+  const spec = { ...itemAt(specs, -1), ...(normalizing && { normalizing }) };
   for (const [i, step] of chain.entries()) {
     within(`${step.place}: ${step.stage.name}`, () => step.stage.complete?.(optionsOf(step)));
     assume(step.stage.assumption?.(optionsOf(step), itemAt(specs, Math.max(i - 1, 0))));
@@ -92,13 +108,7 @@ async function planOutput(
   return {
     name,
     input: inputs.length > 1 ? demand.input?.name : undefined,
-    steps: zip(chain, specs).map(([step, made]) => ({
-      stage: step.stage.name,
-      module: step.module,
-      ...(step.module && { role: step.stage.role }),
-      options: optionsOf(step),
-      spec: made,
-    })),
+    steps: stepsOf(chain, specs),
     spec,
     fingerprint: await fingerprintOf(chain, spec),
     deviceWork: adapter?.deviceWork ?? [],
@@ -119,7 +129,8 @@ export async function planRecipe(
   for (const [name, given] of chains) {
     const demand = recipe.demands.get(name) ?? recipe.demand;
     const fitting = { what: `the output "${name}" of ${pipeline}`, demand, adjustable, rounding };
-    outputs.push(await planOutput(name, fitted(given, fitting, recipe.quantize), fitting, assume));
+    const chain = fitted(given, fitting, recipe.quantize);
+    outputs.push(await planOutput(name, chain, fitting, assume, normalizingLeft(recipe, given, fitting)));
   }
   checkOpenings(outputs);
   return { name: pipeline, description, outputs, assumptions: [...assumptions], scoring };

@@ -36,6 +36,8 @@ export interface RecipeOptions extends ModelOptions {
 export interface RecipeChanges extends Omit<RecipeOptions, keyof ModelOptions | 'set' | 'quantize'> {
   quantize?: string;
   set?: readonly Setting[];
+  /** The target's device normalises pixels, so `--quantize raw` leaves that work to it, and not to the model. */
+  deviceNormalizes?: boolean;
 }
 
 export function readChanges({
@@ -68,6 +70,7 @@ export interface Recipe {
   /** The first output's demand, which a reader may use to interpret its files. */
   demand: Demand;
   quantize?: string;
+  deviceNormalizes?: boolean;
   reader: Reader;
   readerOptions: Record<string, unknown>;
   /** The channels that a later stage asks for by name. */
@@ -141,6 +144,7 @@ export function readRecipe(
     demands,
     demand: itemAt([...demands.values()], 0),
     quantize: options.quantize,
+    deviceNormalizes: options.deviceNormalizes,
     reader: readerOf(chain),
     readerOptions: optionsOf(itemAt(chain, 0)),
     wantedChannels: channelsWantedBy(chain),

@@ -11,6 +11,7 @@ import {
   dequantized,
   forChannel,
   mapByChannel,
+  normalized,
   type Quantization,
   type Tensor,
   type TensorSpec,
@@ -43,6 +44,14 @@ export function convertingAdapter(what: string, spec: TensorSpec, demand: Demand
   const { dtype = spec.dtype, input } = demand;
   const match = spec.aipp ? undefined : matchAxes(spec, demand, { resizable: [], keepOrder: true });
   if (!match) return planInputAdapter(what, spec, demand, advice);
+
+  const { normalizing, ...rest } = spec;
+  // An integer input with no scale, or with the pixels' own, belongs to a model that normalises for itself.
+  if (normalizing && (isFloat(dtype) || input?.quantization?.scale.some((step) => step !== 1))) {
+    const then = convertingAdapter(what, { ...rest, dtype: 'float32' }, demand);
+    const deviceWork = ['normalising', ...then.deviceWork];
+    return { ...then, deviceWork, toModel: (stored) => then.toModel(normalized(stored, normalizing)) };
+  }
 
   const from = isFloat(spec.dtype)
     ? undefined

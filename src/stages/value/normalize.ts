@@ -26,6 +26,13 @@ const withoutDivisor = ({ divisor, mean, std, scale }: Terms): Terms => ({
   scale,
 });
 
+/** A channel's terms, as the stage applies them. */
+export function termsOf(options: Record<keyof Terms, readonly number[]> & { fused?: boolean }, channel: number): Terms {
+  const of = (name: keyof Terms) => forChannel(options[name], channel);
+  const terms = { divisor: of('divisor'), mean: of('mean'), std: of('std'), scale: of('scale') };
+  return options.fused ? withoutDivisor(terms) : terms;
+}
+
 export const normalize = defineBuiltIn({
   name: 'normalize',
   summary: 'Computes (value / divisor - mean) / std * scale, rounding each step to float32 as numpy and torch do.',
@@ -51,13 +58,12 @@ export const normalize = defineBuiltIn({
     checkPerChannel(input, terms);
     return { ...input, dtype: precision };
   },
-  apply(input, { precision, fused, divisor, mean, std, scale }) {
+  apply(input, options) {
+    const { precision } = options;
     const values = toNumbers(input.data, input.dtype);
-    const data = mapByChannel(input, values, allocate(precision, values.length) as NumberArray, (channel) => {
-      const of = (list: number[]) => forChannel(list, channel);
-      const terms = { divisor: of(divisor), mean: of(mean), std: of(std), scale: of(scale) };
-      return normalizer(fused ? withoutDivisor(terms) : terms, precision);
-    });
+    const data = mapByChannel(input, values, allocate(precision, values.length) as NumberArray, (channel) =>
+      normalizer(termsOf(options, channel), precision),
+    );
     return { ...input, dtype: precision, data };
   },
   provide: ({ white }) => (white ? { divisor: [white] } : undefined),
@@ -74,4 +80,8 @@ export const normalize = defineBuiltIn({
     return { ...output, dtype: 'float32', data };
   },
   pointwise: () => true,
+  linear(options, channel) {
+    const { divisor, mean, std, scale } = termsOf({ ...options, fused: false }, channel);
+    return { mean: mean * divisor, std: (std * divisor) / scale };
+  },
 });
