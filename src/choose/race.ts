@@ -1,7 +1,7 @@
 // Runs recipes on the same samples, a few at a time, and stops as soon as the answer is clear or is clearly a tie.
 
 import { type Gain, gainOver } from '../evaluate/comparison.js';
-import { cheapest, itemAt, sum } from '../lists.js';
+import { cheapest, itemAt, sum, zip } from '../lists.js';
 
 /** The recipes are compared after every so many samples. */
 const STEP = 4;
@@ -16,6 +16,8 @@ const LARGE = { gain: 0.2, odds: 60 };
 const MATTERS = 0.06;
 /** A rival that is this far ahead when the samples run out, though not clearly, leaves the question open. */
 const TOO_CLOSE = { gain: 0.3, luck: 0.02 };
+/** In standard errors. Luck gets so far once in 200 times on four samples, and once in 3,000 on eight. */
+const STEADY = 6;
 
 export interface Runner {
   /** How well it did on each sample so far. A share from 0 to 1, or minus an error. */
@@ -53,6 +55,19 @@ function unitOf(runners: readonly Runner[]): number {
   return best < 0 ? -best : Math.max(best, 0.25);
 }
 
+/**
+ * Whether each error is smaller by much the same factor: Student's test on the logarithms of their ratios. Counting wins
+ * alone could not tell recipes apart on the five or eight pictures that a restoration's test set has.
+ */
+function isSteadilyCloser(merits: readonly number[], others: readonly number[]): boolean {
+  const pairs = zip(merits.slice(0, others.length), others);
+  if (pairs.length < STEP || !pairs.every(([merit, other]) => other < merit && merit < 0)) return false;
+  const ratios = pairs.map(([merit, other]) => Math.log(other / merit));
+  const mean = average(ratios);
+  const variance = sum(ratios.map((ratio) => (ratio - mean) ** 2)) / (ratios.length - 1);
+  return mean > MATTERS && mean > STEADY * Math.sqrt(variance / ratios.length);
+}
+
 /** `runners` are in order of likelihood. The winner is the likeliest that no other clearly beats. */
 export async function race<Each extends Runner>(runners: readonly Each[], rules: Rules): Promise<Finish<Each>> {
   const { most, budget, margin = 0, ranks = false } = rules;
@@ -65,6 +80,7 @@ export async function race<Each extends Runner>(runners: readonly Each[], rules:
 
   function beats(runner: Each, other: Each, isLast: boolean): boolean {
     const found = gain(runner, other);
+    if (found.mean > marginOf(other) && isSteadilyCloser(runner.merits, other.merits)) return true;
     if (other !== alive[0]) return found.mean > 0 && found.luck < RISK.meanwhile;
     const needed = marginOf(other);
     const isPlain = !needed || found.mean - (isLast ? 1.645 : 2.5) * found.error > needed / 2;

@@ -28,7 +28,21 @@ function entryOf(key: string, name: string, place: string): ClassEntry {
   return isWordNetId(key) ? { id: key, name, place } : { number: Number(key), name, place };
 }
 
+/** An alphabet has one character on most lines, and there a comma, a quote or a space is a class like any other. */
+function alphabetIn(content: string): ClassEntry[] | undefined {
+  const lines = content.split(/\r\n?|\n/).filter(Boolean);
+  const isNumbered = lines.every((text, index) => text.endsWith(` ${index}`));
+  const symbols = isNumbered ? lines.map((text) => text.replace(/ \d+$/, '')) : lines;
+  const single = symbols.filter((symbol) => [...symbol].length === 1);
+  const isAlphabet = isNumbered
+    ? /^<\w+>$/.test(symbols[0] ?? '')
+    : single.length > Math.max(0.8 * lines.length, 9) && single.some((symbol) => /[^\p{L}\p{N}]/u.test(symbol));
+  return isAlphabet ? symbols.map((name, index) => ({ name, place: `symbol ${index + 1}` })) : undefined;
+}
+
 function textEntries(path: string, content: string, used: ReadonlySet<string>): ClassEntry[] {
+  const alphabet = alphabetIn(content);
+  if (alphabet) return alphabet;
   const filled = content
     .split(/\r\n?|\n/)
     .map((text, index) => ({ name: unquoted(text), place: `line ${index + 1}` }))

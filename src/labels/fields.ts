@@ -1,7 +1,7 @@
 // Labels among the named fields of each sample: Parquet's columns, WebDataset's files, or the lines of a metadata file.
 import { DataError, suggest, UsageError, within } from '../errors.js';
 import { bufferOf } from '../formats/bytes.js';
-import { LABEL_HEADING } from '../formats/tables/cells.js';
+import { LABEL_HEADING, TRANSCRIPT_HEADING } from '../formats/tables/cells.js';
 import type { FieldRow, Fields } from '../formats/tables/records.js';
 import type { WrittenLabel } from '../formats/written-labels.js';
 import { readClassNames } from './class-list.js';
@@ -52,6 +52,8 @@ function kindsIn({ rows }: FieldTable): Map<string, FieldKind | undefined> {
 function likelyFields(table: FieldTable, kinds: Map<string, FieldKind | undefined>, wanted?: Truth['kind']): string[] {
   const ofKind = (kind: FieldKind) => [...kinds.keys()].filter((field) => kinds.get(field) === kind);
   const plain = ofKind('class');
+  const spoken = wanted === 'text' ? plain.filter((field) => TRANSCRIPT_HEADING.test(field)) : [];
+  if (spoken.length > 0) return spoken;
   const typed = plain.filter((field) => table.classes?.[field] || field === 'cls');
   // Beside an x, y is a coordinate.
   const headed = plain.filter((field) => LABEL_HEADING.test(field) && !(field === 'y' && kinds.has('x')));

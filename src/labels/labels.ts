@@ -146,7 +146,7 @@ export function withEvents({ saved }: Labelling, origin: string): Labelling {
 /** Settles the classes by all the labels inside a stack, so that taking some of its samples does not renumber them. */
 export function knowingAll({ saved, origin }: Labelling, labels: readonly WrittenLabel[]): Labelling {
   const { kind } = meaningOf(labels, origin, { classes: saved.classes, wanted: kindWantedBy(saved.task) });
-  if (kind === 'values') return labellingOf(origin, { ...saved, task: taskWanting(kind) });
+  if (kind !== 'class') return labellingOf(origin, { ...saved, task: taskWanting(kind) });
   return labellingOf(origin, {
     ...saved,
     distinct: [...new Map(labels.map((label) => [String(label), label])).values()],

@@ -16,7 +16,7 @@ async function decode(file: Buffer): Promise<Mask> {
   const mask = await decodeLevels(file);
   if (mask) return mask;
   throw new DataError(
-    'is a picture in colour, which does not say which class each colour is. Put a labelmap.txt or class_dict.csv beside the folder of masks, and give --labels again',
+    'is a picture in colour, which does not say which class each colour is. Put a labelmap.txt or class_dict.csv beside the folder of masks, and give --labels again. If it is what the model should make, give --task restoration',
   );
 }
 

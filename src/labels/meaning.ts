@@ -1,4 +1,4 @@
-// Decides what a set of written labels means: classes, one-hot rows, or values to predict.
+// Decides what a set of written labels means: classes, one-hot rows, tags, texts, or values to predict.
 import { DataError } from '../errors.js';
 import { isInteger, numberIn } from '../formats/tables/cells.js';
 import type { WrittenLabel } from '../formats/written-labels.js';
@@ -9,7 +9,7 @@ import type { AboutLabels } from './format.js';
 import { IMAGENET_CLASSES } from './imagenet.js';
 import { type Numbering, numbering, type Ordering } from './numbering.js';
 import { quantityIn } from './quantities.js';
-import type { Truth } from './truth.js';
+import { classOf, type Truth } from './truth.js';
 
 export interface Meaning extends AboutLabels {
   /** The origin, with how the classes were ordered. */
@@ -28,6 +28,8 @@ export interface MeaningHints extends Ordering {
 /** Values to predict may all differ, and need not be held. */
 const MAX_CLASSES = 200_000;
 const MOST_NAMED_AMOUNTS = 20;
+/** Where no more than this share of the rows are not one-hot, they may be slips and not tags. */
+const SLIPS = 0.02;
 
 export const oneBasedWarning = (origin: string): string =>
   `the labels in ${origin} look 1-based. Models count classes from 0, unless their first is background. ` +
@@ -119,8 +121,31 @@ function hotIndex(label: WrittenLabel): number {
   if (typeof label === 'object' && isOneHot(label)) return label.indexOf(1);
   throw new DataError([
     `the label [${shown(label)}] is not one-hot: a sample has exactly one class.`,
-    'If the rows are values to predict, give --task regression.',
+    'If a sample may have several classes, give --task multi-label. For values to predict, give --task regression.',
   ]);
+}
+
+/** Rows of 0 and 1, with a column for each class. */
+function asTags(origin: string, hints: MeaningHints): Meaning {
+  const columns = asNamedIndices(origin, hints, Number);
+  const truthOf = (label: WrittenLabel): Truth => {
+    if (typeof label !== 'object' || label.some((value) => value !== 0 && value !== 1))
+      throw new DataError(`the label "${shown(label)}" is not a row with 0 or 1 for each class.`);
+    const labels = label.flatMap((value, column) => (value ? (classOf(columns.truthOf(column)) ?? []) : []));
+    return { kind: 'tags', labels };
+  };
+  return { ...columns, kind: 'tags', truthOf };
+}
+
+/** --classes is then the model's alphabet. */
+function asTexts(origin: string, { classes }: MeaningHints): Meaning {
+  return {
+    kind: 'text',
+    origin: `the transcripts in ${origin}`,
+    classes: classes ? readClassNames(classes) : undefined,
+    warnings: [],
+    truthOf: (label) => ({ kind: 'text', text: String(label).trim() }),
+  };
 }
 
 /** Amounts with fractions are values, unless a few of them repeat, as coins or speed limits do. */
@@ -139,8 +164,11 @@ function areQuantities(texts: readonly string[], total: number, origin: string):
 
 export function meaningOf(labels: Iterable<WrittenLabel>, origin: string, hints: MeaningHints): Meaning {
   if (hints.wanted === 'values') return asValues(origin);
+  if (hints.wanted === 'tags') return asTags(origin, hints);
+  if (hints.wanted === 'text') return asTexts(origin, hints);
   const { counts, total, fractions, words, rows, oneHot, binary } = countLabels(labels);
   const classesAsked = hints.wanted === 'class' || hints.classes !== undefined;
+  if (!hints.wanted && binary === rows && rows - oneHot > Math.max(1, SLIPS * rows)) return asTags(origin, hints);
   if (rows > 0)
     return classesAsked || binary === rows || oneHot * 2 > rows
       ? asNamedIndices(origin, hints, hotIndex)

@@ -31,6 +31,6 @@ export function readLabels(
   }
   throw new DataError([
     `the folder ${path} holds no labels in a known format: it has ${contents?.length ? some(contents) : 'no files'}.`,
-    "A folder of labels holds masks, YOLO's text files or VOC's XML. For one folder per class, give --labels folders.",
+    "A folder of labels holds masks, YOLO's text files or VOC's XML. For one folder per class, give --labels folders. For target pictures, give --task restoration.",
   ]);
 }

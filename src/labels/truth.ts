@@ -55,6 +55,11 @@ export interface TrueMask {
 export type Truth =
   | { kind: 'class'; label: number }
   | { kind: 'values'; values: number[] }
+  /** All the classes that a sample has, which may be none. */
+  | { kind: 'tags'; labels: number[] }
+  | { kind: 'text'; text: string }
+  /** The picture that the model should make. */
+  | { kind: 'picture'; path: string }
   | TrueBoxes
   | TrueMask
   | { kind: 'events'; events: TrueEvent[]; annotations?: true };

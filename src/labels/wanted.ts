@@ -14,10 +14,17 @@ interface TruthKind<Kind extends Truth> {
 export const truthKinds: { [Kind in Truth as Kind['kind']]: TruthKind<Kind> } = {
   class: {
     words: 'classes',
-    tasks: ['classification'],
+    tasks: ['classification', 'embedding'],
     renumber: (truth, labelOf) => ({ ...truth, label: labelOf(truth.label) }),
   },
   values: { words: 'numbers', tasks: ['regression'], renumber: (truth) => truth },
+  tags: {
+    words: 'tags',
+    tasks: ['multi-label'],
+    renumber: (truth, labelOf) => ({ ...truth, labels: truth.labels.map(labelOf) }),
+  },
+  text: { words: 'transcripts', tasks: ['text'], renumber: (truth) => truth },
+  picture: { words: 'pictures', tasks: ['restoration'], renumber: (truth) => truth },
   boxes: {
     words: 'boxes',
     tasks: ['detection'],

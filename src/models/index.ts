@@ -4,7 +4,7 @@ import { kindOfFile } from '../formats/file-kind.js';
 import { extensionOf } from '../formats/file-name.js';
 import { requireFile } from '../formats/text.js';
 import { withClaims } from './metadata/claims.js';
-import { configBeside, processorBeside } from './metadata/hugging-face.js';
+import { configBeside, processorBeside, vocabularyBeside } from './metadata/hugging-face.js';
 import { ultralyticsBeside } from './metadata/ultralytics.js';
 import { type Model, type ModelFormat, withKnown } from './model.js';
 import { om } from './om.js';
@@ -41,7 +41,15 @@ function formatOf(path: string, bytes: Bytes): ModelFormat {
 export function readModel(path: string): Model {
   requireFile(path, 'the model');
   const model = within(path, () => withFile(path, (bytes) => readAs(formatOf(path, bytes), bytes, path)));
-  return withKnown(withClaims(model, ultralyticsBeside(path, model), configBeside(path, model.outputs)), {
-    processor: processorBeside(path),
-  });
+  return withKnown(
+    withClaims(
+      model,
+      ultralyticsBeside(path, model),
+      configBeside(path, model.outputs),
+      vocabularyBeside(path, model.outputs),
+    ),
+    {
+      processor: processorBeside(path),
+    },
+  );
 }

@@ -32,6 +32,7 @@ th, td { text-align: left; padding: .2em 1.2em .2em 0; vertical-align: top; }
 figure { margin: 0; } figcaption { font-size: 13px; }
 .pictures { display: flex; gap: 4px; align-items: center; } .pictures > * { flex: 1; min-width: 0; position: relative; }
 img { display: block; width: 100%; } .pictures > img { aspect-ratio: 1; object-fit: contain; background: var(--faint); }
+.transcript { font: 15px monospace; white-space: pre-wrap; margin: .3em 0; } ins { color: var(--good); } del { color: var(--bad); }
 .over { position: absolute; inset: 0; height: 100%; opacity: .55; } .drawn { overflow: hidden; }
 .box, .mark { position: absolute; box-sizing: border-box; font: 600 11px system-ui; white-space: nowrap; color: var(--side); }
 .box { border: 2px solid var(--side); color: #fff; text-shadow: 0 0 3px #000, 0 0 2px #000; }

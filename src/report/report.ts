@@ -136,6 +136,12 @@ export async function report(folder: string, options: ReportOptions): Promise<Re
     steps,
   );
 
+  function tensorNamed(wanted: string | undefined) {
+    for (const sample of wanted === undefined ? [] : labelled.samples())
+      if (sample.name === wanted) return data.read(sample, name);
+    return undefined;
+  }
+
   async function figures(exhibits: readonly Exhibit[]): Promise<Html> {
     const all: Html[] = [];
     let legend: string | undefined;
@@ -148,6 +154,7 @@ export async function report(folder: string, options: ReportOptions): Promise<Re
         tensor: data.read(sample, name),
         source: await originalOf(sample),
         drawing,
+        neighbour: tensorNamed(drawing?.neighbour),
       });
       const truth = sample.label !== undefined && nameOf(sample.label);
       const details = [drawing?.caption ?? truth, sample.start].filter(Boolean).join('; ');

@@ -6,7 +6,7 @@ import { IMAGE_AXES } from '../kernels/raster.js';
 import { asPixels } from '../pipeline/execute/display.js';
 import type { PlannedStep } from '../pipeline/plan/plan.js';
 import { FEATURE_AXES } from '../stages/value/layout.js';
-import type { Drawing, Shape } from '../tasks/drawing.js';
+import type { Drawing, Shape, TextPiece } from '../tasks/drawing.js';
 import { toNumbers } from '../tensor/dtype.js';
 import { Statistics } from '../tensor/statistics.js';
 import { lengthOf, type Tensor, type TensorSpec } from '../tensor/tensor.js';
@@ -24,6 +24,8 @@ export interface Shown {
   /** Absent where the source is gone. */
   source?: Tensor;
   drawing?: Drawing;
+  /** The tensor of the drawing's neighbour. */
+  neighbour?: Tensor;
 }
 
 const isPicture = (steps: readonly PlannedStep[]): boolean =>
@@ -54,11 +56,16 @@ async function image(pixels: Tensor, alt: string, style = ''): Promise<Html> {
   return html`<img class="${style}" alt="${alt}" src="data:image/jpeg;base64,${jpeg.toString('base64')}">`;
 }
 
-async function pictureView({ steps, tensor, source, drawing }: Shown): Promise<Html> {
-  const { size, panels } = drawing ?? {};
+async function pictureView({ steps, tensor, source, drawing, neighbour }: Shown): Promise<Html> {
+  const { size, panels, pictures } = drawing ?? {};
   const original = source && asPixels(source, steps.slice(0, 1));
   if (!size || !panels) {
     const seen = await image(asPixels(tensor, steps), 'what the model sees');
+    if (neighbour)
+      return html`<div class="pictures">${seen}${await image(asPixels(neighbour, steps), 'its neighbour')}</div>`;
+    const made = pictures?.map(({ data, height, width }) => image(pixelsOf(data, height, width), 'result or target'));
+    if (made) return html`<div class="pictures">${seen}${await Promise.all(made)}</div>`;
+    if (drawing?.text) return seen;
     return html`<div class="pictures">${original && (await image(original, 'source'))}${seen}</div>`;
   }
   // Shapes lie on the source. Without it they lie on grey, since the tensor may be cropped or padded.
@@ -91,9 +98,8 @@ async function spectrogramView({ spec, tensor }: Shown, feature: string): Promis
   return withAxes(plot, { from: 0, to: seconds ?? frames, title }, [[String(rows - 1), feature, '0']]);
 }
 
-export async function viewOf(shown: Shown): Promise<Html> {
-  const { spec, steps, tensor, source, drawing } = shown;
-  if (isPicture(steps)) return pictureView(shown);
+async function signalView(shown: Shown): Promise<Html> {
+  const { spec, tensor, source, drawing } = shown;
   const { sampleRate } = spec;
   const marks = drawing?.panels?.flat().filter((shape) => shape.kind === 'moment');
   const feature = tensor.axes.includes('time') ? FEATURE_AXES.find((axis) => tensor.axes.includes(axis)) : undefined;
@@ -103,4 +109,19 @@ export async function viewOf(shown: Shown): Promise<Html> {
   const before =
     source && !marks && waveforms({ rows: channelRows(source), names: spec.channels, sampleRate }, 'source');
   return html`${before}${seen}`;
+}
+
+function pieceView({ text, side }: TextPiece): Html {
+  if (!side) return html`${text}`;
+  return side === 'truth' ? html`<ins>${text}</ins>` : html`<del>${text}</del>`;
+}
+
+export async function viewOf(shown: Shown): Promise<Html> {
+  const { steps, drawing, neighbour } = shown;
+  const text = drawing?.text && html`<p class="transcript">${drawing.text.map(pieceView)}</p>`;
+  if (isPicture(steps)) return html`${await pictureView(shown)}${text}`;
+  const tensors = neighbour
+    ? [shown.tensor, neighbour].map((tensor) => ({ ...shown, tensor, source: undefined }))
+    : [shown];
+  return html`${await Promise.all(tensors.map(signalView))}${text}`;
 }

@@ -19,6 +19,12 @@ export type Shape = Styled &
     | { kind: 'moment'; sample: number }
   );
 
+/** A part of a text. One with a side is only in the prediction, or only in the truth. */
+export interface TextPiece {
+  text: string;
+  side?: Styled['side'];
+}
+
 export interface Drawing {
   caption: string;
   /** Explains the shapes, once for all samples. */
@@ -27,4 +33,9 @@ export interface Drawing {
   size?: { width: number; height: number };
   /** Each is a copy of the sample with shapes on it. They are shown side by side. */
   panels?: Shape[][];
+  /** RGB pictures, three bytes per pixel, that are shown after the source. */
+  pictures?: { width: number; height: number; data: Uint8Array }[];
+  /** The name of another sample, which is shown beside this one. */
+  neighbour?: string;
+  text?: TextPiece[];
 }

@@ -46,3 +46,6 @@ export function columns(rows: readonly (readonly string[])[]): string[] {
 export const said = (lines: readonly (string | false | undefined)[]): string[] => [
   ...new Set(lines.filter((line) => typeof line === 'string')),
 ];
+
+/** At most the probability that guessing gets so many standard deviations above its mean. */
+export const luckAt = (deviations: number): number => (deviations > 0 ? Math.exp(-(deviations ** 2) / 2) / 2 : 1);

@@ -1,17 +1,35 @@
 import { classification } from './classification/classification.js';
 import { detection } from './detection/detection.js';
+import { embedding } from './embedding/embedding.js';
+import { multiLabel } from './multi-label/multi-label.js';
 import { picks } from './picks/picks.js';
 import { regression } from './regression.js';
+import { restoration } from './restoration/restoration.js';
 import { segmentation } from './segmentation/segmentation.js';
 import type { Task } from './task.js';
+import { text } from './text/text.js';
 
 /** Unless a task is named, the first that suits the outputs and the labels is chosen. */
-export const tasks: readonly Task[] = [picks, segmentation, detection, classification, regression];
+export const tasks: readonly Task[] = [
+  text,
+  picks,
+  segmentation,
+  detection,
+  classification,
+  regression,
+  multiLabel,
+  embedding,
+  restoration,
+];
 
 /** For the library's types: each task's name, with the metrics that it always gives where there are labels. */
 interface MainMetrics {
   classification: 'top1' | 'macroF1';
   detection: 'map' | 'map50';
+  embedding: 'recall1' | 'eer';
+  'multi-label': 'map' | 'macroF1';
+  restoration: 'psnr';
+  text: 'cer' | 'wer';
   picks: 'f1' | 'precision' | 'recall';
   regression: 'r2' | 'mae' | 'rmse';
   segmentation: 'miou' | 'pixelAccuracy';

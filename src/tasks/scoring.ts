@@ -91,6 +91,11 @@ function chooseTask(
     readers.find((each) => each.likely?.(outputs, sample, options) ?? true);
   // ImageNet's validation pictures bring their labels unasked, whatever the model is for.
   if (task || !truth || (truth.kind === 'class' && validationNumber(sample.name))) return task;
+  const possible = readers.filter(({ truths }) => truths[0] === truth.kind).map(({ name }) => `--task ${name}`);
+  if (possible.length > 0)
+    throw new DataError(
+      `the labels are ${kindOfTruth(truth).words}, and ${gives}, which leaves the task open. Give ${possible.join(' or ')}.`,
+    );
   const wanted = tasks.find(({ truths }) => truths[0] === truth.kind);
   throw new DataError([
     `the labels are ${kindOfTruth(truth).words}, which need ${wanted?.needs}, and ${gives}.`,

@@ -2,7 +2,9 @@
 
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import sharp from 'sharp';
 import { kindWantedBy } from '#dist/labels/wanted.js';
+import { range } from '#dist/lists.js';
 import { readSaved } from '#dist/results/saved/saved.js';
 import { tasks } from '#dist/tasks/index.js';
 import { metricNamed } from '#dist/tasks/metric-text.js';
@@ -20,7 +22,22 @@ const mask = file('a.png', palettePng({ width: 8, height: 8, data: Uint16Array.f
 const box = (x) => output([2, 6], [[x, 5, x + 10, 15, 0.9, 0], new Array(6).fill(0)]);
 const pickAt = (at) => output([3, 200], [spike(-1), spike(at), spike(-1)]);
 
-/** For each task: a sample with its truth, outputs that are right, and outputs that are wrong. */
+const target = file(
+  'a.png',
+  await sharp(Buffer.from(halves.map((bit) => 255 * bit)), { raw: { width: 8, height: 8, channels: 1 } })
+    .png()
+    .toBuffer(),
+);
+const ofClass = (label, name) => plain({ kind: 'class', label }, name);
+const tagged = (label, name) => plain({ kind: 'tags', labels: [label] }, name);
+const others = (sampleOf, label, count, values) =>
+  range(1, count).map((i) => [sampleOf(label, `${label}-${i}`), output([2], values)]);
+
+/**
+ * For each task: a sample with its truth, outputs that are right, and outputs that are wrong. Then, where needed:
+ * the samples `before` it, the call's `options`, whether the task must be `asked` for without labels, its `perfect`
+ * figure, and a figure that the wrong outputs fall `below`.
+ */
 const examples = {
   tint: [
     picture({ kind: 'tint', rgb: [1, 0, 0] }),
@@ -35,17 +52,46 @@ const examples = {
     output([8, 8], halves, { kind: 'index' }),
     output([8, 8], halves.toReversed(), { kind: 'index' }),
   ],
+  'multi-label': [
+    tagged(0),
+    output([2], [0.75, 0.125]),
+    output([2], [0.125, 0.75]),
+    { before: others(tagged, 1, 3, [0.25, 0.625]), asked: true, below: 0.6 },
+  ],
+  embedding: [
+    ofClass(0),
+    output([2], [1, 0]),
+    output([2], [0, 1]),
+    {
+      before: [...others(ofClass, 0, 2, [1, 0]), ...others(ofClass, 1, 2, [0, 1])],
+      options: { task: 'embedding' },
+      below: 0.9,
+    },
+  ],
+  restoration: [
+    picture({ kind: 'picture', path: target }, [8, 8], [8, 8]),
+    output([1, 8, 8], halves),
+    output([1, 8, 8], halves.toReversed()),
+    { options: { set: ['restoration.range=0..1'], task: 'restoration' }, perfect: 100, below: 5 },
+  ],
+  text: [
+    plain({ kind: 'text', text: 'a' }),
+    output([2, 3], [0, 1, 0, 1, 0, 0]),
+    output([2, 3], [0, 0, 1, 1, 0, 0]),
+    { options: { model: { task: 'text', classes: ['<pad>', 'a', 'b'] } } },
+  ],
   picks: [window({ kind: 'events', events: [{ name: 'P', sample: 50 }] }, 0, 200), pickAt(50), pickAt(150)],
 };
 
 for (const task of tasks) {
-  const [sample, right, wrong] = examples[task.name];
+  const [sample, right, wrong, { before = [], options, asked, perfect, below = 0.1 } = {}] = examples[task.name];
+  const scoredWith = (outputs) => scored([...before, [sample, outputs]], options);
 
   const [headline] = task.metrics;
-  const judged = async (outputs) => (await scored([[sample, outputs]])).judgements[0];
+  const judged = async (outputs) => (await scoredWith(outputs)).judgements.at(-1);
 
-  test(`${task.name} is chosen unasked, and names its first metric as the headline`, async () => {
-    const score = await scored([[sample, right]]);
+  test(`${task.name} is chosen, and names its first metric as the headline`, async () => {
+    const score = await scoredWith(right);
     assert.equal(score.task, task.name);
     assert.equal(score.headline, headline.name);
     assert.equal(score.better, headline.better);
@@ -53,15 +99,14 @@ for (const task of tasks) {
   });
 
   test(`${task.name} scores a right answer as perfect, and a wrong one as far worse`, async () => {
-    const good = (await scored([[sample, right]])).metrics[headline.name];
-    const bad = (await scored([[sample, wrong]])).metrics[headline.name];
-    const perfect = headline.better === 'higher' ? 1 : 0;
-    assert.ok(Math.abs(good - perfect) < 1e-9);
-    assert.ok(headline.better === 'higher' ? bad < 0.1 : bad > 0.9);
+    const good = (await scoredWith(right)).metrics[headline.name];
+    const bad = (await scoredWith(wrong)).metrics[headline.name];
+    assert.ok(Math.abs(good - (perfect ?? Number(headline.better === 'higher'))) < 1e-9);
+    assert.ok(headline.better === 'higher' ? bad < below : bad > 0.9);
   });
 
   test(`${task.name} describes every metric that it gives`, async () => {
-    const { metrics, details } = await scored([[sample, right]]);
+    const { metrics, details } = await scoredWith(right);
     for (const [name, value] of Object.entries(metrics))
       assert.ok(metricNamed(name, task.name) && Number.isFinite(value), name);
     for (const { name } of task.classMetrics ?? []) assert.ok(Number.isFinite(details.perClass[0][name]), name);
@@ -86,9 +131,9 @@ for (const task of tasks) {
   });
 
   test(`${task.name} agrees with itself, and not with a wrong answer`, async () => {
-    const { scoring, judgements } = await scored([[sample, right]]);
-    const same = scoring.agreement(judgements[0], judgements[0]);
-    const different = scoring.agreement(judgements[0], await judged(wrong));
+    const { scoring, judgements } = await scoredWith(right);
+    const same = scoring.agreement(judgements.at(-1), judgements.at(-1));
+    const different = scoring.agreement(judgements.at(-1), await judged(wrong));
     assert.ok(same.all > 0 && same.same === same.all && different.all > 0 && different.same === 0);
   });
 
@@ -98,7 +143,7 @@ for (const task of tasks) {
     assert.deepEqual(right.values, before);
   });
 
-  test(`${task.name} is told from the outputs alone, and saves predictions without labels`, async () => {
+  test(`${task.name} saves predictions without labels`, async () => {
     const {
       task: chosen,
       metrics,
@@ -106,7 +151,7 @@ for (const task of tasks) {
       files,
       judgements,
       summary,
-    } = await scored([[{ ...sample, truth: undefined }, right]]);
+    } = await scored([[{ ...sample, truth: undefined }, right]], { task: asked && task.name, ...options });
     assert.deepEqual([chosen, metrics, judgements[0].quality], [task.name, {}, undefined]);
     assert.ok(summary.length > 0 && judgements[0].describe().length > 0);
     assert.ok(task.saves === 'file' ? saved.trim().split('\n').length > 1 : files[`a${task.saves.folderOf}`]);
@@ -114,10 +159,12 @@ for (const task of tasks) {
 
   test(`${task.name} reads the predictions that it saves, and scores them alike`, async () => {
     for (const outputs of [right, wrong]) {
-      const { saved, files, metrics } = await scored([[sample, outputs]]);
+      const { saved, files, metrics } = await scoredWith(outputs);
       const path = task.saves === 'file' ? file(task.finished.table ? 'a.csv' : 'a.json', saved) : folder(files);
-      const [{ raw }] = (await readSaved(path, [sample], {})).results;
-      const again = await scored([[sample, realOutputs(raw)]], { labelOffset: 0 });
+      const samples = [...before.map(([each]) => each), sample];
+      const { results } = await readSaved(path, samples, {});
+      const pairs = [...results].map(({ raw }, i) => [samples[i], realOutputs(raw)]);
+      const again = await scored(pairs, { labelOffset: 0, ...options });
       assert.deepEqual([again.task, again.metrics[headline.name]], [task.name, metrics[headline.name]]);
     }
   });

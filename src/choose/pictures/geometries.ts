@@ -46,7 +46,8 @@ export function statedGeometry({ geometry: stated, fill = YOLO_FILL, resampler }
 }
 
 /** Whether labels of this kind speak of a sample as a whole, and not of places in it. */
-export const describesWhole = (kind: Truth['kind'] | undefined): boolean => kind === 'class' || kind === 'values';
+export const describesWhole = (kind: Truth['kind'] | undefined): boolean =>
+  kind === 'class' || kind === 'values' || kind === 'tags';
 
 const outputLengths = ({ model }: Demand) =>
   (model?.outputs ?? []).map((output) => output.shape?.slice(1).filter((length) => length !== 1) ?? []);

@@ -1,7 +1,9 @@
 // What must be settled for pictures: their values, and how they are brought to the model's size.
+
 import { UsageError } from '../../errors.js';
 import { readPictureSizes } from '../../inputs/draw.js';
 import type { PlannedInputs } from '../../inputs/inputs.js';
+import { kindWantedBy } from '../../labels/wanted.js';
 import { itemAt } from '../../lists.js';
 import { type Demand, demandOf } from '../../models/demand.js';
 import { formatShape, isKnown, lengthOf } from '../../tensor/tensor.js';
@@ -10,6 +12,7 @@ import type { ChooseRequest } from '../request.js';
 import type { Questions } from '../settle.js';
 import { evidenceOf, evidenceOfScale } from './evidence.js';
 import { geometries, geometriesFor, statedGeometry, takesCrops } from './geometries.js';
+import { uncroppedGeometry } from './uncropped.js';
 import { valuesFor, valuesQuestion } from './values.js';
 
 export const PICTURE_PIPELINE = 'image';
@@ -28,6 +31,7 @@ function freeSize(demand: Demand, { changes, assume }: ChooseRequest, isLetterbo
   throw new UsageError([
     `${origin} is ${shape ? formatShape(shape) : 'of any shape'}, and nothing states the size of its pictures.`,
     `Give the size that the model was trained at: --shape ${example}`,
+    'With --task restoration, each picture keeps its own size. With --task text, only the height is needed.',
   ]);
 }
 
@@ -65,15 +69,23 @@ export async function pictureQuestions(request: ChooseRequest): Promise<Question
   const preprocessing = demand.input?.preprocessing;
   const usualGeometry = (preprocessing && statedGeometry(preprocessing)) ?? geometriesFor(demand, undefined)[0];
   const isLetterboxed = usualGeometry?.set?.fit?.mode === 'letterbox';
-  const free = freeSize(demand, request, isLetterboxed);
+  const isUsers = isSetByUser(changes, 'fit.mode', 'fit.size');
+  const uncropped = isUsers
+    ? undefined
+    : uncroppedGeometry(demand, kindWantedBy(inputs.options.task ?? model.model?.task));
+  const free = uncropped ? undefined : freeSize(demand, request, isLetterboxed);
   const base: Choice = { pipeline: PICTURE_PIPELINE, description: '', set: free && { fit: { size: free.size } } };
   const all = valuesFor(demand, isLetterboxed);
   const stated = evidenceOf(demand);
-  const planned = await inputs.planAll(requestFor(combine([base, stated?.values ?? itemAt(all, 0)]), changes), model);
+  const planned = await inputs.planAll(
+    requestFor(combine([base, stated?.values ?? itemAt(all, 0), ...(uncropped?.choices.slice(0, 1) ?? [])]), changes),
+    model,
+  );
 
   const evidence = stated ?? evidenceOfScale(itemAt(planned.plan.outputs, 0).spec);
   const values = valuesQuestion(all, evidence, takesCrops(demand, planned.labelling.kind));
-  const geometry = await geometryQuestion(demand, planned, request);
+  const byLabels = isUsers ? undefined : uncroppedGeometry(demand, planned.labelling.kind);
+  const geometry = uncropped ?? byLabels ?? (await geometryQuestion(demand, planned, request));
   const isUsualResampler = !geometry.statedBy && !isSetByUser(changes, 'fit.method');
   return {
     base,

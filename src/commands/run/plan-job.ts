@@ -50,7 +50,11 @@ export async function planInputs(call: RunCall, request: RecipeRequest) {
 
   const warnings = new Set([...(demand.model?.warnings ?? []), ...labelling.warnings]);
   const warn = (message: string | undefined) => void (message && warnings.add(message));
-  if (demand.model && (labelling.kind ?? 'class') === 'class')
+  if (
+    demand.model &&
+    (labelling.kind ?? 'class') === 'class' &&
+    (call.evaluation.task ?? 'classification') === 'classification'
+  )
     warn(checkClasses(demand.model, labelling, call.evaluation.labelOffset));
   for (const { name, spec } of plan.outputs) warn(contradiction(`the output "${name}"`, spec, demand));
   return { planned, warnings, warn };

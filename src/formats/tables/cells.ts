@@ -4,6 +4,7 @@ export const NAME_HEADING =
   /^(((image|img|file|picture|photo|sample|record)s?[ _-]?(names?|ids?|paths?|files?)?)|f?names?|(file)?paths?|id)$/i;
 export const LABEL_HEADING =
   /^((labels?|class(es)?|targets?|category|synset|wnid|species|y)([ _-]?(id|index|idx|name))?|predictionstring)$/i;
+export const TRANSCRIPT_HEADING = /^(text|sentence|transcript(ion)?s?)$/i;
 
 const MISSING = /^([+-]?nan|n\/?a|#n\/a|null|none|-|[+-]?inf(inity)?)?$/i;
 const NUMBER_LIKE = /^[+\-\u2212]?(\d[\d.,'\u00a0\u202f ]*|[.,]\d+)(e[+-]?\d+)?$/i;

@@ -73,10 +73,13 @@ function namedColumns(path: string, { header, columns }: NameLayout, given: stri
 /** pandas writes one-hot columns as True and False. */
 const valueIn = (cell = '') => (/^(true|false)$/i.test(cell) ? Number(/^t/i.test(cell)) : numberIn(cell));
 
+const isBit = (cell: string) => valueIn(cell) === 0 || valueIn(cell) === 1;
+const areBits = (table: NameLayout, columns: number[]) =>
+  columns.length > 1 && columns.every((at) => allAre(table, at, isBit));
+
 function isOneHot(table: NameLayout, columns: number[]): boolean {
-  const isBit = (cell: string) => valueIn(cell) === 0 || valueIn(cell) === 1;
   const hot = table.rows.filter(({ cells }) => columns.filter((at) => valueIn(cells[at]) === 1).length === 1);
-  return columns.length > 1 && columns.every((at) => allAre(table, at, isBit)) && hot.length * 2 > table.rows.length;
+  return areBits(table, columns) && hot.length * 2 > table.rows.length;
 }
 
 /** Whether a column of words sorts the rows into other classes than the column of numbers does. */
@@ -94,6 +97,7 @@ function labelColumns(path: string, table: NameLayout, others: number[], values 
   const filled = others.filter((column) => header?.[column] !== '');
   if (isOneHot(table, filled)) return filled;
   const headed = others.filter((column) => LABEL_HEADING.test(header?.[column] ?? ''));
+  if (headed.length === 0 && areBits(table, filled)) return filled;
   const numbers = filled.filter((column) => allAre(table, column, isNumber));
   const wholes = numbers.filter((column) => allAre(table, column, isInteger));
   // In "x,y" the y is one of two values, not the label.

@@ -1,4 +1,5 @@
 export * from './decode/index';
 export * from './picture/index';
 export * from './read/index';
+export { dotProducts } from './score/dots';
 export * from './signal/index';

@@ -8,6 +8,8 @@ import { imagenetValidation } from './imagenet-validation.js';
 import { jsonLines } from './json-lines.js';
 import { masks } from './masks.js';
 import { table } from './table.js';
+import { targets } from './targets.js';
+import { transcripts } from './transcripts.js';
 import { voc } from './voc.js';
 import { wfdb } from './wfdb.js';
 import { yolo } from './yolo.js';
@@ -20,6 +22,8 @@ export const labelFormats: readonly LabelFormat[] = [
   devkit,
   wfdb,
   jsonLines,
+  transcripts,
+  targets,
   coco,
   voc,
   yolo,

@@ -1,4 +1,4 @@
-import { type ModelContent, type Preprocessing, withKnown } from '../model.js';
+import { type ModelContent, type Port, type Preprocessing, withKnown } from '../model.js';
 
 /** What one piece of metadata says about a model. */
 export interface Claims extends Pick<ModelContent, 'task' | 'head' | 'classes'> {
@@ -15,6 +15,14 @@ export function withClaims<Content extends ModelContent>(content: Content, ...al
     model = { ...model, ...withKnown<ModelContent>(model, claims), inputs };
   }
   return model;
+}
+
+/** The list is a text model's alphabet if an output has a score for each symbol at each step, and at most two more. */
+export function alphabetClaims(symbols: string[] | undefined, outputs: readonly Port[]): Claims | undefined {
+  if (!symbols || symbols.length < 2) return undefined;
+  const fits = (length: number | null) => length !== null && length >= symbols.length && length <= symbols.length + 2;
+  const isText = outputs.some(({ shape }) => shape?.length === 3 && shape.some(fits));
+  return isText ? { task: 'text', classes: symbols } : undefined;
 }
 
 export type Json = Record<string, unknown>;

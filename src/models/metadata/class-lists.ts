@@ -1,6 +1,6 @@
 // A list of classes among ONNX's properties. There is no standard key, so each exporter has its own.
 import type { Port } from '../model.js';
-import { type Claims, classNames } from './claims.js';
+import { alphabetClaims, type Claims, classNames } from './claims.js';
 import { pythonLiteral } from './ultralytics.js';
 
 /** `character` is RapidAI's. */
@@ -16,5 +16,7 @@ function listIn(text: string, outputs: readonly Port[]): string[] | undefined {
 }
 
 export function classList(properties: Record<string, string>, outputs: readonly Port[]): Claims {
+  const alphabet = alphabetClaims(properties.character?.replace(/\r?\n$/, '').split(/\r?\n/), outputs);
+  if (alphabet) return alphabet;
   return { classes: KEYS.map((key) => listIn(properties[key] ?? '', outputs)).find(Boolean) };
 }

@@ -2,7 +2,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { Port } from '../model.js';
-import { type Claims, classNames, isJsonObject, type Json } from './claims.js';
+import { alphabetClaims, type Claims, classNames, isJsonObject, type Json } from './claims.js';
 
 const MAX_CONFIG_BYTES = 64e6;
 
@@ -65,4 +65,15 @@ export function configBeside(model: string, outputs: readonly Port[]): Claims | 
     // transformers makes up such names where the author gave none.
     classes: classes.every((name) => /^LABEL_\d+$/.test(name)) ? undefined : classes,
   };
+}
+
+/** The alphabet in vocab.json, which gives each symbol's index. */
+export function vocabularyBeside(model: string, outputs: readonly Port[]): Claims | undefined {
+  const entries = foldersOf(model)
+    .map((folder) => Object.entries(jsonBeside(join(folder, 'vocab.json'))))
+    .find(({ length }) => length > 0);
+  return alphabetClaims(
+    classNames(Object.fromEntries(entries?.map(([symbol, index]) => [index, symbol]) ?? [])),
+    outputs,
+  );
 }

@@ -21,7 +21,12 @@ import {
 
 const options = z.strictObject({
   size: imageSize.optional().describe("[height, width]. By default the model's."),
-  mode: z.enum(['crop', 'stretch', 'letterbox']).default('crop').describe('crop and letterbox keep the proportions.'),
+  mode: z
+    .enum(['crop', 'stretch', 'letterbox', 'line', 'height', 'keep'])
+    .default('crop')
+    .describe(
+      'crop and letterbox keep the proportions. line takes the height, and pads or squashes to the width. height takes it too, and the width follows. keep leaves the size alone.',
+    ),
   ...resampling,
   align: alignment.describe('Where the crop or the letterboxed picture lies. YOLOX uses top-left.'),
   cropRatio: z.number().min(0.1).max(1).default(1).describe('For crop: the share of the resized picture that is kept.'),
@@ -36,7 +41,7 @@ const options = z.strictObject({
     .describe(
       'For letterbox: how the size is rounded. By default nearest if centred (Ultralytics), else truncate (YOLOX).',
     ),
-  fill: fillColour.describe('For letterbox: the level of the padding, for all channels or for each.'),
+  fill: fillColour.describe('For letterbox, line and height: the level of the padding, for all channels or for each.'),
 });
 type Options = z.output<typeof options>;
 
@@ -71,20 +76,31 @@ function letterbox(input: Raster, box: Size, given: Options, context: RasterCont
   return padWith(resized, marginsAround(size, box, align), fill, context);
 }
 
+/** As PaddleOCR fits a line of text. Where the width is free, the box's is the least. */
+function line(input: Raster, box: Size, given: Options, context: RasterContext): Raster {
+  const inProportion = Math.ceil((box.height * input.width) / input.height);
+  const size = { width: given.mode === 'line' ? Math.min(inProportion, box.width) : inProportion, height: box.height };
+  const margins = marginsAround(size, { ...box, width: Math.max(box.width, size.width) }, 'top-left');
+  return padWith(resizeTo(input, size, given, context), margins, given.fill, context);
+}
+
 export const fit = defineGeometry({
   name: 'fit',
   summary: 'Brings a picture to one size, by cropping, stretching or padding it.',
   options,
   neutral: { align: 'center', pillow: 12 },
   example: { options: { size: [16, 24], method: 'opencv-linear' } },
-  describe(input, { size, fill }) {
+  describe(input, { size, fill, mode }) {
+    if (mode === 'keep') return withImageSize(input, input.shape);
     checkResizable(input);
     checkFill(input, fill);
-    return withImageSize(input, size ?? []);
+    return withImageSize(input, size?.slice(0, mode === 'height' ? 1 : 2) ?? []);
   },
-  complete: boxOf,
+  complete: (given) => given.mode === 'keep' || boxOf(given),
   raster(input, given, context) {
+    if (given.mode === 'keep') return input;
     const box = boxOf(given);
+    if (given.mode === 'line' || given.mode === 'height') return line(input, box, given, context);
     if (given.mode === 'letterbox') return letterbox(input, box, given, context);
     if (given.mode === 'stretch') return resizeTo(input, box, given, context);
     const placed = (outer: Size, window: Size) =>

@@ -145,6 +145,6 @@ export function matchClasses(model: ModelClasses, context: Context): ClassMatchi
     return byPosition(background, classDecision("matched in the labels' order", 'shown', NO_BETTER_ORDER));
   throw new DataError([
     `the labels have ${counted(classes.length, 'class', 'classes')}, and the model has ${grouped(count)}, which it does not name. The labels' are ${some(classes)}.`,
-    "List all of the model's classes, in its order, in a file for --classes. If the labels' are its first classes, --label-offset 0 says so.",
+    "List all of the model's classes, in its order, in a file for --classes. If the labels' are its first classes, --label-offset 0 says so. If it gives embeddings, give --task embedding.",
   ]);
 }
