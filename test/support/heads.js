@@ -24,11 +24,11 @@ function binsFor(distance, bins) {
   return Array.from({ length: bins }, (_, bin) => 6 + Math.log(shares[bin] || 1e-7));
 }
 
-function boxValues({ box: coding, bins, yFirst, fractions, areActivated }, [x, y, width, height], place) {
+function boxValues({ box: coding, bins, yFirst, fractions, areActivated, offset = 0.5 }, [x, y, width, height], place) {
   const { stride, column, line, anchor } = place;
   const centre = [x + width / 2, y + height / 2];
   const inCell = [centre[0] / stride - column, centre[1] / stride - line];
-  const [pointX, pointY] = [column + 0.5, line + 0.5];
+  const [pointX, pointY] = [column + offset, line + offset];
   const distances = [
     pointX - x / stride,
     pointY - y / stride,
@@ -66,6 +66,7 @@ export function randomLayout(random) {
     box,
     classes: random.integer(2, 7),
     bins: box === 'bins' ? random.pick([8, 16]) : undefined,
+    offset: random.pick([0, 0.5]),
     yFirst: box === 'corners' && either(),
     fractions: isDecoded && either(),
     anchors: isAnchored ? YOLOV5_ANCHORS : undefined,

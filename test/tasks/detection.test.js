@@ -163,3 +163,14 @@ test('a missing result counts its objects as not found', async () => {
   const { metrics } = await scored([[sampleOf(), examples.yolox[0]], [sampleOf()]], labels);
   assertClose(metrics, { ar100: 0.5 });
 });
+
+test('one flock that is taken for another class is no swap of the classes', async () => {
+  const flock = (label, index, count) => {
+    const places = Array.from({ length: count }, (_, i) => 8 * i);
+    const rows = places.map((x) => [x + 3, 8, 6, 6, ...[0, 1, 2].map((k) => 0.9 * (k === index))]);
+    const boxes = places.map((x) => ({ label, box: [x, 5, 6, 6] }));
+    return [picture({ kind: 'boxes', boxes }, [64, 64]), table(turned(padded(84, ...rows)))];
+  };
+  const pairs = [flock(0, 1, 5), flock(1, 0, 3), ...new Array(8).fill(flock(2, 2, 8))];
+  assert.equal((await scored(pairs, labels)).refusal, undefined);
+});

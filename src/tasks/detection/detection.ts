@@ -104,7 +104,9 @@ export const detection: Task<DetectorSettings, Detection[]> = {
     function doubtOfHead(atChance: boolean): string | undefined {
       if (!settled.isUnconfirmed || context.model?.defect) return undefined;
       if (atChance) return unknownHead(firstOutputs, settled);
-      return (settled.hasGuessedAnchors ? boxCheck.anchorRefusal : undefined) ?? boxCheck.refusal;
+      return (
+        (settled.hasGuessedAnchors ? boxCheck.anchorRefusal(head.description?.box) : undefined) ?? boxCheck.refusal
+      );
     }
 
     function save(sample: Sample, detections: readonly Detection[], turn = 1): void {

@@ -40,8 +40,9 @@ export const proposalsOf = (preset: Preset, outputs: Outputs, hints: HeadHints):
       (each) => fitting({ ...each, description: { like: preset.name, ...each.description } }, outputs, hints) ?? [],
     );
 
-/** Exporters differ in how they write a decoded box and number a chosen class, and no shape shows that. */
+/** Exporters differ in where a cell's point lies, how they write a decoded box and how they number a class. No shape shows that. */
 function variantsOf(head: HeadDescription): HeadDescription[] {
+  if (['bins', 'distances', 'cell'].includes(head.box)) return [{ ...head, offset: head.offset ? 0 : 0.5 }];
   if (!isDecoded(head)) return [];
   const { yFirst: _, ids, ...plain } = head;
   const boxes = [{ box: 'corners' }, { box: 'corners', yFirst: true }, { box: 'centre' }] as const;
@@ -53,8 +54,8 @@ function variantsOf(head: HeadDescription): HeadDescription[] {
 
 /** What is left of a description without the choices that give the same boxes either way. */
 function essenceOf(head: HeadDescription) {
-  const { like: _, units, ...rest } = head;
-  return isDecoded(head) ? rest : { ...rest, units };
+  const { like: _, units, offset = 0, ...rest } = head;
+  return isDecoded(head) ? rest : { ...rest, units, offset };
 }
 
 export const withoutRepeats = <Each extends Proposal>(all: readonly Each[]): Each[] =>

@@ -84,7 +84,7 @@ export const yoloxCut: Preset = {
       })),
 };
 
-/** SCRFD, RTMDet and a cut YOLOv6 have this head too. */
+/** RTMDet and a cut YOLOv6 have this head too. */
 export const fcos: Preset = {
   name: 'fcos',
   form: 'four distances and the class scores for each cell of its grids',
@@ -93,6 +93,7 @@ export const fcos: Preset = {
   propose(outputs, hints) {
     const codings: BoxChoices[] = [
       { box: 'distances', offset: 0.5 },
+      { box: 'distances', offset: 0 },
       { box: 'distances', offset: 0.5, units: 'pixels' },
     ];
     return onGrids(outputs, hints, codings, [false, true])
@@ -102,6 +103,17 @@ export const fcos: Preset = {
 };
 
 const FACE_RULES = { score: 0.02, iou: 0.3, limit: 300 };
+
+export const scrfd: Preset = {
+  name: 'scrfd',
+  form: 'a score and four distances, twice for each cell of its grids',
+  rules: { ...FACE_RULES, iou: 0.4 },
+  fit: 'letterboxed at the top left',
+  propose: (outputs, hints) =>
+    onGrids(outputs, hints, [{ box: 'distances' }])
+      .filter(({ perCell, classes, outputs: parts }) => perCell && classes === 1 && parts.length > 1)
+      .map((description) => ({ description, isUsual: true })),
+};
 
 /** MediaPipe's detectors of faces and palms. */
 export const blazeface: Preset = {

@@ -1,5 +1,5 @@
 import type { Preset } from '../head.js';
-import { blazeface, boxesAndScores, fcos, nanodet, ultraface, yolov8Cut, yoloxCut } from './anchor-free.js';
+import { blazeface, boxesAndScores, fcos, nanodet, scrfd, ultraface, yolov8Cut, yoloxCut } from './anchor-free.js';
 import { fastestV2, ssdCut, yolov2, yolov3, yolov5Cut } from './anchored.js';
 import { deformableDetr, detr } from './detr.js';
 import { detectionOutput, endToEnd, hailo, paddle, rtDetr, yolov7 } from './listed.js';
@@ -33,6 +33,7 @@ export const presets: readonly Preset[] = [
   ultraface,
   boxesAndScores,
   blazeface,
+  scrfd,
   ssdCut,
   fcos,
 ];
