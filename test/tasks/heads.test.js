@@ -1,10 +1,14 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'node:test';
-import { inRepository, usageError } from '#test/cli.js';
+import sharp from 'sharp';
+import { parse } from 'yaml';
+import { inRepository, json, usageError } from '#test/cli.js';
 import { encode, objectsOf, randomLayout, SIDE, sampleWith, verified, YOLOV5_ANCHORS } from '#test/heads.js';
+import { onnxFile } from '#test/onnx.js';
 import { seeded } from '#test/random.js';
-import { file } from '#test/scratch.js';
+import { file, folder, newPath, text } from '#test/scratch.js';
 import { assertClose } from '#test/tasks.js';
 
 const namesFor = (count) => [...'abcdefgh'].slice(0, count);
@@ -256,4 +260,53 @@ test("a mistake in the user's decoder names its file", async () => {
     run('export default { decode: () => [{ box: [1, 2] }] }'),
     usageError(/own\.mjs must give .*0\.box/),
   );
+});
+
+/** Pictures with the same objects, and a cut YOLOv5 that always finds them. */
+async function cutModelWithPictures() {
+  const objects = objectsOf(seeded(2), 3);
+  const outputs = encode({ classes: 3, ...cutYolov5 }, objects);
+  const model = onnxFile({
+    inputs: { x: ['float32', [1, 3, SIDE, SIDE]] },
+    outputs: Object.fromEntries(outputs.map(({ shape }, i) => [`y${i}`, ['float32', [1, ...shape]]])),
+    nodes: [
+      ['ReduceMean', ['x'], 'mean'],
+      ['Mul', ['mean', 'tiny'], 'trace'],
+      ...outputs.map((_, i) => ['Add', [`w${i}`, 'trace'], `y${i}`]),
+    ],
+    weights: {
+      tiny: ['float32', [1], [1e-4]],
+      ...Object.fromEntries(outputs.map(({ shape, values }, i) => [`w${i}`, ['float32', [1, ...shape], values]])),
+    },
+  });
+  const ids = [1, 2, 3, 4];
+  const pictures = await Promise.all(
+    ids.map(async (id) => {
+      const create = { width: SIDE, height: SIDE, channels: 3, background: { r: 50 * id, g: 0, b: 0 } };
+      return [`${id}.png`, await sharp({ create }).png().toBuffer()];
+    }),
+  );
+  const labels = {
+    images: ids.map((id) => ({ id, file_name: `${id}.png` })),
+    categories: classes.map((name, i) => ({ id: i + 1, name })),
+    annotations: ids.flatMap((id) =>
+      objects.map(({ box, label }, i) => ({ id: 2 * id + i, image_id: id, category_id: label + 1, bbox: box })),
+    ),
+  };
+  return { model, input: folder(Object.fromEntries(pictures)), labels: file('labels.json', JSON.stringify(labels)) };
+}
+
+test('the search keeps its head with the dataset, for use without labels', async () => {
+  const given = await cutModelWithPictures();
+  const output = newPath();
+  const { decisions } = json('run', { ...given, output });
+  assert.match(decisions.find(({ subject }) => subject === 'head').choice, /^yolov5-cut/);
+  const { settings, predictions } = json('verify', output, { model: given.model, labels: 'none' });
+  assert.deepEqual([settings.head, predictions], ['yolov5-cut', 8]);
+});
+
+test('--save-pipeline writes the head that verifying a named pipeline found', async () => {
+  const savePipeline = join(folder(), 'saved.yaml');
+  json('run', 'yolo-letterbox', { ...(await cutModelWithPictures()), output: newPath(), verify: true, savePipeline });
+  assert.deepEqual(parse(text(savePipeline)).scoring.detection.found.anchors, YOLOV5_ANCHORS);
 });

@@ -1,12 +1,14 @@
 // From a call and its recipe to a job that the store and the workers can do.
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import type { ChosenRecipe } from '../../choose/request.js';
 import { listStamp } from '../../cluster/shard-records.js';
 import type { Inputs, RecipeRequest } from '../../inputs/inputs.js';
 import type { Demand } from '../../models/demand.js';
 import type { Plan } from '../../pipeline/plan/plan.js';
 import { contradiction } from '../../pipeline/plan/quantization.js';
 import { isSavedPipeline, pipelineText } from '../../pipeline/plan/save.js';
+import { type TaskSettings, withSettings } from '../../pipeline/recipe/pipeline.js';
 import type { Policy } from '../../store/change/change.js';
 import { checkOutsideJob, inputsOf } from '../../store/change/ownership.js';
 import { checkNames, checkTarget } from '../../store/change/preflight.js';
@@ -61,24 +63,35 @@ export async function planInputs(call: RunCall, request: RecipeRequest) {
 }
 
 /** Makes every choice, and every check that does not need the dataset's lock. It writes nothing. */
-export async function planJob(call: RunCall, output: string, request: RecipeRequest, choice?: object) {
+export async function planJob(
+  call: RunCall,
+  output: string,
+  request: RecipeRequest,
+  choice?: Pick<ChosenRecipe, 'scoring'>,
+) {
   const { overwrite, subset, shard, savePipeline, reads } = call.destination;
   const plannedAt = Date.now();
   const { selection, lists } = selectionOf(call.inputs);
   const { planned, warnings, warn } = await planInputs(call, request);
-  const { plan, demand, sources, strays, labelling } = planned;
+  const { demand, sources, strays, labelling } = planned;
+  const plan = { ...planned.plan, scoring: withSettings(planned.plan.scoring, choice?.scoring) };
   const consumer = consumerOf(call, plan, demand);
   const workspace = new Workspace(output, shard);
   const job = jobOf({ plan, consumer, subset, sources, labelling, workspace, warn });
   checkTarget(job);
   checkNames(job);
 
-  let save = () => {};
+  let save = (_shown?: TaskSettings) => {};
   if (savePipeline) {
     const flag = '--save-pipeline';
     checkOutsideJob(job, savePipeline, flag);
     const file = reserveFile(savePipeline, { flag, reads: inputsOf(job, reads), isOurs: isSavedPipeline });
-    save = () => file.write(pipelineText(plan, savePipeline));
+    const { readSettings } = await import('../../tasks/settings.js');
+    const own = readSettings(call.evaluation.set);
+    save = (shown) => {
+      const scoring = withSettings(withSettings(plan.scoring, shown), own);
+      file.write(pipelineText({ ...plan, scoring }, savePipeline));
+    };
   }
   const policy: Policy = { overwrite, reads, choice };
   const threads: ConvertOptions = { ...call.destination.threads, listedAt: call.inputs.madeAt };

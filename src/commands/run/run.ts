@@ -67,6 +67,8 @@ async function run(pipeline: PipelineGiven | undefined, options: RunOptions, ses
   const files = checkFileSizes(planned.job);
   if (verifying) {
     const verification = await verifyWritten(planned.job, verifying);
+    // With a named pipeline there was no search, so only now have the labels shown how the outputs are read.
+    if (verification.scoring && !choice?.scoring) planned.save(verification.scoring);
     return { ...result, checked: { files, inference: [verification] }, verification };
   }
   result.checked = { files, ...(await spotCheck(planned, model, sessions)) };

@@ -9,7 +9,7 @@ import type { Coding } from './heads/description.js';
 const ENOUGH = { all: 10, perAnchor: 8, most: 4000 };
 /** The sure boxes of even a weak detector overlap their objects by more than this in the median, also where the labels draw them otherwise. */
 const LEAST_OVERLAP = 0.5;
-/** The right anchors leave a few percent. An SSD's number of rows all but names its anchors, so it gets more room. */
+/** The right anchors leave a few percent. An SSD's number of rows all but names its anchors, so only a large bias of all its boxes counts. */
 const MOST_BIAS = { yolo: 1.12, ssd: 1.3 };
 const TIGHT = 0.75;
 
@@ -57,12 +57,14 @@ export class BoxCheck {
 
   /** A weak model's boxes are biased too, but only a wrong anchor's become tight when they are scaled. */
   anchorRefusal(coding: Coding | undefined): string | undefined {
-    for (const pairs of [this.#pairs, ...groupBy(this.#pairs, ({ anchor }) => anchor).values()]) {
+    const isSsd = coding === 'ssd';
+    const byAnchor = isSsd ? [] : groupBy(this.#pairs, ({ anchor }) => anchor).values();
+    for (const pairs of [this.#pairs, ...byAnchor]) {
       if (pairs.length < ENOUGH.perAnchor) continue;
       const across = biasOf(pairs, 2);
       const down = biasOf(pairs, 3);
       const isBiased = [across, down].some(
-        (factor) => Math.max(factor, 1 / factor) > MOST_BIAS[coding === 'ssd' ? 'ssd' : 'yolo'],
+        (factor) => Math.max(factor, 1 / factor) > MOST_BIAS[isSsd ? 'ssd' : 'yolo'],
       );
       if (isBiased && overlapOf(pairs, across, down) > Math.max(TIGHT, overlapOf(pairs)))
         return `no published anchors fit this model: with the best, ${pairs.length} boxes have ${percent(across, 0)} of their objects' width and ${percent(down, 0)} of their height.\n  ${OWN_ANCHORS}`;
