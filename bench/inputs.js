@@ -1,4 +1,4 @@
-// An input is { name, make(folder, { python, pictures, scale }) }. Cases that name the same input share it.
+// An input is { name, make(folder, { python, pictures, data, scale }) }. Cases that name the same input share it.
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
@@ -7,16 +7,19 @@ import { fileURLToPath } from 'node:url';
 /** A path from the benchmark's folder. */
 export const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 
-export const SHARED_PICTURES = here('../../shared/data/imagenet/images');
+export const SHARED_DATA = here('../../shared/data');
+export const SHARED_PICTURES = join(SHARED_DATA, 'imagenet/images');
 
-/** Fills a folder with links to the files of another, over and over. */
+/** Fills a folder with links to the files of another, over and over. Returns their names. */
 export function repeat(originals, count, folder) {
   mkdirSync(folder, { recursive: true });
   const names = readdirSync(originals).sort();
-  for (let i = 0; i < count; i++) {
-    const name = names[i % names.length];
-    symlinkSync(resolve(originals, name), join(folder, `${String(i).padStart(6, '0')}_${name}`));
-  }
+  return Array.from({ length: Math.ceil(count) }, (_, i) => {
+    const original = names[i % names.length];
+    const link = `${String(i).padStart(6, '0')}_${original}`;
+    symlinkSync(resolve(originals, original), join(folder, link));
+    return { link, original };
+  });
 }
 
 const generate = (python, ...words) => execFileSync(python, [here('make_inputs.py'), ...words.map(String)]);

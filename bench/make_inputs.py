@@ -17,9 +17,9 @@ def red_noise(length):
     return lfilter([1], [1, -0.98], random.normal(0, 30, length))
 
 
-def stations(folder, hours):
-    """Six stations' Steim-2 at 100 Hz, three components in a file."""
-    for station in range(6):
+def stations(folder, hours, count=6):
+    """Steim-2 at 100 Hz, with a station's three components in one file."""
+    for station in range(int(count)):
         with open(folder / f"XX.S{station}.mseed", "wb") as file:
             for component in "ENZ":
                 for hour in range(0, int(hours), 24):
@@ -28,6 +28,27 @@ def stations(folder, hours):
                     start = UTCDateTime(2024, 1, 1) + hour * 3600
                     trace = Trace(counts, {**codes, "sampling_rate": 100, "starttime": start})
                     trace.write(file, format="MSEED", encoding="STEIM2", reclen=4096)
+
+
+def days(folder, count):
+    stations(folder, 24, count)
+
+
+def rows(folder, count):
+    """A table of eight features and a target, and the linear model that the targets are scattered around."""
+    from onnx import TensorProto, helper, numpy_helper, save
+
+    features, weights = random.normal(size=(int(count), 8)), random.normal(size=(8, 1))
+    table = np.hstack([features, features @ weights + random.normal(size=(len(features), 1))])
+    np.savetxt(folder / "rows.csv", table, "%.4f", ",", header="a,b,c,d,e,f,g,h,target", comments="")
+    graph = helper.make_graph(
+        [helper.make_node("MatMul", ["x", "weights"], ["y"])],
+        "regressor",
+        [helper.make_tensor_value_info("x", TensorProto.FLOAT, ["batch", 8])],
+        [helper.make_tensor_value_info("y", TensorProto.FLOAT, ["batch", 1])],
+        [numpy_helper.from_array(weights.astype(np.float32), "weights")],
+    )
+    save(helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 13)]), folder / "model.onnx")
 
 
 def recordings(folder, seconds):
@@ -59,4 +80,5 @@ def pngs(folder, pictures):
 
 kind, target, *arguments = sys.argv[1:]
 Path(target).mkdir(exist_ok=True)
-{maker.__name__: maker for maker in (stations, recordings, stacks, photographs, pngs)}[kind](Path(target), *arguments)
+makers = (stations, days, rows, recordings, stacks, photographs, pngs)
+{maker.__name__: maker for maker in makers}[kind](Path(target), *arguments)

@@ -42,7 +42,10 @@ export async function measure([command, ...words]) {
   return { seconds, stdout, bytes: [...peaks.values()].reduce((a, b) => a + b, 0) };
 }
 
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+const median = (values) => {
+  const sorted = values.toSorted((a, b) => a - b);
+  return (sorted[(values.length - 1) >> 1] + sorted[values.length >> 1]) / 2;
+};
 
 export const medianSeconds = (runs) => median(runs.map(({ seconds }) => seconds));
 

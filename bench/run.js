@@ -1,11 +1,11 @@
 // Whole-process time and peak memory beside the peers, as Markdown tables. docs/performance.md has the method.
-import { existsSync, mkdtempSync, readdirSync } from 'node:fs';
+import { existsSync, mkdtempSync } from 'node:fs';
 import { availableParallelism, cpus, tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { findPython } from '../scripts/python.js';
 import { COLUMNS, compare } from './compare.js';
-import { here, SHARED_PICTURES } from './inputs.js';
+import { here, SHARED_DATA, SHARED_PICTURES } from './inputs.js';
 import { heading, remove } from './measure.js';
 import { measureOverhead } from './overhead.js';
 
@@ -15,6 +15,9 @@ const { values, positionals: only } = parseArgs({
   allowPositionals: true,
   options: {
     pictures: { type: 'string', default: SHARED_PICTURES },
+    data: { type: 'string', default: SHARED_DATA },
+    models: { type: 'string', multiple: true, default: [] },
+    seconds: { type: 'string', default: 'Infinity' },
     scale: { type: 'string', default: '1' },
     runs: { type: 'string', default: '3' },
     jobs: { type: 'string', default: String(availableParallelism()) },
@@ -23,12 +26,12 @@ const { values, positionals: only } = parseArgs({
   },
 });
 
-/** Every module in cases/ lists some. */
-async function loadCases() {
-  const order = (file) => ['signals.js', 'pictures.js'].indexOf(file);
-  const files = readdirSync(here('cases')).filter((file) => file.endsWith('.js'));
-  const modules = await Promise.all(files.sort((a, b) => order(b) - order(a)).map((file) => import(`./cases/${file}`)));
-  return modules.flatMap(({ cases }) => cases).map((each) => ({ name: each.pipeline, ...each }));
+/** The modules in cases/ whose rows make up each table. */
+const TABLES = { whole: ['whole'], conversion: ['pictures', 'signals', 'audio', 'detection'] };
+
+async function loadCases([table, files]) {
+  const modules = await Promise.all(files.map((file) => import(`./cases/${file}.js`)));
+  return modules.flatMap(({ cases }) => cases).map((each) => ({ name: each.pipeline, table, ...each }));
 }
 
 function refuse(message) {
@@ -36,23 +39,26 @@ function refuse(message) {
   process.exit(2);
 }
 
-const cases = await loadCases();
-const names = [...cases.map(({ name }) => name), OVERHEAD];
+const cases = (await Promise.all(Object.entries(TABLES).map(loadCases))).flat();
+const names = [...Object.keys(TABLES), ...cases.map(({ name }) => name), OVERHEAD];
 const python = findPython(['cv2', 'PIL', 'numpy', 'obspy']);
 if (!python) refuse('The peers need Python: run "npm run setup:python".');
 if (!existsSync(values.pictures)) refuse(`No pictures in ${values.pictures}: give --pictures <folder>.`);
 for (const name of only) if (!names.includes(name)) refuse(`There is no case ${name}. The cases: ${names.join(', ')}.`);
 
-const [scale, runs, jobs] = [values.scale, values.runs, values.jobs].map(Number);
-const options = { ...values, scale, runs, jobs, pythons: [python, ...values['extra-python']] };
+const numbers = Object.fromEntries(['scale', 'runs', 'seconds', 'jobs'].map((name) => [name, Number(values[name])]));
+const models = [...values.models, join(values.data, 'models')];
+const options = { ...values, ...numbers, models, pythons: [python, ...values['extra-python']] };
+// Both sides then run the same native LiteRT.
+process.env.VIRTUAL_ENV = dirname(dirname(python));
 const isWanted = (name) => only.length === 0 || only.includes(name);
-const wanted = cases.filter(({ name }) => isWanted(name));
+const wanted = cases.filter(({ name, table }) => isWanted(name) || isWanted(table));
 
-console.log(`${cpus()[0].model}, ${jobs} threads or processes, Node ${process.versions.node}, medians of ${runs}`);
+console.log(`${cpus()[0].model}, ${options.jobs} threads or processes, Node ${process.versions.node}`);
 const scratch = mkdtempSync(join(tmpdir(), 'tensorprep-bench-'));
 try {
-  if (wanted.length > 0) heading(...COLUMNS);
   for (const [i, each] of wanted.entries()) {
+    if (each.table !== wanted[i - 1]?.table) heading(...COLUMNS);
     // One case that fails does not cost the figures of the others.
     await compare(each, scratch, options).catch((error) => {
       console.error(`${each.name}: ${error.message}`);
