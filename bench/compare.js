@@ -40,7 +40,10 @@ function referenceOf({ figures, samples }, stdout, output, kept) {
   if (figures) {
     const result = JSON.parse(stdout);
     const ours = figures(result);
-    return { samples: samples ?? result.verification.samples, against: (printed) => compareFigures(ours, JSON.parse(printed.trim().split('\n').at(-1))) };
+    return {
+      samples: samples ?? result.verification.samples,
+      against: (printed) => compareFigures(ours, JSON.parse(printed.trim().split('\n').at(-1))),
+    };
   }
   renameSync(output, kept);
   const subset = JSON.parse(readFileSync(join(kept, 'manifest.json'))).subsets.val;
@@ -61,7 +64,8 @@ export async function compare(benchCase, scratch, { pythons, pictures, data, mod
   const { name, pipeline = [], places, command, tolerance } = benchCase;
   const [input, output, kept] = [benchCase.input.name, 'output', 'reference'].map((each) => join(scratch, each));
   const model = benchCase.model && models.map((folder) => join(folder, benchCase.model)).find(existsSync);
-  if (benchCase.model && !model) return console.error(`${name} is left out: no --models folder has ${benchCase.model}.`);
+  if (benchCase.model && !model)
+    return console.error(`${name} is left out: no --models folder has ${benchCase.model}.`);
   if (!existsSync(input)) {
     mkdirSync(input);
     await benchCase.input.make(input, { python: pythons[0], pictures, data, scale });
@@ -90,7 +94,10 @@ export async function compare(benchCase, scratch, { pythons, pictures, data, mod
 
   const ratioTo = (peer) => medianSeconds(peer.runs) / medianSeconds(us.runs);
   for (const [i, peer] of peers.entries()) {
-    const ours = i === 0 ? [`\`${name}\``, reference.samples.toLocaleString('en'), us.runs.length, cost(us.runs)] : ['', '', '', ''];
+    const ours =
+      i === 0
+        ? [`\`${name}\``, reference.samples.toLocaleString('en'), us.runs.length, cost(us.runs)]
+        : ['', '', '', ''];
     row(...ours, peer.label, cost(peer.runs), ratioTo(peer).toFixed(2), peer.verdict);
   }
   remove(output, kept);

@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { findPython } from '../scripts/python.js';
 import { COLUMNS, compare } from './compare.js';
-import { here, SHARED_DATA, SHARED_PICTURES } from './inputs.js';
+import { SHARED_DATA, SHARED_PICTURES } from './inputs.js';
 import { heading, remove } from './measure.js';
 import { measureOverhead } from './overhead.js';
 

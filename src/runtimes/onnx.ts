@@ -1,19 +1,21 @@
 import { readFileSync } from 'node:fs';
 import type * as Runtime from 'onnxruntime-web';
-import { DataError, messageOf } from '../errors.js';
+import { DataError, messageOf, UsageError } from '../errors.js';
 import type { Model } from '../models/model.js';
 import { bytesOf, isDType, type TensorData, viewAs } from '../tensor/dtype.js';
 import {
   type Backend,
   type Batch,
   inputsOf,
+  isCpu,
   type Runtime as ModelRuntime,
   type RuntimeOptions,
   type Session,
 } from './runtime.js';
 
-const SLOW_BACKEND_NOTE =
-  'onnxruntime-node is absent, so onnxruntime-web ran the model, more slowly; to get it: ONNXRUNTIME_NODE_INSTALL=skip npm install onnxruntime-node';
+const TO_INSTALL = 'to get it: ONNXRUNTIME_NODE_INSTALL=skip npm install onnxruntime-node';
+const SLOW_BACKEND_NOTE = `onnxruntime-node is absent, so onnxruntime-web ran the model, more slowly; ${TO_INSTALL}`;
+const NATIVE_ABSENT = `only onnxruntime-node has devices, and it is absent; ${TO_INSTALL}`;
 
 /**
  * The native binding misreads the Float16Array that Node 24 has (microsoft/onnxruntime#26791). The runtime looks for
@@ -41,14 +43,31 @@ async function loadRuntime(): Promise<{ runtime: typeof Runtime; backend: Backen
   return { runtime, backend: native };
 }
 
-async function open(model: Model, { threads }: RuntimeOptions): Promise<Session> {
+/** Only this provider is listed, so that the runtime fails where it cannot start it. */
+function providerFor(device: string, runtime: typeof Runtime, backend: Backend): string {
+  const provider = device.toLowerCase();
+  if (isCpu(provider)) return provider;
+  if (backend === 'onnxruntime-web') throw new UsageError(`--device ${device}: ${NATIVE_ABSENT}`);
+  const { listSupportedBackends } = runtime as typeof Runtime & { listSupportedBackends(): { name: string }[] };
+  const providers = listSupportedBackends().map(({ name }) => name);
+  if (providers.includes(provider)) return provider;
+  throw new UsageError([
+    `--device ${device}: ONNX Runtime has no such provider on this platform. It has ${providers.join(', ')}.`,
+    "For OpenVINO's devices, add --runtime openvino.",
+  ]);
+}
+
+async function open(model: Model, { device = 'cpu', threads }: RuntimeOptions): Promise<Session> {
   const { path } = model;
   const { runtime, backend } = await loadRuntime();
+  const provider = providerFor(device, runtime, backend);
+  const place = isCpu(device) ? '' : ` on ${device}`;
   const failed = (action: string) => (cause: unknown) => {
-    throw new DataError(`${backend} cannot ${action} ${path}: ${messageOf(cause)}`, { cause });
+    throw new DataError(`${backend} cannot ${action} ${path}${place}: ${messageOf(cause)}`, { cause });
   };
   // Threads that spin while they wait for work double the CPU time, and starve each other on a busy machine.
   const options = {
+    executionProviders: [provider],
     logSeverityLevel: 4,
     intraOpNumThreads: threads ?? 0,
     extra: { session: { intra_op: { allow_spinning: '0' } } },
@@ -92,8 +111,8 @@ async function open(model: Model, { threads }: RuntimeOptions): Promise<Session>
 
 export const onnxRuntime: ModelRuntime = {
   name: 'onnxruntime',
-  format: 'onnx',
-  hasDevices: false,
+  formats: ['onnx'],
+  hasDevices: true,
   obstacle: () => undefined,
   open,
 };

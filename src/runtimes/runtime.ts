@@ -3,13 +3,15 @@ import { DataError } from '../errors.js';
 import type { Model, Port } from '../models/model.js';
 import { elementCount, formatShape, formatSpec, type Tensor } from '../tensor/tensor.js';
 
-export type Backend = 'onnxruntime-node' | 'onnxruntime-web' | 'litert' | 'openvino';
+export type Backend = 'onnxruntime-node' | 'onnxruntime-web' | 'litert' | 'litert-native' | 'openvino';
 
 /** A model's whole input or output, with its batch axis. */
 export type Batch = Omit<Tensor, 'axes'>;
 
 export interface RuntimeOptions {
-  /** The device to run on. The default is CPU, and only OpenVINO has others. */
+  /** The runtime's name, where several can run the model. */
+  runtime?: string;
+  /** The device to run on, by the runtime's name for it. The default is the CPU. */
   device?: string;
   /** How many threads one run may use on the CPU. By default the runtime chooses. */
   threads?: number;
@@ -32,14 +34,18 @@ export interface Session {
 
 export interface Runtime {
   name: string;
-  /** The format of the models that it runs. */
-  format: Model['format'];
+  /** The formats of the models that it runs. */
+  formats: readonly Model['format'][];
   /** Whether it can run on other devices than the CPU. */
   hasDevices: boolean;
+  /** The user has pointed to it, so no other may stand in. */
+  isAskedFor?(): boolean;
   /** One line that says what stands in the way of running this model, and what to do. It loads nothing heavy. */
   obstacle(model: Model): string | undefined;
   open(model: Model, options: RuntimeOptions): Promise<Session>;
 }
+
+export const isCpu = (device = 'cpu'): boolean => device.toLowerCase() === 'cpu';
 
 /** Whether an optional package is there, without loading it. */
 export function isInstalled(specifier: string): boolean {

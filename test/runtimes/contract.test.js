@@ -5,10 +5,11 @@ import { describe, test } from 'node:test';
 import { readModel } from '#dist/models/index.js';
 import { open, runtimes, whyNotRunnable } from '#dist/runtimes/index.js';
 import { dataError, usageError } from '#test/cli.js';
+import { needsNativeLiteRt } from '#test/native.js';
 import { needsOpenVino } from '#test/openvino.js';
 import { MEAN, twins } from '#test/twins.js';
 
-const needed = { openvino: needsOpenVino() };
+const needed = { openvino: needsOpenVino(), 'litert-native': needsNativeLiteRt() };
 
 function inputsFor(shape, start = 0) {
   const length = shape.reduce((a, b) => a * b);
@@ -34,12 +35,14 @@ async function session(context, path, options) {
   return opened;
 }
 
-for (const { name, format, hasDevices } of runtimes) {
-  describe(name, needed[format], () => {
+const pairs = runtimes.flatMap((each) => each.formats.map((format) => ({ ...each, format })));
+
+for (const { name: runtime, format, hasDevices } of pairs) {
+  describe(`${runtime} with ${format}`, needed[runtime], () => {
     test('takes inputs by name, and gives the outputs in the order of the model', async (context) => {
       const path = twins([2, 4, 3])[format]();
       assert.equal(whyNotRunnable(readModel(path)), undefined);
-      const { run, backend } = await session(context, path, { device: 'cpu' });
+      const { run, backend } = await session(context, path, { runtime, device: 'cpu' });
       const inputs = inputsFor([2, 4, 3]);
       assert.deepEqual([...(await run(inputs))], [...expectedFor(inputs)]);
       assert.deepEqual(inputs, inputsFor([2, 4, 3]));
@@ -47,13 +50,13 @@ for (const { name, format, hasDevices } of runtimes) {
     });
 
     test('takes any size of a dynamic batch, and calls that overlap keep their own outputs', async (context) => {
-      const { run } = await session(context, twins([null, 2, 3])[format]());
+      const { run } = await session(context, twins([null, 2, 3])[format](), { runtime });
       const calls = [3, 1, 3, 5].map((count, i) => inputsFor([count, 2, 3], 100 * i));
       assert.deepEqual(await Promise.all(calls.map(run)), calls.map(expectedFor));
     });
 
     test('refuses inputs that do not fit, and still works afterwards', async (context) => {
-      const { run } = await session(context, twins([1, 3])[format]());
+      const { run } = await session(context, twins([1, 3])[format](), { runtime });
       const good = inputsFor([1, 3]);
       await assert.rejects(run(inputsFor([1, 6])), dataError(/takes float32 \[1,3\], and was given float32 \[1,6\]/));
       await assert.rejects(run({ x: good.x }), dataError(/"other" .* was given nothing/));
@@ -66,14 +69,14 @@ for (const { name, format, hasDevices } of runtimes) {
       const path = twins([1, 3])[format]();
       const model = readModel(path);
       writeFileSync(path, readFileSync(path).subarray(0, 60));
-      await assert.rejects(open(model), dataError(/^\S+ cannot load \S+model\.\w+[^\n]*$/));
+      await assert.rejects(open(model, { runtime }), dataError(/^\S+ cannot load \S+model\.\w+[^\n]*$/));
     });
 
     test('names a device that it does not have', async () => {
       const refusal = hasDevices
-        ? dataError(/on TOASTER: .*TOASTER/)
+        ? { message: /(on|--device) TOASTER: / }
         : usageError(/--device TOASTER: .* only on the CPU/);
-      await assert.rejects(open(readModel(twins([1, 3])[format]()), { device: 'TOASTER' }), refusal);
+      await assert.rejects(open(readModel(twins([1, 3])[format]()), { runtime, device: 'TOASTER' }), refusal);
     });
   });
 }
@@ -82,4 +85,9 @@ test('a model that no runtime takes is explained', async () => {
   const model = readModel(twins([1, 3]).om());
   assert.match(whyNotRunnable(model), /runs only on its own device/);
   await assert.rejects(open(model), usageError(/tensorprep check/));
+});
+
+test('a runtime that does not take the format is refused, with those that do', async () => {
+  const opening = open(readModel(twins([1, 3]).onnx()), { runtime: 'litert' });
+  await assert.rejects(opening, usageError(/--runtime litert does not run .* Valid: onnxruntime, openvino/));
 });

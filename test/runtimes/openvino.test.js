@@ -5,7 +5,7 @@ import { test } from 'node:test';
 import { createTransform, prepare, verify } from '#dist/index.js';
 import { readModel } from '#dist/models/index.js';
 import { open, whyNotRunnable } from '#dist/runtimes/index.js';
-import { findOpenVino } from '#dist/runtimes/openvino-library.js';
+import { findOpenVino } from '#dist/runtimes/openvino/library.js';
 import { fromNumbers } from '#dist/tensor/dtype.js';
 import { needsSharedData, shared, usageError } from '#test/cli.js';
 import { irFile, needsOpenVino } from '#test/openvino.js';

@@ -1,19 +1,13 @@
-import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
-import { findOpenVino } from '#dist/runtimes/openvino-library.js';
+import { findOpenVino } from '#dist/runtimes/openvino/library.js';
 import { bytesOf, fromNumbers } from '#dist/tensor/dtype.js';
-import { findPython } from '../../scripts/python.js';
-import { inRepository, isFull, needs } from './cli.js';
+import { needs } from './cli.js';
+import { activatePython } from './native.js';
 import { folder } from './scratch.js';
 
 /** Test options for running an IR. Where no OpenVINO is active, that of the tests' Python is made so. */
 export function needsOpenVino() {
-  const python = isFull && !findOpenVino() && findPython(['openvino']);
-  if (python) {
-    process.env.VIRTUAL_ENV = process.env.TENSORPREP_PYTHON
-      ? execFileSync(python, ['-c', 'import sys; print(sys.prefix, end="")'], { encoding: 'utf8' })
-      : inRepository('.venv');
-  }
+  if (!findOpenVino()) activatePython('openvino');
   return needs(findOpenVino(), 'needs OpenVINO: npm run setup:python');
 }
 

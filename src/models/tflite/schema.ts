@@ -48,6 +48,7 @@ const OPERATORS: Record<number, string> = {
   114: 'QuantizeLinear',
 };
 
+const FLOAT_TYPES = [0, 1, 10, 18];
 const ASSIGN_VARIABLE = 144;
 
 export const typeOf = (tensor: FlatTable): DType | (string & {}) => TYPES[tensor.byte(TENSOR.type)] ?? 'unknown';
@@ -165,9 +166,17 @@ export class TfliteFile implements Graph {
     });
   }
 
+  #allTensors(): FlatTable[] {
+    return this.model.tables(MODEL.subgraphs).flatMap((subgraph) => subgraph.tables(SUBGRAPH.tensors));
+  }
+
+  hasFloats(): boolean {
+    return this.#allTensors().some((tensor) => FLOAT_TYPES.includes(tensor.byte(TENSOR.type)));
+  }
+
   /** Whether one run leaves something behind for the next. */
   keepsState(): boolean {
-    const tensors = this.model.tables(MODEL.subgraphs).flatMap((subgraph) => subgraph.tables(SUBGRAPH.tensors));
+    const tensors = this.#allTensors();
     const codes = this.model.tables(MODEL.operatorCodes).map(builtInCode);
     return codes.includes(ASSIGN_VARIABLE) || tensors.some((tensor) => tensor.byte(TENSOR.variable));
   }

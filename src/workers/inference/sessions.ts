@@ -1,8 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { sum } from '../../lists.js';
-import type { GivenModel } from '../../models/demand.js';
 import type { Model } from '../../models/model.js';
-import { isCpu, open, type Session } from '../../runtimes/index.js';
+import { isCpu, open, type RuntimeOptions, type Session } from '../../runtimes/index.js';
 import { sizeAt } from '../../store/files/paths.js';
 import { clamp } from '../../tensor/rounding.js';
 import { SessionPool } from './session-pool.js';
@@ -24,10 +23,10 @@ export function shareCores(modelBytes: number, cores: number, jobs: number): { s
   return { sessions: clamp(Math.floor(jobs / threads), 1, affordable), threads };
 }
 
-async function openPool(model: Model, device: string | undefined, jobs: number): Promise<Session> {
-  if (!isCpu(device)) return open(model, { device });
+async function openPool(model: Model, chosen: RuntimeOptions, jobs: number): Promise<Session> {
+  if (!isCpu(chosen.device)) return open(model, chosen);
   const { sessions: size, threads } = shareCores(bytesOfModel(model), availableParallelism(), jobs);
-  const options = { device, threads };
+  const options = { ...chosen, threads };
   const bytesBefore = process.memoryUsage.rss();
   const session = await open(model, options);
   return size > 1 ? new SessionPool(session, { model, options, size, bytesBefore }) : session;
@@ -39,8 +38,8 @@ export class Sessions {
 
   constructor(private readonly jobs = availableParallelism()) {}
 
-  async open({ model, device }: Pick<GivenModel, 'device'> & { model: Model }): Promise<Session> {
-    const session = this.#loaded.get(model) ?? (await openPool(model, device, this.jobs));
+  async open({ model, runtime, device }: Omit<RuntimeOptions, 'threads'> & { model: Model }): Promise<Session> {
+    const session = this.#loaded.get(model) ?? (await openPool(model, { runtime, device }, this.jobs));
     this.#loaded.set(model, session);
     return session;
   }

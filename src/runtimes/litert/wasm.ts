@@ -1,12 +1,11 @@
 // One TFLite file, compiled by LiteRT's WebAssembly module.
-import { itemAt } from '../lists.js';
-import { TfliteFile } from '../models/tflite/schema.js';
-import { type LiteRt, listOf, startLiteRt } from './litert-module.js';
+import { itemAt } from '../../lists.js';
+import { TfliteFile } from '../../models/tflite/schema.js';
+import { isInstalled, type Runtime } from '../runtime.js';
+import { type LiteRtProgram, openLiteRt, unrankedOutput } from './session.js';
+import { LITERT_SCRIPT, type LiteRt, listOf, startLiteRt } from './wasm-module.js';
 
 const OPTIONS = { accelerator: 'wasm', cpuOptions: { numThreads: 1 }, gpuOptions: {}, webNNOptions: {} };
-
-/** Turns the inputs' bytes into the outputs', each by its place in the model. An input that is left out is zeros. */
-export type LiteRtProgram = (inputs: readonly Uint8Array[]) => Promise<Map<number, Uint8Array>>;
 
 /** The loader refuses what a fused LSTM needs. The interpreter, which reads the same memory later, runs it. */
 function loadWithStateHidden(liteRt: LiteRt, environment: Parameters<LiteRt['loadModel']>[0], file: Uint8Array) {
@@ -20,10 +19,10 @@ function loadWithStateHidden(liteRt: LiteRt, environment: Parameters<LiteRt['loa
   return loaded;
 }
 
-/** `file` comes from `models/tflite/rewrite.ts`. A failure throws LiteRT's reason. */
-export async function compileProgram(file: Uint8Array): Promise<LiteRtProgram> {
+async function compileProgram(file: Uint8Array): Promise<LiteRtProgram> {
+  const parsed = new TfliteFile(file);
   const errors: string[] = [];
-  const liteRt = await startLiteRt((line) => {
+  const liteRt = await startLiteRt(parsed.hasFloats(), (line) => {
     if (line.startsWith('ERROR: ')) errors.push(line.replace(/^ERROR: (\[\S+\] )?/, ''));
   });
   /** What LiteRT throws names a line of its own source, and a failed run throws nothing. The reason is in its log. */
@@ -40,7 +39,7 @@ export async function compileProgram(file: Uint8Array): Promise<LiteRtProgram> {
   const loaded = await withLoggedReason(() => loadWithStateHidden(liteRt, environment, file));
   const compile = () => withLoggedReason(() => liteRt.compileModel(environment, loaded, OPTIONS));
   let compiled = await compile();
-  const keepsState = new TfliteFile(file).keepsState();
+  const keepsState = parsed.keepsState();
   let isUsed = false;
 
   const signature = loaded.getSignature(0);
@@ -54,7 +53,7 @@ export async function compileProgram(file: Uint8Array): Promise<LiteRtProgram> {
   const buffers = inputs.map(({ buffer }) => buffer);
 
   const { READ, WRITE } = liteRt.LiteRtTensorBufferLockMode;
-  return async (given) => {
+  const run: LiteRtProgram['run'] = async (given) => {
     // No sample may depend on the one before it, and compiling anew is the only reset that this build has.
     if (keepsState && isUsed) {
       compiled.delete();
@@ -76,4 +75,16 @@ export async function compileProgram(file: Uint8Array): Promise<LiteRtProgram> {
     if (errors.length > 0) throw new Error(errors.join('\n'));
     return outputs;
   };
+  return { run };
 }
+
+export const liteRt: Runtime = {
+  name: 'litert',
+  formats: ['tflite'],
+  hasDevices: false,
+  obstacle: (model) =>
+    isInstalled(LITERT_SCRIPT)
+      ? unrankedOutput(model)
+      : 'running a TFLite model needs LiteRT: npm install @litertjs/core@2.5.3',
+  open: (model) => openLiteRt(model, 'litert', compileProgram),
+};

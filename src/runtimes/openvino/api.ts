@@ -1,14 +1,5 @@
-// The functions of OpenVINO's C API that inference needs. koffi calls them without any compiled code of ours.
-import { createRequire } from 'node:module';
-
-/** The part of koffi that is used. It is an optional package, so its own types may be absent. */
-interface Koffi {
-  load(path: string): { func(name: string, result: string, parameters: unknown[]): (...values: unknown[]) => unknown };
-  struct(members: Record<string, string>): unknown;
-  pointer(type: unknown): unknown;
-  out(type: unknown): unknown;
-  view(pointer: unknown, length: number): ArrayBuffer;
-}
+// The functions of OpenVINO's C API that inference needs.
+import { bindLibrary } from '../native.js';
 
 /** OpenVINO puts the lines of its own source before the reason. */
 const reasonIn = (message: string) =>
@@ -19,28 +10,15 @@ const reasonIn = (message: string) =>
 
 /** A function that fails throws OpenVINO's own reason. */
 export function bindOpenVino(path: string) {
-  const koffi: Koffi = createRequire(import.meta.url)('koffi');
-  const library = koffi.load(path);
-  const lastError = library.func('ov_get_last_err_msg', 'str', []);
-  const checked = (name: string, ...parameters: unknown[]) => {
-    const call = library.func(`ov_${name}`, 'int', parameters);
-    return (...values: unknown[]) => {
-      const status = call(...values);
-      if (status !== 0) throw new Error(reasonIn(String(lastError() ?? `status ${status}`)));
-    };
-  };
-  /** For a function that gives its result through a last parameter. */
-  const giving = (type: unknown, name: string, ...parameters: unknown[]) => {
-    const call = checked(name, ...parameters, koffi.out(koffi.pointer(type)));
-    return (...values: unknown[]): unknown => {
-      const result = [null];
-      call(...values, result);
-      return result[0];
-    };
-  };
+  const { koffi, func, checked, giving } = bindLibrary(
+    path,
+    'ov_',
+    (status): Error => new Error(reasonIn(String(lastError() ?? `status ${status}`))),
+  );
+  const lastError = func('get_last_err_msg', 'str');
   const shapeType = koffi.struct({ rank: 'int64_t', dims: 'void *' });
   const getShape = checked('tensor_get_shape', 'void *', koffi.out(koffi.pointer(shapeType)));
-  const freeShape = library.func('ov_shape_free', 'int', [koffi.pointer(shapeType)]);
+  const freeShape = func('shape_free', 'int', koffi.pointer(shapeType));
   const setShape = checked('tensor_set_shape', 'void *', shapeType);
   const byteSize = giving('size_t', 'tensor_get_byte_size', 'void *');
   const address = giving('void *', 'tensor_data', 'void *');
@@ -53,7 +31,7 @@ export function bindOpenVino(path: string) {
     koffi.out('void **'),
     '...',
   );
-  const free = (kind: string) => library.func(`ov_${kind}_free`, 'void', ['void *']);
+  const free = (kind: string) => func(`${kind}_free`, 'void', 'void *');
   return {
     createCore: giving('void *', 'core_create'),
     compile(core: unknown, model: string, device: string, properties: string[]): unknown {

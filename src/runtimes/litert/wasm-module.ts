@@ -7,6 +7,14 @@ import { compileFunction } from 'node:vm';
 
 /** The "compat" build does without relaxed SIMD, which Node 20 lacks. */
 export const LITERT_SCRIPT = '@litertjs/core/wasm/litert_wasm_compat_internal.js';
+const RELAXED_SCRIPT = '@litertjs/core/wasm/litert_wasm_internal.js';
+
+/** A module whose one function calls i8x16.relaxed_swizzle. */
+const RELAXED_PROBE = '0061736d010000000105016000017b030201000a0f010d004100fd0f4100fd0ffd80020b';
+
+/** Relaxed SIMD may fuse a multiplication with an addition, which changes floats, so only models without any get it. */
+const scriptFor = (hasFloats: boolean) =>
+  !hasFloats && WebAssembly.validate(Buffer.from(RELAXED_PROBE, 'hex')) ? RELAXED_SCRIPT : LITERT_SCRIPT;
 
 /** An object in the module's memory, which is not collected. */
 interface Handle {
@@ -53,8 +61,8 @@ export interface LiteRt {
 }
 
 /** A new instance with a memory of its own, so that a model that breaks it harms no other. */
-export function startLiteRt(log: (line: string) => void): Promise<LiteRt> {
-  const path = createRequire(import.meta.url).resolve(LITERT_SCRIPT);
+export function startLiteRt(hasFloats: boolean, log: (line: string) => void): Promise<LiteRt> {
+  const path = createRequire(import.meta.url).resolve(scriptFor(hasFloats));
   // It is a CommonJS script inside an ES module package, so Node would load it neither way.
   const script = compileFunction(
     `${readFileSync(path, 'utf8')}\nreturn ModuleFactory;`,

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
-import { DataError, messageOf } from '../errors.js';
-import type { Model, Port } from '../models/model.js';
-import { bytesOf, type DType, fromNumbers, isDType, sizeOf, toNumbers, viewAs } from '../tensor/dtype.js';
-import { elementCount } from '../tensor/tensor.js';
-import { bindOpenVino } from './openvino-api.js';
-import { findOpenVino } from './openvino-library.js';
-import { type Batch, inputsOf, isInstalled, type Runtime, type RuntimeOptions, type Session } from './runtime.js';
+import { DataError, messageOf } from '../../errors.js';
+import type { Model, Port } from '../../models/model.js';
+import { bytesOf, type DType, fromNumbers, isDType, sizeOf, toNumbers, viewAs } from '../../tensor/dtype.js';
+import { elementCount } from '../../tensor/tensor.js';
+import { type Batch, inputsOf, isInstalled, type Runtime, type RuntimeOptions, type Session } from '../runtime.js';
+import { bindOpenVino } from './api.js';
+import { findOpenVino } from './library.js';
 
 const OLDEST_IR = 10;
 
@@ -102,19 +102,19 @@ async function open(model: Model, { device = 'CPU', threads }: RuntimeOptions): 
 
 export const openVino: Runtime = {
   name: 'openvino',
-  format: 'openvino',
+  formats: ['openvino', 'onnx'],
   hasDevices: true,
-  obstacle({ version = OLDEST_IR, weights }) {
-    if (version < OLDEST_IR) {
+  obstacle({ format, version = OLDEST_IR, weights }) {
+    if (format === 'openvino' && version < OLDEST_IR) {
       return `inference needs an ONNX model or a newer IR: this one has version ${version}, and OpenVINO reads ${OLDEST_IR} and later`;
     }
     if (weights && !existsSync(weights)) return `running the IR needs its weights, and ${weights} does not exist`;
-    if (!isInstalled('koffi')) return 'running an IR needs the package koffi: npm install koffi';
+    if (!isInstalled('koffi')) return 'OpenVINO needs the package koffi: npm install koffi';
     if (findOpenVino()) return undefined;
     const named = process.env.TENSORPREP_OPENVINO;
     return named
       ? `TENSORPREP_OPENVINO names ${named}, which holds no openvino_c library: "pip install openvino" puts it in openvino/libs`
-      : 'running an IR needs OpenVINO: "pip install openvino" in an active virtual environment, or set TENSORPREP_OPENVINO to the folder of its C library';
+      : 'running this model needs OpenVINO: "pip install openvino" in an active virtual environment, or set TENSORPREP_OPENVINO to the folder of its C library';
   },
   open,
 };
