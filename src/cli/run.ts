@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
 import type { PrepareResult, RunOptions, UnsavedResult } from '../commands/run/options.js';
+import { untilInterrupted } from './interruption.js';
 import { addOptions, example, RUN_OPTIONS } from './options.js';
 import { progressBar } from './progress.js';
 import { type Printing, printFailure, printProblems, printResult, printWarnings } from './terminal.js';
@@ -15,36 +16,21 @@ export async function prepareInTerminal(
     import('../workers/scheduler.js'),
     progressBar(),
   ]);
-  const interruption = new AbortController();
-  const interrupt = (signal: string) => interruption.abort(signal);
-  process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
+  const work = (signal: AbortSignal) =>
+    runCall(pipeline, { ...options, signal, onProgress: bar.update }).finally(bar.stop);
   try {
-    const result = await runCall(pipeline, {
-      ...options,
-      signal: interruption.signal,
-      onProgress: bar.update,
-    }).finally(bar.stop);
+    const result = await untilInterrupted(work, { ...options, resumes: Boolean(options.output) });
+    if (!result) return undefined;
     printWarnings([
       ...result.failures.map(({ source, reason }) => `left out ${source}: ${reason}`),
       ...new Set([...result.warnings, ...(result.verification?.warnings ?? [])]),
     ]);
     return result;
   } catch (error) {
-    if (interruption.signal.aborted) {
-      printFailure(
-        new Error(`interrupted.${options.output ? ' The same command goes on where it stopped.' : ''}`),
-        options.json,
-      );
-      process.exitCode = interruption.signal.reason === 'SIGINT' ? 130 : 143;
-    } else if (error instanceof FailedSamplesError) {
-      const { written, failures } = error.converted;
-      printFailure(error, options.json, { written, failed: failures.length, failures });
-    } else {
-      throw error;
-    }
+    if (!(error instanceof FailedSamplesError)) throw error;
+    const { written, failures } = error.converted;
+    printFailure(error, options.json, { written, failed: failures.length, failures });
     return undefined;
-  } finally {
-    process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
   }
 }
 

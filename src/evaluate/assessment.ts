@@ -15,6 +15,8 @@ import { missedGoals, requireLabels } from './goals.js';
 export interface Assessed extends Details, Omit<Score, 'details' | 'refusal' | 'luck'> {
   samples: number;
   against?: Against;
+  /** The samples about which a device and the host decide differently. */
+  disagreements?: { name: string; device: string; host: string }[];
   /** Why it failed, such as NaN, a constant output or a missed threshold. Empty where it passed. */
   problems: string[];
 }
@@ -28,8 +30,9 @@ export interface Assessing extends Destination {
   /** The dataset's float or quantised form of the same samples. It must meet the goals too. */
   otherPrecision?: OutputSource;
   against?: OutputSource;
-  /** `disputed` is the result of `against`, where that decides otherwise. */
-  onSample?(own: Evaluated, disputed: Evaluated | undefined): void;
+  /** `main` is a device's, so each sample on which `against` decides otherwise is listed. */
+  listsDisagreements?: boolean;
+  onSample?(own: Evaluated): void;
 }
 
 export async function assess(
@@ -51,10 +54,14 @@ export async function assess(
 
   try {
     let samples = 0;
+    const disagreements: Assessed['disagreements'] = against && assessing.listsDisagreements ? [] : undefined;
     for await (const round of evaluate([{ source: assessing.main, scoring }, ...baselines])) {
       const own = itemAt(round, 0);
       const differs = baselines.map(({ agreement }, i) => agreement.add(own, itemAt(round, i + 1)));
-      assessing.onSample?.(own, against && differs.at(-1) ? round.at(-1) : undefined);
+      const disputed = differs.at(-1) && round.at(-1)?.judgement;
+      if (own.judgement && disputed)
+        disagreements?.push({ name: own.sample.name, device: own.judgement.describe(), host: disputed.describe() });
+      assessing.onSample?.(own);
       samples++;
     }
     const { details, warnings, refusal, luck: _, ...score } = scoring.finish();
@@ -72,6 +79,7 @@ export async function assess(
       summary: [...decisionLines(read), ...score.summary],
       otherPrecision: other,
       against: against?.agreement.finish(),
+      disagreements,
       problems: said(missed),
       warnings: said([
         ...warnings,

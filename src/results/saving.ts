@@ -24,12 +24,21 @@ export interface ResultsNote {
   model: string;
 }
 
+/** A runner's bare results are kept as they are. */
+export const RESULT_EXTENSIONS = ['.npy', '.bin'];
+
 /** An output's name as that of a folder. */
 export const folderNameOf = (output: string): string => output.replace(/[^\w-]/g, '_');
 
 /** Writes `<name>.npy`, without the batch axis. Where the model has several outputs, each has its own folder. */
 export function resultsWriter(path: string, { reads, names }: Destination, note?: ResultsNote) {
-  const folder = reserveFolder(path, { flag: '--save-results', reads, extension: '.npy', names: names(), note });
+  const folder = reserveFolder(path, {
+    flag: '--save-results',
+    reads,
+    extension: RESULT_EXTENSIONS,
+    names: names(),
+    note,
+  });
   return {
     warnings: folder.warnings,
     write(sample: string, outputs: RawOutputs): void {

@@ -33,12 +33,14 @@ export interface FileReservation extends Reservation {
 }
 
 export interface FolderReservation extends Reservation {
-  /** The extension of the files to be written, such as `.npy`. */
-  extension: string;
+  /** The extension of the files to be written, such as `.npy`, or each that they may have. */
+  extension: string | readonly string[];
   /** Their names without the extension, or a folder that may come first. Read only if the folder has such files. */
   names: Iterable<string>;
   /** Where the results come from. `noteOf` gives it back. */
   note?: object;
+  /** Keeps the results of earlier runs, to add to them. */
+  continues?: boolean;
 }
 
 function isSameFile(a: string, b: string): boolean {
@@ -147,20 +149,24 @@ export function reserveFile(path: string, { flag, reads, isOurs, sameAs, overwri
 export interface ReservedFolder {
   /** Writes a file, by its path below the folder. The first call removes the results of earlier runs. */
   write(file: string, content: string | Uint8Array): void;
+  /** The files that have been written, and those of earlier runs that stay. */
+  files: ReadonlySet<string>;
   /** Names any files of other origin that could be mistaken for results. */
   warnings: string[];
 }
 
 export function reserveFolder(
   path: string,
-  { flag, reads, extension, names, note }: FolderReservation,
+  { flag, reads, extension, names, note, continues }: FolderReservation,
 ): ReservedFolder {
   const folder = checkPlace(path, flag);
   if (existsSync(folder) && !statSync(folder).isDirectory())
     throw new UsageError(`${flag} ${path} is a file; a folder is needed.`);
   const ledger = new Ledger(folder);
   const isListed = ledger.read();
-  const present = existsSync(folder) ? [...filesBelow(folder)].filter((file) => file.endsWith(extension)) : [];
+  const extensions = [extension].flat();
+  const isResult = (file: string) => extensions.some((each) => file.endsWith(each));
+  const present = existsSync(folder) ? [...filesBelow(folder)].filter(isResult) : [];
   const earlier = new Set(present.filter((file) => isListed(file, join(folder, file))));
   const foreign = present.filter((file) => !earlier.has(file));
 
@@ -177,22 +183,23 @@ export function reserveFolder(
       `${holds(files)}, under names that the results need.`,
       'Move them away, or choose another folder.',
     ]);
-  const needed = new Set(foreign.length > 0 ? Array.from(names, (name) => name + extension) : []);
+  const needed = new Set(foreign.length > 0 ? [...names].flatMap((name) => extensions.map((each) => name + each)) : []);
   const inTheWay = foreign.filter((file) => needed.has(file) || needed.has(file.slice(file.indexOf('/') + 1)));
   if (inTheWay.length > 0) throw refuse(inTheWay);
 
-  const written = new Set<string>();
+  const written = new Set(continues ? earlier : []);
   let cleared = false;
   return {
+    files: written,
     warnings: foreign.length > 0 ? [`${holds(foreign)}; they are left alone.`] : [],
     write(file, content) {
       const place = join(folder, file);
       if (!isInside(folder, place)) throw new DataError(`the sample name ${file} leads out of ${path}.`);
       if (!cleared) {
-        for (const old of replaced) rmSync(old, { force: true });
+        for (const old of continues ? [] : replaced) rmSync(old, { force: true });
         makeFolder(folder);
         clearDrafts(folder, '');
-        ledger.start(note);
+        if (!continues) ledger.start(note);
         cleared = true;
       }
       if (!written.has(file) && existsSync(place)) throw refuse([file]);

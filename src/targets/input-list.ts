@@ -6,7 +6,7 @@ import { type Companion, type Dataset, type DatasetOutput, feedsOf, type ListedS
 
 const MAIN_SUBSET = 'val';
 
-const nameFor = (subset: string, name: string) => (subset === MAIN_SUBSET ? name : `${subset}_${name}`);
+export const nameFor = (subset: string, name: string) => (subset === MAIN_SUBSET ? name : `${subset}_${name}`);
 
 /** The subset's own list. */
 export const listPath = ({ folder, subset }: Dataset, name: string): string => join(folder, nameFor(subset, name));

@@ -78,6 +78,7 @@ export const mlperf: Target<'mlperf'> = {
   // The calibrator of NVIDIA's detector takes a whole line of its map for a name. That is a fact about one
   // benchmark of this harness and about no task's abilities, so the task is named.
   omitsLabels: ({ subset, tasks }) => subset === 'cal' && tasks.includes('detection'),
+  readsMap: true,
   refuseHeader,
   audit,
   usage: ({ map, outputs }) => `--map_path ${shellWord(map)} --tensor_path ${shellWord(outputs[0].folder)}`,

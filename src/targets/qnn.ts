@@ -1,7 +1,7 @@
 import { stemOf } from '../formats/file-name.js';
 import { shellWord } from '../wording.js';
 import { headerless, readHeaderless } from './encodings.js';
-import { listedOutputs, listPath, listsOf, refuseSpaceInFolder, refuseSpaceInName } from './input-list.js';
+import { listedOutputs, listPath, listsOf, nameFor, refuseSpaceInFolder, refuseSpaceInName } from './input-list.js';
 import { refuseAipp, refuseUneven, unfedInputs } from './refusals.js';
 import type { Dataset, Target } from './target.js';
 
@@ -43,6 +43,7 @@ export const qnn: Target<'qnn'> = {
       : refuseSpaceInName(CONSUMER, name),
   refuseDataset: (dataset) => refuseSpaceInFolder(CONSUMER, dataset),
   warnings,
+  listName: (subset) => nameFor(subset, LIST),
   // Result_<line of the list>/<output>.raw
   resultName(path) {
     const [, line, output] = /(?:^|\/)Result_(\d+)\/(.*?)(?:_native)?$/.exec(path) ?? [];

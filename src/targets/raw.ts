@@ -7,6 +7,7 @@ import { refuseUneven, unfedInputs } from './refusals.js';
 import { fixedBatchOf, hasBatchAxis } from './shapes.js';
 import type { Sink, SinkSpec } from './sink.js';
 import { type Dataset, type DatasetOutput, feedsOf, type Target } from './target.js';
+import { readTrtexecResults } from './trtexec.js';
 
 const batchFile = (subset: string, index: number) => `${subset}_${String(index).padStart(6, '0')}.bin`;
 
@@ -64,6 +65,7 @@ export const raw: Target<'raw'> = {
   batches: true,
   sink,
   read: readHeaderless,
+  readResults: readTrtexecResults,
   refuseDataset: ({ outputs }) => outputs.map(refuseBatch).find(Boolean),
   warnings,
   usage,

@@ -1,6 +1,6 @@
 import { stemOf } from '../formats/file-name.js';
 import { npyEncoder, readNpy } from './encodings.js';
-import { listedOutputs, listPath, listsOf, refuseSpaceInFolder, refuseSpaceInName } from './input-list.js';
+import { listedOutputs, listPath, listsOf, nameFor, refuseSpaceInFolder, refuseSpaceInName } from './input-list.js';
 import { refuseAipp, refuseUneven, unfedInputs } from './refusals.js';
 import { hasBatchAxis } from './shapes.js';
 import type { Dataset, Target } from './target.js';
@@ -53,5 +53,11 @@ export const rknn: Target<'rknn'> = {
   refuseName: (name) => refuseSpaceInName(CONSUMER, name),
   refuseDataset: (dataset) => refuseSpaceInFolder(CONSUMER, dataset) ?? refuseQuantized(dataset),
   warnings,
+  // rknn_benchmark takes one input, and writes rt_output<number of the output>.npy
+  resultName(path) {
+    const [, index] = /(?:^|\/)rt_output(\d+)$/.exec(path) ?? [];
+    return index === undefined ? undefined : { input: '', output: `output ${index}`, index: Number(index) };
+  },
+  listName: (subset) => nameFor(subset, LIST),
   usage,
 };

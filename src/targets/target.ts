@@ -64,7 +64,7 @@ export interface Objection {
 export interface ResultName {
   /** The sample's line in the list of inputs, from 0. */
   line?: number;
-  /** The input file's name, up to its first dot. */
+  /** The input file's name, up to its first dot. It is empty where only the result's folder tells. */
   input?: string;
   output: string;
   /** The output's place among the model's, where the name gives that instead. */
@@ -115,6 +115,12 @@ export interface Target<Name extends string = string> {
   refuseHeader?(header: NpyHeader, shape: readonly number[] | undefined): string | undefined;
   /** Reads the path of a file that the consumer wrote, without its extension. Undefined where it is not of that form. */
   resultName?(path: string): ResultName | undefined;
+  /** Reads what the consumer leaves after a call for one input, where that states types and shapes in its own way. */
+  readResults?(files: readonly string[], read: (file: string) => Uint8Array): NamedOutput[] | undefined;
+  /** The list of inputs that `companions` gives a subset. */
+  listName?(subset: string): string;
+  /** The consumer takes the map as its list of inputs. */
+  readsMap?: true;
   /** Why these files that the consumer wrote are not one set of results. */
   refuseResults?(files: readonly string[]): string | undefined;
   audit?(folder: Folder): Iterable<Objection>;

@@ -31,6 +31,12 @@ test('scores that back the label still give top-5 and AUC', async () => {
   assert.deepEqual((await scored(pairs, { highestLabel: 1 })).metrics, { top1: 1, top5: 1, macroF1: 1, auc: 1 });
 });
 
+test('two scores that point against the label are turned round for the AUC', async () => {
+  const pairs = [0, 1].map((label) => [of(label), [choice(label), output([2], [label, 1 - label])]]);
+  const model = { classes: ['0', '1'], answersByName: true };
+  assert.equal((await scored(pairs, { highestLabel: 1, model })).metrics.auc, 1);
+});
+
 test('an integer that counts something is no label', async () => {
   const { metrics } = await scored([[of(2), [choice(1, 'lengths'), output([3], [0, 0, 9])]]]);
   assert.equal(metrics.top1, 1);

@@ -23,8 +23,6 @@ export interface ScoreResult extends Assessed {
   samples: number;
   missing: number;
   missingNames: string[];
-  /** The samples about which the device and the host decide differently. */
-  disagreements?: { name: string; device: string; host: string }[];
   assumptions: string[];
 }
 
@@ -42,7 +40,6 @@ export async function score(path: string, options: ScoreOptions): Promise<ScoreR
   const { dtype } = demandOf({ dtype: options.dtype });
   const device = await readSaved(path, samples, { ...hints, dtype, loosely: !options.model });
 
-  const disagreements: ScoreResult['disagreements'] = against ? [] : undefined;
   let done = 0;
   const assessed = await withSessions(async (sessions) => {
     const request = {
@@ -59,18 +56,14 @@ export async function score(path: string, options: ScoreOptions): Promise<ScoreR
       stated: dataset && data?.specOf(dataset.output).pipeline.scoring,
       main: device,
       against: against ? await resultKindOf(against).open(against, request) : undefined,
-      onSample({ sample, judgement }, disputed) {
-        report(++done, samples.length);
-        if (judgement && disputed?.judgement)
-          disagreements?.push({ name: sample.name, device: judgement.describe(), host: disputed.judgement.describe() });
-      },
+      listsDisagreements: true,
+      onSample: () => report(++done, samples.length),
     });
   });
   return {
     ...assessed,
     missing: device.missing.length,
     missingNames: device.missing,
-    disagreements,
     assumptions: device.assumptions,
     warnings: said([...(device.faults?.() ?? []), device.surplus, ...warnings, ...assessed.warnings]),
   };

@@ -10,7 +10,8 @@ export class Health {
   #inputsVary = false;
   #outputsVary = false;
 
-  observe(name: string, input: Tensor, raw: RawOutputs): void {
+  /** `input` is the tensor, or any bytes that differ where tensors do. */
+  observe(name: string, input: Pick<Tensor, 'data'>, raw: RawOutputs): void {
     const outputs = [...raw.values()];
     if (outputs.some(({ data, dtype }) => isFloat(dtype) && hasNonFinite(bytesOf(data), dtype)))
       this.#notFinite.push(name);

@@ -4,22 +4,22 @@ import { join, posix } from 'node:path';
 import { DataError, UsageError, within } from '../../errors.js';
 import { memoryBytes } from '../../formats/bytes.js';
 import { flatten, stemOf } from '../../formats/file-name.js';
-import { compareBytewise, filesBelow, isHidden } from '../../formats/folder.js';
+import { compareBytewise } from '../../formats/folder.js';
 import { npyArray } from '../../formats/stored-array.js';
 import { targets } from '../../targets/index.js';
 import type { Target } from '../../targets/target.js';
 import { positionsBy } from '../../tasks/sample-finder.js';
 import type { Expected } from '../../tasks/task.js';
 import { matchFinishedFiles } from './finished-files.js';
-import type { Matched, Saved, SavedOutput } from './format.js';
+import { type Matched, type Saved, type SavedOutput, wholePositions } from './format.js';
 
-function readResult(path: string): Saved {
+export function readResult(path: string): Saved {
   const bytes = readFileSync(path);
-  if (/\.(bin|raw)$/i.test(path)) return bytes;
   if (/\.npy$/i.test(path)) {
     const { dtype, shape, slab } = within(path, () => npyArray(memoryBytes(bytes)));
     return { dtype, shape, data: slab(0, 0, shape[0] ?? 1) };
   }
+  if (!/\.txt$/i.test(path)) return bytes;
   const words = new TextDecoder()
     .decode(bytes)
     .split(/[\s,;]+/)
@@ -47,11 +47,21 @@ type Naming = (path: string) => { position?: number; name: string; index?: numbe
 
 const upToFirstDot = (name: string) => name.replace(/\.[^/]*$/, '');
 
-/** Each way in which results may be named, the likeliest first. */
-function namingsOf(samples: readonly Expected[]): Naming[] {
+/** verify names a result as its sample is named, and gives each of several outputs a folder. */
+function ownNamings(samples: readonly Expected[]): Naming[] {
   const exact = positionsBy(samples, (name) => name);
   const stems = positionsBy(samples, stemOf);
   const whole = (path: string) => exact.get(path) ?? stems.get(path);
+  function inOutputFolder(path: string): ReturnType<Naming> {
+    const [name = '', ...rest] = path.split('/');
+    const [, index] = /^output\.(\d+)$/.exec(name) ?? [];
+    const position = whole(rest.join('/'));
+    return index === undefined ? { position, name } : { position, name: `output ${index}`, index: Number(index) };
+  }
+  return [(path) => ({ position: whole(path), name: '' }), inOutputFolder];
+}
+
+function harnessNamings(samples: readonly Expected[]): Naming[] {
   // Harnesses cut a name at its first dot, and drop or flatten its folders.
   const cut = positionsBy(samples, (name) => [upToFirstDot(name), upToFirstDot(posix.basename(name)), flatten(name)]);
   function short(path: string): number | undefined {
@@ -68,11 +78,8 @@ function namingsOf(samples: readonly Expected[]): Naming[] {
       return { position, name: output, index, isNumbered: line !== undefined };
     };
   return [
-    (path) => ({ position: whole(path), name: '' }),
     ...targets.filter(({ resultName }) => resultName).map(ofHarness),
     (path) => ({ position: short(upToFirstDot(path)), name: '' }),
-    // verify gives each of several outputs a folder.
-    (path) => ({ position: whole(path.replace(/^[^/]*\//, '')), name: path.replace(/\/.*/s, '') }),
   ];
 }
 
@@ -92,21 +99,33 @@ function matchBy(naming: Naming, folder: string, files: readonly string[]) {
     // Without --divide_input, every device runs every sample.
     if (!output.results.has(position)) output.results.set(position, () => readResult(join(folder, file)));
   }
-  const [first, ...others] = outputs.values();
-  const whole = [...(first?.results.keys() ?? [])].filter((each) => others.every(({ results }) => results.has(each)));
-  return { outputs: [...outputs.values()], unmatched, numbered, used: whole.length * outputs.size };
+  const all = [...outputs.values()];
+  return { outputs: all, unmatched, numbered, used: wholePositions(all).length * all.length };
 }
 
-/** One folder has one naming: the one under which the most files are part of a whole result. */
-export function matchFolder(folder: string, samples: readonly Expected[]): Matched {
-  const all = [...filesBelow(folder)].filter((file) => !isHidden(file)).sort(compareBytewise);
-  const files = all.filter((file) => /\.(bin|raw|npy|txt)$/i.test(file));
+/** One folder has one naming: the first under which the most files are part of a whole result. */
+function bestMatch(namings: readonly Naming[], folder: string, files: readonly string[]) {
+  const results = files.filter((file) => /\.(bin|raw|npy|txt)$/i.test(file));
+  return namings
+    .map((naming) => matchBy(naming, folder, results))
+    .reduce((best, next) => (next.used > best.used ? next : best));
+}
+
+/** Of the files that we have written, those for these samples. */
+export const matchOwnFiles = (folder: string, files: readonly string[], samples: readonly Expected[]): Matched => ({
+  outputs: bestMatch(ownNamings(samples), folder, files.toSorted(compareBytewise)).outputs,
+  unmatched: [],
+});
+
+export function matchFolder(folder: string, files: readonly string[], samples: readonly Expected[]): Matched {
   const refusal = targets.map((target) => target.refuseResults?.(files)).find(Boolean);
   if (refusal) throw new UsageError(`${folder} ${refusal}`);
-  const { outputs, unmatched, numbered } = namingsOf(samples)
-    .map((naming) => matchBy(naming, folder, files))
-    .reduce((best, next) => (next.used > best.used ? next : best));
-  const finished = outputs.length === 0 && matchFinishedFiles(folder, all, samples);
+  const { outputs, unmatched, numbered } = bestMatch(
+    [...ownNamings(samples), ...harnessNamings(samples)],
+    folder,
+    files,
+  );
+  const finished = outputs.length === 0 && matchFinishedFiles(folder, files, samples);
   if (finished) return finished;
   const first = samples[listOrder(samples)[0] ?? 0];
   const assumption =

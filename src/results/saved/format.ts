@@ -28,3 +28,8 @@ export interface Matched {
   /** How results were matched to samples, where that had to be guessed. */
   assumption?: string;
 }
+
+/** The positions of the samples that have a result for every output. */
+export function wholePositions([first, ...others]: readonly SavedOutput[]): number[] {
+  return [...(first?.results.keys() ?? [])].filter((position) => others.every(({ results }) => results.has(position)));
+}

@@ -85,7 +85,7 @@ function portOf(
   const named = free.filter(({ name, aliases = [] }) => [name, ...aliases].map(plain).includes(plain(output.name)));
   const numbered = free.filter((port) => port === model?.outputs[output.index ?? -1]);
   const sameSize = free.filter(({ sampleBytes }) => sampleBytes === bytesIn(first));
-  return [...named, ...numbered, ...sameSize, ...free].find((port) => typeOn(port, first, dtype));
+  return [...numbered, ...named, ...sameSize, ...free].find((port) => typeOn(port, first, dtype));
 }
 
 /** A result that states its shape, and has its channels at the other end, gets the model's `own` shape. */

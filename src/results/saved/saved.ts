@@ -1,17 +1,18 @@
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Decision } from '../../decisions.js';
 import { DataError } from '../../errors.js';
 import { extensionOf } from '../../formats/file-name.js';
+import { compareBytewise, filesBelow, isHidden, isTensorFile } from '../../formats/folder.js';
 import { isFolder, statGiven } from '../../formats/text.js';
 import { said } from '../../tasks/figures.js';
 import type { RawOutputs } from '../../tasks/outputs.js';
 import type { Expected, Sample } from '../../tasks/task.js';
 import { counted, some } from '../../wording.js';
-import type { OutputSource, ResultKind } from '../source.js';
+import type { OutputSource, Result, ResultKind } from '../source.js';
 import { settleArrangement } from './arrangement.js';
 import { matchFolder } from './folder.js';
 import type { Matched } from './format.js';
+import { unjoined } from './joined.js';
 import { LOADGEN_LOG, matchJson } from './json.js';
 import { type Hints, readingsOf } from './reading.js';
 import { matchTable } from './table.js';
@@ -20,6 +21,7 @@ export interface SavedOutputs extends OutputSource {
   /** The names of the samples that have no result. */
   missing: string[];
   assumptions: string[];
+  ahead(): Iterable<Result>;
   decisions?: Decision[];
   /** A warning about the results that have no sample. */
   surplus?: string;
@@ -30,22 +32,32 @@ const EXAMPLES = 8;
 
 const isTable = (path: string) => ['.csv', '.tsv'].includes(extensionOf(path));
 
-function match(path: string, samples: readonly Expected[]): Matched {
-  if (!statGiven(path, 'the path').isDirectory())
-    return isTable(path) ? matchTable(path, samples) : matchJson(path, samples);
-  const log = join(path, LOADGEN_LOG);
-  return existsSync(log) ? matchJson(log, samples) : matchFolder(path, samples);
+const matchFile = (path: string, samples: readonly Expected[]) =>
+  isTable(path) ? matchTable(path, samples) : matchJson(path, samples);
+
+/** Finds each sample's result in a file or a folder. A folder may also hold just one such file. */
+export function matchResults(path: string, samples: readonly Expected[]): Matched {
+  if (!statGiven(path, 'the path').isDirectory()) return matchFile(path, samples);
+  const files = [...filesBelow(path)].filter((file) => !isHidden(file)).sort(compareBytewise);
+  if (files.includes(LOADGEN_LOG)) return matchJson(join(path, LOADGEN_LOG), samples);
+  const matched = matchFolder(path, files, samples);
+  const [only, rival] = files.filter((file) => isTable(file) || extensionOf(file) === '.json');
+  const isAlone = only && !rival && matched.outputs.length === 0 && !files.some(isTensorFile);
+  return isAlone ? matchFile(join(path, only), samples) : matched;
 }
 
-/** Outputs for the samples from a folder or a file of results. */
-export async function readSaved(
-  path: string,
+export const readSaved = async (path: string, samples: readonly Expected[], hints: Omit<Hints, 'truth'>) =>
+  savedSource(matchResults(path, samples), path, samples, hints);
+
+/** Gives matched results their types and shapes. `place` says where they are, for an error. */
+export async function savedSource(
+  { outputs, unmatched, assumption, areLabels }: Matched,
+  place: string,
   samples: readonly Expected[],
   hints: Omit<Hints, 'truth'>,
 ): Promise<SavedOutputs> {
-  const { outputs, unmatched, assumption, areLabels } = match(path, samples);
   const model = areLabels ? undefined : hints.model;
-  const { readings, assumptions } = readingsOf(outputs, { ...hints, model, truth: samples[0]?.truth });
+  const { readings, assumptions } = readingsOf(unjoined(outputs, model), { ...hints, model, truth: samples[0]?.truth });
   const isWhole = (position: number) =>
     readings.length > 0 && readings.every(({ output }) => output.results.has(position));
   function rawOf(position: number, sample: Expected): RawOutputs | undefined {
@@ -59,7 +71,7 @@ export async function readSaved(
   const first = samples.find((_, each) => isWhole(each));
   if (!first)
     throw new DataError(
-      `${path} holds no result for a sample such as ${samples[0]?.name}${unmatched[0] ? `; it has ${some(unmatched)}` : ''}.`,
+      `${place} holds no result for a sample such as ${samples[0]?.name}${unmatched[0] ? `; it has ${some(unmatched)}` : ''}.`,
     );
 
   const whole = [...samples.entries()].filter(([position]) => isWhole(position));

@@ -63,6 +63,10 @@ const numbersAmong = (names: readonly string[] | undefined) =>
 
 /** The model's choice comes first, and its scores, where it has one for each class, rank the rest. */
 function scoredChoiceRanker(count: number, scoresAt: number, names: readonly number[] | undefined): Ranker {
+  // The two scores of a support vector machine are the other way round, so the choices say which way they point.
+  let leaning = 0;
+  let samples = 0;
+  const isSettled = () => count !== 2 || samples >= SAMPLES_TO_SETTLE;
   return {
     count,
     ranksAll: scoresAt >= 0,
@@ -74,11 +78,12 @@ function scoredChoiceRanker(count: number, scoresAt: number, names: readonly num
       const ranking = {
         top: [index, ...top.filter((other) => other !== index)].slice(0, 5),
         confidence: top[0] === index ? confidence : undefined,
-        margin,
       };
-      return () => ranking;
+      if (!isSettled()) leaning += top[0] === index ? 1 : -1;
+      samples++;
+      return () => ({ ...ranking, margin: margin && (leaning < 0 ? -margin : margin) });
     },
-    isSettled: () => true,
+    isSettled,
   };
 }
 

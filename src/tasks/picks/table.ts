@@ -60,7 +60,7 @@ export const picksTable: FinishedTable = {
     const bySource = groupBy(rows, (row) => textAt(row, 'source'));
     const unmatched = new Set([...bySource.values()].flat());
     const rowCount = unmatched.size;
-    const named = new Set([...unmatched].map((row) => phaseOf(row)));
+    const named = new Set([...unmatched].map(phaseOf).filter(Boolean));
     // A table with no pick at all has still missed the arrivals.
     const phases = [...(named.size > 0 ? named : ['P'])].sort();
     const outputs = phases.map((phase) => ({
