@@ -30,6 +30,7 @@ export function valuesFor(demand: Demand, isLetterboxed = false): Choice[] {
     .flatMap((scaling) => orders.map((order) => ({ scaling, order })));
   const rank = ({ scaling, order }: (typeof pairs)[number]) => {
     if (scaling === usual && order === orders[0]) return 0;
+    if (order === 'bgr' && first === 'bgr') return 0.5;
     return order === 'grey' || scaling.orders.includes(order) ? 1 + scaling.orders.indexOf(order as Order) / 4 : 2;
   };
   return [...raw, ...pairs.sort((a, b) => rank(a) - rank(b)).map(({ scaling, order }) => valuesOf(scaling, order))];

@@ -8,6 +8,7 @@ import { describeOutputs, type Outputs, valueAt } from '../outputs.js';
 import { inputSizeOf, type Size } from '../placement.js';
 import type { Context, Sample, Start, TaskReading, UsualInput } from '../task.js';
 import { categoriesOf } from './categories.js';
+import { COCO_IDS } from './coco-names.js';
 import { headOf, OWN_ANCHORS, OWN_HEAD, openHeads, unsettledHead, withFound } from './heads/choose.js';
 import { classCountOf, headDescription, usesAnchors } from './heads/description.js';
 import { areFinished, finished } from './heads/finished.js';
@@ -184,7 +185,13 @@ export function usualDetectorInput(model: Model, input: Size | undefined): Usual
   if (model.outputs.some(({ shape }) => longAxes(shape?.slice(1) ?? []).every(isSide))) return undefined;
   const hints = { input, classes: model.classes?.length };
   const all = [[-4, -2, 3], [0]].flatMap((pattern) => proposalsFor(standIns(model, pattern), hints));
-  const likeliest = all.find(({ isUsual }) => isUsual) ?? all[0];
+  const onGrids = all.filter(({ description: { strides = [] } }) => strides.length > 1);
+  const classes = hints.classes ?? COCO_IDS.length;
+  const likeliest =
+    all.find(({ isUsual }) => isUsual) ??
+    onGrids.find(({ description }) => classCountOf(description) === classes) ??
+    onGrids[0];
   const preset = presets.find(({ name }) => name === likeliest?.description.like);
-  return preset && { fit: preset.fit };
+  // Stand-ins cannot tell one list of finished detections from another, so they say nothing of its colours.
+  return preset && { fit: preset.fit, takesBgr: preset.takesBgr && !likeliest?.description.suppressed };
 }

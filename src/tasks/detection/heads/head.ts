@@ -61,7 +61,7 @@ export interface Preset {
   form: string;
   rules: DetectionRules;
   fit: Fit;
-  /** Its models mostly take BGR from 0 to 255. */
+  /** Its models mostly take BGR. */
   takesBgr?: true;
   /** Its descriptions depend on anchors, which its files lack. */
   hasAnchors?: true;
