@@ -67,7 +67,16 @@ function readSamplesChecksum(request: ChooseRequest, { sources, labelling }: Pla
   const { inputs, evaluation, changes, model } = request;
   const files = [inputs.options.labels, inputs.options.classes, ...feedsByName(model.feed).values()].map(checksumOf);
   const { task, set, labelOffset } = evaluation;
-  const options = [task, set, labelOffset, changes.key, changes.inputAxes, ...(changes.inputShape ?? [])];
+  const options = [
+    task,
+    set,
+    labelOffset,
+    changes.key,
+    changes.inputAxes,
+    ...(changes.inputShape ?? []),
+    ...(model.keyFeeds ?? []),
+    ...(model.carried ?? []),
+  ];
   let checksum = crc32(JSON.stringify([files, options, labelling.classes, labelling.categoryIds]));
   const every = Math.ceil(sources.length / STAMPED_SOURCES);
   for (const [i, source] of sources.entries()) {

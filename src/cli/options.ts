@@ -79,9 +79,14 @@ const groups = {
   Model: {
     model: ['--model <file>', 'the model whose input the tensors must fit'],
     modelInput: ['--model-input <name>', 'which input, where the model has several'],
+    carry: [
+      '--carry <output=input>',
+      "feeds a streaming model's output to that input at the next window; repeatable",
+      repeated,
+    ],
     feed: [
       '--feed <name=source>',
-      "another of the model's inputs: an npy file, a folder of them, or a number",
+      "another of the model's inputs: an npy file or stack, a folder of them, a number, key:name or column:name",
       repeated,
     ],
     shape: [
@@ -205,6 +210,7 @@ export const RUN_OPTIONS: OptionName[] = [
   ...SAMPLE_OPTIONS,
   ...RECIPE_OPTIONS,
   'feed',
+  'carry',
   'batch',
   'device',
   'quantize',

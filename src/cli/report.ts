@@ -24,6 +24,7 @@ export const reportCommand = (program: Command): Command =>
       'model',
       'modelInput',
       'feed',
+      'carry',
       'shape',
       'layout',
       'emit',

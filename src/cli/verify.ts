@@ -80,6 +80,7 @@ export const verifyCommand = (program: Command): Command =>
       'labelColumn',
       'classes',
       'feed',
+      'carry',
       'limit',
       'modelInput',
       'shape',

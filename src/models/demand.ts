@@ -3,8 +3,10 @@ import { blockFor, readAippConfig } from '../formats/aipp/config.js';
 import type { AippFields } from '../formats/aipp/fields.js';
 import { type DType, dtypes, isDType } from '../tensor/dtype.js';
 import { formatShape } from '../tensor/tensor.js';
+import { isKeyFeed } from './feeds.js';
 import { readModel } from './index.js';
 import type { Model, Port } from './model.js';
+import { type Carried, carryOptions, evidentState, readCarried } from './state.js';
 
 export interface ModelOptions {
   /** The model whose input the tensors must fit. */
@@ -21,8 +23,10 @@ export interface ModelOptions {
 }
 
 export interface RunningOptions {
-  /** The model's other inputs, each `name=file.npy`, `name=folder` or `name=number`. */
+  /** The model's other inputs, each `name=file.npy`, `name=folder`, `name=number`, `name=key:k` or `name=column:c`. */
   feed?: readonly string[];
+  /** Each `output=input`: an output of one window feeds that input at the next. It is zeros at each source's start. */
+  carry?: readonly string[];
   /** OpenVINO's device. The default is CPU. */
   device?: string;
   /** Threads; one for each core by default. */
@@ -30,14 +34,20 @@ export interface RunningOptions {
 }
 
 /** A call's model, parsed once, with all that the call says about it. Without a model, the flags stand in for one. */
-export interface GivenModel extends Omit<ModelOptions, 'model'>, RunningOptions {
+export interface GivenModel extends Omit<ModelOptions, 'model'>, Omit<RunningOptions, 'carry'> {
   model?: Model;
+  /** The values of --feed that name a place in the sources. `feed` has the others. */
+  keyFeeds?: readonly string[];
+  carried?: readonly Carried[];
 }
 
 export function readGivenModel(options: ModelOptions & RunningOptions): GivenModel {
-  const { modelInput, shape, dtype, layout, aipp, feed, device } = options;
+  const { modelInput, shape, dtype, layout, aipp, carry = [], device } = options;
   const model = options.model === undefined ? undefined : readModel(options.model);
-  return { model, modelInput, shape: shape?.slice(), dtype, layout, aipp, feed, device };
+  const feed = options.feed?.filter((text) => !isKeyFeed(text));
+  const keyFeeds = options.feed?.filter(isKeyFeed);
+  const carried = readCarried(model, carry);
+  return { model, modelInput, shape: shape?.slice(), dtype, layout, aipp, feed, keyFeeds, carried, device };
 }
 
 /** What the consumer of the tensors asks of them. Every part may be unstated. */
@@ -62,14 +72,24 @@ function namedInput(model: Model, name: string): Port {
   throw new UsageError(`the model has no input "${name}". ${suggest(name, names)}`);
 }
 
+/** The inputs that take their values from the sources: all but those that --feed or --carry gives as the model runs. */
+export function inputsToPrepare(model: Model, { feed = [], carried = [] }: GivenModel): Port[] {
+  const isGiven = ({ name }: Port) =>
+    feed.some((given) => given.startsWith(`${name}=`)) || carried.some(({ input }) => input === name);
+  return model.inputs.filter((input) => !input.auxiliary && !isGiven(input));
+}
+
 /** The input that --model-input names or else the only one that is left, if any is. */
-function remainingInput(model: Model, { modelInput, feed = [] }: GivenModel, taken: readonly Port[]): Port | undefined {
-  if (modelInput !== undefined) return namedInput(model, modelInput);
-  const isFed = (input: Port) => feed.some((given) => given.startsWith(`${input.name}=`));
-  const inputs = model.inputs.filter((input) => !input.auxiliary && !isFed(input) && !taken.includes(input));
+function remainingInput(model: Model, given: GivenModel, taken: readonly Port[]): Port | undefined {
+  if (given.modelInput !== undefined) return namedInput(model, given.modelInput);
+  const inputs = inputsToPrepare(model, given).filter((input) => !taken.includes(input));
   if (inputs.length <= 1) return inputs[0];
-  const names = inputs.map((input) => input.name).join(', ');
-  throw new UsageError(`the model has several inputs: ${names}. Name yours with --model-input.`);
+  const names = inputs.map((input) => input.name);
+  const state = evidentState(model).filter(({ input }) => names.includes(input));
+  throw new UsageError([
+    `the model has several inputs: ${names.join(', ')}. Name yours with --model-input.`,
+    state.length > 0 ? `To carry its state from each window to the next, give ${carryOptions(state)}.` : '',
+  ]);
 }
 
 function filledShape({ name, shape }: Port, given: ModelOptions['shape']): Demand['shape'] {

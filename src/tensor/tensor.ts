@@ -22,6 +22,13 @@ export interface Normalizing {
   std: readonly number[];
 }
 
+/** One of several arrays that lie end to end in a flat row. */
+export interface SamplePart {
+  name: string;
+  dtype: DType;
+  shape: number[];
+}
+
 /** What is known of a tensor before any sample is read. */
 export interface TensorSpec {
   dtype: DType;
@@ -37,6 +44,7 @@ export interface TensorSpec {
   rateFromClock?: true;
   /** How a spectrogram was made. The stages after it follow the same conventions. */
   spectrum?: { like: string; nFft: number; hopLength: number; power: number };
+  parts?: readonly SamplePart[];
   /** The values say where the picture is, so they are never normalised or quantised. */
   mask?: true;
   /** A whole recording, not yet cut into windows. */

@@ -25,10 +25,6 @@ test('reshape can put the axes in another order first', async () => {
   assert.deepEqual(flat, [[8], [1, 10, 2, 20, 3, 30, 4, 40]]);
 });
 
-test('reshape takes a part from an offset', async () => {
-  assert.deepEqual(await made({ reshape: { shape: 2, offset: 3 } }), [[2], [4, 10]]);
-});
-
 test('reshape refuses a shape of another size', async () => {
   await assert.rejects(made({ reshape: { shape: [3, -1] } }), usageError(/cannot make \[3,-1\] of \[2,4\]/));
 });

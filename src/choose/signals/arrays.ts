@@ -1,9 +1,9 @@
-// What must be settled for arrays that fit the model's input: only their scaling.
-import { DataError, unlessFailed } from '../../errors.js';
+// What must be settled for arrays that fit the model's input: how they are read, and their scaling.
+import { attempt, DataError, TensorprepError, unlessFailed } from '../../errors.js';
 import { readValueRange } from '../../inputs/draw.js';
 import type { PlannedInputs } from '../../inputs/inputs.js';
-import { cheapest, zip } from '../../lists.js';
-import { type Demand, demandOf } from '../../models/demand.js';
+import { cheapest, itemAt, zip } from '../../lists.js';
+import { type Demand, demandOf, inputsToPrepare } from '../../models/demand.js';
 import { type DType, isFloat } from '../../tensor/dtype.js';
 import type { TensorSpec } from '../../tensor/tensor.js';
 import { type Choice, combine, requestFor } from '../candidate.js';
@@ -11,9 +11,9 @@ import { evidenceOf, evidenceOfProcessor } from '../pictures/evidence.js';
 import { valuesFor, valuesQuestion } from '../pictures/values.js';
 import type { ChooseRequest } from '../request.js';
 import type { Questions } from '../settle.js';
+import { ARRAY, arrayReadings } from './readings.js';
 import { publishedFor, selfScaled, statesScaling, UNSCALED } from './scalings.js';
 
-const ARRAY: Choice = { pipeline: 'array', description: '' };
 const AS_IT_IS: Choice = { ...UNSCALED, description: 'the values as they are' };
 /** An axis that is shorter is no side of a picture. */
 const LEAST_SIDE = 8;
@@ -87,15 +87,15 @@ function checkPictureSize(spec: TensorSpec, { shape, origin }: Demand): void {
   ]);
 }
 
-export async function arrayQuestions({ inputs, model, changes }: ChooseRequest): Promise<Questions> {
+async function scalingQuestions({ inputs, model, changes }: ChooseRequest, reading: Choice): Promise<Questions> {
   const demand = demandOf(model);
-  const read = await inputs.probe(requestFor(combine([ARRAY]), changes), model);
+  const read = await inputs.probe(requestFor(combine([reading]), changes), model);
   const { spec } = read;
   const axes = read.options.axes as string[];
   const colours = changes.inputAxes ? undefined : colourAxes(spec);
-  const base = { ...ARRAY, set: colours && renamed(axes, colours) };
+  const base = combine([reading, { description: '', set: colours && renamed(axes, colours) }]);
 
-  checkPictureSize(spec, demand);
+  if (!reading.set?.reshape) checkPictureSize(spec, demand);
   const planned = await inputs.planAll(requestFor(combine([base]), changes), model);
   const subject = 'scaling';
   const takesCounts = demand.dtype && !isFloat(demand.dtype) && !demand.input?.quantization;
@@ -134,4 +134,30 @@ export async function arrayQuestions({ inputs, model, changes }: ChooseRequest):
   // A built-in pipeline reads the arrays as recordings, and has a scaling of its own.
   const own = [AS_IT_IS, ...pixels, ...scalings].map((choice) => combine([base, choice]));
   return { questions: [{ subject, choices: [...published, ...own], statedBy }], isProvisional: true };
+}
+
+/** Arrays that each feed the input of their name are that input's values. */
+async function partQuestions({ inputs, model, changes }: ChooseRequest): Promise<Questions | undefined> {
+  if (!model.model || inputsToPrepare(model.model, model).length < 2) return undefined;
+  const read = await attempt(inputs.probe(requestFor(combine([ARRAY]), changes), model), DataError);
+  if (read instanceof TensorprepError || !read.spec.parts) return undefined;
+  const choices = [AS_IT_IS, ...(statesScaling(changes) ? [] : selfScaled('each sample'))];
+  const statedBy = "the arrays have the names of the model's inputs";
+  return { base: ARRAY, questions: [{ subject: 'scaling', choices, statedBy }], isProvisional: true };
+}
+
+export async function arrayQuestions(request: ChooseRequest): Promise<Questions> {
+  const parts = await partQuestions(request);
+  if (parts) return parts;
+  const { types, order } = await arrayReadings(request);
+  const each = await Promise.all(types.map((type) => attempt(scalingQuestions(request, type))));
+  const [first, ...others] = each.filter((found): found is Questions => !(found instanceof TensorprepError));
+  if (!first) throw each[0];
+  const orders = order ? [order] : [];
+  if (others.length === 0) return { ...first, questions: [...first.questions, ...orders] };
+  // Each type has scalings of its own, so the two are one question.
+  const choices = [first, ...others].flatMap(({ base, questions }) =>
+    itemAt(questions, 0).choices.map((choice) => combine(base ? [base, choice] : [choice])),
+  );
+  return { questions: [{ subject: 'type and scaling', option: 'read-array.stored', choices }, ...orders] };
 }

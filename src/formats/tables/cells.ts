@@ -61,3 +61,16 @@ export function decimalAmong(cells: readonly string[]): Decimal | undefined {
   if (marks.indexOf(last) < marks.length - 1) return last === ',' ? 'point' : 'comma';
   return last === ',' ? 'comma' : 'point';
 }
+
+/** skl2onnx names a model's input after a column, with underscores for its spaces and signs. */
+export function columnCalled<Column>(
+  columns: readonly Column[],
+  wanted: string,
+  nameOf: (column: Column) => string,
+): Column | undefined {
+  const name = wanted.trim().toLowerCase();
+  const called = (spelling: (heading: string) => string) =>
+    columns.filter((column) => spelling(nameOf(column).toLowerCase()) === name);
+  const [similar, other] = called((heading) => heading.replace(/\W/g, '_'));
+  return called(String)[0] ?? (other ? undefined : similar);
+}

@@ -5,7 +5,7 @@ import type { Bytes } from '../bytes.js';
 import type { Spool } from '../spool.js';
 import { arrayLabels, columnsOf, flatArray, type StoredArray } from '../stored-array.js';
 import type { StoredLabels } from '../written-labels.js';
-import { type Decimal, decimalAmong, isDecoratedNumber, isNumber, parseNumber } from './cells.js';
+import { columnCalled, type Decimal, decimalAmong, isDecoratedNumber, isNumber, parseNumber } from './cells.js';
 import {
   type ClockRate,
   type ClockSteps,
@@ -72,7 +72,7 @@ export class NumberTable {
 
   /** A column by its name, or by its index from 0 or from the end. */
   columnOf(wanted: string): Column {
-    const byName = this.columns.find(({ name }) => name.toLowerCase() === wanted.trim().toLowerCase());
+    const byName = columnCalled(this.columns, wanted, ({ name }) => name);
     const column = byName ?? (/^-?\d+$/.test(wanted) ? this.columns.at(Number(wanted)) : undefined);
     if (column) return column;
     throw new DataError(

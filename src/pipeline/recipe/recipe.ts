@@ -5,6 +5,7 @@ import type { Rounding } from '../../kernels/quantize.js';
 import { itemAt } from '../../lists.js';
 import { type Demand, demandsOf, type GivenModel, type ModelOptions } from '../../models/demand.js';
 import type { Reader } from '../../stages/read/reader.js';
+import { fannedOut } from './fan-out.js';
 import { type Chain, optionNames, optionsOf, type Pipeline, readerOf, type Step, withOptions } from './pipeline.js';
 import { applySettings, type GivenSettings, parseSettings, type Setting, withPresets } from './set.js';
 
@@ -127,7 +128,7 @@ export function readRecipe(
     emittedChains(pipeline, options.emit),
     withPresets(options.set ?? [], pipeline.presets),
   );
-  const chains = withReader(
+  const flagged = withReader(
     new Map([...configured].map(([name, chain]) => [name, arranged(chain, pipeline.optional)])),
     (first) =>
       flags.reduce((step, [flag, option, value]) => {
@@ -136,6 +137,7 @@ export function readRecipe(
         throw new UsageError(`${flag} does not apply to ${pipeline.name}, which starts with ${step.stage.name}.`);
       }, first),
   );
+  const chains = fannedOut(flagged, model);
   const chain = itemAt([...chains.values()], 0);
   const demands = demandsOf(model, [...chains.keys()]);
   return {

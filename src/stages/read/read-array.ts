@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { DataError } from '../../errors.js';
+import { attempt, DataError, TensorprepError, UsageError } from '../../errors.js';
 import { spoolHead } from '../../formats/spool.js';
 import type { StoredArray } from '../../formats/stored-array.js';
 import type { StoredLabels } from '../../formats/written-labels.js';
@@ -8,7 +8,7 @@ import { kernelBytes, releaseTo, watermark } from '../../kernels/memory.js';
 import { itemAt, range } from '../../lists.js';
 import type { Source } from '../../sources/source.js';
 import { bytesOf, type DType, dtypes, hasNonFinite, isFloat, type TensorData, toNumbers } from '../../tensor/dtype.js';
-import { elementCount, formatShape, type Tensor } from '../../tensor/tensor.js';
+import { elementCount, formatShape, type SamplePart, type Tensor } from '../../tensor/tensor.js';
 import { transpose } from '../../tensor/transpose.js';
 import { byteSize, grouped } from '../../wording.js';
 import type { Reporter } from '../stage.js';
@@ -19,6 +19,7 @@ import type { DataFile, DataFormat, ModelInputType, OpenedArray } from './format
 import { dataFormats } from './formats/index.js';
 import { labelPlaceOf } from './label-places.js';
 import { fileOptions, nameList } from './options.js';
+import { type OpenedParts, openParts, partList } from './parts.js';
 import { type ArrayReader, type ReadContext, samplesPerUnit } from './reader.js';
 import { guessAxes, lengthsOf, SAMPLE, statedAxes } from './stack-axes.js';
 
@@ -52,6 +53,9 @@ const options = z.strictObject({
     .min(1)
     .optional()
     .describe('How many values lie between the starts of the samples in a headerless file, where they overlap.'),
+  parts: partList
+    .optional()
+    .describe("Several keys or columns to read together, for `part`. By default, those named as the model's inputs."),
   dtype: z
     .enum(dtypes)
     .optional()
@@ -70,9 +74,10 @@ async function openArray(
   options: Options,
   context: ReadContext,
   skipValues = false,
-): Promise<OpenedArray> {
+): Promise<OpenedArray & Partial<OpenedParts>> {
   if (!format.openArray) throw new DataError(`is a ${format.title} recording, which the pipeline signal reads`);
   const choice = { ...options, labels: labelPlaceOf(options.labels), skipValues };
+  if (options.parts) return openParts({ format, file }, options.parts, choice, context);
   const opened = await format.openArray(file, choice, skipValues ? { ...context, spool: spoolHead } : context);
   return options.sampleShape ? unflattened(opened, options.sampleShape) : opened;
 }
@@ -80,9 +85,20 @@ async function openArray(
 const openStack = async (source: Source, options: Options, context: ReadContext, skipValues = false) =>
   openArray(await openFile(source, context), options, context, skipValues);
 
+async function openFirstParts(found: Parameters<typeof openArray>[0], given: Options, context: ReadContext) {
+  const stack = await attempt(openArray(found, given, context));
+  if (!(stack instanceof TensorprepError)) return { stack, settled: { parts: stack.parts } };
+  if (!/has no (key|column)/.test(stack.message)) throw stack;
+  throw new UsageError([
+    `${stack.message.replace(/\.?$/, '.')}`,
+    `The model has several inputs: ${given.parts?.map(({ name }) => name).join(', ')}. Name yours with --model-input, or give each its array with --feed <input>=key:<name>.`,
+  ]);
+}
+
 /** Opens the first source, and settles what it leaves open: a headerless file's type, and a flat row's shape. */
 async function openFirst(source: Source, given: Options, context: ReadContext, input: ModelInputType) {
   const found = await openFile(source, context);
+  if (given.parts) return openFirstParts(found, given, context);
   const settled = found.format.settle?.(found.file, { ...given, labels: undefined }, input) ?? {};
   const opened = await openArray(found, { ...given, ...settled }, context);
   const isStated = given.sampleShape ?? settled.sampleShape ?? (found.format.settle ? undefined : given.axes);
@@ -178,8 +194,13 @@ export const readArray: ArrayReader<Options> = {
   straysAmong,
   ownLabels: ownLabelsOf,
   group: (files, { key, labels }, peek) => groupFiles(arrayFormats, files, { key, labels: labelPlaceOf(labels) }, peek),
-  describe({ axes = [], shape = [], dtype = 'float64' }) {
-    return { dtype, shape, axes: axes.filter((axis) => axis !== SAMPLE) };
+  describe({ axes = [], shape = [], dtype = 'float64', parts }) {
+    return {
+      dtype,
+      shape,
+      axes: axes.filter((axis) => axis !== SAMPLE),
+      ...(parts && { parts: parts as SamplePart[] }),
+    };
   },
   async probe(source, given, context, demand) {
     const { stack, settled } = await openFirst(source, given, context, demand);
@@ -187,18 +208,24 @@ export const readArray: ArrayReader<Options> = {
     const axes = axesOf(stack, { ...given, ...settled }, demand.shape);
     const sample = shape.filter((_, axis) => axes[axis] !== SAMPLE);
     if (shape.includes(0)) throw new DataError(`is ${formatShape(shape)}, and so empty`);
-    const asked = given.dtype ?? (demand.dtype && isFloat(demand.dtype) && isFloat(dtype) ? demand.dtype : undefined);
+    const asked = given.parts
+      ? dtype
+      : (given.dtype ?? (demand.dtype && isFloat(demand.dtype) && isFloat(dtype) ? demand.dtype : undefined));
     // Integers refuse a value that they cannot hold, and 64-bit floats hold all others.
     const mayRound = !asked && isFloat(dtype) && dtype !== 'float64';
     const options = { ...settled, axes, shape: given.shape ?? sample, dtype: asked ?? dtype };
     const channels = axes.includes('channel') && stack.axes ? stack.about?.channels : undefined;
+    const order =
+      channels && !given.columns
+        ? `Assuming that the model takes the channels as ${channels.join(', ')}; if not, set read-array.columns.`
+        : undefined;
     const whole = !given.axes && !demand.shape && !axes.includes(SAMPLE) && lengthsOf(shape).length > 1;
     return {
       spec: channels && { ...this.describe(options), channels },
       options: mayRound ? { ...options, warnIfRounded: given.warnIfRounded ?? true } : options,
       assumption: whole
         ? `Each array is one sample. To split a stack, give --input-axes ${axes.with(0, SAMPLE)}.`
-        : undefined,
+        : order,
     };
   },
   async labels(source, options, context) {
@@ -222,6 +249,8 @@ export const readArray: ArrayReader<Options> = {
     const axes = stored.filter((axis) => axis !== SAMPLE);
     if (shape.join() !== wanted.join())
       throw new DataError(`has samples of ${formatShape(shape)}, and the dataset's are ${formatShape(wanted)}`);
+    const odd = opened.parts?.find((part, i) => part.shape.join() !== planned.parts?.[i]?.shape?.join());
+    if (odd) throw new DataError(`has samples of ${formatShape(odd.shape)} in "${odd.name}", unlike the first source`);
     const size = elementCount(shape);
     if (size > MAX_SAMPLE_ELEMENTS) {
       throw new DataError(

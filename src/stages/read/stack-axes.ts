@@ -1,6 +1,6 @@
 // Decides whether an array is one sample or a stack of them, by naming its axes.
 import { DataError, UsageError } from '../../errors.js';
-import { formatShape, UNIT_AXIS } from '../../tensor/tensor.js';
+import { elementCount, formatShape, UNIT_AXIS } from '../../tensor/tensor.js';
 import { axesNamed } from '../value/layout.js';
 import type { OpenedArray } from './formats/format.js';
 
@@ -29,7 +29,9 @@ export function guessAxes(
   if (rows) return named(0);
   if (!wanted || couldBe(shape, wanted)) return named(-1);
   const candidates = [...shape.keys()].filter((axis) => couldBe(shape.toSpliced(axis, 1), wanted));
-  if (candidates.length === 0) return named(-1);
+  const [flat, further] = lengthsOf(wanted);
+  if (candidates.length === 0)
+    return named(!further && shape.length > 2 && elementCount(shape.slice(1)) === flat ? 0 : -1);
   if (candidates.length === 1 && candidates[0] === 0) return named(0);
   const choices = candidates.map((axis) => `--input-axes ${named(axis)}`).join(' or ');
   throw new UsageError(

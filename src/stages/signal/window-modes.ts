@@ -11,6 +11,7 @@ interface PlacementOptions {
   length: number;
   stride?: number;
   before?: number;
+  lead?: number;
   tail: 'drop' | 'pad' | 'pad-short' | 'end';
 }
 
@@ -26,12 +27,13 @@ export interface WindowPlacement {
 
 function slide(
   input: Recording,
-  { length, stride = length, tail }: PlacementOptions,
+  { length, stride = length, lead = 0, tail }: PlacementOptions,
   { count, warn }: Reporter,
 ): WindowPlacement {
-  const whole = Math.max(Math.floor((input.length - length) / stride) + 1, 0);
+  const total = lead + input.length;
+  const whole = Math.max(Math.floor((total - length) / stride) + 1, 0);
   const covered = whole > 0 ? Math.max((whole - 1) * stride + length, tail === 'end' ? 0 : whole * stride) : 0;
-  const left = input.length - covered;
+  const left = total - covered;
   const extra = left > 0 && (tail === 'pad' || tail === (whole > 0 ? 'end' : 'pad-short'));
   if (whole === 0) {
     count('records shorter than a window');
@@ -43,7 +45,7 @@ function slide(
   return {
     count: whole + Number(extra),
     stride,
-    startOf: (index) => (index === whole && tail === 'end' ? input.length - length : index * stride),
+    startOf: (index) => (index === whole && tail === 'end' ? total - length : index * stride) - lead,
   };
 }
 

@@ -33,6 +33,11 @@ const options = z
       .describe("In samples. By default the model's. A clip with no length is the whole recording."),
     stride: z.int().min(1).optional().describe('From one start to the next. By default the length.'),
     before: z.int().min(0).optional().describe('How many samples come before an event. By default half the length.'),
+    lead: z
+      .int()
+      .min(1)
+      .optional()
+      .describe('For slide: how many zeros are put before the recording, as context for its first window.'),
     tail: z
       .enum(['drop', 'pad', 'pad-short', 'end'])
       .default('drop')

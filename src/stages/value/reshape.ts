@@ -19,16 +19,13 @@ const options = z.strictObject({
     .describe('The new lengths. One may be -1, which takes what is left.'),
   axes: axisNames.optional().describe('Names for the new axes, such as hwc.'),
   order: axisNames.optional().describe("The order to put the input's axes in first, such as chw."),
-  offset: z.int().min(0).optional().describe('Takes only the values that `shape` needs, from this one on.'),
 });
 type Options = z.output<typeof options>;
 
-function shapeOf(input: readonly number[], { shape, offset }: Options): number[] {
-  const present = elementCount(input) - (offset ?? 0);
+function shapeOf(input: readonly number[], { shape }: Options): number[] {
+  const present = elementCount(input);
   const lengths = shape.map((each) => (each < 0 ? present / -elementCount(shape) : each));
-  const needed = elementCount(lengths);
-  if (lengths.every((each) => Number.isInteger(each) && each > 0))
-    if (offset === undefined ? needed === present : needed <= present) return lengths;
+  if (lengths.every(Number.isInteger) && elementCount(lengths) === present) return lengths;
   throw new UsageError(
     `cannot make ${formatShape(shape)} of ${formatShape(input)}, which has ${grouped(present)} values.`,
   );
@@ -56,13 +53,6 @@ export const reshape = defineBuiltIn({
   needs: () => ({}),
   apply(input, given) {
     const { data } = given.order ? transpose(input, axesNamed(given.order, input.axes)) : input;
-    const shape = shapeOf(input.shape, given);
-    const { offset = 0 } = given;
-    return {
-      dtype: input.dtype,
-      shape,
-      axes: axesOf(given),
-      data: data.subarray(offset, offset + elementCount(shape)),
-    };
+    return { dtype: input.dtype, shape: shapeOf(input.shape, given), axes: axesOf(given), data };
   },
 });

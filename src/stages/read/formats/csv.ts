@@ -114,6 +114,7 @@ export const csv: DataFormat<{ kind: 'csv'; columns: string[]; sampleRate?: numb
   title: 'CSV',
   extensions: ['.csv', '.tsv'],
   oftenLabels: true,
+  hasColumns: true,
   async openArray({ bytes }, choice, context) {
     const table = new NumberTable(bytes, choice.decimal);
     const { array, labels } = await read(table, chooseColumns(table, choice, context.warn), choice, context);

@@ -92,6 +92,9 @@ export interface DataFormat<Description extends { kind: string } = { kind: strin
   named?: RegExp;
   /** The names of files that are nothing alone, and that `group` makes into sources. */
   partsNamed?: RegExp;
+  /** Whether `key` chooses among its arrays, or `columns` among its columns. */
+  hasKeys?: true;
+  hasColumns?: true;
   /** Its files hold finished samples, and never a recording. */
   holdsSamples?: true;
   /** Its files may start with any bytes, and are common beside other data. */

@@ -103,6 +103,7 @@ function checkIsNoGroup(within: WithHdf5, key: string | undefined): void {
 export const hdf5: DataFormat<{ kind: 'hdf5'; arrays: KeyedDescription[]; more?: true }> = {
   name: 'hdf5',
   title: 'HDF5',
+  hasKeys: true,
   extensions: ['.h5', '.hdf5', '.hdf', '.he5'],
   recognises: isHdf5,
   async group(files, choice, peek) {

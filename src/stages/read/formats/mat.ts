@@ -16,6 +16,7 @@ const keyOf = (name: string) => name.replaceAll('.', '/');
 export const mat: DataFormat<{ kind: 'mat'; version: string; arrays: KeyedDescription[]; more?: true }> = {
   name: 'mat',
   title: 'MAT',
+  hasKeys: true,
   extensions: ['.mat'],
   recognises: (bytes) => matVersion(bytes) !== undefined,
   async openArray({ bytes }, { key, labels }, { spool }) {

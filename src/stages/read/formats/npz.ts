@@ -21,6 +21,7 @@ const keyed = (member: NpzMember): KeyedArray => ({
 export const npz: DataFormat<{ kind: 'npz'; arrays: KeyedDescription<NpyDescription>[] }> = {
   name: 'npz',
   title: 'npz',
+  hasKeys: true,
   extensions: ['.npz'],
   recognises: isZip,
   openArray: async ({ bytes }, choice, { spool }) => openKeyed((await listNpz(bytes)).map(keyed), choice, spool),

@@ -4,6 +4,7 @@ import { DataError, suggest } from '../../../errors.js';
 import type { Bytes } from '../../../formats/bytes.js';
 import { isParquet, readFooter, readNested } from '../../../formats/parquet.js';
 import { arrayLabels, flatArray, type StoredArray } from '../../../formats/stored-array.js';
+import { columnCalled } from '../../../formats/tables/cells.js';
 import { isClockName } from '../../../formats/tables/clock.js';
 import type { StoredLabels } from '../../../formats/written-labels.js';
 import { itemAt, sum } from '../../../lists.js';
@@ -26,7 +27,7 @@ function holdsNumbers({ element, children }: SchemaTree): boolean {
 }
 
 function columnNamed(all: readonly SchemaTree[], wanted: string): SchemaTree {
-  const byName = all.find((column) => nameOf(column).toLowerCase() === wanted.trim().toLowerCase());
+  const byName = columnCalled(all, wanted, nameOf);
   const column = byName ?? (/^-?\d+$/.test(wanted) ? all.at(Number(wanted)) : undefined);
   if (column) return column;
   throw new DataError(`has no column "${wanted}". ${suggest(wanted, all.slice(0, 50).map(nameOf))}`);
@@ -113,6 +114,7 @@ export const parquet: DataFormat<{ kind: 'parquet'; columns: string[]; rows: num
   extensions: ['.parquet'],
   recognises: isParquet,
   oftenLabels: true,
+  hasColumns: true,
   isSource: isTable,
   async openArray({ bytes }, choice, { spoolPart, warn }) {
     const { metadata, schema } = readFooter(bytes);
