@@ -4,7 +4,7 @@ stages:
   - read-signal
   - channels: { mix: mono }
   - trim: { start: 25088, end: 128000 }
-  - window: { mode: clip }
+  - window: { mode: clip, length: 102912 }
   - spectrogram: { like: librosa, nFft: 1024, hopLength: 512, center: false }
   - mel: { nMels: 128 }
   - log: { unit: db, offset: 2.220446049250313e-16, amin: 1.0e-300, topDb: none }

@@ -1,9 +1,11 @@
 // MLPerf Tiny's y_labels.csv. It has no header. A row is a file's name, the number of classes and the class, and for
 // anomaly detection also a window's length and its step, in bytes.
+import { DataError } from '../errors.js';
 import type { DType } from '../tensor/dtype.js';
+import { numberIn } from './tables/cells.js';
+import type { NameLayout } from './tables/name-layout.js';
 
 export const TINY_LABELS = 'y_labels.csv';
-export const CLASS_COLUMN = 2;
 
 export interface TinyBenchmark {
   name: string;
@@ -23,21 +25,31 @@ export const TINY_BENCHMARKS: readonly TinyBenchmark[] = [
 ];
 
 export interface TinyTable {
+  labelColumn: number;
   classes: number;
   window?: TinyBenchmark['window'];
 }
 
-/** What all rows state, if they have this form. A label is below the number of classes, which is the same in each. */
-export function tinyTableOf(rows: readonly (readonly string[])[]): TinyTable | undefined {
-  const filled = rows.map((cells) => cells.slice(0, cells.findLastIndex(Boolean) + 1));
-  const [, classes, , length, step] = (filled[0] ?? []).map(Number);
-  if (!classes) return undefined;
-  const fits = ([name = '', ...numbers]: readonly string[]) =>
-    /\.bin$/i.test(name) &&
-    numbers.length === (step ? 4 : 2) &&
-    numbers.every((cell) => /^\d+$/.test(cell)) &&
-    Number(numbers[0]) === classes &&
-    Number(numbers[1]) < classes;
-  if (!filled.every(fits)) return undefined;
-  return { classes, window: length && step ? { length, step } : undefined };
+/** What the rows state, if most have this form: the number of classes is the same in each, and the label is below it. */
+export function tinyTableOf(path: string, { header, rows, columns }: NameLayout): TinyTable | undefined {
+  const [nameColumn = 0, , labelColumn] = columns;
+  if (header || labelColumn === undefined || ![3, 5].includes(columns.length)) return undefined;
+  const numbersOf = ({ cells }: NameLayout['rows'][number]) => columns.slice(1).map((at) => numberIn(cells[at] ?? ''));
+  const [classes = 0, , length, step] = rows.map(numbersOf).find((numbers) => numbers.every(Number.isInteger)) ?? [];
+  const odd = rows.filter((row) => {
+    const numbers = numbersOf(row);
+    const [count, label = classes] = numbers;
+    return (
+      !/\.bin$/i.test(row.cells[nameColumn] ?? '') ||
+      !numbers.every(Number.isInteger) ||
+      count !== classes ||
+      label >= classes
+    );
+  });
+  if (odd.length * 2 >= rows.length) return undefined;
+  if (odd[0])
+    throw new DataError(
+      `${path}: line ${odd[0].line} is "${odd[0].cells.join()}", where MLPerf Tiny's table has a file, ${classes} classes, and a class below that.`,
+    );
+  return { labelColumn, classes, window: length && step ? { length, step } : undefined };
 }

@@ -129,6 +129,17 @@ test("MLPerf Tiny's table gives the class in its third cell, and the type of the
   assert.deepEqual([labels, shape, values[0][0]], [[7, 2], [49, 10], -56]);
 });
 
+test("a row of MLPerf Tiny's table that has no class is refused by its line", async () => {
+  const bytes = Buffer.alloc(490);
+  const files = {
+    'a.bin': bytes,
+    'b.bin': bytes,
+    'c.bin': bytes,
+    'y_labels.csv': 'a.bin,12,7\nb.bin,12,NA\nc.bin,12,1\n',
+  };
+  await assert.rejects(read(folder(files)), dataError(/line 2 is "b.bin,12,NA"/));
+});
+
 test("MLPerf Tiny's table of anomalies cuts each file into overlapping windows", async () => {
   const { values } = await read(folder({ 'a.bin': floats(1, 2, 3, 4), 'y_labels.csv': 'a.bin,2,1,12,4\n' }));
   assert.deepEqual(values, [

@@ -1,6 +1,6 @@
 // A list of names, perhaps with labels: a val_map, Kaggle's CSV, or a table from a spreadsheet.
 import { DataError, suggest, UsageError } from '../../errors.js';
-import { CLASS_COLUMN, tinyTableOf } from '../tiny-labels.js';
+import { tinyTableOf } from '../tiny-labels.js';
 import type { WrittenLabel } from '../written-labels.js';
 import {
   hasExtension,
@@ -179,9 +179,8 @@ function partColumns(table: NameLayout, free: number[], { isKnown, values = fals
 export function readLabelTable(path: string, options: TableOptions): { rows: NameRow[]; headings?: string[] } {
   const { isKnown, column, values } = options;
   const table = readNameLayout(path, 'the label file', isKnown);
-  const isTiny = tinyTableOf(table.rows.map(({ cells }) => cells)) !== undefined && !table.header;
-  const usual = isTiny ? [CLASS_COLUMN] : undefined;
-  const given = column === undefined ? usual : namedColumns(path, table, column);
+  const tiny = column === undefined ? tinyTableOf(path, table) : undefined;
+  const given = column === undefined ? tiny && [tiny.labelColumn] : namedColumns(path, table, column);
   const free = table.columns.filter((at) => !given?.includes(at));
   const { nameAt, others } = partColumns(table, free, options);
   const labelAt = given ?? labelColumns(path, table, others, values);

@@ -3,7 +3,7 @@ import { DataError, UsageError } from '../../../errors.js';
 import { type Bytes, memoryBytes } from '../../../formats/bytes.js';
 import { flatArray, type StoredArray } from '../../../formats/stored-array.js';
 import { readNameLayout } from '../../../formats/tables/name-layout.js';
-import { TINY_BENCHMARKS, TINY_LABELS, type TinyTable, tinyTableOf } from '../../../formats/tiny-labels.js';
+import { TINY_BENCHMARKS, TINY_LABELS, tinyTableOf } from '../../../formats/tiny-labels.js';
 import { beside, pathOf, type Source } from '../../../sources/source.js';
 import { bytesOf, type DType, isFloat, sizeOf, toNumbers } from '../../../tensor/dtype.js';
 import { elementCount, isKnown } from '../../../tensor/tensor.js';
@@ -23,18 +23,20 @@ export class OpenTypeError extends UsageError {
   }
 }
 
-function tableBeside(file: Source): { path: string; table: TinyTable } | undefined {
+function tableBeside(file: Source): string | undefined {
   const found = beside(file, TINY_LABELS);
-  if (!found || found.member) return undefined;
-  const path = pathOf(found);
-  const { rows } = readNameLayout(path, 'the label file', (name) => /\.bin$/i.test(name));
-  const table = tinyTableOf(rows.map(({ cells }) => cells));
-  return table && { path, table };
+  return found && !found.member ? pathOf(found) : undefined;
 }
 
 /** What MLPerf Tiny's table says of the files beside it. */
 function statedByTable({ source, bytes }: DataFile): ArrayChoice | undefined {
-  const { table } = tableBeside(source) ?? {};
+  const path = tableBeside(source);
+  const table = path
+    ? tinyTableOf(
+        path,
+        readNameLayout(path, 'the label file', (name) => /\.bin$/i.test(name)),
+      )
+    : undefined;
   if (table?.window) {
     const size = sizeOf('float32');
     return { stored: 'float32', sampleShape: [table.window.length / size], step: table.window.step / size };
@@ -102,7 +104,7 @@ export const headerless: DataFormat<{ kind: 'headerless'; bytes: number }> = {
   anyBytes: true,
   holdsSamples: true,
   ownLabels(file) {
-    const { path } = tableBeside(file) ?? {};
+    const path = tableBeside(file);
     return path ? { path } : undefined;
   },
   settle(file, given, input) {
