@@ -1,6 +1,6 @@
 // The one search. It answers each question in turn, with the answers to the others held still.
 import { attempt, TensorprepError } from '../errors.js';
-import { type Draw, drawSamples } from '../inputs/draw.js';
+import { type Draw, drawSamples, drawStreams } from '../inputs/draw.js';
 import type { PlannedInputs } from '../inputs/inputs.js';
 import { itemAt, range, sum } from '../lists.js';
 import { openingLength } from '../pipeline/plan/plan.js';
@@ -90,7 +90,12 @@ export class Search {
     const { steps } = itemAt(plannedInputs.plan.outputs, 0);
     const opening = JSON.stringify(steps.slice(0, openingLength(steps)));
     const draw =
-      this.#draws.get(opening) ?? (await drawSamples(plannedInputs, this.ranking ?? effort.most, inputs.options.seed));
+      this.#draws.get(opening) ??
+      (await (model.carried?.length ? drawStreams : drawSamples)(
+        plannedInputs,
+        this.ranking ?? effort.most,
+        inputs.options.seed,
+      ));
     this.#draws.set(opening, draw);
     this.#session ??= await sessions.open({ ...model, model: model.model });
 

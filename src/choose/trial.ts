@@ -8,7 +8,7 @@ import { type Demand, demandsOf } from '../models/demand.js';
 import { Executor } from '../pipeline/execute/executor.js';
 import { collect } from '../pipeline/execute/stream.js';
 import { planInputAdapter } from '../pipeline/plan/input-adapter.js';
-import { infer } from '../results/runtime/infer.js';
+import { infer, stateFor } from '../results/runtime/infer.js';
 import { otherInputsOf } from '../results/runtime/other-inputs.js';
 import type { Result } from '../results/source.js';
 import type { Session } from '../runtimes/index.js';
@@ -16,6 +16,7 @@ import { type Outputs, realOutputs } from '../tasks/outputs.js';
 import { type Score, Scoring } from '../tasks/scoring.js';
 import { readSettings } from '../tasks/settings.js';
 import type { Sample, ShownReading } from '../tasks/task.js';
+import { realValues } from '../tensor/tensor.js';
 import type { Runner } from './race.js';
 import type { ChooseRequest, Standing } from './request.js';
 
@@ -48,8 +49,9 @@ async function* resultsOf(planned: PlannedInputs, draw: Draw, setting: TrialSett
   const fed = inputsFed(planned, setting);
   const main = itemAt(fed, 0);
   const names = fed.map(({ input }) => input);
-  const others = otherInputsOf(main.demand, setting.model.feed, names);
-  const inference = { ...main, further: fed.slice(1), others, session: setting.session };
+  const others = otherInputsOf(main.demand, setting.model, names, () => planned.sources.map(({ name }) => name));
+  const quantization = itemAt(planned.plan.outputs, main.position).spec.quantization ?? main.demand.input?.quantization;
+  const inference = { ...main, further: fed.slice(1), others, state: stateFor(others), session: setting.session };
   for (let position = 0; position < draw.count; position++) {
     // Some runtimes never leave the thread, and Ctrl-C is delivered only between turns of the event loop.
     await setImmediate();
@@ -61,10 +63,11 @@ async function* resultsOf(planned: PlannedInputs, draw: Draw, setting: TrialSett
     const made = await collect(planned.plan, executor, { count: 1, numbered: false, perUnit: 1, read: () => [cut] });
     const tensors = fed.map((each) => itemAt(made, each.position));
     const tensor = itemAt(tensors, 0);
-    const { value: raw } = await infer(inference, [{ name, tensor, further: tensors.slice(1) }]).next();
+    const { value: raw } = await infer(inference, [{ name, source, tensor, further: tensors.slice(1) }]).next();
     setting.onSample();
+    const readInput = () => realValues(tensor, quantization);
     const input = { shape: tensor.shape, axes: tensor.axes };
-    yield { sample: { name, source, truth, facts: tensor.facts, input }, raw };
+    yield { sample: { name, source, truth, facts: tensor.facts, input, readInput }, raw };
   }
 }
 

@@ -87,6 +87,7 @@ export async function verifyDataset(labelled: Labelled<SampleTensors>, verifying
         samples: () => Array.from(records(), (record) => sampleOf(data, record, output)),
         hints: { ...context, model, loosely: true },
         feed: given.feed,
+        carried: given.carried,
         sessions,
       })
     : undefined;
@@ -132,6 +133,12 @@ export async function verifyDataset(labelled: Labelled<SampleTensors>, verifying
     comparison,
     examples: assessed.examples ?? [],
     problems: said([...[main, other].flatMap((run) => run?.faults?.() ?? []), ...assessed.problems]),
-    warnings: said([...session.warnings, ...labelled.warnings, ...assessed.warnings, ...(results?.warnings ?? [])]),
+    warnings: said([
+      ...session.warnings,
+      ...(binding.others?.warnings ?? []),
+      ...labelled.warnings,
+      ...assessed.warnings,
+      ...(results?.warnings ?? []),
+    ]),
   };
 }

@@ -7,6 +7,8 @@ import type { CodedSound, DecodedStretch } from './coded-sound.js';
 const HEADER_BYTES = 27;
 const CHECKSUM_AT = 22;
 const LAST_PAGE = 4;
+/** A call that reaches no sound makes the Vorbis decoder loop over a number of channels that it has not yet set. */
+const PAGES_PER_CALL = 8;
 const OPUS_RATES = [8000, 12000, 16000, 24000, 48000] as const;
 /** Opus counts its positions at this rate, whatever it is decoded at. */
 const OPUS_CLOCK = 48000;
@@ -85,8 +87,15 @@ function vorbis(bytes: Bytes, head: Buffer): CodedSound {
     const decoder = new OggVorbisDecoder();
     await decoder.ready;
     try {
-      for (const { whole } of pagesOf(bytes)) yield await decoder.decode(whole);
-      yield await decoder.flush();
+      const batch: Buffer[] = [];
+      let sounding = 0;
+      for (const { whole, position, isLast } of pagesOf(bytes)) {
+        batch.push(whole);
+        if (position > 0) sounding++;
+        if (isLast) yield await decoder.decodeFile(Buffer.concat(batch));
+        else if (position > 0 && sounding % PAGES_PER_CALL === 0)
+          yield await decoder.decode(Buffer.concat(batch.splice(0)));
+      }
     } finally {
       decoder.free();
     }

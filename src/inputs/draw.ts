@@ -114,12 +114,14 @@ interface Quota {
   /** Among how many, which is more where their labels are looked at first. */
   pool: number;
   seed?: number;
+  /** The first samples are taken, with none left out. */
+  fromStart?: boolean;
 }
 
 /** The positions to take from one source, evenly from the classes where the samples carry their own labels. */
-async function positionsIn({ truth }: Source, count: number, decode: Decode, { taken, pool, seed }: Quota) {
+async function positionsIn({ truth }: Source, count: number, decode: Decode, { taken, pool, seed, fromStart }: Quota) {
   // Arrivals are found in windows that are joined to their neighbours.
-  if (truth?.kind === 'events' && !truth.annotations) return range(0, Math.min(count, taken) - 1);
+  if (fromStart || (truth?.kind === 'events' && !truth.annotations)) return range(0, Math.min(count, taken) - 1);
   if (pool <= taken) return spread(count, taken);
   const classes = new Map<string, number>();
   const candidates = [];
@@ -161,7 +163,7 @@ async function readStackLabels({ plan, labelling }: PlannedInputs, sources: Iter
 }
 
 /** Several samples of each of a few sources, such as stacks or long recordings. They are all read at once. */
-async function drawWithin(planned: PlannedInputs, wanted: number, seed?: number): Promise<Draw> {
+async function drawWithin(planned: PlannedInputs, wanted: number, seed?: number, fromStart = false): Promise<Draw> {
   const { plan, sources, labelling } = planned;
   const open = await openerFor(plan);
   const { chosen, quota } = shareOut(planned, wanted, seed);
@@ -170,7 +172,9 @@ async function drawWithin(planned: PlannedInputs, wanted: number, seed?: number)
   // Labels without names are in the order of all the samples, so every source must be counted.
   for (const source of labelling.saved.labels ? sources : chosen) {
     await open(source, async (cuts, decode) => {
-      for (const position of chosen.has(source) ? await positionsIn(source, cuts.count, decode, quota) : []) {
+      for (const position of chosen.has(source)
+        ? await positionsIn(source, cuts.count, decode, { ...quota, fromStart })
+        : []) {
         const { cut, decoded } = (await decode(position)) ?? {};
         if (cut && decoded)
           read.push({ name: nameOf(source, cuts, cut), written: cut.label, decoded, source, place: total + cut.index });
@@ -187,7 +191,7 @@ async function drawWithin(planned: PlannedInputs, wanted: number, seed?: number)
     const truth = truths.next({ name, written }, { ...source, ...selection });
     return { name, source: source.name, decoded, truth: truth?.kind === 'events' ? source.truth : truth };
   });
-  const drawn = labelled[0]?.truth?.kind === 'events' ? labelled : balanced(labelled, seed);
+  const drawn = fromStart || labelled[0]?.truth?.kind === 'events' ? labelled : balanced(labelled, seed);
   return { count: drawn.length, context: contextOf(truths.finish(), drawn), at: async (position) => drawn[position] };
 }
 
@@ -199,6 +203,10 @@ export function drawSamples(planned: PlannedInputs, most: number, seed?: number)
     readerOf(itemAt(plan.outputs, 0).steps).reader.reads === 'picture' || sources.length >= MANY_SOURCES;
   return areLabelled && isOneEach ? drawSources(planned, most, seed) : drawWithin(planned, most, seed);
 }
+
+/** For a model that carries a state: the first windows of each of a few sources, in their order. */
+export const drawStreams = (planned: PlannedInputs, most: number, seed?: number): Promise<Draw> =>
+  drawWithin(planned, most, seed, true);
 
 /** The sizes of a few pictures spread over the input, from their headers. */
 export async function* readPictureSizes({

@@ -63,7 +63,7 @@ function besselI0(x: number): number {
 /** A dataset of short clips asks for the same filter for every file. */
 let latest: Polyphase | undefined;
 
-export function polyphase(up: number, down: number, method: ResamplingMethod = 'scipy'): Polyphase {
+export function polyphase(up: number, down: number, method: ResamplingMethod): Polyphase {
   if (latest?.up === up && latest.down === down && latest.method === method) return latest;
   const period = Math.max(up, down);
   const { cutoff, beta, reach } = FILTERS[method];

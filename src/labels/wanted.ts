@@ -14,7 +14,7 @@ interface TruthKind<Kind extends Truth> {
 export const truthKinds: { [Kind in Truth as Kind['kind']]: TruthKind<Kind> } = {
   class: {
     words: 'classes',
-    tasks: ['classification', 'embedding'],
+    tasks: ['classification', 'anomaly', 'embedding'],
     renumber: (truth, labelOf) => ({ ...truth, label: labelOf(truth.label) }),
   },
   values: { words: 'numbers', tasks: ['regression'], renumber: (truth) => truth },

@@ -78,9 +78,9 @@ async function runModel(options: ReportOptions, labelled: Labelled) {
   const { kind, count, data } = labelled;
   // Windows are joined to their neighbours, and arrivals are counted by recording, so recordings are run whole.
   const { scoring } = data.specOf(itemAt(data.record.outputs, 0)).pipeline;
-  const runsWhole = tasks.some(
-    ({ name, truths, joinsWindows }) => joinsWindows && (truths[0] === kind || scoring?.[name]),
-  );
+  const runsWhole =
+    Boolean(options.carry?.length) ||
+    tasks.some(({ name, truths, joinsWindows }) => joinsWindows && (truths[0] === kind || scoring?.[name]));
   const taken = new Set<string>();
   function only({ source }: SampleRecord, position: number): boolean {
     if (!runsWhole) return isSpread(position, count, limit);

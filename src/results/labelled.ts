@@ -6,9 +6,9 @@ import type { AboutLabels, LabelOptions } from '../labels/labels.js';
 import { reordered } from '../labels/reorder.js';
 import { classOf, type Truth } from '../labels/truth.js';
 import type { SampleRecord } from '../store/records.js';
-import { factsOf, openTensors, type SampleTensors, type Tensors, truthOf } from '../store/tensors.js';
+import { factsOf, openTensors, type SampleTensors, Tensors, truthOf } from '../store/tensors.js';
 import type { Context, Sample } from '../tasks/task.js';
-import { isKnown } from '../tensor/tensor.js';
+import { isKnown, realValues } from '../tensor/tensor.js';
 import { derivedToSource } from './geometry.js';
 
 export interface LabelledOptions extends LabelOptions {
@@ -111,5 +111,13 @@ export function sampleOf(data: SampleTensors, record: SampleRecord, output: stri
   const recorded = factsOf(record, output);
   const lacksPlace = 'width' in recorded && !recorded.toSource;
   const facts = lacksPlace ? { ...recorded, toSource: derivedToSource(recorded, data.specOf(output)) } : recorded;
-  return { name: record.name, source: record.source, truth: record.truth, facts, input: inputOf(data, record, output) };
+  const sample = {
+    name: record.name,
+    source: record.source,
+    truth: record.truth,
+    facts,
+    input: inputOf(data, record, output),
+  };
+  if (!(data instanceof Tensors)) return sample;
+  return { ...sample, readInput: () => realValues(data.read(record, output), data.specOf(output).quantization) };
 }

@@ -35,6 +35,7 @@ export interface ResultRequest {
   samples(): readonly Expected[];
   hints: Omit<Hints, 'truth'>;
   feed?: GivenModel['feed'];
+  carried?: GivenModel['carried'];
   sessions: Sessions;
 }
 

@@ -49,6 +49,7 @@ export interface SampleTensors {
   readonly folder?: string;
   readonly subset: string;
   readonly record: Pick<SubsetRecord, 'samples' | 'outputs' | 'inputs'>;
+  samples(): Iterable<SampleRecord>;
   specOf(output: string): OutputRecord;
   /** Where the output's own shape leaves it open. */
   shapeOf(sample: SampleRecord, output: string): readonly number[] | undefined;

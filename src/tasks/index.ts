@@ -1,3 +1,4 @@
+import { anomaly } from './anomaly.js';
 import { classification } from './classification/classification.js';
 import { detection } from './detection/detection.js';
 import { embedding } from './embedding/embedding.js';
@@ -11,6 +12,7 @@ import { text } from './text/text.js';
 
 /** Unless a task is named, the first that suits the outputs and the labels is chosen. */
 export const tasks: readonly Task[] = [
+  anomaly,
   text,
   picks,
   segmentation,
@@ -24,6 +26,7 @@ export const tasks: readonly Task[] = [
 
 /** For the library's types: each task's name, with the metrics that it always gives where there are labels. */
 interface MainMetrics {
+  anomaly: 'auc';
   classification: 'top1' | 'macroF1';
   detection: 'map' | 'map50';
   embedding: 'recall1' | 'eer';

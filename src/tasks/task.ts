@@ -18,6 +18,8 @@ export interface Sample {
   facts: Readonly<Record<string, unknown>>;
   /** The tensor that the model was given, without the batch axis. */
   input?: { shape: readonly number[]; axes: readonly string[] };
+  /** That tensor's real values. Absent where only the labels are at hand. */
+  readInput?(): ArrayLike<number>;
 }
 
 /** Where --save-predictions goes. A task uses one of the two methods, as its `saves` says. */

@@ -1,5 +1,15 @@
 import { itemAt } from '../lists.js';
-import { allocate, bytesOf, type DType, fromNumbers, sizeOf, type TensorData, toNumbers } from './dtype.js';
+import {
+  allocate,
+  bytesOf,
+  type DType,
+  fromNumbers,
+  isFloat,
+  type NumberArray,
+  sizeOf,
+  type TensorData,
+  toNumbers,
+} from './dtype.js';
 
 /** One sample's values, in C order. */
 export interface Tensor {
@@ -144,6 +154,12 @@ export function normalized(tensor: Tensor, { mean, std }: Normalizing): Tensor {
     return (value) => (value - centre) / spread;
   });
   return { ...tensor, dtype: 'float32', data };
+}
+
+/** The values that a tensor stands for. `quantization` applies only to integers. */
+export function realValues(tensor: Tensor, quantization: Quantization | undefined): NumberArray {
+  const { data, dtype } = quantization && !isFloat(tensor.dtype) ? dequantized(tensor, quantization) : tensor;
+  return toNumbers(data, dtype);
 }
 
 /** A tensor that shares no memory with the original. A Buffer's own `slice` would share it. */

@@ -34,3 +34,12 @@ export function zipOf(entries) {
   );
   return Buffer.concat([...files, ...directory, end, Buffer.alloc(2)]);
 }
+
+/** Mono, 16 bits, at 16 kHz. */
+export function wavBytes(samples) {
+  const words = (...values) => Buffer.from(Uint32Array.from(values).buffer);
+  const data = Buffer.from(Int16Array.from(samples, (sample) => Math.round(sample * 32767)).buffer);
+  const format = words(16, 0x10001, 16000, 32000, 0x100002);
+  const parts = ['RIFF', words(36 + data.length), 'WAVEfmt ', format, 'data', words(data.length), data];
+  return Buffer.concat(parts.map((part) => Buffer.from(part)));
+}

@@ -20,6 +20,11 @@ const spike = (at) => Array.from({ length: 200 }, (_, time) => (time === at ? 0.
 const halves = Array.from({ length: 64 }, (_, i) => Number(i % 8 >= 4));
 const mask = file('a.png', palettePng({ width: 8, height: 8, data: Uint16Array.from(halves) }));
 const box = (x) => output([2, 6], [[x, 5, x + 10, 15, 0.9, 0], new Array(6).fill(0)]);
+const ofZeros = (name, label) => ({
+  ...plain({ kind: 'class', label }, name),
+  input: { shape: [3], axes: ['band'] },
+  readInput: () => [0, 0, 0],
+});
 const pickAt = (at) => output([3, 200], [spike(-1), spike(at), spike(-1)]);
 
 const target = file(
@@ -39,6 +44,12 @@ const others = (sampleOf, label, count, values) =>
  * figure, and a figure that the wrong outputs fall `below`.
  */
 const examples = {
+  anomaly: [
+    ofZeros('a', 1),
+    output([3], [9, 9, 9]),
+    output([3], [0, 0, 0]),
+    { before: [[ofZeros('b', 0), output([3], [1, 1, 1])]], options: { task: 'anomaly' } },
+  ],
   tint: [
     picture({ kind: 'tint', rgb: [1, 0, 0] }),
     output([3], [1, 0, 0], { name: 'rgb' }),

@@ -100,7 +100,8 @@ async function scalingQuestions({ inputs, model, changes }: ChooseRequest, readi
   const subject = 'scaling';
   const takesCounts = demand.dtype && !isFloat(demand.dtype) && !demand.input?.quantization;
   const hasColours = Boolean(colours) || (spec.axes.includes('height') && spec.shape.includes(3));
-  if (statesScaling(changes) || (takesCounts && !hasColours))
+  // Overlapping windows are cut as a device cuts them, which takes the values as they are.
+  if (statesScaling(changes) || read.options.step || (takesCounts && !hasColours))
     return { base, questions: [{ subject, choices: [AS_IT_IS] }] };
 
   const isNamed = Boolean(colours) || spec.axes.includes('channel');
@@ -126,7 +127,8 @@ async function scalingQuestions({ inputs, model, changes }: ChooseRequest, readi
   if (white === 255 && !isFloat(spec.dtype) && sides.length === 2)
     return { base, questions: [{ subject: 'values', choices: [...pixels, ...scalings] }] };
 
-  const published = publishedFor(demand.shape);
+  // Headerless files are no recordings, which is what those pipelines read.
+  const published = read.options.rowLength ? [] : publishedFor(demand.shape);
   const statedBy = published.length > 0 ? undefined : statedByType(demand, spec.dtype);
   // Only a recording has the times against which arrivals are scored.
   if (published.length > 0 && planned.labelling.kind === 'events')

@@ -128,3 +128,14 @@ export async function readCall(pipeline: PipelineGiven | undefined, options: Run
   const { changes, evaluation } = await readSettingsApart(pipeline, options);
   return { model: readGivenModel(options), inputs: new Inputs(options), changes, destination, evaluation };
 }
+
+/** A target's consumer may do a pipeline's last steps itself. The files are then no input of the model. */
+export function pipelineForTarget(pipeline: PipelineGiven | undefined, { target, model }: RunOptions) {
+  const inPlace = target && typeof pipeline === 'string' && targetNamed(target).pipelinesInPlace?.[pipeline];
+  if (!inPlace) return pipeline;
+  if (!model) return inPlace;
+  throw new UsageError([
+    `--target ${target} writes the files of ${pipeline} before the last steps, which its device does, so they do not fit --model.`,
+    'Leave out --model and --verify. Then score the files: tensorprep run --input <output>/tensors --model ... --verify',
+  ]);
+}

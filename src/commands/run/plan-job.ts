@@ -4,6 +4,9 @@ import { resolve } from 'node:path';
 import type { ChosenRecipe } from '../../choose/request.js';
 import { listStamp } from '../../cluster/shard-records.js';
 import type { Inputs, RecipeRequest } from '../../inputs/inputs.js';
+import { readerOf } from '../../inputs/source-reader.js';
+import { readStackSize } from '../../inputs/stack.js';
+import { itemAt } from '../../lists.js';
 import type { Demand } from '../../models/demand.js';
 import type { Plan } from '../../pipeline/plan/plan.js';
 import { contradiction } from '../../pipeline/plan/quantization.js';
@@ -44,10 +47,13 @@ export async function planInputs(call: RunCall, request: RecipeRequest) {
   call.destination.threads.signal?.throwIfAborted();
   const planned = await call.inputs.plan(request, call.model);
   const { plan, demand, labelling } = planned;
-  if (demand.model && call.model.feed) {
-    const { otherInputsOf } = await import('../../results/runtime/other-inputs.js');
+  if (demand.model && (call.model.feed?.length || call.model.carried?.length)) {
+    const { checkStackFeeds, otherInputsOf } = await import('../../results/runtime/other-inputs.js');
     const fed = plan.outputs.map(({ name }) => name);
-    otherInputsOf(demand, call.model.feed, fed);
+    otherInputsOf(demand, call.model, fed, () => planned.sources.map(({ name }) => name));
+    const [source, second] = planned.sources;
+    const samples = source && !second && (await readStackSize(source, readerOf(itemAt(plan.outputs, 0).steps)));
+    if (samples) checkStackFeeds(demand, call.model.feed ?? [], samples);
   }
 
   const warnings = new Set([...(demand.model?.warnings ?? []), ...labelling.warnings]);

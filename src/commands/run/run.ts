@@ -8,7 +8,7 @@ import { reporterOf, type StepReporter } from '../../progress.js';
 import type { Job } from '../../store/job.js';
 import type { ByTask } from '../../tasks/index.js';
 import { type Sessions, withSessions } from '../../workers/inference/sessions.js';
-import { type RunCall, readCall } from './call.js';
+import { pipelineForTarget, type RunCall, readCall } from './call.js';
 import type { PrepareOptions, PrepareResult, RunOptions, UnsavedOptions, UnsavedResult } from './options.js';
 import { planJob } from './plan-job.js';
 import { settleRecipe } from './recipe.js';
@@ -47,7 +47,8 @@ function withChoice<Result extends UnsavedResult | PrepareResult>(
   };
 }
 
-async function run(pipeline: PipelineGiven | undefined, options: RunOptions, sessions: Sessions) {
+async function run(named: PipelineGiven | undefined, options: RunOptions, sessions: Sessions) {
+  const pipeline = pipelineForTarget(named, options);
   const { verify: willVerify, assume, signal } = options;
   const call = await readCall(pipeline, options);
   const { model, destination } = call;

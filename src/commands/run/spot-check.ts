@@ -6,7 +6,7 @@ import { evaluate } from '../../evaluate/evaluate.js';
 import type { VerifyResult } from '../../evaluate/verify.js';
 import { demandsOf, type GivenModel } from '../../models/demand.js';
 import { Bindings, type InputBinding } from '../../results/runtime/bindings.js';
-import { otherPorts } from '../../results/runtime/other-inputs.js';
+import { optionsGiving, otherPorts } from '../../results/runtime/other-inputs.js';
 import { runModel } from '../../results/runtime/runtime.js';
 import { type Session, whyNotRunnable } from '../../runtimes/index.js';
 import { fileBytes } from '../../store/change/preflight.js';
@@ -67,7 +67,7 @@ async function runThrough(data: Tensors, binding: InputBinding, session: Session
     examples: [],
     problems: said([source.health.notFinite]),
     // A constant output is only a warning, since the samples are so few.
-    warnings: said([...session.warnings, source.health.constant]),
+    warnings: said([...session.warnings, ...(binding.others?.warnings ?? []), source.health.constant]),
   };
 }
 
@@ -82,9 +82,11 @@ export async function spotCheck(
   const outputs = job.outputs.map(({ name }) => name);
   const demands = [...demandsOf(given, outputs)];
   const fed = demands.flatMap(([, { input }]) => input?.name ?? []);
-  const others = otherPorts(demand, fed).map(({ name }) => name);
-  if (others.length > 0 && !given.feed)
-    return { inference, notRun: `the model also takes ${others.join(' and ')}, which --feed gives` };
+  const others = otherPorts(demand, fed);
+  if (others.length > 0 && !given.feed?.length && !given.carried?.length) {
+    const names = others.map(({ name }) => name).join(' and ');
+    return { inference, notRun: `the model also takes ${names}, which ${optionsGiving(demand, others)} gives` };
+  }
 
   const data = openTensors(job.workspace.folder, job.subset);
   // The outputs that feed the model's further inputs run along with these.

@@ -57,7 +57,8 @@ export async function scoreUnsaved(
     savePipeline &&
     reserveFile(savePipeline, { flag: '--save-pipeline', reads: verifying.reads, isOurs: isSavedPipeline });
   const keepsOrder = [evaluation.against ?? []].flat().some((path) => !resultKindOf(path).runsModel);
-  const options = { ...threads, listedAt: inputs.madeAt, inputs: inputs.paths, keepsOrder };
+  const isStream = Boolean(call.model.carried?.length);
+  const options = { ...threads, listedAt: inputs.madeAt, inputs: inputs.paths, keepsOrder: keepsOrder || isStream };
 
   return UnsavedTensors.use(planned, options, async (data) => {
     const requireSamples = (samples: number) => {

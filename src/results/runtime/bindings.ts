@@ -64,8 +64,9 @@ export class Bindings {
     }));
     this.#others = otherInputsOf(
       main.demand,
-      given.feed,
+      given,
       this.#further.map(({ input }) => input),
+      () => [...new Set(Array.from(data.samples(), ({ source }) => source))],
     );
   }
 

@@ -4,6 +4,7 @@ import type { InputAdapter } from '../../pipeline/plan/input-adapter.js';
 import type { Batch, Session } from '../../runtimes/index.js';
 import { allocate, bytesOf } from '../../tensor/dtype.js';
 import type { Tensor } from '../../tensor/tensor.js';
+import { CarriedState } from './carried-state.js';
 import type { OtherInputs } from './other-inputs.js';
 
 /** The size of a dynamic batch, in elements and in samples. */
@@ -12,6 +13,7 @@ const BATCH_SAMPLES = 512;
 
 export interface Named {
   name: string;
+  source: string;
   tensor: Tensor;
   /** The tensors for the inputs in `Inference.further`, in that order. */
   further?: readonly Tensor[];
@@ -23,9 +25,14 @@ export interface Inference {
   feed: InputAdapter;
   /** The model's other inputs that come with each sample. */
   further?: readonly { input: string; feed: InputAdapter }[];
-  /** The inputs that --feed gives. */
+  /** The inputs that --feed and --carry give. */
   others?: OtherInputs;
+  /** For a caller that gives the windows of one stream over several calls. */
+  state?: CarriedState;
 }
+
+export const stateFor = (others: OtherInputs | undefined): CarriedState | undefined =>
+  others?.state.length ? new CarriedState(others.state) : undefined;
 
 function stack(samples: readonly Tensor[], count: number, batched: boolean): Batch {
   const { dtype, shape, data: first } = itemAt(samples, 0);
@@ -51,6 +58,7 @@ function sliceOf(name: string, { dtype, shape, data }: Batch, index: number, cou
 /** One sample's tensors as the model takes them, the main input's first. */
 interface Ready {
   name: string;
+  source: string;
   tensors: Tensor[];
 }
 
@@ -63,7 +71,7 @@ type SampleOutputs = Map<string, Batch>;
  * It reads as far ahead as the session needs to keep its threads busy. The batches do not depend on that.
  */
 export async function* infer(
-  { session, input, feed, further = [], others }: Inference,
+  { session, input, feed, further = [], others, state = stateFor(others) }: Inference,
   samples: Iterable<Named> | AsyncIterable<Named>,
 ): AsyncGenerator<SampleOutputs> {
   const ports = [{ input, feed }, ...further];
@@ -72,13 +80,15 @@ export async function* infer(
 
   async function run(batch: Ready[]): Promise<SampleOutputs[]> {
     const count = feed.batch ?? batch.length;
-    const inputs = { ...others?.(itemAt(batch, 0).name) };
+    const first = itemAt(batch, 0);
+    const inputs = { ...others?.valuesFor(first), ...state?.inputsFor(first.source) };
     for (const [i, port] of ports.entries()) {
       const tensors = batch.map((sample) => itemAt(sample.tensors, i));
       inputs[port.input] = stack(tensors, count, port.feed.batch !== undefined);
     }
     try {
-      const outputs = [...(await session.run(inputs))];
+      const results = await session.run(inputs);
+      const outputs = [...(state?.take(results) ?? results)];
       const split = batch.map((_, i) => new Map(outputs.map(([name, all]) => [name, sliceOf(name, all, i, count)])));
       if (count > 1) batchable ??= true;
       return split;
@@ -103,12 +113,14 @@ export async function* infer(
     return Math.min(BATCH_SAMPLES, Math.floor(BATCH_ELEMENTS / itemAt(tensors, 0).data.length));
   }
 
+  // A window needs the state that the one before it leaves.
+  const ahead = state ? 1 : (session.concurrency ?? 1);
   const batch: Ready[] = [];
-  for await (const { name, tensor, further: rest = [] } of samples) {
-    const ready = { name, tensors: ports.map((port, i) => port.feed.toModel(itemAt([tensor, ...rest], i))) };
+  for await (const { name, source, tensor, further: rest = [] } of samples) {
+    const ready = { name, source, tensors: ports.map((port, i) => port.feed.toModel(itemAt([tensor, ...rest], i))) };
     if (batch[0] && shapesOf(batch[0]) !== shapesOf(ready)) await start(batch.splice(0));
     if (batch.push(ready) >= sizeOfBatch(ready)) await start(batch.splice(0));
-    while (running.length >= (session.concurrency ?? 1)) yield* await itemAt(running.splice(0, 1), 0);
+    while (running.length >= ahead) yield* await itemAt(running.splice(0, 1), 0);
   }
   if (batch.length > 0) await start(batch);
   for (const outputs of running) yield* await outputs;

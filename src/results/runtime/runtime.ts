@@ -5,6 +5,7 @@ import { readGivenModel } from '../../models/demand.js';
 import type { Session } from '../../runtimes/index.js';
 import type { SampleRecord } from '../../store/records.js';
 import type { SampleTensors, StreamedSample } from '../../store/tensors.js';
+import { realValues } from '../../tensor/tensor.js';
 import { sampleOf } from '../labelled.js';
 import type { OutputSource, Result, ResultKind } from '../source.js';
 import { Bindings, type InputBinding } from './bindings.js';
@@ -22,6 +23,7 @@ export function runModel(
   session: Session,
 ): ModelRun {
   const outputs = [binding, ...binding.further].map(({ output }) => output);
+  const quantization = data.specOf(binding.output).quantization ?? binding.port.quantization;
   const health = new Health();
   // The model runs a batch ahead of its results.
   const waiting: StreamedSample<SampleRecord>[] = [];
@@ -30,14 +32,15 @@ export function runModel(
     for await (const streamed of data.stream(records, outputs)) {
       waiting.push(streamed);
       const { sample, tensors } = streamed;
-      yield { name: sample.name, tensor: itemAt(tensors, 0), further: tensors.slice(1) };
+      yield { name: sample.name, source: sample.source, tensor: itemAt(tensors, 0), further: tensors.slice(1) };
     }
   }
   async function* results(): AsyncGenerator<Result> {
     for await (const raw of infer({ ...binding, session }, tensors())) {
       const { sample: record, tensors } = waiting.shift() as StreamedSample<SampleRecord>;
       health.observe(record.name, itemAt(tensors, 0), raw);
-      yield { sample: sampleOf(data, record, binding.output), raw, record };
+      const readInput = () => realValues(itemAt(tensors, 0), quantization);
+      yield { sample: { ...sampleOf(data, record, binding.output), readInput }, raw, record };
     }
   }
   const faults = () => [health.notFinite, health.constant].filter((fault) => fault !== undefined);
@@ -48,10 +51,11 @@ export const runtimeResults: ResultKind = {
   name: 'runtime',
   takes: () => true,
   runsModel: true,
-  async open(path, { dataset, feed, sessions }) {
+  async open(path, { dataset, feed, carried = [], sessions }) {
     if (!dataset)
       throw new UsageError(`--against ${path} runs a model, which needs the prepared dataset. Give --dataset.`);
-    const bindings = new Bindings(dataset.data, readGivenModel({ model: path, feed }));
+    const carry = carried.map(({ output, input }) => `${output}=${input}`);
+    const bindings = new Bindings(dataset.data, readGivenModel({ model: path, feed, carry }));
     const binding = dataset.binding ? bindings.nearestTo(dataset.binding) : bindings.main(true);
     return runModel(dataset.data, dataset.records(), binding, await sessions.open(binding));
   },

@@ -43,12 +43,14 @@ export const resample = defineRecordingStage({
     rate: z.number().positive().optional().describe('In Hz. Without it, nothing is done.'),
     method: z
       .enum(['scipy', 'soxr-hq'])
-      .default('scipy')
-      .describe("soxr-hq follows soxr's high quality, which librosa and Hugging Face's datasets use."),
+      .optional()
+      .describe(
+        "scipy, the default, or soxr-hq, which follows soxr's high quality as librosa and Hugging Face's datasets use it.",
+      ),
   }),
   neutral: { method: 'scipy' },
   describe: (input, { rate }) => (rate ? { ...input, sampleRate: rate } : input),
-  record(input, { rate, method }) {
+  record(input, { rate, method = 'scipy' }) {
     if (!rate || isSameRate(rate, rateOf(input))) return input;
     const ratio = ratioOf(rate / rateOf(input));
     if (!ratio || Math.max(ratio.up, ratio.down) > maxTermOf(method))

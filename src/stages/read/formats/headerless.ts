@@ -23,8 +23,9 @@ export class OpenTypeError extends UsageError {
   }
 }
 
+/** Files in folders of classes have their table at the top. */
 function tableBeside(file: Source): string | undefined {
-  const found = beside(file, TINY_LABELS);
+  const found = beside(file, TINY_LABELS) ?? beside({ ...file, name: TINY_LABELS }, TINY_LABELS);
   return found && !found.member ? pathOf(found) : undefined;
 }
 
