@@ -97,6 +97,13 @@ test('a head that was found earlier is passed over for a model that it does not 
   assert.equal((await verified(encodedAs(cutYolov8), { classes, stated })).details.settings.head, 'yolov8-cut');
 });
 
+test('a head that was found for a decoded table is not used for an undecoded one', async () => {
+  const table = { hasObjectness: true, areActivated: true, areGridsJoined: true };
+  const { scoring: stated } = await verified(encodedAs({ ...table, box: 'centre' }), { classes });
+  const { details } = await verified(encodedAs({ ...table, box: 'cell' }, { labelled: false }), { stated });
+  assert.equal(details.settings.head, 'yolox');
+});
+
 test('a description states a head, and one that lacks a choice is refused', async () => {
   const pairs = encodedAs({ box: 'distances', areActivated: true });
   const head = (rest) => ({

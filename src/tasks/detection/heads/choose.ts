@@ -81,7 +81,10 @@ export function withFound(
 ): FittedProposal[] {
   const isAllowed =
     found && !hints.anchors && (!statedBy || (all.length > 1 && all[0]?.description.like === found.like));
-  const earlier = isAllowed ? fitting({ description: found, isUsual: false }, outputs, hints) : undefined;
+  // A decoded table and an undecoded one have the same shape, and only their values show that this is another model.
+  const usual = all.filter(({ isUsual }) => isUsual);
+  const isOther = usual.length > 0 && usual.every(({ description }) => !description.strides !== !found?.strides);
+  const earlier = isAllowed && !isOther ? fitting({ description: found, isUsual: false }, outputs, hints) : undefined;
   return earlier?.isPlausible ? withoutRepeats([earlier, ...all]) : all;
 }
 
