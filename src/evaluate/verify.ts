@@ -19,7 +19,9 @@ import { type Assessed, assess } from './assessment.js';
 import type { Evaluation } from './evaluation.js';
 
 export interface VerifyResult extends Assessed {
-  backend: Backend;
+  backend: Backend | 'runner';
+  /** With a runner: how many samples' results an earlier call had kept. */
+  reused?: number;
   output: string;
   subset: string;
   /** The device's work that was done on the host first. */
@@ -39,12 +41,13 @@ export interface Verifying {
   /** Chooses the samples to run. It is asked more than once about each. */
   only?(record: SampleRecord, position: number): boolean;
   onSample?(record: SampleRecord, judgement: Judgement | undefined): void;
+  signal?: AbortSignal;
   onProgress?(done: number, total: number): void;
   /** The dataset has just been made for this model. */
   isOwnModel?: boolean;
 }
 
-const filesRead = ({ model, evaluation, reads }: Pick<Verifying, 'model' | 'evaluation' | 'reads'>) => [
+export const filesRead = ({ model, evaluation, reads }: Pick<Verifying, 'model' | 'evaluation' | 'reads'>) => [
   model.model?.path,
   model.aipp,
   ...feedsByName(model.feed).values(),

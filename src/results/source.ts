@@ -1,13 +1,15 @@
-// What gives a model's outputs for samples: a runtime, or results that were saved.
+// What gives a model's outputs for samples: a runtime, results that were saved, or the user's own program.
+
+import type { Decision } from '../decisions.js';
 import type { GivenModel } from '../models/demand.js';
 import type { Model } from '../models/model.js';
+import type { ProgressOptions, StepReporter } from '../progress.js';
 import type { SampleRecord } from '../store/records.js';
 import type { SampleTensors } from '../store/tensors.js';
 import type { RawOutputs } from '../tasks/outputs.js';
-import type { Sample } from '../tasks/task.js';
+import type { Expected, Sample } from '../tasks/task.js';
 import type { Sessions } from '../workers/inference/sessions.js';
 import type { InputBinding } from './runtime/bindings.js';
-import type { Expected } from './saved/format.js';
 import type { Hints } from './saved/reading.js';
 
 export interface Result {
@@ -24,6 +26,10 @@ export interface OutputSource {
   model?: Model;
   /** Every result that there is, where they can be read ahead of their turn. */
   ahead?(): Iterable<Result>;
+  /** What had to be interpreted to read them. */
+  decisions?: Decision[];
+  /** Removes the temporary files that the results are read from. */
+  close?(): void;
   /** What is wrong with the results so far, such as NaN or missing files. */
   faults?(): string[];
 }
@@ -31,17 +37,25 @@ export interface OutputSource {
 /** The samples whose outputs are wanted, in each form that a kind of source may need. */
 export interface ResultRequest {
   /** Absent where only the labels are at hand. `binding` is how the tensors reach the model that they were made for. */
-  dataset?: { data: SampleTensors; records(): Iterable<SampleRecord>; binding?: InputBinding };
+  dataset?: { data: SampleTensors; records(): Iterable<SampleRecord>; output?: string; binding?: InputBinding };
   samples(): readonly Expected[];
   hints: Omit<Hints, 'truth'>;
   feed?: GivenModel['feed'];
   carried?: GivenModel['carried'];
   sessions: Sessions;
+  /** For a kind that does all of its work when it is opened. `reads` must not be replaced by `saveResults`. */
+  running?: Pick<ProgressOptions, 'signal'> & {
+    timeout?: number;
+    saveResults?: string;
+    reads?: readonly (string | undefined)[];
+    onProgress?: StepReporter;
+  };
 }
 
-/** One kind of thing that --against can name. */
+/** One kind of thing that gives outputs. `open` gets its path, or its command. */
 export interface ResultKind {
   name: string;
+  /** Whether this is what --against names. */
   takes(path: string): boolean;
   /** It runs a model on the dataset's tensors, which may then have to be converted for either model. */
   runsModel?: boolean;

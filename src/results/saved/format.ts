@@ -1,8 +1,6 @@
 // Outputs that were saved by a harness or by verify, matched to their samples.
 import type { Batch } from '../../runtimes/index.js';
 
-export type { Expected } from '../../tasks/task.js';
-
 /** Bare bytes, or values whose type is known. */
 export type Saved = Uint8Array | Batch;
 

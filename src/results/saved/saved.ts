@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import type { Decision } from '../../decisions.js';
 import { DataError } from '../../errors.js';
 import { extensionOf } from '../../formats/file-name.js';
 import { compareBytewise, filesBelow, isHidden, isTensorFile } from '../../formats/folder.js';
@@ -22,7 +21,6 @@ export interface SavedOutputs extends OutputSource {
   missing: string[];
   assumptions: string[];
   ahead(): Iterable<Result>;
-  decisions?: Decision[];
   /** A warning about the results that have no sample. */
   surplus?: string;
 }
