@@ -23,6 +23,8 @@ function picturesOf(outputsFor, { count = 6, random = seeded(1), kinds = 3, labe
 const encodedAs = (layout, options) => picturesOf((objects) => encode({ classes: 3, ...layout }, objects), options);
 const cutYolov8 = { box: 'bins', bins: 16 };
 const cutYolov5 = { box: 'yolov5', anchors: YOLOV5_ANCHORS, hasObjectness: true };
+/** Makes the first value as large as a bin's logit. */
+const withLargeBox = ([sample, [first, ...rest]]) => [sample, [{ ...first, values: first.values.with(0, 3) }, ...rest]];
 const ownAnchors = YOLOV5_ANCHORS.map((size) => size * 0.8);
 
 test('the search decodes known boxes under random layouts', async () => {
@@ -68,6 +70,13 @@ test('without labels, a head is taken where it alone fits', async () => {
 test('without labels, unknown anchors are asked for', async () => {
   const pairs = encodedAs(cutYolov5, { labelled: false });
   await assert.rejects(verified(pairs, { task: 'detection' }), usageError(/--labels.*detection\.anchors/s));
+});
+
+test('without labels, a cut YOLOv5 with 80 classes is not taken for a YOLOv8 with 191', async () => {
+  const { task } = await verified(
+    encodedAs({ ...cutYolov5, classes: 80 }, { labelled: false, count: 1 }).map(withLargeBox),
+  );
+  assert.equal(task, null);
 });
 
 test('without labels, a table of probabilities is no detector', async () => {

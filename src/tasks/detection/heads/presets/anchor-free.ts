@@ -1,8 +1,9 @@
 // The families that need no anchors, cut before their decoding or with their boxes and scores apart.
+import { range } from '../../../../lists.js';
 import type { Outputs } from '../../../outputs.js';
 import { type HeadDescription, holds } from '../description.js';
 import { type HeadHints, type Preset, type Proposal, ULTRALYTICS_RULES } from '../head.js';
-import { blocksOf, everyValue } from '../layout.js';
+import { blocksOf, everyValue, read } from '../layout.js';
 import { arrangements, gridSheets, rowsOn, tableSheets, withActivations } from '../sheets.js';
 
 type BoxChoices = Pick<HeadDescription, 'box' | 'bins' | 'offset' | 'units'>;
@@ -33,6 +34,18 @@ function hasBins(head: HeadDescription, outputs: Outputs, { input }: HeadHints):
   return !isAll((value) => value > -0.5) && !isAll((value) => value < 1.5) && isAll((value) => value < 64);
 }
 
+/** Every side has a likely bin, also where there is no object. The class logits of a YOLOv5 in its place are all low there. */
+function hasPeaks(head: HeadDescription, outputs: Outputs, { input }: HeadHints): boolean {
+  const [block] = blocksOf(head, outputs, input) ?? [];
+  const view = block?.fields.box;
+  if (!block || !view) return false;
+  const { bins = 1 } = head;
+  const rows = range(0, block.count - 1, Math.ceil(block.count / 50));
+  const isPeaked = (row: number, side: number) =>
+    range(0, bins - 1).some((bin) => read(view, row, side * bins + bin) > 0);
+  return rows.filter((row) => range(0, 3).every((side) => isPeaked(row, side))).length > 0.8 * rows.length;
+}
+
 export const yolov8Cut: Preset = {
   name: 'yolov8-cut',
   form: '64 box values and the class scores for each cell of its grids',
@@ -47,7 +60,12 @@ export const yolov8Cut: Preset = {
       .filter((head) => hasBins(head, outputs, hints))
       .map((head) => ({
         description: head,
-        isUsual: head.bins === 16 && hasSeveralGrids(head) && startsWithBox(head) && head.extras !== head.classes,
+        isUsual:
+          head.bins === 16 &&
+          hasSeveralGrids(head) &&
+          startsWithBox(head) &&
+          head.extras !== head.classes &&
+          hasPeaks(head, outputs, hints),
       })),
 };
 
