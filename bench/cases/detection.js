@@ -1,11 +1,13 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { countsText, fromPolygons } from '#dist/tasks/instances/runs.js';
+import { blob } from '#test/coco.js';
 import { seeded } from '#test/random.js';
 
 const [PICTURES, CATEGORIES, DETECTIONS_PER_PICTURE] = [5000, 80, 50];
 
 /** As many pictures, categories and objects as COCO's validation set, and about as many detections as YOLOX gives. */
-function make(folder, { scale }) {
+function make(folder, { scale }, hasMasks = false) {
   const random = seeded(1);
   const anyBox = () => {
     const side = 8 + 300 * random.next() ** 2;
@@ -39,18 +41,27 @@ function make(folder, { scale }) {
     }
   }
   const categories = Array.from({ length: CATEGORIES }, (_, i) => ({ id: i + 1, name: `kind ${i + 1}` }));
+  // COCO's polygons have about two dozen corners.
+  const outline = ([x, y, width, height]) => [blob(random, [x + width / 2, y + height / 2, (width + height) / 4], 24)];
+  for (const annotation of hasMasks ? annotations : [])
+    Object.assign(annotation, { segmentation: outline(annotation.bbox) });
+  for (const each of hasMasks ? detections : []) {
+    const counts = countsText(fromPolygons(outline(each.bbox), { width: 640, height: 480 }));
+    Object.assign(each, { bbox: undefined, segmentation: { size: [480, 640], counts } });
+  }
   writeFileSync(join(folder, 'instances.json'), JSON.stringify({ info: {}, images, annotations, categories }));
   writeFileSync(join(folder, 'detections.json'), JSON.stringify(detections));
 }
 
+const scoring = {
+  samples: PICTURES,
+  command: (input) => ['score', join(input, 'detections.json'), '--labels', join(input, 'instances.json'), '--json'],
+  figures: ({ metrics }) => Object.values(metrics).slice(0, 12),
+  tolerance: 1e-6,
+  peers: [{ label: 'pycocotools', script: 'peers/coco.py', needs: 'pycocotools' }],
+};
+
 export const cases = [
-  {
-    name: 'coco-score',
-    input: { name: 'detections', make },
-    samples: PICTURES,
-    command: (input) => ['score', join(input, 'detections.json'), '--labels', join(input, 'instances.json'), '--json'],
-    figures: ({ metrics }) => Object.values(metrics),
-    tolerance: 1e-6,
-    peers: [{ label: 'pycocotools', script: 'peers/coco.py', needs: 'pycocotools' }],
-  },
+  { ...scoring, name: 'coco-score', input: { name: 'detections', make } },
+  { ...scoring, name: 'coco-masks', input: { name: 'masks', make: (folder, options) => make(folder, options, true) } },
 ];

@@ -7,8 +7,9 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 folder = sys.argv[2]
+kind = "segm" if sys.argv[1] == "coco-masks" else "bbox"
 truth = COCO(f"{folder}/instances.json")
-evaluation = COCOeval(truth, truth.loadRes(f"{folder}/detections.json"), "bbox")
+evaluation = COCOeval(truth, truth.loadRes(f"{folder}/detections.json"), kind)
 evaluation.evaluate()
 evaluation.accumulate()
 evaluation.summarize()

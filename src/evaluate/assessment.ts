@@ -5,7 +5,7 @@ import { type Destination, PredictionsWriter } from '../results/saving.js';
 import type { OutputSource } from '../results/source.js';
 import { said } from '../tasks/figures.js';
 import { decisionLines, type Score, Scoring } from '../tasks/scoring.js';
-import { readSettings, type Settings } from '../tasks/settings.js';
+import { isSettingOf, readSettings, type Settings } from '../tasks/settings.js';
 import type { Context, Details } from '../tasks/task.js';
 import { type Against, Agreement } from './agreement.js';
 import { type Evaluated, evaluate } from './evaluate.js';
@@ -70,7 +70,7 @@ export async function assess(
     const missed = [score, ...(other ? [{ ...score, ...other }] : [])].flatMap((each) => missedGoals(goals, each));
     predictions?.commit();
     const { decisions: read = [] } = assessing.main;
-    const idle = set.filter((setting) => !setting.startsWith(`${score.task}.`));
+    const idle = set.filter((setting) => !isSettingOf(score.task, setting));
     return {
       samples,
       ...score,

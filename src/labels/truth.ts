@@ -7,6 +7,10 @@ export interface TrueBox {
   area?: number;
   /** A crowd, or one of VOC's difficult objects: finding it is neither right nor wrong. */
   ignore?: 'crowd' | 'difficult';
+  /** Polygons of x, y, x, y and so on, or COCO's run-length encoding. They stay in the labels' own units. */
+  mask?: number[][] | { size: number[]; counts: number[] | string };
+  /** For each joint x, y and a flag that is 0 where it is not marked. They too stay in the labels' own units. */
+  keypoints?: number[];
 }
 
 /** Something that happens in a recording, such as a seismic arrival. It has a sample number, a time, or both. */
@@ -35,6 +39,9 @@ export interface TrueBoxes {
   fractions?: true;
   /** The boxes lie on the upright picture, even where the size is that of one stored on its side. */
   upright?: true;
+  /** The labels give their objects masks, or so many joints. A picture without objects could not tell. */
+  masks?: true;
+  joints?: number;
 }
 
 export interface TrueMask {

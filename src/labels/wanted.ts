@@ -27,7 +27,7 @@ export const truthKinds: { [Kind in Truth as Kind['kind']]: TruthKind<Kind> } = 
   picture: { words: 'pictures', tasks: ['restoration'], renumber: (truth) => truth },
   boxes: {
     words: 'boxes',
-    tasks: ['detection'],
+    tasks: ['detection', 'instances', 'keypoints'],
     renumber: (truth, labelOf) => ({
       ...truth,
       boxes: truth.boxes.map((box) => ({ ...box, label: labelOf(box.label) })),

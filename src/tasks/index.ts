@@ -2,6 +2,8 @@ import { anomaly } from './anomaly.js';
 import { classification } from './classification/classification.js';
 import { detection } from './detection/detection.js';
 import { embedding } from './embedding/embedding.js';
+import { instances } from './instances/instances.js';
+import { keypoints } from './keypoints/keypoints.js';
 import { multiLabel } from './multi-label/multi-label.js';
 import { picks } from './picks/picks.js';
 import { regression } from './regression.js';
@@ -17,6 +19,8 @@ export const tasks: readonly Task[] = [
   picks,
   segmentation,
   detection,
+  instances,
+  keypoints,
   classification,
   regression,
   multiLabel,
@@ -30,6 +34,8 @@ interface MainMetrics {
   classification: 'top1' | 'macroF1';
   detection: 'map' | 'map50';
   embedding: 'recall1' | 'eer';
+  instances: 'map' | 'map50' | 'box.map';
+  keypoints: 'map' | 'map50';
   'multi-label': 'map' | 'macroF1';
   restoration: 'psnr';
   text: 'cer' | 'wer';

@@ -89,6 +89,8 @@ function chooseTask(
     hintable.find(({ name }) => options.settings?.[name]) ??
     hintable.find(({ name }) => name === options.model?.task) ??
     readers.find((each) => each.likely?.(outputs, sample, options) ?? true);
+  const fuller = readers.find((each) => task && each.basedOn === task.name && each.likely?.(outputs, sample, options));
+  if (fuller) return fuller;
   // ImageNet's validation pictures bring their labels unasked, whatever the model is for.
   if (task || !truth || (truth.kind === 'class' && validationNumber(sample.name))) return task;
   const possible = readers.filter(({ truths }) => truths[0] === truth.kind).map(({ name }) => `--task ${name}`);
@@ -120,7 +122,8 @@ export class Scoring {
   }
 
   readonly #settingsOf = (task: Task): unknown =>
-    this.#known.loaded?.get(task) ?? task.settings.parse(this.#options.settings?.[task.name] ?? {});
+    this.#known.loaded?.get(task) ??
+    task.settings.parse({ ...this.#options.settings?.[task.basedOn ?? ''], ...this.#options.settings?.[task.name] });
 
   #startOf(task: Task, sample: Sample, outputs: Outputs): Start<unknown> {
     return { ...this.#options, sample, outputs, settings: this.#settingsOf(task), shown: this.#known.shown };

@@ -16,6 +16,10 @@ export function isTaskSetting(setting: string, taken: readonly string[] = []): b
   return !taken.includes(owner) && tasks.some(({ name }) => name === owner);
 }
 
+/** Whether a `task.setting=value` reaches this task. */
+export const isSettingOf = (task: string | null, setting: string): boolean =>
+  [task, tasks.find(({ name }) => name === task)?.basedOn].includes(setting.split('.')[0]);
+
 export function taskNamed(name: string, place: string): Task {
   const names = tasks.map((task) => task.name);
   const task = tasks[names.indexOf(name)];

@@ -153,6 +153,8 @@ export interface ShownReading {
 /** How a family of models usually gets its pictures. */
 export interface UsualInput {
   fit?: Fit;
+  /** The level of a letterbox's padding, where it is not YOLO's. */
+  fill?: number;
   /** BGR from 0 to 255. */
   takesBgr?: boolean;
 }
@@ -212,6 +214,8 @@ export interface FinishedResults {
   /** A JSON list of entries that each have an `image_id`, as COCO's results are. `read` throws for other entries. */
   entries?: {
     output: string;
+    /** Whether an entry has more than a box, which this task then reads. */
+    takes?(entry: ResultEntry): boolean;
     idOf(sample: Sample): number | string;
     read(entries: readonly ResultEntry[], path: string): Batch;
   };
@@ -222,6 +226,8 @@ export interface FinishedResults {
 
 export interface Task<Settings = unknown, Prediction = unknown> {
   name: string;
+  /** A task whose work this one builds on. It has that task's settings too, and takes its place where it is `likely`. */
+  basedOn?: string;
   /** What --set <name>.<setting> can change. */
   settings: z.ZodObject & z.ZodType<Settings>;
   /** The kinds of truth that it can score. --task asks for the first. */

@@ -81,3 +81,14 @@ test("the luck of a lead is McNemar's exact probability", () => {
   const wonNineOfTen = gainOver([...Array(9).fill(1), 0, 1], [...Array(9).fill(0), 1, 1], 1);
   assert.equal(wonNineOfTen.luck, 11 / 1024);
 });
+
+test('errors that are steadily smaller win on eight samples, and errors that only scatter do not', async () => {
+  const errors = [3, 9, 5, 14, 7, 4, 11, 6];
+  const runner = (factors) => ({ merits: errors.map((error, i) => -error * factors[i]), advanceTo: async () => {} });
+  const usual = runner(new Array(8).fill(1));
+  const rivals = new Array(10).fill(0).map(() => runner(new Array(8).fill(1)));
+  const steady = runner([0.8, 0.82, 0.79, 0.85, 0.8, 0.78, 0.83, 0.8]);
+  const scattered = runner([0.99, 0.6, 0.99, 0.98, 0.7, 0.99, 0.97, 0.99]);
+  assert.equal((await race([usual, ...rivals, steady], values)).winner, steady);
+  assert.equal((await race([usual, ...rivals, scattered], values)).winner, usual);
+});

@@ -60,3 +60,16 @@ def text(cases):
     import jiwer
 
     return [{"cer": jiwer.cer(truths, given), "wer": jiwer.wer(truths, given)} for truths, given in cases]
+
+
+def encoded(masks):
+    """Each [counts or polygons, height, width] in COCO's compressed form."""
+    from pycocotools import mask
+
+    def one(shape, height, width):
+        if isinstance(shape[0], list):
+            return mask.merge(mask.frPyObjects(shape, height, width))
+        runs = mask.frPyObjects({"counts": shape, "size": [height, width]}, height, width)
+        return mask.encode(mask.decode(runs))
+
+    return [one(*each)["counts"].decode() for each in masks]

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 
-def coco(cases):
+def coco(cases, kind="bbox"):
     """The twelve figures for each [truth, detections]. Either may be the path of its JSON file."""
     from pycocotools.coco import COCO
     from pycocotools.cocoeval import COCOeval
@@ -18,7 +18,7 @@ def coco(cases):
         if not isinstance(annotations, str):
             truth.dataset = {"info": {}, **annotations}
             truth.createIndex()
-        evaluation = COCOeval(truth, truth.loadRes(detections), "bbox")
+        evaluation = COCOeval(truth, truth.loadRes(detections), kind)
         evaluation.evaluate()
         evaluation.accumulate()
         evaluation.summarize()

@@ -25,6 +25,18 @@ const ofZeros = (name, label) => ({
   input: { shape: [3], axes: ['band'] },
   readInput: () => [0, 0, 0],
 });
+const withMask = (x) => [
+  output(
+    [37, 84],
+    [x, 10, 10, 10, 0.9, ...new Array(32).fill(1)].map((value) => [value, ...new Array(83).fill(0)]),
+  ),
+  output([32, 4, 4], new Array(512).fill(1)),
+];
+const bodyAt = (x) =>
+  output(
+    [1, 17, 3],
+    range(1, 17).map(() => [0.125, x, 0.9]),
+  );
 const pickAt = (at) => output([3, 200], [spike(-1), spike(at), spike(-1)]);
 
 const target = file(
@@ -62,6 +74,25 @@ const examples = {
     picture({ kind: 'mask', path: mask }, [8, 8], [8, 8]),
     output([8, 8], halves, { kind: 'index' }),
     output([8, 8], halves.toReversed(), { kind: 'index' }),
+  ],
+  instances: [
+    picture({
+      kind: 'boxes',
+      masks: true,
+      boxes: [{ label: 0, box: [10, 10, 20, 20], mask: [[10, 10, 30, 10, 30, 30, 10, 30]] }],
+    }),
+    withMask(10),
+    withMask(45),
+    { options: { model: { head: 'yolov8', classes: ['thing'] } } },
+  ],
+  keypoints: [
+    picture({
+      kind: 'boxes',
+      joints: 17,
+      boxes: [{ label: 0, box: [10, 10, 20, 20], keypoints: range(1, 17).flatMap(() => [16, 16, 2]) }],
+    }),
+    bodyAt(0.125),
+    bodyAt(0.875),
   ],
   'multi-label': [
     tagged(0),
@@ -149,9 +180,9 @@ for (const task of tasks) {
   });
 
   test(`${task.name} leaves the outputs as they were`, async () => {
-    const before = right.values.slice();
+    const copy = structuredClone(right);
     await judged(right);
-    assert.deepEqual(right.values, before);
+    assert.deepEqual(right, copy);
   });
 
   test(`${task.name} saves predictions without labels`, async () => {

@@ -62,7 +62,8 @@ export function takesCrops(demand: Demand, labels: Truth['kind'] | undefined): b
 export function geometriesFor(demand: Demand, labels: Truth['kind'] | undefined): Choice[] {
   const { middle, stretch, letterbox, corner } = geometries;
   if (takesCrops(demand, labels)) return [middle, stretch, letterbox, corner];
-  const { fit } = usualInputOf(demand);
+  const { fit, fill } = usualInputOf(demand);
+  if (fill !== undefined) return [geometry(`OpenCV's linear, letterboxed on ${fill}`, { ...LETTERBOX, fill }), stretch];
   if (fit === 'letterboxed in the centre') return [letterbox, corner, stretch];
   return fit === 'letterboxed at the top left' ? [corner, letterbox, stretch] : [stretch, letterbox, corner];
 }

@@ -61,7 +61,7 @@ export async function planInputs(call: RunCall, request: RecipeRequest) {
   if (
     demand.model &&
     (labelling.kind ?? 'class') === 'class' &&
-    (call.evaluation.task ?? 'classification') === 'classification'
+    (call.inputs.options.task ?? 'classification') === 'classification'
   )
     warn(checkClasses(demand.model, labelling, call.evaluation.labelOffset));
   for (const { name, spec } of plan.outputs) warn(contradiction(`the output "${name}"`, spec, demand));

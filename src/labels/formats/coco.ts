@@ -23,6 +23,9 @@ function parse(path: string) {
         bbox: z.tuple([z.number(), z.number(), z.number(), z.number()]),
         area: z.number().nullish(),
         iscrowd: z.union([z.number(), z.boolean()]).nullish(),
+        // Boxes can be scored whatever these hold, so they are checked only where they are used.
+        segmentation: z.custom<TrueBox['mask']>().optional(),
+        keypoints: z.custom<number[]>().optional(),
       }),
     ),
   });
@@ -36,6 +39,9 @@ function parse(path: string) {
     "COCO's annotations have images, annotations with a bbox each, and categories. A list of class names goes to --classes.",
   ]);
 }
+
+/** Tools write an empty list where an object has no mask or no joints. */
+const isFilled = (part: object | undefined) => Boolean(part) && !(Array.isArray(part) && part.length === 0);
 
 /** A folder stands for its one JSON file, as Roboflow's exports have it. */
 function fileOf({ path, contents }: LabelRequest): string | undefined {
@@ -67,18 +73,31 @@ export const coco: LabelFormat = {
       throw new DataError(
         `${path}: no annotation is for one of its images. The first has the image_id ${first.image_id}.`,
       );
-    for (const [index, { image_id, category_id, bbox, area, iscrowd }] of annotations.entries()) {
+    for (const [
+      index,
+      { image_id, category_id, bbox, area, iscrowd, segmentation, keypoints },
+    ] of annotations.entries()) {
       const label = labels.get(category_id);
       if (label === undefined)
         throw new DataError(
           `${path}: annotation ${index + 1} has the category ${category_id}, which is not among its categories.`,
         );
-      objects
-        .get(String(image_id))
-        ?.push({ label, box: bbox, area: area ?? undefined, ignore: iscrowd ? 'crowd' : undefined });
+      objects.get(String(image_id))?.push({
+        label,
+        box: bbox,
+        area: area ?? undefined,
+        ignore: iscrowd ? 'crowd' : undefined,
+        ...(isFilled(segmentation) && { mask: segmentation }),
+        ...(isFilled(keypoints) && { keypoints }),
+      });
     }
     const upright =
       images.some((image) => fitsOnlyTurned({ ...image, boxes: objects.get(String(image.id)) ?? [] })) || undefined;
+    const jointed = annotations.find(({ keypoints }) => isFilled(keypoints))?.keypoints;
+    const parts = {
+      ...(annotations.some(({ segmentation }) => isFilled(segmentation)) && { masks: true as const }),
+      ...(jointed && { joints: Math.ceil(jointed.length / 3) }),
+    };
     const names = categories.map(({ name }) => name);
     const { classes, own, renumber, warnings } = categoriesOf(names, request.classes, path);
     const rows = images.map((image) => ({ name: image.file_name, image }));
@@ -96,7 +115,15 @@ export const coco: LabelFormat = {
         if (!found) return undefined;
         if (other) throw new DataError(`${subject.name} could be ${found.name} or ${other.name} of ${path}.`);
         const { id, width, height } = found.image;
-        return { kind: 'boxes', boxes: renumber(objects.get(String(id)) ?? []), imageId: id, width, height, upright };
+        return {
+          kind: 'boxes',
+          boxes: renumber(objects.get(String(id)) ?? []),
+          imageId: id,
+          width,
+          height,
+          upright,
+          ...parts,
+        };
       },
     };
   },

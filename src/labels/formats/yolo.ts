@@ -5,6 +5,7 @@ import * as z from 'zod';
 import { DataError, within } from '../../errors.js';
 import { stemOf } from '../../formats/file-name.js';
 import { isFolder, readText } from '../../formats/text.js';
+import { itemAt } from '../../lists.js';
 import { counted, some } from '../../wording.js';
 import { categoriesOf } from '../categories.js';
 import { readClassNames } from '../class-list.js';
@@ -19,8 +20,8 @@ const SLACK = 0.01;
 
 interface Dataset extends YoloFolders {
   names?: string[];
-  /** Whether the numbers after a box are keypoints rather than a polygon. */
-  keypoints?: boolean;
+  /** The number of joints and of values for each, where those follow a box. Otherwise a long line is a polygon. */
+  keypoints?: [joints: number, values: number];
 }
 
 function readConfig(path: string): Dataset {
@@ -34,7 +35,7 @@ function readConfig(path: string): Dataset {
     test: split,
     names: z.union([z.array(name), z.record(z.string().regex(/^\d+$/), name)]).optional(),
     nc: z.int().min(1).max(1e5).optional(),
-    kpt_shape: z.unknown().optional(),
+    kpt_shape: z.tuple([z.int().min(1), z.literal([2, 3])]).nullish(),
   });
   const text = readText(path, 'the label file');
   const { data } = schema.safeParse(within(path, () => parse(text)));
@@ -56,7 +57,7 @@ function readConfig(path: string): Dataset {
     return roots.flatMap((root) => places.map((place) => labelFolderOf(resolve(root, place)))).find(isFolder) ?? [];
   });
   const names = listed.map(([, name]) => name);
-  return { home, folders: [...new Set(folders)], configured: true, names, keypoints: Boolean(data.kpt_shape) };
+  return { home, folders: [...new Set(folders)], configured: true, names, keypoints: data.kpt_shape ?? undefined };
 }
 
 function datasetOf({ path, contents }: LabelRequest): Dataset | undefined {
@@ -81,6 +82,14 @@ function datasetOf({ path, contents }: LabelRequest): Dataset | undefined {
   return { ...about, home: resolve(path), configured: false, folders: folders.length > 0 ? folders : [resolve(path)] };
 }
 
+/** Ultralytics takes a joint that has no flag as marked, unless it lies at a negative place. */
+function jointsIn(numbers: number[], values: number): number[] {
+  if (values === 3) return numbers;
+  return numbers.flatMap((y, i) =>
+    i % 2 ? [itemAt(numbers, i - 1), y, Number(itemAt(numbers, i - 1) >= 0 && y >= 0)] : [],
+  );
+}
+
 function boxOf(text: string, { names, keypoints }: Dataset): TrueBox {
   const [label = -1, ...numbers] = text.trim().split(/\s+/).map(Number);
   const isPolygon = numbers.length > 5 && !keypoints;
@@ -93,13 +102,14 @@ function boxOf(text: string, { names, keypoints }: Dataset): TrueBox {
     throw new DataError(`the class is ${label}, and there are ${counted(names.length, 'name')}, which count from 0.`);
   if (!isPolygon) {
     const [x = 0, y = 0, width = 0, height = 0] = points;
-    return { label, box: [x - width / 2, y - height / 2, width, height] };
+    const joints = keypoints && jointsIn(numbers.slice(4), keypoints[1]);
+    return { label, box: [x - width / 2, y - height / 2, width, height], ...(joints?.length && { keypoints: joints }) };
   }
   const xs = points.filter((_, i) => i % 2 === 0);
   const ys = points.filter((_, i) => i % 2 === 1);
   const left = Math.min(...xs);
   const top = Math.min(...ys);
-  return { label, box: [left, top, Math.max(...xs) - left, Math.max(...ys) - top] };
+  return { label, box: [left, top, Math.max(...xs) - left, Math.max(...ys) - top], mask: [points] };
 }
 
 function readBoxes(path: string, dataset: Dataset): TrueBox[] {
@@ -109,6 +119,15 @@ function readBoxes(path: string, dataset: Dataset): TrueBox[] {
   );
   // Ultralytics counts a repeated row once.
   return [...new Map(boxes.map((each) => [`${each.label} ${each.box}`, each])).values()];
+}
+
+/** The first file that has any object stands for all. */
+function hasPolygons(files: Iterable<string>): boolean {
+  for (const file of files) {
+    const text = readText(file, 'the label file');
+    if (text.trim()) return /^[ \t]*\S+([ \t]+\S+){6}/m.test(text);
+  }
+  return false;
 }
 
 /** Without pictures to go by, the labels are those of the first split that has any, under the pictures' likely names. */
@@ -143,6 +162,9 @@ export const yolo: LabelFormat = {
     const named = dataset.names && dataset.names[0] !== 'class0';
     const names = list && !named ? readClassNames(list) : dataset.names;
     const categories = names && categoriesOf(names, list, path);
+    const parts = dataset.keypoints
+      ? { joints: dataset.keypoints[0] }
+      : hasPolygons(paths.values()) && { masks: true as const };
     return {
       kind: 'boxes',
       origin: `${path}: YOLO boxes${categories ? ` in ${counted(categories.classes.length, 'class', 'classes')}` : ''}`,
@@ -152,7 +174,7 @@ export const yolo: LabelFormat = {
       truthOf({ name }) {
         const file = paths.get(name);
         const boxes = file ? readBoxes(file, { ...dataset, names }) : [];
-        return { kind: 'boxes', boxes: categories?.renumber(boxes) ?? boxes, fractions: true };
+        return { kind: 'boxes', boxes: categories?.renumber(boxes) ?? boxes, fractions: true, ...parts };
       },
     };
   },

@@ -135,7 +135,8 @@ export function matchJson(path: string, samples: readonly Expected[]): Matched {
       const kind = samples[0]?.truth?.kind;
       const own = tasks.find(({ truths, finished }) => finished?.entries && truths[0] === kind)?.finished;
       const hasIds = first ? first.value?.image_id !== undefined : own !== undefined;
-      const form = hasIds && (own ?? tasks.find(({ finished }) => finished?.entries)?.finished)?.entries;
+      const richer = tasks.find(({ finished }) => first && finished?.entries?.takes?.(first.value))?.finished;
+      const form = hasIds && (richer ?? own ?? tasks.find(({ finished }) => finished?.entries)?.finished)?.entries;
       return form ? matchCoco(list, samples, form) : matchLog(list, samples, own?.logged);
     });
   } catch (cause) {

@@ -6,7 +6,7 @@ import { leftOutWarning } from '../classes/choices.js';
 import { Counts, said, short } from '../figures.js';
 import { LabelOrientation, turnedBox, undoing } from '../orientation.js';
 import { FitCheck, sizeIn } from '../placement.js';
-import { type Sample, shareMetric, type Task } from '../task.js';
+import { type Sample, type Scorer, type Start, shareMetric, type Task } from '../task.js';
 import { BoxCheck } from './box-check.js';
 import { type Box, type Detection, overlap, pairUp } from './boxes.js';
 import { categoriesOf, type SeenIds } from './categories.js';
@@ -15,7 +15,9 @@ import { BY_BOXES, CocoEvaluation } from './coco.js';
 import { Detector } from './detector.js';
 import { drawBoxes } from './draw.js';
 import { finished } from './heads/finished.js';
+import { locate } from './locate.js';
 import { detectionMetrics, metricLines } from './metrics.js';
+import type { PictureObserver } from './picture.js';
 import { headReadings, looksLikeBoxes, readsBoxes, settleHead, unknownHead, usualDetectorInput } from './reading.js';
 import { finishedDetections, imageIdOf } from './results.js';
 import { type DetectorSettings, detectorSettings, withDecoder } from './settings.js';
@@ -35,7 +37,11 @@ function coverage(found: readonly { box: Box }[], objects: readonly TrueBox[]): 
   return sum(overlaps) / Math.max(objects.length, 1);
 }
 
-export const detection: Task<DetectorSettings, Detection[]> = {
+interface DetectionTask extends Task<DetectorSettings, Detection[]> {
+  start(start: Start<DetectorSettings>, observer?: PictureObserver): Scorer<Detection[]>;
+}
+
+export const detection: DetectionTask = {
   name: 'detection',
   settings: detectorSettings,
   truths: ['boxes'],
@@ -49,7 +55,7 @@ export const detection: Task<DetectorSettings, Detection[]> = {
   likely: (outputs, sample, context) => sample.truth !== undefined || looksLikeBoxes(outputs, sample, context),
   readings: headReadings,
   usualInput: usualDetectorInput,
-  start(start) {
+  start(start, observer) {
     const {
       sample: first,
       outputs: firstOutputs,
@@ -61,7 +67,7 @@ export const detection: Task<DetectorSettings, Detection[]> = {
     const { classes: numbering, orientation: form } = settings;
     const settled = settleHead(start);
     const { head } = settled;
-    const detector = new Detector(head, settings, sink !== undefined);
+    const detector = new Detector(head, settings, observer?.isSaved ?? sink !== undefined);
     const count = head.classes;
     const idOffset = numbering ? { id: 0, index: undefined }[numbering] : head.idOffset;
     const orientation = new LabelOrientation('detection', form);
@@ -74,6 +80,7 @@ export const detection: Task<DetectorSettings, Detection[]> = {
     const fitCheck = new FitCheck(head.fit);
     const leftOut = new Counts();
     const totals = { found: 0, saved: 0 };
+    const settledForAll = { fit: head.fit, idOf: categories.idOf, nameOf: categories.nameOf };
     sink?.write('[');
 
     function lookAhead(): SeenIds {
@@ -142,6 +149,7 @@ export const detection: Task<DetectorSettings, Detection[]> = {
         if (objects && assumed) fitCheck.add((fit) => coverage(sureOf(placedWith(fit)), objects));
         if (truth?.otherwise) orientation.compare(coverage(sure, truth.boxes), coverage(sure, truth.otherwise));
         save(sample, detections, truth?.turn);
+        observer?.see({ ...settledForAll, sample, size, turn: truth?.turn ?? 1, detections, objects });
         const confidence = detections[0]?.score;
         return {
           prediction: sure,
@@ -157,7 +165,10 @@ export const detection: Task<DetectorSettings, Detection[]> = {
       },
       miss(sample) {
         const truth = trueBoxesOf(sample, orientation);
-        if (truth) evaluation.add(imageIdOf(sample), [], knownOf(sample, truth.boxes));
+        const objects = truth && knownOf(sample, truth.boxes);
+        if (objects) evaluation.add(imageIdOf(sample), [], objects);
+        const { size } = locate(sample, 'source', head.fit, false);
+        observer?.see({ ...settledForAll, sample, size, turn: truth?.turn ?? 1, detections: [], objects });
       },
       agreement(a, b) {
         const same = pairUp(a, b, (x, y) => (x.label ?? x.index) === (y.label ?? y.index)).size;

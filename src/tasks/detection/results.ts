@@ -43,6 +43,17 @@ function cocoRow(entry: ResultEntry, path: string): number[] {
   );
 }
 
+/** Entries with what their task has read from them. Rows with fewer extras than the longest end in zeros. */
+export function finishedRows(rows: readonly { entry: ResultEntry; extras: readonly number[] }[], path: string): Batch {
+  const width = 6 + rows.reduce((most, { extras }) => Math.max(most, extras.length), 0);
+  const data = new Float64Array(rows.length * width);
+  for (const [row, { entry, extras }] of rows.entries()) {
+    data.set(cocoRow(entry, path), row * width);
+    data.set(extras, row * width + 6);
+  }
+  return { dtype: 'float64', shape: [rows.length, width], data };
+}
+
 export const finishedDetections: FinishedResults = {
   entries: {
     output: FINISHED.source,

@@ -3,10 +3,12 @@ import type { Outputs } from '../../outputs.js';
 import type { Head } from './head.js';
 import { Rows } from './rows.js';
 
-/** The names under which such detections stand for a model's output. Rows are x, y, width, height, score and category id. */
+/** The names under which such detections stand for a model's output. Rows are x, y, width, height, score, category id and any extras. */
 export const FINISHED = {
   source: 'finished detections',
   fractions: 'finished detections, as fractions',
+  masks: 'finished detections, with masks',
+  keypoints: 'finished detections, with keypoints',
 } as const;
 
 export const areFinished = ([output]: Outputs): boolean => Object.values<string>(FINISHED).includes(output?.name ?? '');
@@ -26,6 +28,9 @@ export const finished: Head = {
         .map((row) => ({ box: rows.four(row), score: rows.at(row, 4), index: rows.at(row, 5), row }))
         .filter(({ score }) => rules.score === 0 || score >= rules.score),
       units: output.name === FINISHED.fractions ? 'fractions' : 'source',
+      detailsOf: (row) => ({
+        extras: Array.from(output.values.subarray(row * rows.width + 6, (row + 1) * rows.width)),
+      }),
     };
   },
 };
