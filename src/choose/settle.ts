@@ -67,9 +67,12 @@ async function withUsersChanges(search: Search, questions: readonly Question[], 
   return asked;
 }
 
-function obstacleBefore({ plannedInputs }: Planned, { model: { model } }: ChooseRequest): Obstacle | undefined {
+function obstacleBefore(
+  { plannedInputs }: Planned,
+  { model: { model, runtime } }: ChooseRequest,
+): Obstacle | undefined {
   if (!model) return { reason: 'there is no model', remedy: 'Give --model and --labels, and they will show it.' };
-  const fault = whyNotRunnable(model);
+  const fault = whyNotRunnable(model, runtime);
   if (fault) return { reason: `the model does not state it, and cannot be run here (${fault})` };
   if (plannedInputs.labelling.origin) return undefined;
   return { reason: 'the model does not state it, and there are no labels', remedy: GIVE_LABELS };

@@ -61,6 +61,7 @@ export const identifyCommand = (program: Command): Command =>
       'shape',
       'dtype',
       'layout',
+      'runtime',
       'device',
       'labelOffset',
       'savePipeline',

@@ -98,7 +98,11 @@ const groups = {
     layout: ['--layout <axes>', "the order of the input's axes, such as nhwc, where their lengths do not tell"],
     aipp: ['--aipp <cfg>', 'the Ascend AIPP config (default: the one inside an .om)'],
     bytes: ['--bytes <n>', "the size of the model's input, as a harness's log gives it", wholeNumber(1)],
-    device: ['--device <name>', "OpenVINO's device: CPU (default), GPU or NPU"],
+    runtime: [
+      '--runtime <name>',
+      'onnxruntime, litert, litert-native or openvino (default: the first that can run the model)',
+    ],
+    device: ['--device <name>', "cpu (default), webgpu, cuda, tensorrt, coreml, dml, or one of OpenVINO's names"],
     batch: ['--batch <n>', 'how many samples make one input of the model', wholeNumber(1)],
   },
   Recipe: {
@@ -212,6 +216,7 @@ export const RUN_OPTIONS: OptionName[] = [
   'feed',
   'carry',
   'batch',
+  'runtime',
   'device',
   'quantize',
   'target',

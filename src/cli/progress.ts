@@ -5,6 +5,8 @@ import { counted, grouped } from '../wording.js';
 /** In a log, a line this often is enough. */
 const LOG_INTERVAL_MS = 10_000;
 
+const MOST_STEPS = 20_000;
+
 export interface ProgressBar {
   /** A new phase starts the bar and its clock afresh. */
   update(progress: Progress): void;
@@ -17,6 +19,7 @@ export async function progressBar(): Promise<ProgressBar> {
   let bar: Bar | undefined;
   let current: string | undefined;
   let started = performance.now();
+  let lastDone = 0;
   const stop = () => {
     bar?.stop();
     bar = undefined;
@@ -29,6 +32,9 @@ export async function progressBar(): Promise<ProgressBar> {
         current = phase;
         started = performance.now();
       }
+      // A million small samples would otherwise spend a second here.
+      if (Math.abs(done - lastDone) < total / MOST_STEPS) return;
+      lastDone = done;
       const elapsed = Math.max(performance.now() - started, 1);
       if (!process.stderr.isTTY && elapsed < LOG_INTERVAL_MS) return;
       const seconds = Math.round(((elapsed / Math.max(done, 1e-3)) * (total - done)) / 1000);

@@ -18,6 +18,7 @@ export const reportCommand = (program: Command): Command =>
       'classes',
       'task',
       'set',
+      'runtime',
       'device',
       'jobs',
       'limit',

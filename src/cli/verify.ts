@@ -10,7 +10,7 @@ import { type Printing, printProblems, printResult, printWarnings, table } from 
 /** The options of scoring that `verify` and `score` share. */
 export const SCORING_OPTIONS: OptionName[] = ['labelOffset', 'min', 'max', 'minTop1', 'against', 'savePredictions'];
 /** What `run --verify` takes beyond the options of `run`. */
-export const VERIFY_OPTIONS: OptionName[] = [...SCORING_OPTIONS, 'device', 'saveResults'];
+export const VERIFY_OPTIONS: OptionName[] = [...SCORING_OPTIONS, 'runtime', 'device', 'saveResults'];
 
 async function verifyInTerminal(folder: string, options: VerifyOptions): Promise<VerifyResult> {
   const [{ verify }, bar] = await Promise.all([import('../commands/verify.js'), progressBar()]);
@@ -58,10 +58,11 @@ export function againstLines({ against, metrics }: Assessed): string[] {
 }
 
 export function verifyLines(result: VerifyResult): (string | false)[] {
-  const { samples, output, backend, deviceWork, summary, comparison } = result;
+  const { samples, output, backend, device = 'cpu', deviceWork, summary, comparison } = result;
+  const place = device === 'cpu' ? '' : ` on ${device}`;
   const prepared = deviceWork.length > 0 ? `, after ${deviceWork.join(' and ')} on the host` : '';
   return [
-    `Ran ${counted(samples, 'sample')} of ${output} with ${backend}${prepared}.`,
+    `Ran ${counted(samples, 'sample')} of ${output} with ${backend}${place}${prepared}.`,
     ...summary,
     ...(comparison ? comparisonLines(comparison) : []),
     ...againstLines(result),

@@ -20,6 +20,8 @@ import type { Evaluation } from './evaluation.js';
 
 export interface VerifyResult extends Assessed {
   backend: Backend | 'runner';
+  /** What the runtime ran the model on. */
+  device?: string;
   /** With a runner: how many samples' results an earlier call had kept. */
   reused?: number;
   output: string;
@@ -130,6 +132,7 @@ export async function verifyDataset(labelled: Labelled<SampleTensors>, verifying
   return {
     ...assessed,
     backend: session.backend,
+    device: session.device,
     output,
     subset: data.subset,
     deviceWork: binding.feed.deviceWork,

@@ -55,6 +55,10 @@ function countLabels(labels: Iterable<WrittenLabel>) {
       found.binary += Number(label.every((value) => value === 0 || value === 1));
       continue;
     }
+    if (typeof label === 'number' && found.counts.size === MAX_CLASSES && label % 1) {
+      found.fractions++;
+      continue;
+    }
     const text = String(label);
     if (numberIn(text) === undefined) found.words++;
     else if (!isInteger(text)) found.fractions++;
@@ -74,7 +78,7 @@ function asValues(origin: string): Meaning {
     return numberIn(text) ?? quantity?.value ?? Number.NaN;
   }
   const truthOf = (label: WrittenLabel): Truth => {
-    const values = typeof label === 'object' ? [...label] : [valueIn(String(label))];
+    const values = typeof label === 'object' ? [...label] : [typeof label === 'number' ? label : valueIn(label)];
     if (!values.every(Number.isFinite)) throw new DataError(`the label "${shown(label)}" is not a finite number.`);
     return { kind: 'values', values };
   };

@@ -29,6 +29,8 @@ export interface SampleTruths {
   next(sample: WrittenSample, source: Subject): Truth | undefined;
   /** Throws unless there were as many samples as labels, where only their order pairs them. */
   finish(): AboutLabels;
+  /** For another walk over the same samples. What their labels mean is not worked out anew. */
+  again(): SampleTruths;
 }
 
 function* writtenIn(samples: Iterable<Pick<WrittenSample, 'written'>>): Generator<WrittenLabel> {
@@ -44,11 +46,13 @@ function inherited({ truth }: Subject, isFirst: boolean): Truth | undefined {
 
 /** `listed` holds labels that name samples, or that are in the samples' order. */
 export function sampleTruths(
-  { about, inside = 'the sources', distinct, classes, task }: SavedLabelling,
+  saved: SavedLabelling,
   listed: LabelSet | undefined,
   samples: () => Iterable<Pick<WrittenSample, 'written'>>,
+  known?: Meaning,
 ): SampleTruths {
-  let meaning: Meaning | undefined;
+  const { about, inside = 'the sources', distinct, classes, task } = saved;
+  let meaning = known;
   let last: Subject | undefined;
   let count = 0;
   return {
@@ -67,6 +71,7 @@ export function sampleTruths(
       const { truthOf } = meaning;
       return within(name, () => truthOf(written));
     },
+    again: () => sampleTruths(saved, listed, samples, meaning),
     finish() {
       const total = last?.stackSize ?? count;
       if (listed?.inOrder && listed.inOrder.count !== total)

@@ -27,7 +27,9 @@ export interface RunningOptions {
   feed?: readonly string[];
   /** Each `output=input`: an output of one window feeds that input at the next. It is zeros at each source's start. */
   carry?: readonly string[];
-  /** OpenVINO's device. The default is CPU. */
+  /** Which runtime, where several can run the model. */
+  runtime?: string;
+  /** What it runs on, by the runtime's name for it. The default is the CPU. */
   device?: string;
   /** Threads; one for each core by default. */
   jobs?: number;
@@ -42,12 +44,12 @@ export interface GivenModel extends Omit<ModelOptions, 'model'>, Omit<RunningOpt
 }
 
 export function readGivenModel(options: ModelOptions & RunningOptions): GivenModel {
-  const { modelInput, shape, dtype, layout, aipp, carry = [], device } = options;
+  const { modelInput, shape, dtype, layout, aipp, carry = [], runtime, device } = options;
   const model = options.model === undefined ? undefined : readModel(options.model);
   const feed = options.feed?.filter((text) => !isKeyFeed(text));
   const keyFeeds = options.feed?.filter(isKeyFeed);
   const carried = readCarried(model, carry);
-  return { model, modelInput, shape: shape?.slice(), dtype, layout, aipp, feed, keyFeeds, carried, device };
+  return { model, modelInput, shape: shape?.slice(), dtype, layout, aipp, feed, keyFeeds, carried, runtime, device };
 }
 
 /** What the consumer of the tensors asks of them. Every part may be unstated. */

@@ -12,7 +12,11 @@ function dequantize(output: Batch, quantization: PortQuantization, port: Port): 
 }
 
 /** Turns the integer outputs that have a scale into real values. The other outputs stay as they are. */
-export function dequantizeOutputs(outputs: ReadonlyMap<string, Batch>, ports: readonly Port[]): Map<string, Batch> {
+export function dequantizeOutputs(
+  outputs: ReadonlyMap<string, Batch>,
+  ports: readonly Port[],
+): ReadonlyMap<string, Batch> {
+  if (!ports.some(({ quantization }) => quantization)) return outputs;
   return new Map(
     [...outputs].map(([name, output]) => {
       const port = ports.find((each) => each.name === name);

@@ -48,10 +48,10 @@ export function requireRuntime(model: Model, name?: string): Runtime {
 }
 
 export async function open(model: Model, options: RuntimeOptions = {}): Promise<Session> {
-  const { device } = options;
+  const { device = 'cpu' } = options;
   const runtime = requireRuntime(model, options.runtime);
   if (!isCpu(device) && !runtime.hasDevices) {
     throw new UsageError(`--device ${device}: ${runtime.name} runs ${model.path} only on the CPU.`);
   }
-  return runtime.open(model, options);
+  return { ...(await runtime.open(model, options)), device: isCpu(device) ? 'cpu' : device };
 }

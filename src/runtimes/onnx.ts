@@ -10,7 +10,7 @@ import {
   isCpu,
   type Runtime as ModelRuntime,
   type RuntimeOptions,
-  type Session,
+  type RuntimeSession,
 } from './runtime.js';
 
 const TO_INSTALL = 'to get it: ONNXRUNTIME_NODE_INSTALL=skip npm install onnxruntime-node';
@@ -57,7 +57,7 @@ function providerFor(device: string, runtime: typeof Runtime, backend: Backend):
   ]);
 }
 
-async function open(model: Model, { device = 'cpu', threads }: RuntimeOptions): Promise<Session> {
+async function open(model: Model, { device = 'cpu', threads }: RuntimeOptions): Promise<RuntimeSession> {
   const { path } = model;
   const { runtime, backend } = await loadRuntime();
   const provider = providerFor(device, runtime, backend);

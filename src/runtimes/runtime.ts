@@ -20,6 +20,8 @@ export interface RuntimeOptions {
 /** A loaded model. */
 export interface Session {
   backend: Backend;
+  /** As the user named it, or `cpu`. */
+  device: string;
   /** What the user should know about this runtime, such as that a slower one stood in. */
   warnings: string[];
   /** How many calls of `run` should be under way at once to keep it busy. By default one. */
@@ -32,6 +34,8 @@ export interface Session {
   close(): Promise<void>;
 }
 
+export type RuntimeSession = Omit<Session, 'device'>;
+
 export interface Runtime {
   name: string;
   /** The formats of the models that it runs. */
@@ -42,7 +46,7 @@ export interface Runtime {
   isAskedFor?(): boolean;
   /** One line that says what stands in the way of running this model, and what to do. It loads nothing heavy. */
   obstacle(model: Model): string | undefined;
-  open(model: Model, options: RuntimeOptions): Promise<Session>;
+  open(model: Model, options: RuntimeOptions): Promise<RuntimeSession>;
 }
 
 export const isCpu = (device = 'cpu'): boolean => device.toLowerCase() === 'cpu';

@@ -28,6 +28,8 @@ import { watchDataset } from './watch.js';
 
 const AHEAD_BYTES = 1 << 25;
 const AHEAD_FILES = 128;
+/** A read that takes longer than this has waited for a disk or a network. So many reads show whether most do. */
+const CACHED_READ = { milliseconds: 0.3, perMegabyte: 1, tries: 16 };
 
 /** What a model should say about a sample, if the dataset knows. */
 export const truthOf = ({ label, truth }: Pick<SampleRecord, 'label' | 'truth'>): Truth | undefined =>
@@ -181,7 +183,10 @@ export class Tensors implements SampleTensors {
     );
   }
 
-  /** Each sample with its tensors. Files are read ahead on other threads while the caller works. */
+  /**
+   * Each sample with its tensors. Files that the system has cached are read in their turn, which costs far less than
+   * reading them ahead on other threads.
+   */
   async *stream<Sample extends SampleRecord>(
     samples: Iterable<Sample>,
     outputs: readonly string[],
@@ -199,7 +204,17 @@ export class Tensors implements SampleTensors {
       return { sample, tensors: outputs.map((output, i) => this.read(sample, output, read[i])) };
     };
     const waiting: ReturnType<typeof start>[] = [];
+    let slowLead = 0;
     for (const sample of samples) {
+      if (slowLead < CACHED_READ.tries) {
+        const started = performance.now();
+        const tensors = outputs.map((output) => this.read(sample, output));
+        const megabytes = tensors.reduce((sum, { data }) => sum + data.byteLength, 0) / 1e6;
+        const isSlow = performance.now() - started > CACHED_READ.milliseconds + megabytes * CACHED_READ.perMegabyte;
+        slowLead = Math.max(slowLead + (isSlow ? 1 : -1), 0);
+        yield { sample, tensors };
+        continue;
+      }
       const next = start(sample);
       waiting.push(next);
       if (waiting.length < AHEAD_FILES && waiting.length * next.bytes < AHEAD_BYTES) continue;

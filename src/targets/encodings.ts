@@ -30,7 +30,9 @@ export function readNpy(stored: Uint8Array, layout: SampleType): TensorData {
   const header = readNpyHeader(bytes);
   checkNpyLength(bytes, header);
   if (header.dtype === layout.dtype && longAxes(header.shape).join() === longAxes(layout.shape).join())
-    return readNpyValues(bytes, header);
+    return header.descr.startsWith('>')
+      ? readNpyValues(bytes, header)
+      : viewAs(layout.dtype, bytes.read(header.dataOffset, header.dataBytes));
   throw new DataError(
     `is ${header.dtype ?? header.descr} [${header.shape}], and the manifest says ${formatSpec(layout)}.`,
   );

@@ -86,14 +86,15 @@ test('threads that cannot load the model leave the work to the main one', async 
   assert.equal(counts.own, 14);
 });
 
+const feed = { batch: 1, toModel: (tensor) => tensor };
+const samples = Array.from({ length: 9 }, (_, i) => ({ name: `${i}`, tensor: { ...batchOf(i), shape: [3] } }));
+
 test('samples come back in order when their runs end out of order', async () => {
   let calls = 0;
   async function run({ x }) {
     await new Promise((resolve) => setTimeout(resolve, calls++ % 3 === 0 ? 5 : 0));
     return new Map([['y', x]]);
   }
-  const feed = { batch: 1, toModel: (tensor) => tensor };
-  const samples = Array.from({ length: 9 }, (_, i) => ({ name: `${i}`, tensor: { ...batchOf(i), shape: [3] } }));
   const seen = [];
   for await (const outputs of infer({ session: { run, concurrency: 4 }, input: 'x', feed }, samples))
     seen.push(outputs.get('y').data[0]);
@@ -109,4 +110,20 @@ test('a small model gets a session for each job, and a large one few sessions wi
 test("a session's threads do not depend on the jobs", () => {
   assert.deepEqual(shareCores(100e6, 16, 1), { sessions: 1, threads: 4 });
   assert.deepEqual(shareCores(100e6, 16, 64), { sessions: 4, threads: 4 });
+});
+
+test('it reads further ahead once the session has more threads', async () => {
+  const counts = { running: 0, most: 0 };
+  const session = {
+    concurrency: 1,
+    async run({ x }) {
+      counts.most = Math.max(counts.most, ++counts.running);
+      await new Promise(setImmediate);
+      counts.running--;
+      session.concurrency = 4;
+      return new Map([['y', x]]);
+    },
+  };
+  for await (const _ of infer({ session, input: 'x', feed }, samples));
+  assert.equal(counts.most, 4);
 });

@@ -5,6 +5,7 @@ import { UsageError } from '../../errors.js';
 import type { Verifying, VerifyResult } from '../../evaluate/verify.js';
 import type { PipelineGiven } from '../../pipeline/recipe/load.js';
 import { reporterOf, type StepReporter } from '../../progress.js';
+import { isCpu } from '../../runtimes/index.js';
 import type { Job } from '../../store/job.js';
 import type { ByTask } from '../../tasks/index.js';
 import { type Sessions, withSessions } from '../../workers/inference/sessions.js';
@@ -23,6 +24,12 @@ async function verifyingFor(call: RunCall, sessions: Sessions, onProgress: StepR
   const verifying = { model, evaluation, sessions, emit, reads, isOwnModel: true, onProgress };
   checkSaving(verifying);
   return verifying;
+}
+
+/** A runtime or a device that was asked for and is absent stops the run before it writes. */
+async function requireDevice({ model: { model, runtime, device }, destination }: RunCall, sessions: Sessions) {
+  if (model && (runtime || !isCpu(device)) && !destination.dryRun && !destination.shard)
+    await sessions.open({ model, runtime, device });
 }
 
 async function verifyWritten({ workspace, subset }: Job, verifying: Verifying): Promise<VerifyResult> {
@@ -53,6 +60,8 @@ async function run(named: PipelineGiven | undefined, options: RunOptions, sessio
   const call = await readCall(pipeline, options);
   const { model, destination } = call;
   const verifying = willVerify ? await verifyingFor(call, sessions, reporterOf(options, 'verify')) : undefined;
+
+  await requireDevice(call, sessions);
 
   const how = { sessions, assume, willVerify, signal, onProgress: reporterOf(options, 'search') };
   const { request, choice = options.chosen } = await settleRecipe(pipeline, call, how);

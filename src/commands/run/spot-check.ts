@@ -56,6 +56,7 @@ async function runThrough(data: Tensors, binding: InputBinding, session: Session
   return {
     samples,
     backend: session.backend,
+    device: session.device,
     output: binding.output,
     subset: data.subset,
     deviceWork: binding.feed.deviceWork,
@@ -77,7 +78,7 @@ export async function spotCheck(
   sessions: Sessions,
 ): Promise<{ inference: VerifyResult[]; notRun?: string }> {
   const inference: VerifyResult[] = [];
-  const notRun = demand.model && whyNotRunnable(demand.model);
+  const notRun = demand.model && whyNotRunnable(demand.model, given.runtime);
   if (notRun) return { inference, notRun };
   const outputs = job.outputs.map(({ name }) => name);
   const demands = [...demandsOf(given, outputs)];

@@ -2,7 +2,6 @@
 import { DataError } from '../../errors.js';
 import { type Verifying, verifyDataset } from '../../evaluate/verify.js';
 import type { RecipeRequest } from '../../inputs/inputs.js';
-import { classOf } from '../../labels/truth.js';
 import { isSavedPipeline, pipelineText } from '../../pipeline/plan/save.js';
 import { resultKindOf } from '../../results/index.js';
 import { type Labelled, labelledOf } from '../../results/labelled.js';
@@ -16,18 +15,11 @@ import { describeOutput } from './clipping.js';
 import type { UnsavedResult } from './options.js';
 import { planInputs } from './plan-job.js';
 
-function* withLabels(samples: Iterable<SampleRecord>): Generator<SampleRecord> {
-  for (const sample of samples) {
-    sample.label = classOf(sample.truth);
-    yield sample;
-  }
-}
-
 function labelledTensors(data: UnsavedTensors): Labelled<SampleTensors> {
   const truths = data.newTruths();
   let isFirstWalk = true;
   function samples() {
-    const walk = withLabels(isFirstWalk ? data.samples(truths) : data.samples());
+    const walk = data.samples(isFirstWalk ? truths : truths.again());
     isFirstWalk = false;
     return walk;
   }

@@ -19,6 +19,7 @@ const RANKED_SAMPLES = 500;
 export interface IdentifyOptions extends SampleOptions, ModelOptions, ProgressOptions {
   /** A file or folder of tensors made from the pictures. Without it, `model` and labels are needed. */
   tensor?: string;
+  runtime?: string;
   device?: string;
   labelOffset?: number;
   savePipeline?: string;

@@ -2,7 +2,7 @@
 import { DataError } from '../../errors.js';
 import { BIT_DEPTH_AT, COLOUR_TYPE_AT, isPng } from '../../formats/picture/png.js';
 import { isTiff, TIFF_TAG, tiffFields } from '../../formats/picture/tiff.js';
-import { viewAs } from '../../tensor/dtype.js';
+import { bytesOf, viewAs } from '../../tensor/dtype.js';
 import { grouped } from '../../wording.js';
 import type { Size } from '../raster.js';
 import { hasPalette, withIndicesAsColours } from './palette.js';
@@ -57,6 +57,14 @@ export async function decodeLevels(original: Buffer): Promise<(Size & { data: Ui
   checkPixelCount(metadata);
   if (format === 'jpeg') throw lossy('a JPEG');
   const isByte = depth === 'uchar';
+  if (isByte && bits === 8 && (hasPalette(original) || space === 'b-w')) {
+    const { data, info } = await picture
+      .toColourspace(space)
+      .extractChannel(0)
+      .raw()
+      .toBuffer({ resolveWithObject: true });
+    return { width: info.width, height: info.height, data: bytesOf(data) };
+  }
   const { data: bytes, info } = await picture
     .removeAlpha()
     .toColourspace(space)

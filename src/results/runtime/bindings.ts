@@ -48,7 +48,7 @@ export class Bindings {
     );
     const main = all.find(({ output }) => output === emit) ?? itemAt(all, 0);
     // This comes before any shape error, since preparing the dataset again would not help.
-    requireRuntime(main.model);
+    requireRuntime(main.model, given.runtime);
     if (emit && main.output !== emit) throw new DataError(`the output "${emit}" feeds no input of ${main.model.path}.`);
     this.#pairings = emit ? [main] : all.filter(({ port }) => port === main.port);
     const rest = new Map(

@@ -2,14 +2,14 @@ import { DataError } from '../../errors.js';
 import { itemAt } from '../../lists.js';
 import type { InputAdapter } from '../../pipeline/plan/input-adapter.js';
 import type { Batch, Session } from '../../runtimes/index.js';
-import { allocate, bytesOf } from '../../tensor/dtype.js';
+import { allocate } from '../../tensor/dtype.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { CarriedState } from './carried-state.js';
 import type { OtherInputs } from './other-inputs.js';
 
 /** The size of a dynamic batch, in elements and in samples. */
 const BATCH_ELEMENTS = 1 << 18;
-const BATCH_SAMPLES = 512;
+const BATCH_SAMPLES = 128;
 
 export interface Named {
   name: string;
@@ -39,8 +39,7 @@ function stack(samples: readonly Tensor[], count: number, batched: boolean): Bat
   if (count === 1) return { dtype, shape: batched ? [1, ...shape] : shape, data: first };
   const data = allocate(dtype, first.length * count);
   // A fixed batch is filled up with its last sample, whose extra results are dropped.
-  for (let i = 0; i < count; i++)
-    bytesOf(data).set(bytesOf((samples[i] ?? itemAt(samples, -1)).data), i * first.byteLength);
+  for (let i = 0; i < count; i++) data.set((samples[i] ?? itemAt(samples, -1)).data as never, i * first.length);
   return { dtype, shape: batched ? [count, ...shape] : shape, data };
 }
 
@@ -62,7 +61,8 @@ interface Ready {
   tensors: Tensor[];
 }
 
-const shapesOf = ({ tensors }: Ready) => tensors.map(({ shape }) => shape.join()).join(';');
+const haveSameShapes = (a: Ready, b: Ready) =>
+  a.tensors.every(({ shape }, i) => shape === b.tensors[i]?.shape || shape.join() === b.tensors[i]?.shape.join());
 
 type SampleOutputs = Map<string, Batch>;
 
@@ -114,13 +114,17 @@ export async function* infer(
   }
 
   // A window needs the state that the one before it leaves.
-  const ahead = state ? 1 : (session.concurrency ?? 1);
+  const ahead = () => (state ? 1 : (session.concurrency ?? 1));
   const batch: Ready[] = [];
   for await (const { name, source, tensor, further: rest = [] } of samples) {
-    const ready = { name, source, tensors: ports.map((port, i) => port.feed.toModel(itemAt([tensor, ...rest], i))) };
-    if (batch[0] && shapesOf(batch[0]) !== shapesOf(ready)) await start(batch.splice(0));
+    const ready = {
+      name,
+      source,
+      tensors: ports.map((port, i) => port.feed.toModel(i === 0 ? tensor : itemAt(rest, i - 1))),
+    };
+    if (batch[0] && !haveSameShapes(batch[0], ready)) await start(batch.splice(0));
     if (batch.push(ready) >= sizeOfBatch(ready)) await start(batch.splice(0));
-    while (running.length >= ahead) yield* await itemAt(running.splice(0, 1), 0);
+    while (running.length >= ahead()) for (const outputs of await itemAt(running.splice(0, 1), 0)) yield outputs;
   }
   if (batch.length > 0) await start(batch);
   for (const outputs of running) yield* await outputs;

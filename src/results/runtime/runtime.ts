@@ -40,7 +40,9 @@ export function runModel(
       const { sample: record, tensors } = waiting.shift() as StreamedSample<SampleRecord>;
       health.observe(record.name, itemAt(tensors, 0), raw);
       const readInput = () => realValues(itemAt(tensors, 0), quantization);
-      yield { sample: { ...sampleOf(data, record, binding.output), readInput }, raw, record };
+      const sample = sampleOf(data, record, binding.output);
+      sample.readInput = readInput;
+      yield { sample, raw, record };
     }
   }
   const faults = () => [health.notFinite, health.constant].filter((fault) => fault !== undefined);

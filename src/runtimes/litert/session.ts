@@ -7,7 +7,7 @@ import { withFixedSizes, withShapesAsOutputs } from '../../models/tflite/rewrite
 import { TfliteFile } from '../../models/tflite/schema.js';
 import { bytesOf, isDType, viewAs } from '../../tensor/dtype.js';
 import { elementCount, isKnown } from '../../tensor/tensor.js';
-import { type Backend, type Batch, inputsOf, type Session } from '../runtime.js';
+import { type Backend, type Batch, inputsOf, type RuntimeSession } from '../runtime.js';
 
 /** One compiled file from `models/tflite/rewrite.ts`. A failure throws LiteRT's reason. */
 export interface LiteRtProgram {
@@ -115,7 +115,7 @@ function reasonFor(cause: unknown, custom: readonly string[]): string {
   return lacking ? `it needs the custom operator ${lacking}, which LiteRT lacks.` : logged;
 }
 
-export async function openLiteRt(model: Model, backend: Backend, compile: Compile): Promise<Session> {
+export async function openLiteRt(model: Model, backend: Backend, compile: Compile): Promise<RuntimeSession> {
   const file = readFileSync(model.path);
   const customOperators = within(`LiteRT cannot load ${model.path}`, () => new TfliteFile(file).customOperators());
   const failure = (action: string, cause: unknown) =>

@@ -3,7 +3,14 @@ import { DataError, messageOf } from '../../errors.js';
 import type { Model, Port } from '../../models/model.js';
 import { bytesOf, type DType, fromNumbers, isDType, sizeOf, toNumbers, viewAs } from '../../tensor/dtype.js';
 import { elementCount } from '../../tensor/tensor.js';
-import { type Batch, inputsOf, isInstalled, type Runtime, type RuntimeOptions, type Session } from '../runtime.js';
+import {
+  type Batch,
+  inputsOf,
+  isInstalled,
+  type Runtime,
+  type RuntimeOptions,
+  type RuntimeSession,
+} from '../runtime.js';
 import { bindOpenVino } from './api.js';
 import { findOpenVino } from './library.js';
 
@@ -72,7 +79,7 @@ function sessionOf(model: Model, library: string, device: string, threads?: numb
   };
 }
 
-async function open(model: Model, { device = 'CPU', threads }: RuntimeOptions): Promise<Session> {
+async function open(model: Model, { device = 'CPU', threads }: RuntimeOptions): Promise<RuntimeSession> {
   const attempt = <T>(action: string, work: () => T): T => {
     try {
       return work();

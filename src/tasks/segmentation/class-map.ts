@@ -64,11 +64,12 @@ export function classMapOf(layout: MapLayout): ClassMap {
   } else if (channels === 1) {
     data.set(values);
   } else {
-    const [pixelStep, channelStep] = channelsFirst ? [1, data.length] : [channels, 1];
+    const pixelStep = channelsFirst ? 1 : channels;
+    const channelStep = channelsFirst ? data.length : 1;
     for (let pixel = 0; pixel < data.length; pixel++) {
       let best = Number.NEGATIVE_INFINITY;
-      for (let channel = 0; channel < channels; channel++) {
-        const score = valueAt(values, pixel * pixelStep + channel * channelStep);
+      for (let channel = 0, at = pixel * pixelStep; channel < channels; channel++, at += channelStep) {
+        const score = values[at] as number;
         if (!(score > best)) continue;
         best = score;
         data[pixel] = channel;
@@ -91,12 +92,20 @@ export function onSource(
       if (inInput < -1 || inInput >= input[side] + 1) return -1;
       return Math.min(Math.max(Math.floor((inInput * map[side]) / input[side] + 1e-9), 0), map[side] - 1);
     });
-  const columns = places('width', scaleX, offsetX);
-  const data = new Uint16Array(source.width * source.height).fill(UNSEEN);
-  for (const [y, row] of places('height', scaleY, offsetY).entries()) {
-    for (let x = 0; row >= 0 && x < source.width; x++) {
-      const column = valueAt(columns, x);
-      if (column >= 0) data[y * source.width + x] = valueAt(map.data, row * map.width + column);
+  const columns = Int32Array.from(places('width', scaleX, offsetX));
+  const rows = places('height', scaleY, offsetY);
+  const { width } = source;
+  const data = new Uint16Array(width * source.height).fill(UNSEEN);
+  for (const [y, row] of rows.entries()) {
+    if (row < 0) continue;
+    if (row === rows[y - 1]) {
+      data.copyWithin(y * width, (y - 1) * width, y * width);
+      continue;
+    }
+    const classes = map.data.subarray(row * map.width);
+    for (let x = 0, to = y * width; x < width; x++, to++) {
+      const column = columns[x] as number;
+      if (column >= 0) data[to] = classes[column] as number;
     }
   }
   return { ...source, data };

@@ -24,6 +24,13 @@ export class Overlaps {
     for (const [key, count] of other.#counts) this.#counts.add(key, count);
   }
 
+  /** The classes that were given, the one with most pixels first. */
+  get givenByArea(): number[] {
+    const areas = new Counts();
+    for (const { given, count } of this.cells) areas.add(given, count);
+    return [...areas].sort(([, a], [, b]) => b - a).map(([given]) => given);
+  }
+
   get cells(): { level: number; given: number; count: number }[] {
     return [...this.#counts].map(([key, count]) => ({ level: Math.floor(key / BASE), given: key % BASE, count }));
   }

@@ -157,9 +157,9 @@ export const segmentation: Task<z.output<typeof settings>, ClassMap> = {
         const map = await mapOf(sample, outputs, mask);
         if (mask && otherwise) orientation.compare(rightShare(mask, map), rightShare(otherwise, map));
         if (sink) save(sample, map);
-        const own = mask && figures(compare(sample, mask.data, map.data));
-        const given = Overlaps.of(map.data, map.data).cells.filter((cell) => cell.given !== UNSEEN);
-        const labels = given.sort((a, b) => b.count - a.count).map((cell) => choiceOf(cell.given));
+        const overlaps = mask ? compare(sample, mask.data, map.data) : Overlaps.of(map.data, map.data);
+        const own = mask && figures(overlaps);
+        const labels = overlaps.givenByArea.filter((given) => given !== UNSEEN).map((given) => choiceOf(given));
         for (const label of labels) seen.add(label);
         const describe = () => some(labels.map(nameOf));
         return {

@@ -1,6 +1,7 @@
 import type { MessagePort } from 'node:worker_threads';
 import { messageOf } from '../../errors.js';
 import { open } from '../../runtimes/index.js';
+import { ownsLargeBuffer, release } from '../../tensor/release.js';
 import {
   buffersOf,
   detachable,
@@ -20,8 +21,13 @@ export function serveSession(port: MessagePort, { model, options }: SessionSetup
     const results: Exclude<SessionReply, 'ready'> = [];
     for (const inputs of runs) {
       const outputs = await session.run(inputs).catch(messageOf);
+      release(Object.values(inputs));
       results.push(
-        typeof outputs === 'string' ? outputs : new Map([...outputs].map(([name, batch]) => [name, detachable(batch)])),
+        typeof outputs === 'string'
+          ? outputs
+          : new Map(
+              [...outputs].map(([name, batch]) => [name, ownsLargeBuffer(batch.data) ? batch : detachable(batch)]),
+            ),
       );
     }
     reply(results, buffersOf(results.flatMap((outputs) => (typeof outputs === 'string' ? [] : [...outputs.values()]))));

@@ -29,26 +29,24 @@ export interface PoolOptions extends SessionSetup {
  */
 export class SessionPool implements Session {
   readonly backend: Session['backend'];
+  readonly device: string;
   readonly warnings: string[];
   readonly #waiting: PendingRun[] = [];
   #threads?: SessionThread[];
   #turn?: Promise<void>;
-  readonly #own = { runs: 0, milliseconds: 0 };
+  readonly #own = { milliseconds: 0, quickest: Number.POSITIVE_INFINITY };
 
   constructor(
     private readonly session: Session,
     private readonly options: PoolOptions,
   ) {
     this.backend = session.backend;
+    this.device = session.device;
     this.warnings = session.warnings;
   }
 
-  get #millisecondsEach(): number {
-    return this.#own.milliseconds / Math.max(this.#own.runs, 1);
-  }
-
   get #runsInMessage(): number {
-    return clamp(Math.floor(MESSAGE_MILLISECONDS / this.#millisecondsEach), 1, MOST_IN_MESSAGE);
+    return clamp(Math.floor(MESSAGE_MILLISECONDS / this.#own.quickest), 1, MOST_IN_MESSAGE);
   }
 
   get concurrency(): number {
@@ -76,7 +74,7 @@ export class SessionPool implements Session {
 
   #startThreads(): void {
     if (this.#threads || this.#waiting.length < 2) return;
-    if (this.#own.milliseconds < START_AFTER_MILLISECONDS || this.#millisecondsEach < QUICKEST_MILLISECONDS) return;
+    if (this.#own.milliseconds < START_AFTER_MILLISECONDS || this.#own.quickest < QUICKEST_MILLISECONDS) return;
     const { model, options, size, bytesBefore } = this.options;
     // The file's size does not tell how much working memory a session takes, but the first session has shown it.
     const bytesEach = Math.max(process.memoryUsage.rss() - bytesBefore, 1);
@@ -101,8 +99,9 @@ export class SessionPool implements Session {
   async #runHere({ inputs, resolve, reject }: PendingRun): Promise<void> {
     const started = performance.now();
     await this.session.run(inputs).then(resolve, reject);
-    this.#own.milliseconds += performance.now() - started;
-    this.#own.runs++;
+    const milliseconds = performance.now() - started;
+    this.#own.milliseconds += milliseconds;
+    this.#own.quickest = Math.min(this.#own.quickest, milliseconds);
   }
 
   async close(): Promise<void> {

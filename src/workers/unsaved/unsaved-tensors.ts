@@ -4,6 +4,7 @@ import type { PlannedInputs } from '../../inputs/inputs.js';
 import { readerOf } from '../../inputs/source-reader.js';
 import { sampleName } from '../../inputs/stack.js';
 import type { SampleTruths } from '../../labels/labels.js';
+import { classOf } from '../../labels/truth.js';
 import { itemAt } from '../../lists.js';
 import { inReadingOrder } from '../../sources/source.js';
 import { type Failure, type OutputRecord, outputRecordOf, type SampleRecord } from '../../store/records.js';
@@ -112,7 +113,7 @@ export class UnsavedTensors implements SampleTensors {
       for (let i = 0; i < unit.indices.length; i++) {
         const name = nameIn(unit, itemAt(unit.indices, i));
         const truth = truths.next({ name, written: unit.labels[i] }, source);
-        yield { name, subset, source: source.name, truth, outputs: {} };
+        yield { name, subset, source: source.name, truth, label: classOf(truth), outputs: {} };
       }
     }
   }
