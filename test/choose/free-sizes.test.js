@@ -13,10 +13,8 @@ const model = onnxFile({ inputs: { x: free }, outputs: { y: free }, nodes: [['Id
 
 async function pictures() {
   const files = {};
-  for (const [width, height] of [
-    [12, 9],
-    [8, 15],
-  ]) {
+  for (const width of [8, 9, 10, 11, 12]) {
+    const height = 23 - width;
     const noise = seeded(width).bytes(width * height * 3);
     files[`${width}.png`] = await sharp(noise, { raw: { width, height, channels: 3 } })
       .png()
@@ -27,7 +25,7 @@ async function pictures() {
 
 test('for restoration, a model with free axes gets each picture at its own size', async () => {
   const call = { model, input: await pictures(), labels: await pictures(), output: newPath() };
-  const { recipe, verification } = await prepare({ ...call, task: 'restoration', verify: true, assume: true });
+  const { recipe, verification } = await prepare({ ...call, task: 'restoration', verify: true });
   assert.match(recipe.description, /own size/);
   assert.equal(verification.metrics.psnr, 100);
 });

@@ -1,9 +1,13 @@
 import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'node:test';
 import { readClassNames } from '#dist/labels/class-list.js';
 import { readLabels } from '#dist/labels/read.js';
 import { range } from '#dist/lists.js';
+import { readModel } from '#dist/models/index.js';
 import { dataError } from '#test/cli.js';
+import { onnxFile } from '#test/onnx.js';
 import { recorded } from '#test/oracle.js';
 import { seeded } from '#test/random.js';
 import { file, folder } from '#test/scratch.js';
@@ -96,4 +100,14 @@ for (const [form, text] of Object.entries({
 test("a folder of LibriSpeech's files, or a column of transcripts, needs no --task", () => {
   assert.deepEqual(textsIn(folder({ '1/1.trans.txt': 'a ONE TWO', '2/2.trans.txt': 'b SIX' }), {}), ['ONE TWO', 'SIX']);
   assert.deepEqual(textsIn(file('a.csv', 'path,sentence\na.jpg,One, two\nb.jpg,Six'), {}), ['One, two', 'Six']);
+});
+
+test('a vocab.json beside the model is its alphabet, if it fits an output', () => {
+  const port = ['float32', [null, null, 3]];
+  const model = onnxFile({ inputs: { x: port }, outputs: { y: port }, nodes: [['Identity', ['x'], 'y']] });
+  const beside = (vocabulary) =>
+    readModel(join(folder({ 'm.onnx': readFileSync(model), 'vocab.json': JSON.stringify(vocabulary) }), 'm.onnx'));
+  const { task, classes } = beside({ b: 2, '<pad>': 0, a: 1 });
+  assert.deepEqual([task, classes], ['text', ['<pad>', 'a', 'b']]);
+  assert.equal(beside({ a: 0, b: 1, c: 2, d: 3 }).classes, undefined);
 });

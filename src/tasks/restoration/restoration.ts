@@ -30,6 +30,10 @@ import { meanSquaredError, type PlanarPicture, psnrOf, ssimOf } from './similari
 const AGREEMENT = 1;
 /** Another coding of the output is clearly better where its mean PSNR is this much higher. */
 const CLEARLY = 1;
+/** The squared error of rounding to whole levels, which even a perfect picture has. */
+const ROUNDING = 1 / 12;
+/** Fewer pictures cannot tell recipes apart. */
+const LEAST_PICTURES = 4;
 
 const range = z.enum(['0..255', '0..1', '-1..1']);
 const order = z.enum(['rgb', 'bgr']);
@@ -163,11 +167,11 @@ export const restoration: Task<z.output<typeof settings>, PlanarPicture> = {
         return {
           prediction: restored,
           quality: figures && 1 / (1 + figures.error / 1000),
-          error: figures && Math.sqrt(figures.error),
+          error: figures && Math.sqrt(figures.error + ROUNDING),
           describe,
           draw: () => ({
             caption: describe(),
-            legend: `The source comes first, then the model's picture${target ? ', and then the target' : ''}.`,
+            legend: `The model's input comes first, then the model's picture${target ? ', and then the target' : ''}.`,
             pictures: [restored, ...(target ? [target] : [])].map(interleaved),
           }),
         };
@@ -209,17 +213,18 @@ export const restoration: Task<z.output<typeof settings>, PlanarPicture> = {
           };
         const psnr = totals.psnr / pictures;
         const ssim = totals.ssim / pictures;
-        const atChance = totals.psnr < totals.flat;
+        const isFarOff = totals.psnr < totals.flat;
         const better = cheapest(codings, (each) => -psnrWith.of(each)).item;
         const isMisread = psnrWith.of(better) > psnrWith.of(taken) + CLEARLY * pictures;
         return {
           ...common,
           metrics: { psnr, ...(!Number.isNaN(ssim) && { ssim }) },
-          atChance,
+          atChance: isFarOff && pictures >= LEAST_PICTURES,
+          luck: Number(pictures < LEAST_PICTURES),
           summary: columns([['PSNR, dB', psnr.toFixed(4)], ...(Number.isNaN(ssim) ? [] : [['SSIM', ssim.toFixed(4)]])]),
           warnings: said([
             Number.isNaN(ssim) && "there is no SSIM, since a picture is smaller than SSIM's window.",
-            atChance &&
+            isFarOff &&
               "the pictures are further from their targets than the targets' mean colours are. Check the preprocessing.",
           ]),
           refusal: isMisread
