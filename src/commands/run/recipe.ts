@@ -1,11 +1,16 @@
 // Which recipe a run follows: the one that is named, the one that its dataset keeps, or a new choice.
 import type { KeptRecipe } from '../../choose/kept.js';
 import type { ChooseRequest, ChosenRecipe } from '../../choose/request.js';
+import { attemptSync, located } from '../../errors.js';
 import type { RecipeRequest } from '../../inputs/inputs.js';
+import { itemAt } from '../../lists.js';
+import { valueStepsOf } from '../../pipeline/plan/value-steps.js';
 import type { PipelineGiven } from '../../pipeline/recipe/load.js';
 import type { RecipeChanges } from '../../pipeline/recipe/recipe.js';
 import { parseSettings } from '../../pipeline/recipe/set.js';
 import { keptChoice } from '../../store/state/claims.js';
+import { targetNamed } from '../../targets/index.js';
+import { isFloat } from '../../tensor/dtype.js';
 import type { RunCall } from './call.js';
 
 export interface SettledRecipe {
@@ -23,12 +28,9 @@ export const requestOf = ({ name, set, processor, quantize }: ChosenRecipe, own:
   quantize: own.quantize ?? quantize,
 });
 
-export async function settleRecipe(
-  pipeline: PipelineGiven | undefined,
-  { destination, ...call }: RunCall,
-  how: Omit<ChooseRequest, keyof RunCall>,
-): Promise<SettledRecipe> {
-  if (pipeline !== undefined) return { request: { ...call.changes, pipeline } };
+type HowToChoose = Omit<ChooseRequest, keyof RunCall>;
+
+async function chosenRecipe({ destination, ...call }: RunCall, how: HowToChoose): Promise<SettledRecipe> {
   const { readGrounds, stillHolds } = await import('../../choose/kept.js');
   const request = { ...call, ...how };
   const groundsOf = (recipe: ChosenRecipe) => readGrounds(request, requestOf(recipe, call.changes), destination.subset);
@@ -40,4 +42,29 @@ export async function settleRecipe(
     choice = { ...chosen, madeFor: output === undefined ? undefined : await groundsOf(chosen) };
   }
   return { request: requestOf(choice, call.changes), choice };
+}
+
+/** The search finds what the model really wants. The files then hold the raw pixels, and the device does the rest. */
+async function chosenForDevice(call: RunCall, how: HowToChoose): Promise<SettledRecipe> {
+  const settled = await chosenRecipe({ ...call, changes: { ...call.changes, quantize: undefined } }, how);
+  const { plan, demand } = await call.inputs.planAll(settled.request, call.model);
+  const values = attemptSync(() => valueStepsOf(itemAt(plan.outputs, 0).steps));
+  if (values instanceof Error && call.changes.quantize) throw located(`--target ${call.destination.target}`, values);
+  const canLeave = !(values instanceof Error) && isFloat(demand.dtype ?? 'float32');
+  const quantize = canLeave ? 'raw' : (call.changes.quantize ?? settled.request.quantize);
+  return { ...settled, request: { ...settled.request, quantize } };
+}
+
+export async function settleRecipe(
+  pipeline: PipelineGiven | undefined,
+  call: RunCall,
+  how: HowToChoose,
+): Promise<SettledRecipe> {
+  const { normalizes: deviceNormalizes } = targetNamed(call.destination.target);
+  if (pipeline !== undefined) return { request: { ...call.changes, pipeline, deviceNormalizes } };
+  const { quantize = 'raw' } = call.changes;
+  const wantsPixels = deviceNormalizes && quantize === 'raw' && (await call.inputs.mainKind()) === 'picture';
+  if (!wantsPixels) return chosenRecipe(call, how);
+  const { request, choice } = await chosenForDevice(call, how);
+  return { request: { ...request, deviceNormalizes }, choice };
 }
