@@ -9,6 +9,7 @@ import { calibrateCommand } from './calibrate.js';
 import { checkCommand } from './check.js';
 import { demoCommand } from './demo.js';
 import { diffCommand } from './diff.js';
+import { exportCommand } from './export.js';
 import { identifyCommand } from './identify.js';
 import { inspectCommand } from './inspect.js';
 import { listCommand } from './list.js';
@@ -32,6 +33,7 @@ const commands = [
   diffCommand,
   identifyCommand,
   reportCommand,
+  exportCommand,
   mergeCommand,
   slurmCommand,
   listCommand,

@@ -27,6 +27,13 @@ function lengths(text: string): number[] {
   return words.map(Number);
 }
 
+/** 640x480 is not taken, because people write that with the width first. */
+function frameSize(text: string): number[] {
+  if (!/^[1-9]\d*, ?[1-9]\d*$/.test(text))
+    throw new InvalidArgumentError('Expected the height, a comma and the width, such as 480,640.');
+  return text.split(',').map(Number);
+}
+
 function fraction(text: string): number {
   const value = text.endsWith('%') ? Number(text.slice(0, -1)) / 100 : Number(text);
   if (text.trim() === '' || !(value >= 0 && value <= 1))
@@ -129,6 +136,18 @@ const groups = {
     asymmetric: ['--asymmetric', 'a zero point that fits the range (default for uint8)'],
     perChannel: ['--per-channel', 'a scale for each channel'],
     percentile: ['--percentile <p>', 'the share of values that the percentile method keeps (default: 99.99)', Number],
+  },
+  Export: {
+    to: ['--to <form>', 'python, c, onnx, aipp or rknn'],
+    sourceSize: ['--source-size <height,width>', "for c: the frames' size, such as 480,640", frameSize],
+    pixelFormat: [
+      '--pixel-format <name>',
+      'for aipp: RGB888_U8 (default), XRGB8888_U8, YUV420SP_U8 (NV12) or YUV400_U8',
+    ],
+    colorMatrix: [
+      '--color-matrix <name>',
+      'for NV12: bt601-full (default), bt601-limited, bt709-full or bt709-limited',
+    ],
   },
   Files: {
     output: ['--output <path>', 'where to write'],

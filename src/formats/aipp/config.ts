@@ -2,13 +2,12 @@
 import { readFileSync } from 'node:fs';
 import { DataError, suggest, UsageError } from '../../errors.js';
 import { requireFile } from '../text.js';
+import { commentsIn } from './comments.js';
 import type { AippFields } from './fields.js';
-import { AippFault, aippOf, MODEL_ORDER } from './settings.js';
+import { AippFault, aippOf } from './settings.js';
 import { type Block, LineFault, parseBlocks } from './syntax.js';
 
 const MAX_CONFIG_BYTES = 1 << 20;
-
-const ORDER_COMMENT = new RegExp(`^ *# ${MODEL_ORDER}: (RGB|BGR)\\b`, 'm');
 
 const inputOf = (fields: AippFields) => fields.related_input_name ?? fields.related_input_rank ?? 0;
 
@@ -42,8 +41,8 @@ export function parseAippConfig(text: string, name: string): AippFields[] {
     const blocks = parseBlocks(text);
     if (blocks.length === 0) throw new LineFault(1, 'there is no aipp_op block.');
     for (const [i, block] of blocks.entries()) checkBlock(block, blocks.slice(0, i));
-    const order = blocks.length === 1 && ORDER_COMMENT.exec(text)?.[1];
-    return blocks.map(({ fields }) => (order ? { ...fields, [MODEL_ORDER]: order } : fields));
+    const comments = blocks.length === 1 ? commentsIn(text) : {};
+    return blocks.map(({ fields }) => ({ ...fields, ...comments }));
   } catch (cause) {
     throw cause instanceof LineFault
       ? new DataError(`${name}: line ${cause.line}: ${cause.message}`, { cause })

@@ -1,6 +1,7 @@
 // What an aipp_op block means, with ATC's defaults and the checks that span several fields.
 import { DataError, suggest } from '../../errors.js';
 import { grouped } from '../../wording.js';
+import { isComment, MODEL_ORDER } from './comments.js';
 import { type AippFields, faultOf, fieldTypes, matrixFields, numbered, paddingFields } from './fields.js';
 
 const bytesPerPixel = { YUV420SP_U8: 1.5, XRGB8888_U8: 4, RGB888_U8: 3, YUV400_U8: 1 };
@@ -27,9 +28,6 @@ export interface Aipp {
   varReci: number[];
   modelOrder?: 'rgb' | 'bgr';
 }
-
-/** No field says which order of colours the model takes. An exported config says it in a comment, which is kept as this. */
-export const MODEL_ORDER = 'model_channel_order';
 
 /** Carries the field at fault, so that a reader can add its line. */
 export class AippFault extends DataError {
@@ -94,7 +92,7 @@ function checkGeometry({ format, source, crop, padding }: Aipp): void {
 
 /** The settings of a static block. Throws where ATC would refuse it. */
 export function aippOf(fields: AippFields): Aipp {
-  for (const [name, value] of Object.entries(fields)) if (name !== MODEL_ORDER) checkField(name, value);
+  for (const [name, value] of Object.entries(fields)) if (!isComment(name)) checkField(name, value);
   if (fields.aipp_mode === 'dynamic') throw new AippFault('aipp_mode', dynamicAdvice(fields));
   const format = fields.input_format as AippFormat | undefined;
   if (!format || !Object.hasOwn(bytesPerPixel, format)) {

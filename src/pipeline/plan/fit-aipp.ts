@@ -1,5 +1,6 @@
 // All that the planner knows of Ascend's AIPP. A model's input and a config decide between them what the source files are.
 import { DataError, UsageError } from '../../errors.js';
+import { hostStagesOf } from '../../formats/aipp/comments.js';
 import type { AippFields } from '../../formats/aipp/fields.js';
 import {
   type Aipp,
@@ -17,7 +18,7 @@ import { converted, formatShape, lengthOf, type Tensor, type TensorSpec } from '
 import { transpose } from '../../tensor/transpose.js';
 import { grouped } from '../../wording.js';
 import { type Chain, specOf, withOptions } from '../recipe/pipeline.js';
-import { type Fitting, resized } from './fit.js';
+import { type Fitting, resized, withUnpinned } from './fit.js';
 import { matchAxes } from './match-axes.js';
 import { shapeMismatchError } from './shape-mismatch.js';
 
@@ -93,7 +94,9 @@ export function fitAipp(chain: Chain, { what, demand, adjustable }: Fitting): Ch
   }
   const config = demand.aipp ?? (step.options.config as AippFields | undefined);
   if (!config) return chain;
-  const before = chain.slice(0, at);
+  // Where a model may size the pictures, an exported config may also say how they are fitted.
+  const stated = adjustable.includes('size') ? hostStagesOf(config) : {};
+  const before = chain.slice(0, at).map((each) => (each.module ? each : withUnpinned(each, stated[each.stage.name])));
   const picture = specOf(before);
   const height = lengthOf(picture, 'height');
   const width = lengthOf(picture, 'width');

@@ -42,7 +42,7 @@ const ADVICE_BY_DATA: Record<Reader['reads'], string> = {
   signal: '--set channels.order=... chooses channels, and --set channels.mix=mono averages them.',
 };
 
-const withUnpinned = (step: Step, changes: object = {}): Step =>
+export const withUnpinned = (step: Step, changes: object = {}): Step =>
   withOptions(step, Object.fromEntries(Object.entries(changes).filter(([option]) => !step.pinned.includes(option))));
 
 /** Folds the wanted lengths backwards: each stage changes its options, and says what it then needs of its input. */

@@ -43,7 +43,7 @@ function locator({ format, source, swapRbUv, fillerFirst }: Aipp): (x: number, y
   };
 }
 
-function converted({ mean, min, varReci }: Aipp, channel: number, dtype: DeviceType, level: number): number {
+export function deviceValue({ mean, min, varReci }: Aipp, channel: number, dtype: DeviceType, level: number): number {
   if (dtype === 'uint8') return level;
   const centred = level - itemAt(mean, channel);
   if (dtype === 'int8') return clamp(centred, -128, 127);
@@ -62,7 +62,7 @@ export function runAipp(file: Uint8Array, aipp: Aipp, { dtype, cscRounding }: De
   const half = cscRounding === 'truncate' ? 0 : 128;
   const tables = Array.from({ length: channels }, (_, channel) =>
     fromNumbers(
-      Array.from({ length: 256 }, (_, level) => converted(aipp, channel, dtype, level)),
+      Array.from({ length: 256 }, (_, level) => deviceValue(aipp, channel, dtype, level)),
       dtype,
     ),
   ) as NumberArray[];
