@@ -72,6 +72,16 @@ test('pictures are laid flat for a model that takes one row', async () => {
   assert.equal(verification.metrics.top1, 1);
 });
 
+test('colour pictures are laid flat in the order that the labels show, and not without labels', async () => {
+  const pixels = rowsOf(192, [3, 6, 9, 12], { high: 255, low: () => 0 }).flat();
+  const options = {
+    model: pickingModel([192], [1, 2, 3, 4]),
+    input: file('a.idx', idxBytes([classes.length, 8, 8, 3], pixels)),
+  };
+  assert.equal((await verified({ ...options, labels })).verification.metrics.top1, 1);
+  await assert.rejects(verified(options), usageError(/order of values/));
+});
+
 for (const [stored, high, low] of [
   ['int8', 100, -100],
   ['uint8', 200, 50],

@@ -78,7 +78,7 @@ function flatOrders({ shape, axes }: TensorSpec, demand: Demand): Question | und
   if (further || !isKnown(shape) || longAxes(shape).length < 2 || elementCount(shape) !== length) return undefined;
   const stored = { description: 'laid flat', set: { reshape: { shape: length } } };
   const long = axes.filter((_, axis) => shape[axis] !== 1);
-  if (long.length !== 2) return { subject, choices: [stored, ...colourOrders(shape, length)], margin: ORDER_MARGIN };
+  if (long.length !== 2) return { subject, option: 'reshape.order', choices: [stored, ...colourOrders(shape, length)] };
   const set = { reshape: { shape: length, order: long.toReversed() } };
   return { subject, choices: [stored, { description: 'laid flat column by column', set }], margin: ORDER_MARGIN };
 }
