@@ -27,7 +27,7 @@ const { values, positionals: only } = parseArgs({
 });
 
 /** The modules in cases/ whose rows make up each table. */
-const TABLES = { whole: ['whole'], conversion: ['pictures', 'signals', 'audio', 'detection'] };
+const TABLES = { whole: ['whole'], conversion: ['pictures', 'signals', 'audio', 'downloads', 'detection'] };
 
 async function loadCases([table, files]) {
   const modules = await Promise.all(files.map((file) => import(`./cases/${file}.js`)));
