@@ -129,7 +129,7 @@ export class Trial implements Runner {
     this.#group ??= this.#scoring.afresh();
     await this.#group.add(sample, outputs);
     if (this.samples % GROUP > 0) return;
-    this.#merits.push(meritOf(this.#group.finish()));
+    this.#merits.push(...meritsOf(this.#group.finish()));
     this.#group = undefined;
   }
 
@@ -148,5 +148,8 @@ export class Trial implements Runner {
   }
 }
 
-const meritOf = ({ metrics, headline = '', better }: Score): number =>
-  (metrics[headline] ?? 0) * (better === 'lower' ? -1 : 1);
+/** None where the group has no figure, since 0 would be a perfect error. */
+function meritsOf({ metrics, headline = '', better }: Score): number[] {
+  const figure = metrics[headline];
+  return figure === undefined ? [] : [better === 'lower' ? -figure : figure];
+}

@@ -8,6 +8,10 @@ import { isGrey, type Order, rawPixels, type Scaling, scalings, smallScalings, v
 /** Models of pictures this small are mostly trained on MNIST or CIFAR. */
 const SMALL_SIDE = 32;
 
+/** An integer input with no scale takes the values as they are stored. */
+export const takesCounts = ({ dtype, input }: Demand): boolean =>
+  dtype !== undefined && !isFloat(dtype) && !input?.quantization;
+
 /** With nothing to go by: what most models of this kind take. */
 function usualScaling(demand: Demand, isLetterboxed: boolean): Scaling {
   if (usualOrder(demand) === 'bgr') return scalings.pixels;
@@ -21,7 +25,7 @@ export function valuesFor(demand: Demand, isLetterboxed = false): Choice[] {
   const first = usualOrder(demand);
   const orders: (Order | 'grey')[] = isGrey(demand) ? ['grey'] : [first, first === 'rgb' ? 'bgr' : 'rgb'];
   const raw = demand.dtype === 'uint8' ? orders.map(rawPixels) : [];
-  if (demand.dtype && !isFloat(demand.dtype) && !demand.input?.quantization) return orders.map(rawPixels);
+  if (takesCounts(demand)) return orders.map(rawPixels);
   const isSmall = demand.shape?.slice(1).every((length) => length !== null && length <= SMALL_SIDE);
   const usual = usualScaling(demand, isLetterboxed);
   const all = new Set<Scaling>([usual, ...Object.values(scalings), ...(isSmall ? smallScalings : [])]);

@@ -8,7 +8,7 @@ import { type DType, isFloat } from '../../tensor/dtype.js';
 import type { TensorSpec } from '../../tensor/tensor.js';
 import { type Choice, combine, requestFor } from '../candidate.js';
 import { evidenceOf, evidenceOfProcessor } from '../pictures/evidence.js';
-import { valuesFor, valuesQuestion } from '../pictures/values.js';
+import { takesCounts, valuesFor, valuesQuestion } from '../pictures/values.js';
 import type { ChooseRequest } from '../request.js';
 import type { Questions } from '../settle.js';
 import { ARRAY, arrayReadings } from './readings.js';
@@ -98,10 +98,9 @@ async function scalingQuestions({ inputs, model, changes }: ChooseRequest, readi
   if (!reading.set?.reshape) checkPictureSize(spec, demand);
   const planned = await inputs.planAll(requestFor(combine([base]), changes), model);
   const subject = 'scaling';
-  const takesCounts = demand.dtype && !isFloat(demand.dtype) && !demand.input?.quantization;
   const hasColours = Boolean(colours) || (spec.axes.includes('height') && spec.shape.includes(3));
   // Overlapping windows are cut as a device cuts them, which takes the values as they are.
-  if (statesScaling(changes) || read.options.step || (takesCounts && !hasColours))
+  if (statesScaling(changes) || read.options.step || (takesCounts(demand) && !hasColours))
     return { base, questions: [{ subject, choices: [AS_IT_IS] }] };
 
   const isNamed = Boolean(colours) || spec.axes.includes('channel');

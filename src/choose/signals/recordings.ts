@@ -4,9 +4,9 @@ import { readRecordingOutlines } from '../../inputs/draw.js';
 import type { Probed } from '../../inputs/inputs.js';
 import { itemAt } from '../../lists.js';
 import { demandOf } from '../../models/demand.js';
-import { isFloat } from '../../tensor/dtype.js';
 import { lengthOf } from '../../tensor/tensor.js';
 import { type Choice, combine, isSetByUser, type Question, requestFor } from '../candidate.js';
+import { takesCounts } from '../pictures/values.js';
 import type { ChooseRequest } from '../request.js';
 import type { Questions } from '../settle.js';
 import { longLengths, publishedFor, selfScaled, statesScaling, UNSCALED } from './scalings.js';
@@ -68,7 +68,7 @@ function rateChoices(own: number | undefined, isAudio: boolean, hasOneRate: bool
 }
 
 export async function recordingQuestions({ inputs, model, changes }: ChooseRequest): Promise<Questions> {
-  const { shape, dtype, input } = demandOf(model);
+  const { shape } = demandOf(model);
   const fits = (...choices: Choice[]) => attempt(inputs.planAll(requestFor(combine(choices), changes), model));
   const probed = await inputs.probe(requestFor(combine([SIGNAL]), changes), model);
   const { sampleRate: rate } = probed.spec;
@@ -85,10 +85,9 @@ export async function recordingQuestions({ inputs, model, changes }: ChooseReque
   const longest = recorded.at(-1) ?? 0;
   const unlessSet = (choices: Choice[], ...names: string[]) => (isSetByUser(changes, ...names) ? [UNSCALED] : choices);
 
-  const takesCounts = dtype && !isFloat(dtype) && !input?.quantization;
   const scaled = (choices: Choice[]): Question => ({
     subject: 'scaling',
-    choices: takesCounts || statesScaling(changes) ? [UNSCALED] : [UNSCALED, ...choices],
+    choices: takesCounts(demandOf(model)) || statesScaling(changes) ? [UNSCALED] : [UNSCALED, ...choices],
   });
 
   const channelOf = (choices: Choice[]): Question => ({
