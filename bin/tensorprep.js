@@ -14,7 +14,7 @@ function loadCommand() {
     return undefined;
   }
   try {
-    return require('./parts.js').command();
+    return require('./parts.js')('tensorprep').command();
   } catch (error) {
     console.error(`error: tensorprep cannot start: ${error.message}\n  Run "npm ci" in ${root}.`);
     return undefined;

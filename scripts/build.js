@@ -32,6 +32,18 @@ const wholeZodApart = {
   },
 };
 
+/** Importing a source file changes nothing outside it, so one whose exports go unused can be left out. */
+const onlyWhatIsUsed = {
+  name: 'only-what-is-used',
+  setup({ onResolve }) {
+    onResolve({ filter: /^\.\.?\// }, ({ path, importer, resolveDir }) =>
+      importer.endsWith('.ts')
+        ? { path: resolve(resolveDir, path.replace(/\.js$/, '.ts')), sideEffects: false }
+        : undefined,
+    );
+  },
+};
+
 /**
  * Writes a module that exports a function. Given a place one folder deep in the package, that returns an object with a
  * function for each part, which starts it. The caller gives the place, because a bundler may move this code.
@@ -93,9 +105,13 @@ function writeLicences({ inputs }) {
 
 /** The parts are one file, so a user's stage that imports the library has the same classes as the run that loads it. */
 async function writeBundle(names) {
-  const parts = { library: 'index.ts', command: 'cli/main.ts', worker: 'workers/worker.ts' };
+  const parts = { library: 'index.ts', command: 'cli/main.ts', worker: 'workers/serve.ts' };
   const options = { plugins: [wholeZodApart], minifyWhitespace: true, lineLimit: 120 };
   writeLicences((await joinSources(parts, 'bundle/joined/tensorprep.js', options)).metafile);
+  // A thread parses all of a file, so the usual workers have files of their own.
+  const lean = { ...options, plugins: [onlyWhatIsUsed] };
+  await joinSources({ worker: parts.worker }, 'bundle/joined/converter.js', lean);
+  await joinSources({ worker: 'workers/inference/serve.ts' }, 'bundle/joined/session.js', lean);
   writeFileSync('bundle/joined/package.json', '{ "type": "commonjs" }\n');
   writeFileSync(
     'bundle/index.js',

@@ -24,7 +24,11 @@ test('the bundle holds only text, so nothing in it is tied to the machine that b
     'LICENSES.txt',
     'index.js',
     'joined',
+    'joined/converter.js',
+    'joined/converter.js.map',
     'joined/package.json',
+    'joined/session.js',
+    'joined/session.js.map',
     'joined/tensorprep.js',
     'joined/tensorprep.js.map',
   ];

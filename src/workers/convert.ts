@@ -9,14 +9,11 @@ import { checkFreeSpace, diskBytes } from '../store/change/preflight.js';
 import type { Job } from '../store/job.js';
 import { changedSince, isIndexed, readStamp } from '../store/state/stamp.js';
 import { canFillInPlace } from '../store/write/packing.js';
+import { FEW_BYTES, FEW_SOURCES } from './head-start.js';
 import { OwnThread } from './own-thread.js';
 import { Pool } from './pool.js';
 import type { Threads, WorkerSetup, WorkItem } from './protocol.js';
 import { type Converted, type ScheduleOptions, Scheduler } from './scheduler.js';
-
-/** Up to this much is converted on the calling thread. */
-const FEW_SOURCES = 8;
-const FEW_BYTES = 1e6;
 
 export interface ConvertOptions extends ScheduleOptions, Pick<WorkerSetup, 'decoder' | 'profile'> {
   /** When the search for sources began, in milliseconds since 1970. */

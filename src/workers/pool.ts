@@ -1,5 +1,6 @@
 import type { Worker } from 'node:worker_threads';
 import { messageOf } from '../errors.js';
+import { hasUsersStage } from '../pipeline/plan/plan.js';
 import type { Source } from '../sources/source.js';
 import { newWorker } from './new-worker.js';
 import type { Outcome, SentWorkItem, Threads, WorkerSetup, WorkItem } from './protocol.js';
@@ -42,7 +43,8 @@ export class Pool implements Threads {
   }
 
   #spawn(): Thread {
-    const thread: Thread = { worker: newWorker(), batches: [] };
+    const isHost = this.setup.plan.outputs.some(({ steps }) => hasUsersStage(steps));
+    const thread: Thread = { worker: newWorker(isHost ? 'stage-host' : 'converter'), batches: [] };
     let cause: string | undefined;
     thread.worker
       .on('message', (outcomes: Outcome[]) => thread.batches.shift()?.resolve(outcomes))

@@ -1,4 +1,4 @@
-import type { MessagePort } from 'node:worker_threads';
+import { type MessagePort, parentPort } from 'node:worker_threads';
 import { itemAt } from '../lists.js';
 import { takeTimes } from '../pipeline/execute/stopwatch.js';
 import { Converter } from './converter.js';
@@ -8,7 +8,7 @@ const buffersIn = (outcome: Outcome) =>
   ('written' in outcome && outcome.sent?.tensors.map(({ bytes }) => bytes.buffer as ArrayBuffer)) || [];
 
 /** Each message is a batch. They are answered in order. */
-export function serveConverter(port: MessagePort, setup: WorkerSetup): void {
+function serveConverter(port: MessagePort, setup: WorkerSetup): void {
   const started = Converter.create(setup, { ownsThread: true });
   if (setup.profile) takeTimes();
   let previous: Promise<unknown> = started;
@@ -21,4 +21,9 @@ export function serveConverter(port: MessagePort, setup: WorkerSetup): void {
       port.postMessage(outcomes, outcomes.flatMap(buffersIn));
     });
   });
+}
+
+/** The first message is the setup. */
+export function serve(): void {
+  parentPort?.once('message', (setup: WorkerSetup) => serveConverter(parentPort as MessagePort, setup));
 }

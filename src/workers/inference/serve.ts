@@ -1,4 +1,4 @@
-import type { MessagePort } from 'node:worker_threads';
+import { type MessagePort, parentPort } from 'node:worker_threads';
 import { messageOf } from '../../errors.js';
 import { open } from '../../runtimes/index.js';
 import { ownsLargeBuffer, release } from '../../tensor/release.js';
@@ -12,7 +12,7 @@ import {
 } from './protocol.js';
 
 /** Loads the model, and answers each request in order. */
-export function serveSession(port: MessagePort, { model, options }: SessionSetup): void {
+function serveSession(port: MessagePort, { model, options }: SessionSetup): void {
   const opening = open(model, options);
   const reply = (message: SessionReply, buffers?: ArrayBuffer[]) => port.postMessage(message, buffers);
 
@@ -41,4 +41,9 @@ export function serveSession(port: MessagePort, { model, options }: SessionSetup
   port.on('message', (request: SessionRequest) => {
     previous = previous.then(() => (request === 'close' ? close() : run(request)));
   });
+}
+
+/** The first message is the setup. */
+export function serve(): void {
+  parentPort?.once('message', (setup: SessionSetup) => serveSession(parentPort as MessagePort, setup));
 }

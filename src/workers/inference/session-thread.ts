@@ -24,7 +24,7 @@ export class SessionThread {
   isReady = false;
   /** How many runs it has in hand. */
   load = 0;
-  readonly #worker = newWorker();
+  readonly #worker = newWorker('session');
   readonly #requests: PendingRun[][] = [];
   readonly #ended: Promise<void>;
 
