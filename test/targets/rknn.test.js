@@ -31,3 +31,13 @@ test('a second model is given the normalised values too', async () => {
   const { verification } = await run(undefined, { target: 'rknn', against: demo.model });
   assert.equal(verification.against.agreement, 1);
 });
+
+test('a saved pipeline of raw pixels keeps what the device does to them', async () => {
+  const savePipeline = newPath('saved.yaml');
+  await run(undefined, { target: 'rknn', savePipeline, verify: false });
+  const { verification } = await run(savePipeline, { target: 'rknn' });
+  assert.deepEqual(
+    [verification.deviceWork, verification.metrics.top1],
+    [['normalising'], host.verification.metrics.top1],
+  );
+});

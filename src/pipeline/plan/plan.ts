@@ -80,7 +80,8 @@ const stepsOf = (chain: Chain, specs = describeChain(chain)): PlannedStep[] =>
   }));
 
 /** What raw pixels leave for a device to do. A model with an integer input takes them as they are. */
-function normalizingLeft({ quantize, deviceNormalizes }: Recipe, given: Chain, fitting: Fitting) {
+function normalizingLeft({ pipeline, quantize, deviceNormalizes }: Recipe, given: Chain, fitting: Fitting) {
+  if (pipeline.normalizing) return pipeline.normalizing;
   const { dtype = 'float32' } = fitting.demand;
   if (quantize !== 'raw' || !deviceNormalizes || !isFloat(dtype)) return undefined;
   const left = attemptSync(() => normalizingOf(valueStepsOf(stepsOf(fitted(given, fitting, undefined)))));

@@ -44,6 +44,7 @@ export function pipelineText({ description, outputs, scoring }: Plan, path: stri
       ? Object.fromEntries(outputs.map(({ name, steps }) => [name, entries(steps.slice(shared))]))
       : undefined,
     emit,
+    normalizing: outputs.length === 1 ? outputs[0]?.spec.normalizing : undefined,
     scoring: withModules(scoring, (module) => relative(folder, resolve(module))),
   });
   const body = document.toString({ lineWidth: 120 });

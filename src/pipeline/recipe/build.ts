@@ -32,6 +32,10 @@ export const pipelineFile = <List extends z.ZodType>(stages: List) =>
     outputs: z.record(z.string(), stages.nullable()).optional().describe('Further stages for each output folder.'),
     emit: z.array(z.string()).min(1).optional().describe('The outputs written by default; all, if not stated.'),
     rounding: z.enum(ROUNDINGS).optional().describe('How to round where --quantize or a model adds a quantize stage.'),
+    normalizing: z
+      .strictObject({ mean: z.array(z.number()).min(1), std: z.array(z.number()).min(1) })
+      .optional()
+      .describe('The files hold raw pixels, and the device computes (pixel - mean) / std. It changes no tensor.'),
     scoring: z
       .record(z.string(), z.record(z.string(), z.unknown()))
       .optional()
@@ -155,6 +159,7 @@ export async function buildPipeline(content: unknown, { name, folder, placeOf, p
     presets,
     emit: emit ?? [...chains.keys()],
     rounding,
+    normalizing: parsed.data.normalizing,
     scoring: withModules(scoring, (path) => resolve(folder, path)),
   };
 }

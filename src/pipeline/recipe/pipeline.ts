@@ -5,7 +5,7 @@ import { itemAt } from '../../lists.js';
 import { type AnyStage, builtInStages } from '../../stages/index.js';
 import { isReader, type Reader } from '../../stages/read/reader.js';
 import { isModulePath, loadUserStage } from '../../stages/user-stage.js';
-import type { TensorSpec } from '../../tensor/tensor.js';
+import type { Normalizing, TensorSpec } from '../../tensor/tensor.js';
 
 export const DEFAULT_OUTPUT = 'tensors';
 
@@ -70,6 +70,8 @@ export interface Pipeline {
   emit: readonly string[];
   /** For a quantize stage that the planner adds. */
   rounding?: Rounding;
+  /** What the device does to the raw pixels that the stages give. */
+  normalizing?: Normalizing;
   scoring?: TaskSettings;
   /** Settings of the processor as a whole, such as `processor.backend=torchvision`, and the settings that each stands for. */
   presets?: Readonly<Record<string, readonly string[]>>;
