@@ -134,6 +134,8 @@ const sound = (...stages) => ({ stages: ['read-signal', ...stages, { cast: { dty
 for (const [title, pipeline, set, tolerance = 1e-5] of [
   ['log-mel', 'log-mel', [clip]],
   ['mlperf-kws', 'mlperf-kws'],
+  ['silero-vad', 'silero-vad'],
+  ['mlperf-anomaly', 'mlperf-anomaly', ['trim.start=100', 'trim.end=8000']],
   ["librosa's MFCC", 'log-mel', [clip, 'mfcc.lifter=22', 'log.ref=max', 'standardize.method=deviation']],
   ["torchaudio's mel", 'log-mel', [clip, 'spectrogram.like=torchaudio', 'mel.nMels=32', 'spectrogram.winLength=301']],
   ["Kaldi's MFCC", 'log-mel', [clip, 'spectrogram.like=kaldi', 'mfcc.nMfcc=13', 'read-signal.pcm=raw']],
@@ -187,6 +189,12 @@ test('a recipe for sound at its own rate takes the rate from --input', async () 
   await assert.rejects(exported('log-mel', 'python'), usageError(/Give --input/));
   assert.match((await exported('log-mel', 'python', { input: sounds })).text, /if rate != 22050:/);
 });
+
+test('an option that the module would not follow is refused', () =>
+  assert.rejects(
+    exported('mlperf-kws', 'python', { set: ['read-signal.units=mV'] }),
+    usageError(/read-signal: its option units/),
+  ));
 
 test('a recipe for arrays asks for one', () => assert.rejects(exported('array', 'python'), usageError(/Give --input/)));
 

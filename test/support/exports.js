@@ -59,6 +59,7 @@ const linear = { method: 'opencv-linear' };
 /** Each option of the picture and value stages, as `[title, pipeline, options]`. */
 export const pictureStageRecipes = [
   ...resizeMethods.map((method) => [{ resize: { size: [20, 30], method } }]),
+  ...['line', 'height', 'keep'].map((mode) => [{ fit: { size: [24, 30], mode, fill: 7, ...linear } }]),
   [{ resize: { size: [30, 45], method: 'opencv-area' } }],
   [{ resize: { size: [130, 30], method: 'opencv-area' } }],
   [{ resize: { size: [41, 37], method: 'opencv-cubic' } }],

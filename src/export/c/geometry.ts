@@ -43,11 +43,8 @@ const moves: Record<string, (source: CSource, input: Layer, fact: unknown, optio
 /** A raster computes nothing until it is read, so this only asks the stage for its crops, resizes and paddings, in order. */
 function moved(source: CSource, input: Layer, step: PlannedStep, spec: TensorSpec): Layer {
   const notes = new Notes();
-  builtInOf(step)?.raster?.(
-    { width: input.width, height: input.height } as Raster,
-    step.options,
-    notes.contextFor(spec),
-  );
+  const raster = { width: input.width, height: input.height } as Raster;
+  if (builtInOf(step)?.raster?.(raster, step.options, notes.contextFor(spec)) === raster) return input;
   const done = Object.entries(notes.facts).filter(([fact]) => fact in moves);
   if (done.length === 0) throw new UnstatedStageError(step.stage, 'it has no tables that a C loop could follow.');
   return done.reduce((layer, [fact, value]) => moves[fact]?.(source, layer, value, step.options) ?? layer, input);

@@ -5,6 +5,7 @@ import { UnstatedStageError } from '../../pipeline/plan/value-steps.js';
 import { formatSpec } from '../../tensor/tensor.js';
 import type { ExportForm } from '../form.js';
 import { audioWriters } from './audio.js';
+import { checkKnownOptions } from './options.js';
 import { pictureWriters } from './pictures.js';
 import { type PythonReader, readers } from './reading.js';
 import { literal } from './source.js';
@@ -31,7 +32,8 @@ const IMPORTS: [name: string, line: string, install?: string][] = [
 
 /** A mask is what becomes of a picture of ones that is padded with zeros. So nothing may move or mix it after that. */
 function forMask(steps: readonly PlannedStep[]): PlannedStep[] {
-  const isPadding = ({ stage, options }: PlannedStep) => stage === 'pad' || options.mode === 'letterbox';
+  const isPadding = ({ stage, options }: PlannedStep) =>
+    stage === 'pad' || ['letterbox', 'line', 'height'].includes(String(options.mode));
   const first = steps.findIndex(isPadding);
   const later = steps.slice(first < 0 ? steps.length : first + 1);
   const mixing = later.find(({ stage }) => ['resize', 'fit', 'interpolate'].includes(stage));
@@ -83,6 +85,7 @@ export const python: ExportForm<'python'> = {
       if (isMask && stage === 'interpolate') lines.push('x = np.ones_like(x)');
       (spec.continuous ? reading : transforming).push(...lines);
     }
+    for (const step of steps) checkKnownOptions(step);
     if (transforming.some((line) => line.includes(':recorded]'))) transforming.unshift('recorded = x.shape[-1]');
 
     const gives = plainWords(`${formatSpec(recipe.spec)} as ${recipe.spec.axes.join(', ')}`);

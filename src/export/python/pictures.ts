@@ -2,6 +2,7 @@
 import type { AippFields } from '../../formats/aipp/fields.js';
 import { aippOf } from '../../formats/aipp/settings.js';
 import { IMAGE_AXES } from '../../kernels/raster.js';
+import { UnstatedStageError } from '../../pipeline/plan/value-steps.js';
 import { type ColourOrder, sourceEncodingOf } from '../../stages/picture/aipp/encoding.js';
 import { arranged, assigned, literal, type StageWriter, type Writing, writer } from './source.js';
 
@@ -149,7 +150,7 @@ const resize = writer<ResizeOptions>((options, writing) => {
 
 interface FitOptions extends Resampling {
   size: Pair;
-  mode: 'crop' | 'stretch' | 'letterbox';
+  mode: string;
   align: Align;
   cropRatio: number;
   cropFirst?: boolean;
@@ -160,6 +161,7 @@ interface FitOptions extends Resampling {
 
 const fit = writer<FitOptions>((options, writing) => {
   const { size, mode, align, cropRatio, rounding, sizing = align === 'center' ? 'nearest' : 'truncate' } = options;
+  if (mode === 'keep') return [];
   const call = resizer(options, writing);
   const stretched = `x = ${call}(x, ${size.join(', ')})`;
   if (mode === 'stretch') return stretched;
@@ -172,6 +174,14 @@ const fit = writer<FitOptions>((options, writing) => {
       padding(size, align, options.fill, writing),
     ];
   }
+  if (mode === 'line' || mode === 'height') {
+    const width = `math.ceil(${size[0]} * x.shape[1] / x.shape[0])`;
+    return [
+      `x = ${call}(x, ${size[0]}, ${mode === 'line' ? `min(${width}, ${size[1]})` : width})`,
+      padding([size[0], `max(x.shape[1], ${size[1]})`], 'top-left', options.fill, writing),
+    ];
+  }
+  if (mode !== 'crop') throw new UnstatedStageError('fit', `its mode ${mode} has no Python form.`);
   if (options.cropFirst) {
     const [high, wide] = size;
     return [

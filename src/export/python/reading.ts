@@ -51,7 +51,6 @@ function checkFiles(stage: string, extensions: readonly string[], known: readonl
 interface ArrayOptions {
   key?: string;
   labels?: string;
-  columns?: unknown;
   axes?: string[];
   shape?: number[];
   sampleShape?: number[];
@@ -92,10 +91,11 @@ interface WindowOptions {
   mode: string;
   length?: number;
   stride?: number;
+  lead?: number;
   tail: string;
 }
 
-function windows({ mode, length, stride = length, tail }: WindowOptions): PythonReader['cut'] {
+function windows({ mode, length, stride = length, lead, tail }: WindowOptions): PythonReader['cut'] {
   if (mode === 'events') throw new UnstatedStageError('window', 'its windows lie where the labels say.');
   if (mode === 'clip') return { one: length ? `x[:, :${length}]` : 'x' };
   const tails: Record<string, string[]> = {
@@ -106,7 +106,8 @@ function windows({ mode, length, stride = length, tail }: WindowOptions): Python
     'pad-short': ['starts = starts or [0]'],
     end: [`if starts and x.shape[1] > starts[-1] + ${length}:`, `    starts.append(x.shape[1] - ${length})`],
   };
-  const setUp = [`starts = list(range(0, x.shape[1] - ${length} + 1, ${stride}))`, ...(tails[tail] ?? [])];
+  const leading = lead ? [`x = np.pad(x, [(0, 0), (${lead}, 0)])`] : [];
+  const setUp = [...leading, `starts = list(range(0, x.shape[1] - ${length} + 1, ${stride}))`, ...(tails[tail] ?? [])];
   return { many: `(x[:, start : start + ${length}] for start in starts)`, setUp };
 }
 

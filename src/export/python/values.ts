@@ -77,10 +77,9 @@ const layout = writer<{ axes: unknown }>(({ axes }, { input, spec }) => {
   return `x = np.pad(${arranged(input.axes, IMAGE_AXES)}, [(0, 0), (0, 0), (0, ${4 - Number(lengthOf(input, 'channel'))})])`;
 });
 
-const reshape = writer<{ order?: string | string[]; offset?: number }>(({ order, offset }, { input, spec }) => {
+const reshape = writer<{ order?: string | string[] }>(({ order }, { input, spec }) => {
   const ordered = order ? arranged(input.axes, axesNamed(order, input.axes)) : 'x';
-  const part = offset === undefined ? '' : `.ravel()[${offset} : ${offset} + math.prod(${literal(spec.shape)})]`;
-  return `x = ${ordered}${part}.reshape(${literal(spec.shape)})`;
+  return `x = ${ordered}.reshape(${literal(spec.shape)})`;
 });
 
 export const valueWriters: Record<string, StageWriter> = {
