@@ -29,3 +29,6 @@ export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) =>
   }
   return groups;
 }
+
+/** Whether a position is among `most` that are spread evenly over `count`. */
+export const isSpread = (position: number, count: number, most: number): boolean => (position * most) % count < most;

@@ -1,8 +1,8 @@
 export interface Progress {
-  phase: 'search' | 'convert' | 'verify' | 'score' | 'calibrate';
+  phase: 'search' | 'convert' | 'verify' | 'layers' | 'score' | 'calibrate';
   /** While converting, these count sources, and a long recording counts in fractions. Otherwise they count samples. */
   done: number;
-  /** That of the search is an estimate. */
+  /** Those of the search and of the layers are estimates. */
   total: number;
   /** The samples that this phase has written. */
   written: number;

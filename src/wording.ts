@@ -23,3 +23,10 @@ export function some(names: readonly string[], shown = 3): string {
 /** One word of a POSIX command line. */
 export const shellWord = (word: string): string =>
   /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+
+/** A table that the terminal and the report each lay out in their own way. */
+export interface TitledTable {
+  title: string;
+  heads: string[];
+  rows: string[][];
+}

@@ -125,7 +125,11 @@ const groups = {
     min: ['--min <metric=value>', 'exit with 1 if the metric is lower; repeat for more', repeated],
     max: ['--max <metric=value>', 'exit with 1 if the metric is higher; repeat for more', repeated],
     minTop1: ['--min-top1 <fraction>', 'exit with 1 below this top-1 accuracy', fraction],
-    against: ['--against <path>', 'a second model, or saved results, to compare with'],
+    against: ['--against <path>', 'another model, or saved results, to compare with; repeat for more', repeated],
+    layers: [
+      '--layers',
+      'find the layers that a quantised ONNX model loses its accuracy in, or what float16 cannot hold',
+    ],
     saveResults: ['--save-results <dir>', "keep the model's outputs, as npy files named after the samples"],
     savePredictions: ['--save-predictions <path>', "keep the predictions, in the task's usual format"],
   },

@@ -1,9 +1,10 @@
 import type { Command } from 'commander';
 import type { ScoreOptions } from '../index.js';
 import { counted } from '../wording.js';
+import { modelLines } from './conversion.js';
 import { addOptions, example, withOneOutput } from './options.js';
 import { type Printing, printProblems, printResult, printWarnings, table } from './terminal.js';
-import { againstLines, SCORING_OPTIONS } from './verify.js';
+import { SCORING_OPTIONS } from './verify.js';
 
 const DISAGREEMENTS_SHOWN = 20;
 
@@ -39,7 +40,7 @@ export const scoreCommand = (program: Command): Command =>
         ...assumptions,
         `Scored ${counted(samples, 'sample')}${missing > 0 ? `, with ${counted(missing, 'result')} missing` : ''}.`,
         ...result.summary,
-        ...againstLines(result),
+        ...modelLines(result),
         disagreements &&
           `Device and host disagree on ${counted(disagreements.length, 'sample')}${disagreements.length > DISAGREEMENTS_SHOWN ? '; --json lists all' : ''}.`,
         ...table(

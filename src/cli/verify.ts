@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import type { Comparison } from '../evaluate/agreement.js';
-import type { Assessed } from '../evaluate/assessment.js';
 import type { VerifyOptions, VerifyResult } from '../index.js';
 import { counted, percent } from '../wording.js';
+import { layerLines, modelLines } from './conversion.js';
 import { addOptions, example, type OptionName, withOneOutput } from './options.js';
 import { progressBar } from './progress.js';
 import { type Printing, printProblems, printResult, printWarnings, table } from './terminal.js';
@@ -10,7 +10,7 @@ import { type Printing, printProblems, printResult, printWarnings, table } from 
 /** The options of scoring that `verify` and `score` share. */
 export const SCORING_OPTIONS: OptionName[] = ['labelOffset', 'min', 'max', 'minTop1', 'against', 'savePredictions'];
 /** What `run --verify` takes beyond the options of `run`. */
-export const VERIFY_OPTIONS: OptionName[] = [...SCORING_OPTIONS, 'runtime', 'device', 'saveResults'];
+export const VERIFY_OPTIONS: OptionName[] = [...SCORING_OPTIONS, 'runtime', 'device', 'saveResults', 'layers'];
 
 async function verifyInTerminal(folder: string, options: VerifyOptions): Promise<VerifyResult> {
   const [{ verify }, bar] = await Promise.all([import('../commands/verify.js'), progressBar()]);
@@ -44,19 +44,6 @@ function comparisonLines(comparison: Comparison): string[] {
   ];
 }
 
-export function againstLines({ against, metrics }: Assessed): string[] {
-  if (!against) return [];
-  const { agreement, cosine } = against;
-  const findings = [
-    agreement !== undefined && `${percent(agreement)} of the decisions are the same`,
-    cosine !== undefined && `the outputs' cosine similarity is ${cosine.toFixed(6)}`,
-  ].filter(Boolean);
-  return [
-    `Beside --against, ${findings.join(', and ') || 'the outputs have other shapes, so they cannot be compared'}.`,
-    ...sideBySide(['this', 'against'], metrics, against.metrics),
-  ];
-}
-
 export function verifyLines(result: VerifyResult): (string | false)[] {
   const { samples, output, backend, device = 'cpu', deviceWork, summary, comparison } = result;
   const place = device === 'cpu' ? '' : ` on ${device}`;
@@ -65,7 +52,8 @@ export function verifyLines(result: VerifyResult): (string | false)[] {
     `Ran ${counted(samples, 'sample')} of ${output} with ${backend}${place}${prepared}.`,
     ...summary,
     ...(comparison ? comparisonLines(comparison) : []),
-    ...againstLines(result),
+    ...modelLines(result),
+    ...layerLines(result),
   ];
 }
 
@@ -99,6 +87,7 @@ export const verifyCommand = (program: Command): Command =>
       ...example(
         'tensorprep verify ResNet50 --model resnet50.onnx --min top1=0.757',
         'tensorprep verify coco --model int8.tflite --against float.onnx --save-predictions detections.json',
+        'tensorprep verify out --model int8.onnx --against float.onnx --layers',
       ),
     )
     .action(async (folder: string, options: Omit<VerifyOptions, 'emit'> & Printing) => {

@@ -1,5 +1,5 @@
+import { type LayeredResult, verifyWithLayers } from '../diagnose/layers/layers.js';
 import { type EvaluationOptions, readEvaluation } from '../evaluate/evaluation.js';
-import { type VerifyResult, verifyDataset } from '../evaluate/verify.js';
 import { type ModelOptions, type RunningOptions, readGivenModel } from '../models/demand.js';
 import { type ProgressOptions, reporterOf } from '../progress.js';
 import { type LabelledOptions, openLabelled } from '../results/labelled.js';
@@ -20,17 +20,29 @@ export interface VerifyOptions
   emit?: string;
   /** A folder for the model's outputs, under the names of the samples. */
   saveResults?: string;
+  /** Finds the layers of a quantised ONNX model that lose its accuracy, or what float16 cannot hold of a float one. */
+  layers?: boolean;
 }
 
 /** Runs a prepared dataset through a model, and scores it where it has labels. */
-export async function verify(folder: string, options: VerifyOptions): Promise<ByTask<VerifyResult>> {
+export async function verify(folder: string, options: VerifyOptions): Promise<ByTask<LayeredResult>> {
   const { emit, labels, classes } = options;
   const onProgress = reporterOf(options, 'verify');
+  const onLayerProgress = reporterOf(options, 'layers');
   const evaluation = readEvaluation(options);
   const labelled = await openLabelled(folder, options);
   const model = readGivenModel(options);
   return withSessions(
-    (sessions) => verifyDataset(labelled, { model, evaluation, sessions, emit, reads: [labels, classes], onProgress }),
+    (sessions) =>
+      verifyWithLayers(labelled, {
+        model,
+        evaluation,
+        sessions,
+        emit,
+        reads: [labels, classes],
+        onProgress,
+        onLayerProgress,
+      }),
     options.jobs,
-  ) as Promise<ByTask<VerifyResult>>;
+  ) as Promise<ByTask<LayeredResult>>;
 }

@@ -15,6 +15,8 @@ export interface ScoredSource {
   source: OutputSource;
   /** Absent where the outputs are not scored. */
   scoring?: Scoring;
+  /** The scoring of the model that this one was converted from, whose reading of the outputs it takes. */
+  readsAs?: Scoring;
 }
 
 export interface Evaluated extends Result {
@@ -59,10 +61,11 @@ async function settleReading(source: OutputSource, scoring: Scoring): Promise<Re
 /** Takes the sources through the samples in step, so that comparing them keeps nothing in memory. */
 export async function* evaluate(sources: readonly ScoredSource[]): AsyncGenerator<Evaluated[]> {
   const waiting = new Map<OutputSource, Result[]>();
-  for (const { source, scoring } of sources) {
-    if (scoring) waiting.set(source, await settleReading(source, scoring));
+  for (const { source, scoring, readsAs } of sources) {
+    if (scoring && !readsAs) waiting.set(source, await settleReading(source, scoring));
     scoring?.readAhead(() => outputsAhead(source));
   }
+  for (const { scoring, readsAs } of sources) if (readsAs) scoring?.readAs(readsAs);
   let lastTurn = performance.now();
   for (;;) {
     // Saved results and some runtimes never wait for anything, so Ctrl-C and the caller's timers need a turn.

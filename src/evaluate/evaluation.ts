@@ -11,24 +11,27 @@ export interface EvaluationOptions extends GoalOptions {
   set?: GivenSettings;
   /** What to subtract from the model's class index to get a label. */
   labelOffset?: number;
-  /** A second model, or saved results in any form that `score` reads. */
-  against?: string;
+  /** Other models, or saved results in any form that `score` reads. */
+  against?: string | readonly string[];
   /** A file for the predictions, or a folder for masks. */
   savePredictions?: string;
 }
 
-export interface Evaluation extends Pick<EvaluationOptions, 'task' | 'labelOffset' | 'against' | 'savePredictions'> {
+export interface Evaluation extends Pick<EvaluationOptions, 'task' | 'labelOffset' | 'savePredictions'> {
   set: readonly string[];
+  against: readonly string[];
+  layers?: boolean;
   goals: readonly Goal[];
   saveResults?: string;
 }
 
 /** Throws for a task, a setting, a metric or a file that does not exist. */
-export function readEvaluation(options: EvaluationOptions & { saveResults?: string }): Evaluation {
-  const { task, labelOffset, against, savePredictions, saveResults } = options;
+export function readEvaluation(options: EvaluationOptions & Pick<Evaluation, 'saveResults' | 'layers'>): Evaluation {
+  const { task, labelOffset, savePredictions, saveResults, layers } = options;
   if (task !== undefined) taskNamed(task, '--task');
   const set = settingTexts(options.set);
   readSettings(set);
-  if (against) statGiven(against, '--against');
-  return { task, set, labelOffset, goals: readGoals(options), against, savePredictions, saveResults };
+  const against = [options.against || []].flat();
+  for (const path of against) statGiven(path, '--against');
+  return { task, set, labelOffset, goals: readGoals(options), against, savePredictions, saveResults, layers };
 }

@@ -22,14 +22,19 @@ export interface Goal {
   value: number;
 }
 
-const knownMetrics = () => tasks.flatMap(({ metrics }) => metrics.map(({ name }) => name));
+/** These are figures of one model beside another. */
+const COMPARING = ['agreement', 'loss'];
+
+const isComparing = ({ metric }: Goal) => COMPARING.includes(metric);
+
+const knownMetrics = () => [...tasks.flatMap(({ metrics }) => metrics.map(({ name }) => name)), ...COMPARING];
 
 function parseGoal(flag: Goal['flag'], text: string): Goal {
   const [, metric, number, share] = /^\s*([^=]+?)\s*=\s*([^%]*[^%\s])\s*(%?)\s*$/.exec(text) ?? [];
   if (!metric || !Number.isFinite(Number(number)))
     throw new UsageError(`${flag} ${text}: expected metric=value, such as ${flag} map=0.3.`);
   // What stands before a dot is a phase or a target, which only the model can tell.
-  if (!metricNamed(metric))
+  if (!metricNamed(metric) && !COMPARING.includes(metric))
     throw new UsageError(`${flag} ${text}: there is no metric "${metric}". ${suggest(metric, knownMetrics())}`);
   return { flag, metric, value: Number(share ? `${number}e-2` : number) };
 }
@@ -43,22 +48,54 @@ export const readGoals = ({ min = [], max = [], minTop1 }: GoalOptions): Goal[] 
   ...(minTop1 === undefined ? [] : [{ flag: '--min-top1', metric: 'top1', value: minTop1 } as const]),
 ];
 
-export function requireLabels([goal]: readonly Goal[], labelled: boolean): void {
-  if (goal && !labelled) throw new UsageError(`${goal.flag} needs labels, and the dataset has none. Give --labels.`);
+/** Throws for a goal that this call has no figure for. */
+export function checkGoals(
+  goals: readonly Goal[],
+  { labelled, compares }: Record<'labelled' | 'compares', boolean>,
+): void {
+  for (const goal of goals) {
+    const { flag, metric } = goal;
+    if (isComparing(goal) && !compares)
+      throw new UsageError(`${flag} ${metric} compares two models. Give the other with --against.`);
+    if (!labelled && metric !== 'agreement')
+      throw new UsageError(`${flag} needs labels, and the dataset has none. Give --labels.`);
+  }
+}
+
+/** A model, or one of a dataset's outputs, that is held to the goals. */
+export interface Accountable {
+  /** Absent where there is no other that could be meant. */
+  name?: string;
+  /** Absent where only its comparison is held to them. */
+  metrics?: Record<string, number>;
+  /** Absent for the reference itself. */
+  comparison?: { agreement?: number; loss?: number };
+}
+
+/** A loss is the rounded difference of two fractions, and must not miss a goal that it meets exactly. */
+const ROUNDING = 1e-12;
+
+function shortfall({ flag, metric, value }: Goal, actual: number | undefined): string | undefined {
+  if (actual !== undefined && (flag === '--max' ? actual - value : value - actual) <= ROUNDING * Math.abs(value))
+    return undefined;
+  if (flag === '--min-top1')
+    return `top-1 is ${actual === undefined ? 'unknown' : percent(actual)}; --min-top1 asks for ${percent(value)}.`;
+  return `${metric} is ${actual === undefined ? 'unknown' : figure(actual)}; ${flag} asks for ${flag === '--max' ? 'at most' : 'at least'} ${value}.`;
 }
 
 /** A line for each goal that is missed. A metric that belongs to another task is a wrong call. */
 export function missedGoals(
   goals: readonly Goal[],
-  { task, metrics }: { task: string | null; metrics: Record<string, number> },
+  task: string | null,
+  { name, metrics, comparison }: Accountable,
 ): string[] {
-  return goals.flatMap(({ flag, metric, value }) => {
-    const actual = metrics[metric];
-    if (actual !== undefined && (flag === '--max' ? actual <= value : actual >= value)) return [];
-    if (actual === undefined && task && !metricNamed(metric, task))
-      throw new UsageError(`${flag}: ${task} has no metric "${metric}". ${suggest(metric, Object.keys(metrics))}`);
-    if (flag === '--min-top1')
-      return `top-1 is ${actual === undefined ? 'unknown' : percent(actual)}; --min-top1 asks for ${percent(value)}.`;
-    return `${metric} is ${actual === undefined ? 'unknown' : figure(actual)}; ${flag} asks for ${flag === '--max' ? 'at most' : 'at least'} ${value}.`;
+  return goals.flatMap((goal) => {
+    const { flag, metric } = goal;
+    const figures: Record<string, number | undefined> | undefined = isComparing(goal) ? comparison : metrics;
+    if (!figures) return [];
+    if (figures[metric] === undefined && task && !isComparing(goal) && !metricNamed(metric, task))
+      throw new UsageError(`${flag}: ${task} has no metric "${metric}". ${suggest(metric, Object.keys(figures))}`);
+    const line = shortfall(goal, figures[metric]);
+    return line ? [name ? `${name}: ${line}` : line] : [];
   });
 }

@@ -2,7 +2,7 @@
 import { resolve } from 'node:path';
 import type { GivenModel } from '../models/demand.js';
 import { feedsByName } from '../models/feeds.js';
-import { resultKindOf } from '../results/index.js';
+import { openEach, resultKindOf } from '../results/index.js';
 import { type Labelled, sampleOf } from '../results/labelled.js';
 import { Bindings } from '../results/runtime/bindings.js';
 import { runModel } from '../results/runtime/runtime.js';
@@ -53,7 +53,7 @@ export const filesRead = ({ model, evaluation, reads }: Pick<Verifying, 'model' 
   model.model?.path,
   model.aipp,
   ...feedsByName(model.feed).values(),
-  evaluation.against,
+  ...evaluation.against,
   ...reads,
 ];
 
@@ -70,7 +70,7 @@ export async function verifyDataset(labelled: Labelled<SampleTensors>, verifying
   const { data, context, count } = labelled;
   const { against, saveResults } = evaluation;
   const bindings = new Bindings(data, given, verifying.emit);
-  const binding = bindings.main(against !== undefined && resultKindOf(against).runsModel);
+  const binding = bindings.main(against.some((path) => resultKindOf(path).runsModel));
   const otherBinding = bindings.otherPrecisionOf(binding);
   const { model, output } = binding;
 
@@ -86,16 +86,14 @@ export async function verifyDataset(labelled: Labelled<SampleTensors>, verifying
   const note = dataset && { dataset: resolve(dataset.folder), subset: data.subset, output, model: resolve(model.path) };
   const results = saveResults ? resultsWriter(saveResults, destination, note) : undefined;
 
-  const baseline = against
-    ? await resultKindOf(against).open(against, {
-        dataset: { data, records, binding },
-        samples: () => Array.from(records(), (record) => sampleOf(data, record, output)),
-        hints: { ...context, model, loosely: true },
-        feed: given.feed,
-        carried: given.carried,
-        sessions,
-      })
-    : undefined;
+  const baselines = await openEach(against, {
+    dataset: { data, records, binding },
+    samples: () => Array.from(records(), (record) => sampleOf(data, record, output)),
+    hints: { ...context, model, loosely: true },
+    feed: given.feed,
+    carried: given.carried,
+    sessions,
+  });
   const session = await sessions.open({ ...given, model });
   const main = runModel(data, records(), binding, session);
   const other = otherBinding && runModel(data, records(), otherBinding, session);
@@ -111,8 +109,10 @@ export async function verifyDataset(labelled: Labelled<SampleTensors>, verifying
       context,
       stated: spec.pipeline.scoring,
       main,
-      otherPrecision: other,
-      against: baseline,
+      name: model.path,
+      otherPrecision: otherBinding &&
+        other && { source: other, isQuantized: !spec.quantization, output: otherBinding.output, mainOutput: output },
+      against: baselines,
       onSample(own) {
         if (own.raw) results?.write(own.sample.name, own.raw);
         if (own.record) verifying.onSample?.(own.record, own.judgement);

@@ -1,8 +1,10 @@
+import { statSync } from 'node:fs';
 import { DataError, within } from '../errors.js';
 import { type Bytes, startsWith, withFile } from '../formats/bytes.js';
 import { kindOfFile } from '../formats/file-kind.js';
 import { extensionOf } from '../formats/file-name.js';
 import { requireFile } from '../formats/text.js';
+import { sum } from '../lists.js';
 import { withClaims } from './metadata/claims.js';
 import { configBeside, processorBeside, vocabularyBeside } from './metadata/hugging-face.js';
 import { ultralyticsBeside } from './metadata/ultralytics.js';
@@ -53,3 +55,15 @@ export function readModel(path: string): Model {
     },
   );
 }
+
+/** 8 for a quantised model, 16 for one in half precision, and otherwise 32. */
+export const bitsOf = ({ path, format }: Model): number =>
+  withFile(path, (bytes) => modelFormats.find(({ name }) => name === format)?.bits?.(bytes) ?? 32);
+
+/** ONNX's exporters put large weights beside the model, under one of these two names. */
+export const bytesOfModel = ({ path, weights }: Model): number =>
+  sum(
+    [path, weights ?? `${path}.data`, `${path}_data`].map(
+      (file) => statSync(file, { throwIfNoEntry: false })?.size ?? 0,
+    ),
+  );

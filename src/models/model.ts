@@ -100,6 +100,8 @@ export interface ModelFormat {
   recognizes(bytes: Bytes): boolean;
   /** `path` is for finding the files that belong with the model. */
   read(bytes: Bytes, path: string): ModelContent;
+  /** The width of the narrowest numbers that it computes with. It is 8 for any quantised model. */
+  bits?(bytes: Bytes): 8 | 16 | 32;
 }
 
 export function port(name: string, dtype: DType | undefined, shape: Port['shape'], otherType = 'unknown'): Port {

@@ -32,6 +32,14 @@ export interface OutputSource {
   close?(): void;
   /** What is wrong with the results so far, such as NaN or missing files. */
   faults?(): string[];
+  /** Where a model runs on this host: times it, in milliseconds for one sample. It comes after the results. */
+  timeSample?(): Promise<number | undefined>;
+}
+
+/** A model, or saved results, under the path that the user gave. */
+export interface NamedSource {
+  name: string;
+  source: OutputSource;
 }
 
 /** The samples whose outputs are wanted, in each form that a kind of source may need. */

@@ -143,6 +143,11 @@ export class Scoring {
     this.#known = { ...this.#known, shown };
   }
 
+  /** Takes over the reading that another scoring has settled. It comes before the first sample. */
+  readAs(other: Scoring): void {
+    this.#known = other.#known;
+  }
+
   /** A scoring of the same outputs that has seen no sample, and saves nothing. */
   afresh(shown = this.#known.shown): Scoring {
     const fresh = new Scoring({ ...this.#options, savePredictions: undefined });

@@ -57,6 +57,8 @@ export interface Judgement<Prediction = unknown> {
   isBlank?: boolean;
   /** How sure the model was, from 0 to 1, where it says. Of two wrong answers, the surer is the worse. */
   confidence?: number;
+  /** The parts of the outputs that two models should be compared on apart, such as boxes and scores. */
+  parts?(): Record<string, Float32Array> | undefined;
   /** The prediction in a few words. */
   describe(): string;
   draw(): Drawing;
@@ -177,6 +179,8 @@ export interface Metric {
   /** A share is written as a percentage. */
   format: 'share' | 'number';
   better: 'higher' | 'lower';
+  /** It is the share of the samples whose `quality` is 1, the others' being 0. */
+  isShareRight?: true;
   /** Whether this value is worth showing. By default it is. */
   tells?(value: number, details: Details): boolean;
 }

@@ -3,6 +3,7 @@
 import type { KeptRecipe } from '../../choose/kept.js';
 import type { ChosenRecipe } from '../../choose/request.js';
 import type { Decision } from '../../decisions.js';
+import type { LayeredResult } from '../../diagnose/layers/layers.js';
 import type { EvaluationOptions } from '../../evaluate/evaluation.js';
 import type { VerifyResult } from '../../evaluate/verify.js';
 import type { RunningOptions } from '../../models/demand.js';
@@ -20,7 +21,15 @@ import type { TensorSpec } from '../../tensor/tensor.js';
 import type { Clipping } from './clipping.js';
 
 /** The options that need `verify`. */
-export const SCORING_OPTIONS = ['min', 'max', 'minTop1', 'against', 'saveResults', 'savePredictions'] as const;
+export const SCORING_OPTIONS = [
+  'min',
+  'max',
+  'minTop1',
+  'against',
+  'layers',
+  'saveResults',
+  'savePredictions',
+] as const;
 
 /** The options that need `output`. */
 export const WRITING_OPTIONS = ['target', 'batch', 'subset', 'overwrite', 'shard', 'dryRun', 'profile'] as const;
@@ -60,6 +69,8 @@ export interface PrepareOptions
   task?: TaskName | (string & {});
   /** A folder for the model's outputs, under the names of the samples. */
   saveResults?: string;
+  /** As in `verify`. */
+  layers?: boolean;
   /** @internal How `slurm` chose the pipeline that it names to its shards. */
   chosen?: KeptRecipe;
 }
@@ -117,11 +128,11 @@ export interface PrepareResult {
   recipe?: ChosenRecipe;
   /** What was settled about the recipe. Those about scoring are in `verification`. */
   decisions: Decision[];
-  verification?: VerifyResult;
+  verification?: LayeredResult;
 }
 
 export interface UnsavedResult
   extends Omit<PrepareResult, 'target' | 'map' | 'usage' | 'checked' | 'shard' | 'outputs'> {
   outputs: Omit<PreparedOutput, 'folder' | 'fileBytes' | 'packed'>[];
-  verification: VerifyResult;
+  verification: LayeredResult;
 }

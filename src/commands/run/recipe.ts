@@ -32,7 +32,8 @@ type HowToChoose = Omit<ChooseRequest, keyof RunCall>;
 
 async function chosenRecipe({ destination, ...call }: RunCall, how: HowToChoose): Promise<SettledRecipe> {
   const { readGrounds, stillHolds } = await import('../../choose/kept.js');
-  const request = { ...call, ...how };
+  const { originalAmong } = await import('../../evaluate/original.js');
+  const request = { ...call, ...how, model: originalAmong(call.model, call.evaluation.against) };
   const groundsOf = (recipe: ChosenRecipe) => readGrounds(request, requestOf(recipe, call.changes), destination.subset);
 
   const { output, overwrite } = destination;

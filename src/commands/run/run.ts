@@ -1,10 +1,10 @@
 // The whole job: choose a recipe if none is named, prepare the dataset, and verify it if asked to.
 
 import type { KeptRecipe } from '../../choose/kept.js';
+import type { LayeredResult, LayerVerifying } from '../../diagnose/layers/layers.js';
 import { UsageError } from '../../errors.js';
-import type { Verifying, VerifyResult } from '../../evaluate/verify.js';
 import type { PipelineGiven } from '../../pipeline/recipe/load.js';
-import { reporterOf, type StepReporter } from '../../progress.js';
+import { type ProgressOptions, reporterOf } from '../../progress.js';
 import { isCpu } from '../../runtimes/index.js';
 import type { Job } from '../../store/job.js';
 import type { ByTask } from '../../tasks/index.js';
@@ -16,13 +16,17 @@ import { settleRecipe } from './recipe.js';
 import { writeDataset } from './write.js';
 
 /** Makes verify's checks before the work, so that a wrong call changes nothing. */
-async function verifyingFor(call: RunCall, sessions: Sessions, onProgress: StepReporter): Promise<Verifying> {
+async function verifyingFor(call: RunCall, sessions: Sessions, progress: ProgressOptions): Promise<LayerVerifying> {
   const { model, evaluation, inputs, changes, destination } = call;
   const { checkSaving } = await import('../../evaluate/verify.js');
+  const { checkLayers } = await import('../../diagnose/layers/layers.js');
+  const onProgress = reporterOf(progress, 'verify');
+  const onLayerProgress = reporterOf(progress, 'layers');
   const emit = changes.emit?.length === 1 ? changes.emit[0] : undefined;
   const reads = [...inputs.paths, ...destination.reads];
-  const verifying = { model, evaluation, sessions, emit, reads, isOwnModel: true, onProgress };
+  const verifying = { model, evaluation, sessions, emit, reads, isOwnModel: true, onProgress, onLayerProgress };
   checkSaving(verifying);
+  checkLayers(verifying);
   return verifying;
 }
 
@@ -32,10 +36,10 @@ async function requireDevice({ model: { model, runtime, device }, destination }:
     await sessions.open({ model, runtime, device });
 }
 
-async function verifyWritten({ workspace, subset }: Job, verifying: Verifying): Promise<VerifyResult> {
-  const { verifyDataset } = await import('../../evaluate/verify.js');
+async function verifyWritten({ workspace, subset }: Job, verifying: LayerVerifying): Promise<LayeredResult> {
+  const { verifyWithLayers } = await import('../../diagnose/layers/layers.js');
   const { openLabelled } = await import('../../results/labelled.js');
-  return verifyDataset(await openLabelled(workspace.folder, { subset }), verifying);
+  return verifyWithLayers(await openLabelled(workspace.folder, { subset }), verifying);
 }
 
 function withChoice<Result extends UnsavedResult | PrepareResult>(
@@ -59,7 +63,7 @@ async function run(named: PipelineGiven | undefined, options: RunOptions, sessio
   const { verify: willVerify, assume, signal } = options;
   const call = await readCall(pipeline, options);
   const { model, destination } = call;
-  const verifying = willVerify ? await verifyingFor(call, sessions, reporterOf(options, 'verify')) : undefined;
+  const verifying = willVerify ? await verifyingFor(call, sessions, options) : undefined;
 
   await requireDevice(call, sessions);
 
@@ -67,7 +71,7 @@ async function run(named: PipelineGiven | undefined, options: RunOptions, sessio
   const { request, choice = options.chosen } = await settleRecipe(pipeline, call, how);
   if (destination.output === undefined) {
     const { scoreUnsaved } = await import('./unsaved.js');
-    return withChoice(await scoreUnsaved(call, request, verifying as Verifying), call, choice);
+    return withChoice(await scoreUnsaved(call, request, verifying as LayerVerifying), call, choice);
   }
   const planned = await planJob(call, destination.output, request, choice);
   const result = withChoice(await writeDataset(planned, destination), call, choice);
@@ -94,7 +98,7 @@ export const runCall = (
 
 type VerifiedOptions = PrepareOptions & { verify: true; dryRun?: false };
 type Chosen = Required<Pick<PrepareResult, 'recipe'>>;
-type Verified = { verification: ByTask<VerifyResult> };
+type Verified = { verification: ByTask<LayeredResult> };
 
 /** Prepares a dataset with a built-in pipeline, a pipeline file or its content. Given none, it chooses one. */
 export function prepare(options: VerifiedOptions): Promise<PrepareResult & Chosen & Verified>;

@@ -1,6 +1,7 @@
 // `run --verify` without --output: the tensors go from the workers to the model, and none is kept.
+
+import { type LayerVerifying, verifyWithLayers } from '../../diagnose/layers/layers.js';
 import { DataError } from '../../errors.js';
-import { type Verifying, verifyDataset } from '../../evaluate/verify.js';
 import type { RecipeRequest } from '../../inputs/inputs.js';
 import { isSavedPipeline, pipelineText } from '../../pipeline/plan/save.js';
 import { resultKindOf } from '../../results/index.js';
@@ -27,7 +28,7 @@ function labelledTensors(data: UnsavedTensors): Labelled<SampleTensors> {
 }
 
 /** Saved results are matched with all the samples at once, and scored by their facts, which only converting gives. */
-async function withFacts(labelled: Labelled<SampleTensors>, { model, emit }: Verifying) {
+async function withFacts(labelled: Labelled<SampleTensors>, { model, emit }: LayerVerifying) {
   const { data } = labelled;
   const records: SampleRecord[] = [];
   const { output } = new Bindings(data, model, emit).main();
@@ -38,7 +39,7 @@ async function withFacts(labelled: Labelled<SampleTensors>, { model, emit }: Ver
 export async function scoreUnsaved(
   call: RunCall,
   request: RecipeRequest,
-  verifying: Verifying,
+  verifying: LayerVerifying,
 ): Promise<UnsavedResult> {
   const startedAt = Date.now();
   const { inputs, destination, evaluation } = call;
@@ -48,7 +49,7 @@ export async function scoreUnsaved(
   const pipelineFile =
     savePipeline &&
     reserveFile(savePipeline, { flag: '--save-pipeline', reads: verifying.reads, isOurs: isSavedPipeline });
-  const keepsOrder = [evaluation.against ?? []].flat().some((path) => !resultKindOf(path).runsModel);
+  const keepsOrder = evaluation.against.some((path) => !resultKindOf(path).runsModel);
   const isStream = Boolean(call.model.carried?.length);
   const options = { ...threads, listedAt: inputs.madeAt, inputs: inputs.paths, keepsOrder: keepsOrder || isStream };
 
@@ -59,7 +60,10 @@ export async function scoreUnsaved(
     };
     requireSamples(data.record.samples);
     const labelled = labelledTensors(data);
-    const verification = await verifyDataset(keepsOrder ? await withFacts(labelled, verifying) : labelled, verifying);
+    const verification = await verifyWithLayers(
+      keepsOrder ? await withFacts(labelled, verifying) : labelled,
+      verifying,
+    );
     requireSamples(verification.samples);
     if (pipelineFile) pipelineFile.write(pipelineText(plan, savePipeline));
     const totals = data.totals.summary(verification.samples);

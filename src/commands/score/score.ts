@@ -3,7 +3,7 @@ import { type EvaluationOptions, readEvaluation } from '../../evaluate/evaluatio
 import { demandOf } from '../../models/demand.js';
 import { readModel } from '../../models/index.js';
 import { type ProgressOptions, reporterOf } from '../../progress.js';
-import { resultKindOf } from '../../results/index.js';
+import { openEach } from '../../results/index.js';
 import { readSaved } from '../../results/saved/saved.js';
 import { said } from '../../tasks/figures.js';
 import { withSessions } from '../../workers/inference/sessions.js';
@@ -30,7 +30,7 @@ export interface ScoreResult extends Assessed {
 export async function score(path: string, options: ScoreOptions): Promise<ScoreResult> {
   const report = reporterOf(options, 'score');
   const evaluation = readEvaluation(options);
-  const { against, labels, classes, task } = options;
+  const { labels, classes, task } = options;
   const origin = readOrigin(path);
   const modelPath = options.model ?? origin.model;
   const model = modelPath === undefined ? undefined : readModel(modelPath);
@@ -49,13 +49,14 @@ export async function score(path: string, options: ScoreOptions): Promise<ScoreR
       sessions,
     };
     return assess(evaluation, {
-      reads: [path, against, labels, classes, modelPath, ...(data?.record.inputs ?? [])],
+      reads: [path, ...evaluation.against, labels, classes, modelPath, ...(data?.record.inputs ?? [])],
       names: () => samples.map(({ name }) => name),
       labelled: samples[0]?.truth !== undefined,
       context,
       stated: dataset && data?.specOf(dataset.output).pipeline.scoring,
       main: device,
-      against: against ? await resultKindOf(against).open(against, request) : undefined,
+      name: path,
+      against: await openEach(evaluation.against, request),
       listsDisagreements: true,
       onSample: () => report(++done, samples.length),
     });

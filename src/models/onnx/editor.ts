@@ -11,7 +11,7 @@ import { stringMap } from './graph.js';
 
 const MODEL = { irVersion: 1, graph: 7, opset: 8, properties: 14 };
 const GRAPH = { node: 1, initializer: 5, input: 11, output: 12, valueInfo: 13 };
-const NODE = { input: 1, output: 2, name: 3, operator: 4, attribute: 5 };
+const NODE = { input: 1, output: 2, name: 3, operator: 4, attribute: 5, domain: 7 };
 const ATTRIBUTE = { name: 1, integer: 3, integers: 8, type: 20 };
 const ATTRIBUTE_TYPES = { integer: 2, integers: 7 };
 const DATA_LOCATION = 14;
@@ -94,6 +94,18 @@ export const onnxNode = (
   rest: Object.entries(attributes).flatMap(attributeOf),
 });
 
+/** Of a field that is stored twice, protobuf takes the last. */
+export const inDomain = (node: OnnxNode, domain: string): OnnxNode => ({
+  ...node,
+  rest: [...node.rest, text(NODE.domain, domain)],
+});
+
+export const integerAttribute = ({ rest }: OnnxNode, name: string): number | undefined =>
+  parsed(rest)
+    .messages(NODE.attribute)
+    .find((attribute) => attribute.string(ATTRIBUTE.name) === name)
+    ?.integer(ATTRIBUTE.integer);
+
 /** An input or output. A dynamic axis is given by a name. The runtime works out a type or shape that is left out. */
 export function onnxPort(name: string, dtype?: DType, shape?: readonly (number | string)[]): OnnxEntry {
   if (!dtype) return { name, stored: [text(1, name)] };
@@ -149,8 +161,11 @@ export class OnnxEditor {
   readonly #names: Set<string>;
 
   /** `path` is a model that `readModel` has accepted. */
-  constructor(readonly path: string) {
-    const model = split(readFileSync(path), [MODEL.graph, MODEL.properties]);
+  constructor(
+    readonly path: string,
+    private readonly file: Uint8Array = readFileSync(path),
+  ) {
+    const model = split(file, [MODEL.graph, MODEL.properties]);
     const graph = split(model.of(MODEL.graph)[0] ?? new Uint8Array(), Object.values(GRAPH));
     const header = parsed(model.rest);
     const standard = header.messages(MODEL.opset).find((set) => ['', 'ai.onnx'].includes(set.string(1)));
@@ -170,6 +185,11 @@ export class OnnxEditor {
     ]);
   }
 
+  /** An editor of the model as its file has it. The two share the bytes of the weights. */
+  copy(): OnnxEditor {
+    return new OnnxEditor(this.path, this.file);
+  }
+
   /** Takes a name that no tensor or node has: `wanted`, with a number after it if need be. */
   newName(wanted: string): string {
     let name = wanted;
@@ -183,6 +203,13 @@ export class OnnxEditor {
     const name = this.newName(wanted);
     this.weights.push({ name, stored: [tensorProtoHead(name, dtype, shape), bytesOf(fromNumbers(values, dtype))] });
     if (this.#listsWeightsAsInputs) this.inputs.push(onnxPort(name, dtype, shape));
+    return name;
+  }
+
+  /** Adds a constant of another model, and returns the name that it has here. */
+  adoptWeight(weight: OnnxEntry): string {
+    const name = this.newName(weight.name);
+    this.weights.push({ name, stored: [...weight.stored, text(TENSOR.name, name)] });
     return name;
   }
 

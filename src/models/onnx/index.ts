@@ -18,8 +18,11 @@ import { inputQuantization, outputQuantization, quantizationBefore } from './qua
 // Field numbers are those of onnx.proto.
 const MODEL = { graph: 7, properties: 14 };
 const GRAPH = { node: 1, initializer: 5, input: 11, output: 12 };
+const NODE_OPERATOR = 4;
 const VALUE_INFO = { name: 1, type: 2 };
 const TENSOR_TYPE = { elementType: 1, shape: 2 };
+
+const QUANTIZING = /[qQ]uantize|^QLinear|^QGemm$|Integer|NBits$/;
 
 const otherTypes: Record<number, string> = { 8: 'string', 14: 'complex64', 15: 'complex128', 16: 'bfloat16' };
 
@@ -74,11 +77,20 @@ function readOnnx(bytes: Bytes, path: string): ModelContent {
   );
 }
 
+function bits(bytes: Bytes) {
+  const graph = new Message(bytes).message(MODEL.graph);
+  const operators = graph?.messages(GRAPH.node).map((node) => node.string(NODE_OPERATOR)) ?? [];
+  if (operators.some((operator) => QUANTIZING.test(operator))) return 8;
+  const types = graph?.messages(GRAPH.initializer).map((tensor) => tensor.integer(TENSOR.type) ?? 0) ?? [];
+  return types.some((code) => (elementTypes[code] ?? otherTypes[code])?.endsWith('float16')) ? 16 : 32;
+}
+
 export const onnx: ModelFormat = {
   name: 'onnx',
   extension: '.onnx',
   // Protobuf has no signature, so ONNX is the format of whatever no other format recognises.
   recognizes: () => false,
+  bits,
   read(bytes, path) {
     try {
       return readOnnx(bytes, path);

@@ -83,9 +83,18 @@ function readOpenVino(bytes: Bytes, path: string): ModelContent {
   );
 }
 
+function bits(bytes: Bytes) {
+  const layers = childrenOf(parseIr(bytes), 'net', 'layers', 'layer');
+  const constants = layers.filter(({ $type }) => $type === 'Const').flatMap((layer) => childrenOf(layer, 'data'));
+  const types = constants.map(({ $element_type = '' }) => $element_type);
+  if (layers.some(({ $type }) => $type === 'FakeQuantize') || types.some((type) => /^[iu][48]$/.test(type))) return 8;
+  return types.some((type) => type.endsWith('f16')) ? 16 : 32;
+}
+
 export const openvino: ModelFormat = {
   name: 'openvino',
   extension: '.xml',
   recognizes: (bytes) => startsWith(bytes, '<'),
   read: readOpenVino,
+  bits,
 };

@@ -10,7 +10,7 @@ import { pythonLiteral, ultralytics } from '../metadata/ultralytics.js';
 import { type ModelContent, type ModelFormat, type Port, port, withKnown } from '../model.js';
 import { withSharedScale } from '../shared-scale.js';
 import { claimsOf, packedText } from './metadata.js';
-import { quantizationOf, TENSOR, type Terminal, TfliteFile, typeOf } from './schema.js';
+import { quantizationOf, SUBGRAPH, TENSOR, type Terminal, TfliteFile, typeOf } from './schema.js';
 
 /** FlatBuffers' offsets have 31 bits. */
 const MAX_BYTES = 2 ** 31 - 1;
@@ -97,4 +97,16 @@ function readTflite(source: Bytes): ModelContent {
   }
 }
 
-export const tflite: ModelFormat = { name: 'tflite', extension: '.tflite', recognizes: isTflite, read: readTflite };
+function bits(bytes: Bytes) {
+  const tensors = new TfliteFile(bytes.read(0, bytes.size)).subgraph.tables(SUBGRAPH.tensors);
+  if (tensors.some(quantizationOf)) return 8;
+  return tensors.some((tensor) => typeOf(tensor) === 'float16') ? 16 : 32;
+}
+
+export const tflite: ModelFormat = {
+  name: 'tflite',
+  extension: '.tflite',
+  recognizes: isTflite,
+  read: readTflite,
+  bits,
+};

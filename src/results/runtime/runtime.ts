@@ -11,6 +11,7 @@ import type { OutputSource, Result, ResultKind } from '../source.js';
 import { Bindings, type InputBinding } from './bindings.js';
 import { Health } from './health.js';
 import { infer } from './infer.js';
+import { TimedSession } from './timing.js';
 
 export interface ModelRun extends OutputSource {
   health: Health;
@@ -20,11 +21,12 @@ export function runModel(
   data: SampleTensors,
   records: Iterable<SampleRecord>,
   binding: InputBinding,
-  session: Session,
+  session: Pick<Session, 'run' | 'concurrency'>,
 ): ModelRun {
   const outputs = [binding, ...binding.further].map(({ output }) => output);
   const quantization = data.specOf(binding.output).quantization ?? binding.port.quantization;
   const health = new Health();
+  const timed = new TimedSession(session);
   // The model runs a batch ahead of its results.
   const waiting: StreamedSample<SampleRecord>[] = [];
 
@@ -36,7 +38,7 @@ export function runModel(
     }
   }
   async function* results(): AsyncGenerator<Result> {
-    for await (const raw of infer({ ...binding, session }, tensors())) {
+    for await (const raw of infer({ ...binding, session: timed }, tensors())) {
       const { sample: record, tensors } = waiting.shift() as StreamedSample<SampleRecord>;
       health.observe(record.name, itemAt(tensors, 0), raw);
       const readInput = () => realValues(itemAt(tensors, 0), quantization);
@@ -46,7 +48,7 @@ export function runModel(
     }
   }
   const faults = () => [health.notFinite, health.constant].filter((fault) => fault !== undefined);
-  return { results: results(), model: binding.model, health, faults };
+  return { results: results(), model: binding.model, health, faults, timeSample: () => timed.timeSample(binding) };
 }
 
 export const runtimeResults: ResultKind = {

@@ -49,7 +49,7 @@ export const classification: Task<z.output<typeof settings>, number> = {
   truths: ['class', 'values'],
   needs: 'a vector of class scores, one score, or one class',
   metrics: [
-    shareMetric('top1', 'top-1'),
+    { ...shareMetric('top1', 'top-1'), isShareRight: true },
     { ...shareMetric('top5', 'top-5'), tells: (_, { classes = 0 }) => classes > 5 },
     shareMetric('macroF1', 'macro F1'),
     shareMetric('auc', 'AUC'),

@@ -15,10 +15,19 @@ import { BY_BOXES, CocoEvaluation } from './coco.js';
 import { Detector } from './detector.js';
 import { drawBoxes } from './draw.js';
 import { finished } from './heads/finished.js';
+import { boxesAndScores } from './heads/parts.js';
 import { locate } from './locate.js';
 import { detectionMetrics, metricLines } from './metrics.js';
 import type { PictureObserver } from './picture.js';
-import { headReadings, looksLikeBoxes, readsBoxes, settleHead, unknownHead, usualDetectorInput } from './reading.js';
+import {
+  headReadings,
+  inputFor,
+  looksLikeBoxes,
+  readsBoxes,
+  settleHead,
+  unknownHead,
+  usualDetectorInput,
+} from './reading.js';
 import { finishedDetections, imageIdOf } from './results.js';
 import { type DetectorSettings, detectorSettings, withDecoder } from './settings.js';
 import { trueBoxesOf } from './true-boxes.js';
@@ -159,6 +168,7 @@ export const detection: DetectionTask = {
           },
           confidence,
           isBlank: objects?.every(({ ignore }) => ignore),
+          parts: () => head.description && boxesAndScores(head.description, outputs, inputFor(sample, outputs)),
           describe: () => some(sure.map(({ index }) => categories.nameOf(index))) || 'nothing',
           draw: () => ({ ...drawBoxes(sure, objects, categories.nameOf, nameOfLabel), size }),
         };

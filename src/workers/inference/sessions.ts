@@ -1,17 +1,12 @@
 import { availableParallelism } from 'node:os';
-import { sum } from '../../lists.js';
+import { bytesOfModel } from '../../models/index.js';
 import type { Model } from '../../models/model.js';
 import { isCpu, open, type RuntimeOptions, type Session } from '../../runtimes/index.js';
-import { sizeAt } from '../../store/files/paths.js';
 import { clamp } from '../../tensor/rounding.js';
 import { SessionPool } from './session-pool.js';
 
 /** Each session has its own copy of the weights. Together they stay within this. */
 const WEIGHTS_BYTES = 400e6;
-
-/** ONNX's exporters put large weights beside the model, under one of these two names. */
-const bytesOfModel = ({ path, weights }: Model) =>
-  sum([path, weights ?? `${path}.data`, `${path}_data`].map((file) => sizeAt(file) ?? 0));
 
 /**
  * A small model runs fastest as one session for each core, and a large one as few sessions with several threads.
