@@ -130,6 +130,15 @@ const groups = {
       '--layers',
       'find the layers that a quantised ONNX model loses its accuracy in, or what float16 cannot hold',
     ],
+    runner: [
+      '--runner <command>',
+      'get the outputs from your own command, with {output} and {input}, {inputs} or {list}',
+    ],
+    timeout: [
+      '--timeout <seconds>',
+      'how long one call of --runner may take (default: 600, and 10 for each further sample)',
+      Number,
+    ],
     saveResults: ['--save-results <dir>', "keep the model's outputs, as npy files named after the samples"],
     savePredictions: ['--save-predictions <path>', "keep the predictions, in the task's usual format"],
   },

@@ -3,10 +3,8 @@ import type { ScoreOptions } from '../index.js';
 import { counted } from '../wording.js';
 import { modelLines } from './conversion.js';
 import { addOptions, example, withOneOutput } from './options.js';
-import { type Printing, printProblems, printResult, printWarnings, table } from './terminal.js';
-import { SCORING_OPTIONS } from './verify.js';
-
-const DISAGREEMENTS_SHOWN = 20;
+import { type Printing, printProblems, printResult, printWarnings } from './terminal.js';
+import { disagreementLines, SCORING_OPTIONS } from './verify.js';
 
 export const scoreCommand = (program: Command): Command =>
   addOptions(
@@ -34,20 +32,14 @@ export const scoreCommand = (program: Command): Command =>
     .action(async (path: string, options: Omit<ScoreOptions, 'emit'> & Printing) => {
       const { score } = await import('../commands/score/score.js');
       const result = await score(path, withOneOutput(options));
-      const { samples, missing, assumptions, disagreements } = result;
+      const { samples, missing, assumptions } = result;
       printWarnings(result.warnings);
       printResult(options, result, () => [
         ...assumptions,
         `Scored ${counted(samples, 'sample')}${missing > 0 ? `, with ${counted(missing, 'result')} missing` : ''}.`,
         ...result.summary,
         ...modelLines(result),
-        disagreements &&
-          `Device and host disagree on ${counted(disagreements.length, 'sample')}${disagreements.length > DISAGREEMENTS_SHOWN ? '; --json lists all' : ''}.`,
-        ...table(
-          (disagreements ?? [])
-            .slice(0, DISAGREEMENTS_SHOWN)
-            .map(({ name, device, host }) => [name, `device: ${device}`, `host: ${host}`]),
-        ),
+        ...disagreementLines(result),
       ]);
       printProblems(result.problems);
     });

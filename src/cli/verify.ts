@@ -3,6 +3,7 @@ import type { Comparison } from '../evaluate/agreement.js';
 import type { VerifyOptions, VerifyResult } from '../index.js';
 import { counted, percent } from '../wording.js';
 import { layerLines, modelLines } from './conversion.js';
+import { untilInterrupted } from './interruption.js';
 import { addOptions, example, type OptionName, withOneOutput } from './options.js';
 import { progressBar } from './progress.js';
 import { type Printing, printProblems, printResult, printWarnings, table } from './terminal.js';
@@ -10,16 +11,31 @@ import { type Printing, printProblems, printResult, printWarnings, table } from 
 /** The options of scoring that `verify` and `score` share. */
 export const SCORING_OPTIONS: OptionName[] = ['labelOffset', 'min', 'max', 'minTop1', 'against', 'savePredictions'];
 /** What `run --verify` takes beyond the options of `run`. */
-export const VERIFY_OPTIONS: OptionName[] = [...SCORING_OPTIONS, 'runtime', 'device', 'saveResults', 'layers'];
+export const VERIFY_OPTIONS: OptionName[] = [
+  ...SCORING_OPTIONS,
+  'runtime',
+  'device',
+  'runner',
+  'timeout',
+  'saveResults',
+  'layers',
+];
 
-async function verifyInTerminal(folder: string, options: VerifyOptions): Promise<VerifyResult> {
+/** Undefined where it was interrupted, and has said so. */
+async function verifyInTerminal(folder: string, options: VerifyOptions & Printing): Promise<VerifyResult | undefined> {
   const [{ verify }, bar] = await Promise.all([import('../commands/verify.js'), progressBar()]);
-  const result = await verify(folder, { ...options, onProgress: bar.update }).finally(bar.stop);
-  printWarnings(result.warnings);
+  const work = (signal?: AbortSignal) =>
+    verify(folder, { ...options, signal, onProgress: bar.update }).finally(bar.stop);
+  // A runner's processes and temporary files must be cleared away first.
+  const result = await (options.runner
+    ? untilInterrupted(work, { ...options, resumes: Boolean(options.saveResults) })
+    : work());
+  printWarnings(result?.warnings ?? []);
   return result;
 }
 
 const MOST_COMPARED = 6;
+const DISAGREEMENTS_SHOWN = 20;
 
 /** Two sets of metrics side by side. */
 function sideBySide(titles: [string, string], ours: Record<string, number>, theirs: Record<string, number>): string[] {
@@ -44,6 +60,16 @@ function comparisonLines(comparison: Comparison): string[] {
   ];
 }
 
+export function disagreementLines({ disagreements }: Pick<VerifyResult, 'disagreements'>): string[] {
+  if (!disagreements) return [];
+  const rest = disagreements.length > DISAGREEMENTS_SHOWN ? '; --json lists all' : '';
+  const shown = disagreements.slice(0, DISAGREEMENTS_SHOWN);
+  return [
+    `Device and host disagree on ${counted(disagreements.length, 'sample')}${rest}.`,
+    ...table(shown.map(({ name, device, host }) => [name, `device: ${device}`, `host: ${host}`])),
+  ];
+}
+
 export function verifyLines(result: VerifyResult): (string | false)[] {
   const { samples, output, backend, device = 'cpu', deviceWork, summary, comparison } = result;
   const place = device === 'cpu' ? '' : ` on ${device}`;
@@ -53,6 +79,7 @@ export function verifyLines(result: VerifyResult): (string | false)[] {
     ...summary,
     ...(comparison ? comparisonLines(comparison) : []),
     ...modelLines(result),
+    ...disagreementLines(result),
     ...layerLines(result),
   ];
 }
@@ -63,8 +90,10 @@ export const verifyCommand = (program: Command): Command =>
       .command('verify')
       .description('run a prepared dataset through a model, and score it')
       .argument('<dir>', 'a prepared dataset'),
-    ['model'],
+    [],
     [
+      'model',
+      'dtype',
       'labels',
       'labelColumn',
       'classes',
@@ -87,11 +116,13 @@ export const verifyCommand = (program: Command): Command =>
       ...example(
         'tensorprep verify ResNet50 --model resnet50.onnx --min top1=0.757',
         'tensorprep verify coco --model int8.tflite --against float.onnx --save-predictions detections.json',
+        "tensorprep verify out --runner './infer model.om {input} {output}' --against model.onnx",
         'tensorprep verify out --model int8.onnx --against float.onnx --layers',
       ),
     )
     .action(async (folder: string, options: Omit<VerifyOptions, 'emit'> & Printing) => {
       const result = await verifyInTerminal(folder, withOneOutput(options));
+      if (!result) return;
       printResult(options, result, () => verifyLines(result));
       printProblems(result.problems);
     });

@@ -1,6 +1,9 @@
 // How a call wants its outputs scored, checked once.
+
+import { UsageError } from '../errors.js';
 import { statGiven } from '../formats/text.js';
 import { type GivenSettings, settingTexts } from '../pipeline/recipe/set.js';
+import { type RunnerCommand, type RunnerOptions, readRunner } from '../results/runner/command.js';
 import { readSettings, taskNamed } from '../tasks/settings.js';
 import { type Goal, type GoalOptions, readGoals } from './goals.js';
 
@@ -23,15 +26,21 @@ export interface Evaluation extends Pick<EvaluationOptions, 'task' | 'labelOffse
   layers?: boolean;
   goals: readonly Goal[];
   saveResults?: string;
+  runner?: RunnerCommand;
 }
 
 /** Throws for a task, a setting, a metric or a file that does not exist. */
-export function readEvaluation(options: EvaluationOptions & Pick<Evaluation, 'saveResults' | 'layers'>): Evaluation {
+export function readEvaluation(
+  options: EvaluationOptions & RunnerOptions & Pick<Evaluation, 'saveResults' | 'layers'>,
+): Evaluation {
   const { task, labelOffset, savePredictions, saveResults, layers } = options;
   if (task !== undefined) taskNamed(task, '--task');
   const set = settingTexts(options.set);
   readSettings(set);
+  const runner = readRunner(options);
+  if (runner && layers)
+    throw new UsageError('--layers looks into a model on this machine, and so cannot go with --runner.');
   const against = [options.against || []].flat();
   for (const path of against) statGiven(path, '--against');
-  return { task, set, labelOffset, goals: readGoals(options), against, savePredictions, saveResults, layers };
+  return { task, set, labelOffset, goals: readGoals(options), against, savePredictions, saveResults, layers, runner };
 }

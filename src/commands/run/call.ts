@@ -67,7 +67,7 @@ function checkVerifying(options: RunOptions): void {
     const idle = WRITING_OPTIONS.find((name) => options[name]);
     if (idle) throw new UsageError(`${flagOf(idle)} needs --output.`);
   }
-  if (options.verify && !options.model) throw new UsageError('--verify needs --model.');
+  if (options.verify && !options.model && !options.runner) throw new UsageError('--verify needs --model, or --runner.');
   if (options.verify && options.shard)
     throw new UsageError('a shard is only part of a dataset. Run "tensorprep verify" after "tensorprep merge".');
 }

@@ -11,6 +11,7 @@ import type { Times } from '../../pipeline/execute/stopwatch.js';
 import type { PlannedStep } from '../../pipeline/plan/plan.js';
 import type { RecipeOptions } from '../../pipeline/recipe/recipe.js';
 import type { ProgressOptions } from '../../progress.js';
+import type { RunnerOptions } from '../../results/runner/command.js';
 import type { SampleOptions } from '../../sources/choose.js';
 import type { DecoderChoice } from '../../stages/read/reader.js';
 import type { Failure } from '../../store/records.js';
@@ -25,6 +26,8 @@ export const SCORING_OPTIONS = [
   'min',
   'max',
   'minTop1',
+  'runner',
+  'timeout',
   'against',
   'layers',
   'saveResults',
@@ -32,12 +35,22 @@ export const SCORING_OPTIONS = [
 ] as const;
 
 /** The options that need `output`. */
-export const WRITING_OPTIONS = ['target', 'batch', 'subset', 'overwrite', 'shard', 'dryRun', 'profile'] as const;
+export const WRITING_OPTIONS = [
+  'target',
+  'batch',
+  'subset',
+  'overwrite',
+  'shard',
+  'dryRun',
+  'profile',
+  'runner',
+] as const;
 
 export interface PrepareOptions
   extends SampleOptions,
     RecipeOptions,
     RunningOptions,
+    RunnerOptions,
     ProgressOptions,
     Omit<EvaluationOptions, 'set' | 'task'> {
   /** The dataset's folder. */

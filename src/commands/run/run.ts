@@ -24,7 +24,17 @@ async function verifyingFor(call: RunCall, sessions: Sessions, progress: Progres
   const onLayerProgress = reporterOf(progress, 'layers');
   const emit = changes.emit?.length === 1 ? changes.emit[0] : undefined;
   const reads = [...inputs.paths, ...destination.reads];
-  const verifying = { model, evaluation, sessions, emit, reads, isOwnModel: true, onProgress, onLayerProgress };
+  const verifying = {
+    model,
+    evaluation,
+    sessions,
+    emit,
+    reads,
+    isOwnModel: true,
+    signal: progress.signal,
+    onProgress,
+    onLayerProgress,
+  };
   checkSaving(verifying);
   checkLayers(verifying);
   return verifying;
@@ -39,7 +49,14 @@ async function requireDevice({ model: { model, runtime, device }, destination }:
 async function verifyWritten({ workspace, subset }: Job, verifying: LayerVerifying): Promise<LayeredResult> {
   const { verifyWithLayers } = await import('../../diagnose/layers/layers.js');
   const { openLabelled } = await import('../../results/labelled.js');
-  return verifyWithLayers(await openLabelled(workspace.folder, { subset }), verifying);
+  const { verifyByRunner } = await import('../../evaluate/verify-runner.js');
+  const labelled = await openLabelled(workspace.folder, { subset });
+  const { runner } = verifying.evaluation;
+  if (!runner) return verifyWithLayers(labelled, verifying);
+  return verifyByRunner(labelled, runner, verifying).catch((error) => {
+    if (!(error instanceof UsageError && error.message.includes('--dtype'))) throw error;
+    throw new UsageError([error.message, `In run, --dtype is the tensors' type, so give it to "tensorprep verify".`]);
+  });
 }
 
 function withChoice<Result extends UnsavedResult | PrepareResult>(
@@ -75,7 +92,7 @@ async function run(named: PipelineGiven | undefined, options: RunOptions, sessio
   }
   const planned = await planJob(call, destination.output, request, choice);
   const result = withChoice(await writeDataset(planned, destination), call, choice);
-  if (!model.model || destination.dryRun || destination.shard) return result;
+  if (!(model.model || verifying) || destination.dryRun || destination.shard) return result;
 
   const { checkFileSizes, spotCheck } = await import('./spot-check.js');
   const files = checkFileSizes(planned.job);

@@ -1,6 +1,6 @@
 // A runner's results, kept as they come in, so that a call that failed need not be repeated from the start.
 import { createHash } from 'node:crypto';
-import { mkdirSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { npyHeader } from '../../formats/npy.js';
@@ -21,7 +21,8 @@ export interface KeptResults extends ReservedFolder {
 function keyOf(command: string, data: Tensors, output: string, model: string | undefined): string {
   const hash = createHash('sha256').update(command);
   for (const path of [model ?? [], command.match(MODEL_WORD) ?? []].flat()) {
-    const stats = statSync(path, { throwIfNoEntry: false });
+    // A path on the device may be one that cannot even be looked at here.
+    const stats = existsSync(path) ? statSync(path) : undefined;
     hash.update(`\0${stats?.size} ${stats?.mtimeMs}`);
   }
   for (const sample of data.samples()) hash.update(`\0${sample.name} ${data.fileOf(sample, output).crc32}`);
