@@ -38,7 +38,7 @@ async function settled(named: string | undefined, flags: Flags) {
   if (named !== undefined) return { pipeline: named, lines: [] };
   const [{ chooseRecipe }, { recipeLines }, bar] = await Promise.all([
     import('../commands/choose.js'),
-    import('./run-summary.js'),
+    import('./recipe-summary.js'),
     progressBar(),
   ]);
   const choice = await chooseRecipe({ ...flags, onProgress: bar.update }).finally(bar.stop);

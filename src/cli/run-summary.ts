@@ -1,8 +1,6 @@
-import type { ChosenRecipe, Standing } from '../choose/request.js';
 import { aippOf, describeSource } from '../formats/aipp/settings.js';
 import type { PrepareResult, UnsavedResult } from '../index.js';
 import type { PlannedStep } from '../pipeline/plan/plan.js';
-import { metricFigure, metricTitle } from '../tasks/metric-text.js';
 import { formatSpec } from '../tensor/tensor.js';
 import { counted, figure, grouped, percent } from '../wording.js';
 import { table } from './terminal.js';
@@ -47,27 +45,8 @@ export function stageTable(stages: readonly PlannedStep[]): string[] {
   return table(stages.map((step) => [step.stage, formatSpec(step.spec), options(step.options)]));
 }
 
-const EVIDENCE = { metadata: 'From metadata', search: 'By search', assumed: 'Assumed' };
-
-const standingText = ({ metric = '', score = 0, samples }: Standing) =>
-  `${metricTitle(metric)} ${metricFigure(metric, score, 1)} on ${counted(samples, 'sample')}`;
-
-export function recipeLines(recipe: ChosenRecipe | undefined): Line[] {
-  if (!recipe) return [];
-  const { name, description, evidence, reason, winner, runnerUp, overrides, notes = [] } = recipe;
-  const isConfirmed = winner && evidence === 'metadata';
-  return [
-    `Recipe: ${name} (${description})${overrides ? `, changed by --set ${overrides.join(' --set ')}` : ''}.`,
-    `  ${EVIDENCE[evidence]}: ${winner && evidence === 'search' ? standingText(winner) : reason}.`,
-    isConfirmed && `  The labels agree: ${standingText(winner)}.`,
-    runnerUp && `  Runner-up: ${runnerUp.recipe}, with ${standingText(runnerUp)}.`,
-    ...notes.map((note) => `  ${note}`),
-  ];
-}
-
 export function planLines(result: PrepareResult): Line[] {
   return [
-    ...recipeLines(result.recipe),
     ...result.outputs.flatMap(({ name, stages }) => [`${name}:`, ...stageTable(stages)]),
     `Dry run: ${counted(result.sources, 'source')} would go to`,
     ...outputLines(result),
@@ -99,7 +78,6 @@ const countLines = ({ outputs }: Pick<UnsavedResult, 'outputs'>): Line[] => [
 export function unsavedLines(result: UnsavedResult): Line[] {
   const { verification, failed, seconds } = result;
   return [
-    ...recipeLines(result.recipe),
     `${counted(verification.samples, 'sample')} made, ${grouped(failed)} failed, in ${seconds.toFixed(1)} s. No tensor was written: --output keeps them.`,
     ...countLines(result),
     ...closingLines(result),
@@ -110,7 +88,6 @@ export function runLines(result: PrepareResult): Line[] {
   const { written, reused, failed, seconds, checked } = result;
   const [inference] = checked?.inference ?? [];
   return [
-    ...recipeLines(result.recipe),
     `${counted(written, 'sample')} written, ${grouped(reused)} reused, ${grouped(failed)} failed, in ${seconds.toFixed(1)} s.`,
     ...outputLines(result),
     ...countLines(result),

@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
 import type { PrepareResult, RunOptions, UnsavedResult } from '../commands/run/options.js';
+import { giveHeadStart } from '../workers/head-start.js';
 import { untilInterrupted } from './interruption.js';
 import { addOptions, example, RUN_OPTIONS } from './options.js';
 import { progressBar } from './progress.js';
@@ -11,6 +12,7 @@ export async function prepareInTerminal(
   pipeline: string | undefined,
   options: RunOptions & Printing,
 ): Promise<PrepareResult | UnsavedResult | undefined> {
+  giveHeadStart(options);
   const [{ runCall }, { FailedSamplesError }, bar] = await Promise.all([
     import('../commands/run/run.js'),
     import('../workers/scheduler.js'),
@@ -39,10 +41,10 @@ export async function summaryLines(
   dryRun = false,
 ): Promise<(string | false | undefined)[]> {
   const { planLines, runLines, unsavedLines } = await import('./run-summary.js');
-  if (!('map' in result)) return [...unsavedLines(result), ...verifyLines(result.verification)];
-  return dryRun
-    ? planLines(result)
-    : [...runLines(result), ...(result.verification ? verifyLines(result.verification) : [])];
+  const recipe = result.recipe ? (await import('./recipe-summary.js')).recipeLines(result.recipe) : [];
+  const verification = result.verification ? verifyLines(result.verification) : [];
+  if (!('map' in result)) return [...recipe, ...unsavedLines(result), ...verification];
+  return [...recipe, ...(dryRun ? planLines(result) : runLines(result)), ...verification];
 }
 
 export const problemsOf = ({ verification, checked }: Pick<PrepareResult, 'verification' | 'checked'>): string[] =>

@@ -52,7 +52,7 @@ export const slurmCommand = (program: Command): Command =>
         const [{ submit }, { planShards }, { recipeLines }] = await Promise.all([
           import('../cluster/slurm.js'),
           import('../commands/slurm.js'),
-          import('./run-summary.js'),
+          import('./recipe-summary.js'),
         ]);
         const { output: folder, shards: count, jobs } = given;
         const print = given.print || given.dryRun;

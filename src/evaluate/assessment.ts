@@ -48,6 +48,8 @@ export interface Assessing extends Destination {
   /** `main` is a device's, so each sample on which `against` decides otherwise is listed. */
   listsDisagreements?: boolean;
   onSample?(own: Evaluated): void;
+  /** `onSample` keeps a sample's outputs after its turn. */
+  keepsOutputs?: boolean;
 }
 
 /** The model is held to the goals for metrics, and each but the reference to those that compare. */
@@ -98,7 +100,7 @@ export async function assess(
       if (first.judgement && disputed)
         disagreements?.push({ name: first.sample.name, device: first.judgement.describe(), host: disputed.describe() });
       assessing.onSample?.(first);
-      samples++;
+      if (samples++ > 0 && !table && !assessing.keepsOutputs && scoring.keepsNoTensors) first.free?.();
     }
     const scores = entries.map((entry, i) => {
       const finished = entry.scoring.finish();

@@ -78,11 +78,12 @@ export async function* evaluate(sources: readonly ScoredSource[]): AsyncGenerato
       const early = waiting.get(source)?.shift();
       const next = early ? { value: early, done: false as const } : await source.results.next();
       if (next.done) return;
-      const { sample, raw } = next.value;
+      const { sample, raw, record, free } = next.value;
       if (!raw) await scoring?.miss(sample);
       const outputs = scoring && raw && realOutputs(raw, source.model?.outputs);
       const judgement = outputs && (await scoring?.add(sample, outputs));
-      round.push({ ...next.value, outputs, judgement });
+      // Not a spread, which takes a microsecond here.
+      round.push({ sample, raw, record, free, outputs, judgement });
     }
     yield round;
   }

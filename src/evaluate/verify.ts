@@ -113,6 +113,7 @@ export async function verifyDataset(labelled: Labelled<SampleTensors>, verifying
       otherPrecision: otherBinding &&
         other && { source: other, isQuantized: !spec.quantization, output: otherBinding.output, mainOutput: output },
       against: baselines,
+      keepsOutputs: keep !== undefined,
       onSample(own) {
         if (own.raw) results?.write(own.sample.name, own.raw);
         if (own.record) verifying.onSample?.(own.record, own.judgement);

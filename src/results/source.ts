@@ -17,6 +17,8 @@ export interface Result {
   /** Absent where a device brought back no result. */
   raw?: RawOutputs;
   record?: SampleRecord;
+  /** Frees its large tensors now, which is cheaper than collecting them. They must not be read again. */
+  free?(): void;
 }
 
 export interface OutputSource {

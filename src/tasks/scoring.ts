@@ -121,6 +121,10 @@ export class Scoring {
     return this.#chosen?.task?.name;
   }
 
+  get keepsNoTensors(): boolean {
+    return this.#chosen?.task?.keepsNoTensors ?? false;
+  }
+
   readonly #settingsOf = (task: Task): unknown =>
     this.#known.loaded?.get(task) ??
     task.settings.parse({ ...this.#options.settings?.[task.basedOn ?? ''], ...this.#options.settings?.[task.name] });

@@ -248,6 +248,8 @@ export interface Task<Settings = unknown, Prediction = unknown> {
    */
   saves: 'file' | { folderOf: string };
   finished?: FinishedResults;
+  /** Its scorer and its drawings keep no outputs or input but the first sample's, so they can be freed after their turn. */
+  keepsNoTensors?: boolean;
   /** It joins a window to its neighbours, so it must be given whole recordings. */
   joinsWindows?: true;
   /** Whether these outputs have a form that it reads. */

@@ -5,6 +5,7 @@ import { readGivenModel } from '../../models/demand.js';
 import type { Session } from '../../runtimes/index.js';
 import type { SampleRecord } from '../../store/records.js';
 import type { SampleTensors, StreamedSample } from '../../store/tensors.js';
+import { release } from '../../tensor/release.js';
 import { realValues } from '../../tensor/tensor.js';
 import { sampleOf } from '../labelled.js';
 import type { OutputSource, Result, ResultKind } from '../source.js';
@@ -44,7 +45,7 @@ export function runModel(
       const readInput = () => realValues(itemAt(tensors, 0), quantization);
       const sample = sampleOf(data, record, binding.output);
       sample.readInput = readInput;
-      yield { sample, raw, record };
+      yield { sample, raw, record, free: () => release([...tensors, ...raw.values()]) };
     }
   }
   const faults = () => [health.notFinite, health.constant].filter((fault) => fault !== undefined);

@@ -56,6 +56,7 @@ export const classification: Task<z.output<typeof settings>, number> = {
   ],
   classMetrics: [shareMetric('recall'), shareMetric('precision')],
   saves: 'file',
+  keepsNoTensors: true,
   finished: { table: predictionTable },
   reads: (outputs) => answerOf(outputs) !== undefined,
   likely(outputs, { truth }, context) {

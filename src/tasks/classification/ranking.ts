@@ -40,17 +40,18 @@ function topIndices(scores: ArrayLike<number>, count = 5): number[] {
 }
 
 /** Scores that are not probabilities already go through a softmax. */
-function confidenceOf(scores: Iterable<number>, best: number): number {
+function confidenceOf(scores: ArrayLike<number>, best: number): number {
   let total = 0;
   let least = best;
-  let exponentials = 0;
-  for (const score of scores) {
-    total += score;
-    least = Math.min(least, score);
-    exponentials += Math.exp(score - best);
+  for (let i = 0; i < scores.length; i++) {
+    total += valueAt(scores, i);
+    least = Math.min(least, valueAt(scores, i));
   }
   // Quantised probabilities lose a little of their sum to rounding.
-  return least >= 0 && total > 0.8 && total < 1.02 ? best : 1 / exponentials;
+  if (least >= 0 && total > 0.8 && total < 1.02) return best;
+  let exponentials = 0;
+  for (let i = 0; i < scores.length; i++) exponentials += Math.exp(valueAt(scores, i) - best);
+  return 1 / exponentials;
 }
 
 export function rank({ values, kind }: Output): Ranking {

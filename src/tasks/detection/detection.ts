@@ -58,6 +58,7 @@ export const detection: DetectionTask = {
   metrics: detectionMetrics,
   classMetrics: [shareMetric('ap', 'AP'), shareMetric('recall')],
   saves: 'file',
+  keepsNoTensors: true,
   finished: finishedDetections,
   load: withDecoder,
   reads: readsBoxes,

@@ -50,6 +50,7 @@ export const segmentation: Task<z.output<typeof settings>, ClassMap> = {
   metrics: [shareMetric('miou', 'mIoU'), shareMetric('pixelAccuracy', 'pixel accuracy')],
   classMetrics: [shareMetric('iou', 'IoU'), shareMetric('recall')],
   saves: { folderOf: '.png' },
+  keepsNoTensors: true,
   // A detector's table is far from a picture's proportions.
   reads: (outputs, sample) =>
     finishedMaskAmong(outputs) !== undefined || (layoutOf(outputs, sample)?.distortion ?? 2) < 1.5,
