@@ -2,7 +2,7 @@ import { suggest, UsageError } from '../errors.js';
 import { aipp } from './aipp.js';
 import { c } from './c/header.js';
 import type { ExportForm } from './form.js';
-import { onnx } from './onnx.js';
+import { onnx } from './onnx/model.js';
 import { python } from './python/module.js';
 import { rknn } from './rknn.js';
 

@@ -110,6 +110,13 @@ for (const [title, input, options] of [
     assert.ok((await differenceOn('array', input, options)) < 1e-7),
   );
 
+test('the module takes the array of an npz that is not the labels', needsPython('numpy'), async () => {
+  const input = folder();
+  ask('exported.save_stack', join(input, 'a.npz'));
+  const options = { labels: 'key:y', inputAxes: ['sample', 'time', 'channel'], shape: [1, 3, 20], dtype: 'float32' };
+  assert.equal(await differenceOn('array', input, options), 0);
+});
+
 /** Two channels of 16-bit noise under a tone. */
 function wav(rate, frames) {
   const values = Int16Array.from(levels(frames * 2, frames), (level, i) => level * 8 + 9000 * Math.sin(i / 23));

@@ -2,6 +2,7 @@
 
 import runpy
 
+import numpy as np
 from arrays import pack
 
 
@@ -20,3 +21,7 @@ def checked(paths):
     for path in paths:
         onnx.checker.check_model(path, full_check=True)
     return len(paths)
+
+
+def save_stack(path):
+    np.savez(path, x=np.random.default_rng(0).normal(size=(5, 20, 3)), y=np.arange(5) % 2)

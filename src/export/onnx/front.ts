@@ -1,33 +1,19 @@
 // Puts a recipe's value steps in front of an ONNX model, in operators that TensorRT and the NPU toolchains take.
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { DataError, UsageError } from '../errors.js';
-import { elementTypeOf } from '../formats/onnx-tensor.js';
-import type { QuantizeOptions } from '../kernels/quantize.js';
-import { IMAGE_AXES } from '../kernels/raster.js';
-import { itemAt, range, zip } from '../lists.js';
-import { type Demand, demandOf, demandsOf } from '../models/demand.js';
-import { readModel } from '../models/index.js';
-import type { Model } from '../models/model.js';
-import { type OnnxAttributes, OnnxEditor, type OnnxNode, onnxNode, onnxPort } from '../models/onnx/editor.js';
-import { type InputAdapter, planInputAdapter } from '../pipeline/plan/input-adapter.js';
-import type { PlannedStep } from '../pipeline/plan/plan.js';
-import { UnstatedStageError, type ValueSteps } from '../pipeline/plan/value-steps.js';
-import { infer } from '../results/runtime/infer.js';
-import { otherInputsOf, otherPorts } from '../results/runtime/other-inputs.js';
-import type { Batch } from '../runtimes/index.js';
-import { termsOf } from '../stages/value/normalize.js';
-import { type DType, integerRange, isFloat } from '../tensor/dtype.js';
-import { formatShape, isKnown, lengthOf, type TensorSpec } from '../tensor/tensor.js';
-import { withSessions } from '../workers/inference/sessions.js';
-import type { Difference, ExportForm, ExportRequest, ProofSample } from './form.js';
-import { differenceOf, takenBy, valueStepsFor } from './pixels.js';
+import { DataError } from '../../errors.js';
+import { elementTypeOf } from '../../formats/onnx-tensor.js';
+import type { QuantizeOptions } from '../../kernels/quantize.js';
+import { IMAGE_AXES } from '../../kernels/raster.js';
+import { itemAt, range } from '../../lists.js';
+import { type OnnxAttributes, type OnnxEditor, type OnnxNode, onnxNode, onnxPort } from '../../models/onnx/editor.js';
+import type { InputAdapter } from '../../pipeline/plan/input-adapter.js';
+import type { PlannedStep } from '../../pipeline/plan/plan.js';
+import { UnstatedStageError, type ValueSteps } from '../../pipeline/plan/value-steps.js';
+import { termsOf } from '../../stages/value/normalize.js';
+import { type DType, integerRange, isFloat } from '../../tensor/dtype.js';
+import { isKnown, lengthOf } from '../../tensor/tensor.js';
 
 /** The first sets of operators that broadcast as numpy does, that have Round, and in which Split must count its parts. */
 const OPSETS = { broadcast: 7, round: 11, countedSplit: 18 };
-/** A runtime may join the new operators with the model's first ones, and so round a little differently. */
-const TOLERANCE = 0.01;
 /** Metadata that tells an app how to normalise, which would now be done twice. */
 const STALE_PROPERTY = /^(image\.(bitmappixelformat|nominalpixelrange)|model_info (mean_values|scale_values))$/i;
 
@@ -167,7 +153,12 @@ function addValueSteps(front: Front, { pixels, steps }: ValueSteps, wanted: DTyp
 }
 
 /** Gives the name of the new input. The front's result takes the old input's name, so no node of the model changes. */
-function addFront(editor: OnnxEditor, input: string, values: ValueSteps, feed: InputAdapter): string {
+export function addFront(editor: OnnxEditor, input: string, values: ValueSteps, feed: InputAdapter): string {
+  if (editor.opset < OPSETS.broadcast) {
+    throw new DataError(
+      `${editor.path} has opset ${editor.opset}. Convert it to ${OPSETS.broadcast} or later, with onnx.version_converter.`,
+    );
+  }
   const { pixels } = values;
   const name = editor.newName('pixels');
   const present = feed.axes.filter((axis) => pixels.axes.includes(axis));
@@ -186,116 +177,10 @@ function addFront(editor: OnnxEditor, input: string, values: ValueSteps, feed: I
   itemAt(front.nodes, -1).outputs = [input];
   editor.nodes.unshift(...front.nodes);
   const batch = feed.batch === undefined ? 1 : (feed.batch ?? 'batch');
-  const port = onnxPort(name, 'uint8', [
-    batch,
-    ...zip(
-      pixels.axes,
-      pixels.shape.map((length) => length ?? 0),
-    ).map(([axis, length]) => length || axis),
-  ]);
+  const port = onnxPort(name, 'uint8', [batch, ...pixels.axes.map((axis) => lengthOf(pixels, axis) ?? axis)]);
   editor.inputs = editor.inputs.map((each) => (each.name === input ? port : each));
   editor.properties = Object.fromEntries(
     Object.entries(editor.properties).filter(([key]) => !STALE_PROPERTY.test(key)),
   );
   return name;
 }
-
-function adapterFor(spec: TensorSpec, demand: Demand): InputAdapter {
-  return planInputAdapter('the recipe', spec, demand, 'Give the model that the dataset was prepared for.');
-}
-
-interface Run {
-  model: Model;
-  demand: Demand;
-  spec: TensorSpec;
-  part: 'pixels' | 'tensor';
-}
-
-function outputsOf({ model, demand, spec, part }: Run, samples: readonly ProofSample[], feeds?: readonly string[]) {
-  return withSessions(async (sessions) => {
-    const session = await sessions.open({ model });
-    const inference = {
-      session,
-      input: demand.input?.name ?? '',
-      feed: adapterFor(spec, demand),
-      others: otherInputsOf(demand, { feed: feeds }, [], () => samples.map(({ name }) => name)),
-    };
-    const all: Batch[] = [];
-    for await (const outputs of infer(
-      inference,
-      samples.map((sample) => ({ name: sample.name, source: sample.name, tensor: sample[part] })),
-    ))
-      all.push(...outputs.values());
-    return all;
-  }, 1);
-}
-
-async function compare(
-  original: Run,
-  exported: Run,
-  samples: readonly ProofSample[],
-  feeds?: readonly string[],
-): Promise<Difference> {
-  const wanted = await outputsOf(original, samples, feeds);
-  const difference = differenceOf("the model's outputs", zip(wanted, await outputsOf(exported, samples, feeds)));
-  if (difference.largestDifference <= TOLERANCE * difference.largestValue) return difference;
-  throw new DataError(
-    `the exported model's outputs differ from those of ${original.model.path} by ${difference.largestDifference}, so it was not written.`,
-  );
-}
-
-function demandFor({ model: given, recipe }: ExportRequest) {
-  const demand = demandsOf(given, [recipe.output]).get(recipe.output);
-  if (!demand?.model || !demand.input) throw new UsageError('--to onnx needs --model, to put the recipe in front of.');
-  const { model, input } = demand;
-  if (model.format !== 'onnx') throw new UsageError(`--to onnx needs an ONNX model, and ${model.path} is not one.`);
-  return { demand, model, input };
-}
-
-export const onnx: ExportForm<'onnx'> = {
-  name: 'onnx',
-  summary: 'The model with the cast, the order of colours, the normalising and the layout in front of it.',
-  write(request) {
-    const { demand, model, input } = demandFor(request);
-    const values = valueStepsFor(request.recipe);
-    const made = values.steps.at(-1)?.spec ?? values.pixels;
-    // The last operator casts to the model's own float type, whichever the recipe has.
-    const spec = isFloat(made.dtype) && demand.dtype && isFloat(demand.dtype) ? { ...made, dtype: demand.dtype } : made;
-    const feed = adapterFor(spec, demand);
-    const seen = feed.lengths[feed.axes.indexOf('channel')];
-    if (seen && seen !== lengthOf(values.pixels, 'channel'))
-      throw new UnstatedStageError('layout', 'the model takes a fourth channel, which pixels lack.');
-    const editor = new OnnxEditor(model.path);
-    if (editor.opset < OPSETS.broadcast)
-      throw new DataError(
-        `${model.path} has opset ${editor.opset}. Convert it to ${OPSETS.broadcast} or later, with onnx.version_converter.`,
-      );
-    const name = addFront(editor, input.name, values, feed);
-    const content = editor.bytes();
-    const shape = [feed.batch === undefined ? 1 : feed.batch, ...values.pixels.shape];
-    const colours = values.pixels.channels?.length === 1 ? 'grey' : values.pixels.channels?.join('');
-    return {
-      content,
-      takes: takenBy(values),
-      facts: { input: { name, dtype: 'uint8', shape } },
-      notes: [`Its input "${name}" takes ${colours} pixels as uint8 ${formatShape(shape)}.`],
-      async prove(samples) {
-        const { feed: feeds } = request.model;
-        const others = otherPorts(demand).map((port) => port.name);
-        if (others.length > 0 && !feeds?.length)
-          return `the model also takes ${others.join(' and ')}, which --feed gives`;
-        const folder = mkdtempSync(join(tmpdir(), 'tensorprep-'));
-        try {
-          const path = join(folder, 'exported.onnx');
-          writeFileSync(path, content);
-          const made = readModel(path);
-          const asked = demandOf({ model: made, modelInput: name, layout: 'nhwc' });
-          const exported: Run = { model: made, demand: asked, spec: values.pixels, part: 'pixels' };
-          return await compare({ model, demand, spec, part: 'tensor' }, exported, samples, feeds);
-        } finally {
-          rmSync(folder, { recursive: true, force: true });
-        }
-      },
-    };
-  },
-};
