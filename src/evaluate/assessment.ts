@@ -39,7 +39,7 @@ export interface Assessing extends Destination {
   context: Context;
   /** The settings that the dataset's pipeline states. */
   stated?: Settings;
-  main: OutputSource & Partial<Pick<Score, 'decisions'>>;
+  main: OutputSource;
   /** What the user calls `main`, such as its path. */
   name: string;
   /** The dataset's float or quantised form of the same samples. It must meet the goals too. */
