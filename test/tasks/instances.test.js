@@ -112,7 +112,7 @@ for (const isPlanar of [true, false]) {
     const { task, metrics, saved } = await scored([[sample, yoloOutputs(isPlanar)]], { model });
     assert.equal(task, 'instances');
     assertClose(metrics, { map: 1, 'box.map': 0 });
-    assert.deepEqual(parseCounts(JSON.parse(saved)[0].segmentation.counts).slice(0, 4), [0, 96, 96, 96]);
+    assert.deepEqual([...parseCounts(JSON.parse(saved)[0].segmentation.counts).slice(0, 4)], [0, 96, 96, 96]);
   });
 }
 

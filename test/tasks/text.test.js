@@ -89,6 +89,8 @@ const textsIn = (path, options) => {
 
 for (const [form, text] of Object.entries({
   tabs: 'a.jpg\t"No", she said; twice\nb.jpg\t007\n',
+  'the names last': '"No", she said; twice\ta.jpg\n007\tb.jpg',
+  'a line break in a cell': 'a.jpg,"""No"", she\nsaid; twice"\nb.jpg,007',
   spaces: 'a "No", she said; twice\r\nb 007\r\n',
   'quotes, below a title': 'My lines\n\nText,File,Fold\n"""No"", she said; twice",a.jpg,1\n007,b.jpg,2\n',
 })) {

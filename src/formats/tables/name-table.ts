@@ -77,6 +77,10 @@ const isBit = (cell: string) => valueIn(cell) === 0 || valueIn(cell) === 1;
 const areBits = (table: NameLayout, columns: number[]) =>
   columns.length > 1 && columns.every((at) => allAre(table, at, isBit));
 
+/** A stray cell in a table of tags is then reported with its line. */
+const areMostlyBits = (table: NameLayout, columns: number[]) =>
+  columns.length > 1 && columns.every((at) => cellsOf(table, at).filter(isBit).length * 4 >= table.rows.length * 3);
+
 function isOneHot(table: NameLayout, columns: number[]): boolean {
   const hot = table.rows.filter(({ cells }) => columns.filter((at) => valueIn(cells[at]) === 1).length === 1);
   return areBits(table, columns) && hot.length * 2 > table.rows.length;
@@ -97,7 +101,7 @@ function labelColumns(path: string, table: NameLayout, others: number[], values 
   const filled = others.filter((column) => header?.[column] !== '');
   if (isOneHot(table, filled)) return filled;
   const headed = others.filter((column) => LABEL_HEADING.test(header?.[column] ?? ''));
-  if (headed.length === 0 && areBits(table, filled)) return filled;
+  if (headed.length === 0 && areMostlyBits(table, filled)) return filled;
   const numbers = filled.filter((column) => allAre(table, column, isNumber));
   const wholes = numbers.filter((column) => allAre(table, column, isInteger));
   // In "x,y" the y is one of two values, not the label.
@@ -117,7 +121,7 @@ function labelColumns(path: string, table: NameLayout, others: number[], values 
   const names = likely.map((column) => (header ? `"${header[column]}"` : `column ${column}`));
   throw new DataError([
     `${path}: the labels could be in ${names.join(' or ')}. Name the right one with --label-column.`,
-    numbers.length > 1 ? 'For several values to predict, name them all, separated by commas.' : '',
+    numbers.length > 1 ? 'For several values or tags, name them all, separated by commas.' : '',
   ]);
 }
 

@@ -18,6 +18,19 @@ function cellsOf(line: string, delimiter: string): string[] {
   return line.startsWith(delimiter) ? ['', ...line.slice(1).split(delimiter)] : cells;
 }
 
+/** A quoted cell may hold a line break. A quote that the same cell does not close is part of the text. */
+function linesOf(content: string): { text: string; line: number }[] {
+  const record = /(?:(?<=^|[\t|;,\r\n])"(?:[^"\t]|"")*"(?=[\t|;,\r\n]|$)|[^\r\n])*(?:\r\n?|\n|$)/g;
+  const lines = [];
+  let line = 1;
+  for (const [whole] of content.matchAll(record)) {
+    const parts = whole.split(/\r\n?|\n/);
+    if (/[^\s,;|"]/.test(whole)) lines.push({ text: parts.filter(Boolean).join(' '), line });
+    line += parts.length - 1;
+  }
+  return lines;
+}
+
 function textColumn(path: string, headings: readonly string[], stated: string | undefined): number | undefined {
   if (stated === undefined) {
     const named = [TRANSCRIPT_HEADING, LABEL_HEADING].map((pattern) =>
@@ -31,10 +44,7 @@ function textColumn(path: string, headings: readonly string[], stated: string | 
 }
 
 function readRows(path: string, { isKnown, labelColumn }: LabelRequest): NameRow[] {
-  const lines = readText(path, 'the label file')
-    .split(/\r\n?|\n/)
-    .map((text, index) => ({ text, line: index + 1 }))
-    .filter(({ text }) => /[^\s,;|"]/.test(text));
+  const lines = linesOf(readText(path, 'the label file'));
   const isName = (cell: string) => isKnown(cell.trim()) || (/^\S+$/.test(cell.trim()) && hasExtension(cell.trim()));
   const namedWith = (delimiter: string) =>
     lines.slice(-SAMPLED_LINES).filter(({ text }) => {
@@ -55,15 +65,17 @@ function readRows(path: string, { isKnown, labelColumn }: LabelRequest): NameRow
   const rows = all.filter(({ line }) => line > (header?.line ?? 0));
   const nameAt = Math.max(all[firstNamed]?.cells.findIndex(isName) ?? 0, 0);
   const named = textColumn(path, headings, labelColumn);
-  const textAt = named ?? nameAt + 1;
+  const isNameLast = nameAt === 1 && all[firstNamed]?.cells.length === 2;
+  const textAt = named ?? (isNameLast ? 0 : nameAt + 1);
   // Commas and spaces in a last column need no quotes.
-  const runsOn = ',; '.includes(delimiter) && textAt >= headings.length - 1 && !/^\d+$/.test(labelColumn ?? '');
+  const runsOn =
+    textAt > nameAt && ',; '.includes(delimiter) && textAt >= headings.length - 1 && !/^\d+$/.test(labelColumn ?? '');
   const further = ({ cells }: (typeof all)[number]) =>
     cells
       .slice(textAt + 1)
       .join('')
       .trim();
-  if (named === undefined && !runsOn && rows.filter(further).length * 2 > rows.length)
+  if (named === undefined && !isNameLast && !runsOn && rows.filter(further).length * 2 > rows.length)
     throw new DataError(`${path} has several columns that could be the transcript. Name one with --label-column.`);
   return rows.map(({ cells, line }) => {
     const last = runsOn ? cells.findLastIndex(Boolean) : textAt;
@@ -89,7 +101,7 @@ export const transcripts: LabelFormat = {
     const isMeant = files.some((file) => LIBRISPEECH.test(file)) || wanted === 'text' || isHeaded(request);
     if (files.length === 0 || !isMeant) return undefined;
     const rows = files.flatMap((file) => readRows(file, request)).filter(({ name }) => name);
-    if (rows.length === 0)
+    if (!rows.some(({ label }) => String(label).trim()))
       throw new DataError(`${path} holds no transcripts. It needs a name and a text on each line.`);
     return {
       ...labelSetOf(rows, path, { ...request, wanted: 'text' }),

@@ -86,7 +86,8 @@ function matchCoco(
   }
 
   for (const { start, end, value } of entries()) {
-    form.read([value], path);
+    // Masks are dear to read, and are checked in their turn.
+    if (!form.takes) form.read([value], path);
     const own = spans[positionOf(value) ?? -1];
     const last = own?.at(-1);
     if (!own) unmatched.add((namesFiles && fileOf(value)) || `image_id ${value?.image_id}`);

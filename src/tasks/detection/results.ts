@@ -43,12 +43,26 @@ function cocoRow(entry: ResultEntry, path: string): number[] {
   );
 }
 
-/** Entries with what their task has read from them. Rows with fewer extras than the longest end in zeros. */
-export function finishedRows(rows: readonly { entry: ResultEntry; extras: readonly number[] }[], path: string): Batch {
+/** What a task has read from an entry: its box, which it may have worked out, and the rest. */
+export interface RicherEntry {
+  bbox: unknown;
+  extras: ArrayLike<number>;
+}
+
+/** Rows with fewer extras than the longest end in zeros. */
+export function finishedRows(
+  entries: readonly ResultEntry[],
+  path: string,
+  readEntry: (entry: ResultEntry, path: string) => RicherEntry,
+): Batch {
+  const rows = entries.map((entry) => {
+    const { bbox, extras } = readEntry(entry, path);
+    return { start: cocoRow({ bbox, score: entry?.score, category_id: entry?.category_id }, path), extras };
+  });
   const width = 6 + rows.reduce((most, { extras }) => Math.max(most, extras.length), 0);
   const data = new Float64Array(rows.length * width);
-  for (const [row, { entry, extras }] of rows.entries()) {
-    data.set(cocoRow(entry, path), row * width);
+  for (const [row, { start, extras }] of rows.entries()) {
+    data.set(start, row * width);
     data.set(extras, row * width + 6);
   }
   return { dtype: 'float64', shape: [rows.length, width], data };

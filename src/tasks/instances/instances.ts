@@ -3,7 +3,7 @@ import type { TrueBox } from '../../labels/truth.js';
 import { itemAt } from '../../lists.js';
 import type { Detection } from '../detection/boxes.js';
 import { detection } from '../detection/detection.js';
-import { FINISHED } from '../detection/heads/finished.js';
+import { FINISHED, finishedExtras } from '../detection/heads/finished.js';
 import { locate } from '../detection/locate.js';
 import { type PartRules, partScorer, type WithPart } from '../detection/parts.js';
 import type { DetectedPicture } from '../detection/picture.js';
@@ -16,6 +16,7 @@ import { thumbnail } from '../segmentation/palette.js';
 import type { ResultEntry, Sample, Task } from '../task.js';
 import { maskOf, prototypesIn } from './prototypes.js';
 import {
+  allocate,
   boundsOf,
   countsText,
   fromCounts,
@@ -46,8 +47,10 @@ function readEntry(entry: ResultEntry, path: string) {
   const mask = fromRle(entry?.segmentation);
   if (!mask)
     throw new DataError(`${path}: a segmentation for image ${entry?.image_id} is not in COCO's run-length encoding.`);
-  const extras = [mask.height, mask.width, mask.edges.length].concat(mask.edges as number[]);
-  return { entry: { ...entry, bbox: entry?.bbox ?? boundsOf(mask) }, extras };
+  const extras = allocate(3 + mask.edges.length);
+  extras.set([mask.height, mask.width, mask.edges.length]);
+  extras.set(mask.edges, 3);
+  return { bbox: entry?.bbox ?? boundsOf(mask), extras };
 }
 
 /** The size of the picture as the labels have it. */
@@ -110,9 +113,10 @@ const masks: PartRules<RunMask> = {
   most: 100,
   finder(picture, outputs) {
     if (!areSaved(outputs)) return decoder(picture, outputs);
-    return ({ extras }) => {
+    return ({ row }) => {
+      const extras = finishedExtras(outputs, row);
       const size = { height: itemAt(extras, 0), width: itemAt(extras, 1) };
-      return onPicture(runMask(extras.slice(3, 3 + itemAt(extras, 2)), size), picture);
+      return onPicture(runMask(new Int32Array(extras.subarray(3, 3 + itemAt(extras, 2))), size), picture);
     };
   },
   truthOf(object, picture) {
@@ -147,11 +151,7 @@ export const instances: Task<DetectorSettings, WithPart<Detection, RunMask>[]> =
       output: FINISHED.masks,
       takes: (entry) => typeof entry?.segmentation === 'object' && !Array.isArray(entry.segmentation ?? []),
       idOf: imageIdOf,
-      read: (entries, path) =>
-        finishedRows(
-          entries.map((entry) => readEntry(entry, path)),
-          path,
-        ),
+      read: (entries, path) => finishedRows(entries, path, readEntry),
     },
   },
   reads(outputs, sample, context, settings) {

@@ -9,11 +9,26 @@ const FINE = 5;
 
 export interface RunMask extends Size {
   /** Where each run starts, and then where it has ended, as `column * height + row`. */
-  edges: ArrayLike<number>;
+  edges: Int32Array;
   area: number;
 }
 
-export function runMask(edges: ArrayLike<number>, { width, height }: Size): RunMask {
+const SLAB = 1 << 16;
+let slab = new Int32Array(0);
+let used = 0;
+
+/** Zeros. A results file has millions of short lists, and a buffer for each would cost more than filling it does. */
+export function allocate(length: number): Int32Array {
+  if (used + length > slab.length) {
+    slab = new Int32Array(Math.max(length, SLAB));
+    used = 0;
+  }
+  used += length;
+  return slab.subarray(used - length, used);
+}
+
+export function runMask(places: Int32Array | readonly number[], { width, height }: Size): RunMask {
+  const edges = places instanceof Int32Array ? places : new Int32Array(places);
   let area = 0;
   for (let i = 1; i < edges.length; i += 2) area += edges[i]! - edges[i - 1]!;
   return { width, height, edges, area };
@@ -21,20 +36,25 @@ export function runMask(edges: ArrayLike<number>, { width, height }: Size): RunM
 
 /** The counts are the lengths of the runs, which start with the background. Undefined unless they fill the picture. */
 export function fromCounts(counts: ArrayLike<number>, size: Size): RunMask | undefined {
-  const edges: number[] = [];
+  const edges = allocate(counts.length);
+  let length = 0;
   let at = 0;
   for (let i = 0; i < counts.length; i++) {
     const count = counts[i]!;
     if (!(count >= 0)) return undefined;
-    if (i % 2 === 1 && count > 0) edges.push(at, at + count);
+    if (i % 2 === 1 && count > 0) {
+      edges[length++] = at;
+      edges[length++] = at + count;
+    }
     at += count;
   }
-  return at === size.width * size.height ? runMask(edges, size) : undefined;
+  return at === size.width * size.height ? runMask(edges.subarray(0, length), size) : undefined;
 }
 
 /** Each count is in groups of five bits, with a sixth for "more". From the fourth on, it is a difference from the last but one. */
-export function parseCounts(text: string): number[] {
-  const counts: number[] = [];
+export function parseCounts(text: string): Int32Array {
+  const counts = allocate(text.length);
+  let length = 0;
   for (let at = 0; at < text.length; ) {
     let count = 0;
     let shift = 0;
@@ -45,13 +65,14 @@ export function parseCounts(text: string): number[] {
       shift += 5;
     } while (group & 32);
     if (group & 16) count |= -1 << shift;
-    counts.push(counts.length > 2 ? count + counts[counts.length - 2]! : count);
+    counts[length] = length > 2 ? count + counts[length - 2]! : count;
+    length++;
   }
-  return counts;
+  return counts.subarray(0, length);
 }
 
 export function countsText({ edges, width, height }: RunMask): string {
-  const ends = edges[edges.length - 1] === width * height ? Array.from(edges) : [...Array.from(edges), width * height];
+  const ends = edges[edges.length - 1] === width * height ? [...edges] : [...edges, width * height];
   const counts = ends.map((end, i) => end - (ends[i - 1] ?? 0));
   let text = '';
   for (const [i, count] of counts.entries()) {

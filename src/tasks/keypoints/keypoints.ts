@@ -4,7 +4,7 @@ import { DataError, UsageError } from '../../errors.js';
 import { range } from '../../lists.js';
 import { areaOf, type Detection } from '../detection/boxes.js';
 import { detection } from '../detection/detection.js';
-import { areFinished, FINISHED } from '../detection/heads/finished.js';
+import { areFinished, FINISHED, finishedExtras } from '../detection/heads/finished.js';
 import { locate } from '../detection/locate.js';
 import { detectionMetrics } from '../detection/metrics.js';
 import { type PartRules, partScorer, type WithPart } from '../detection/parts.js';
@@ -71,7 +71,7 @@ function readEntry(entry: ResultEntry, path: string) {
       `${path}: the keypoints for image ${entry?.image_id} are not an x, a y and a score for each joint.`,
     );
   const bbox = entry?.bbox ?? jointBounds(jointsOf(values, values.length / 3));
-  return { entry: { ...entry, bbox }, extras: [Number(bbox === entry?.bbox), ...values] };
+  return { bbox, extras: [Number(bbox === entry?.bbox), ...values] };
 }
 
 /** Whether a table's rows have room for a box, the scores and the joints, as in YOLO's heads, or a grid has the joints alone. */
@@ -124,7 +124,8 @@ function rulesFor(start: Start<KeypointSettings>, count: number, isAlone: boolea
     finder(picture, outputs) {
       if (isAlone) return ({ extras }) => jointsOf(extras, count);
       if (areSaved(outputs))
-        return ({ extras: [hasBox, ...values] }) => {
+        return ({ row }) => {
+          const [hasBox, ...values] = finishedExtras(outputs, row);
           hasBoxes &&= hasBox === 1;
           return fromLabels(checked(values, 'a result'), picture);
         };
@@ -209,11 +210,7 @@ export const keypoints: Task<KeypointSettings, WithPart<Detection, Joint[]>[]> =
       output: FINISHED.keypoints,
       takes: (entry) => Array.isArray(entry?.keypoints),
       idOf: imageIdOf,
-      read: (entries, path) =>
-        finishedRows(
-          entries.map((entry) => readEntry(entry, path)),
-          path,
-        ),
+      read: (entries, path) => finishedRows(entries, path, readEntry),
     },
   },
   load: withDecoder,

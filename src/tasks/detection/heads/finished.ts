@@ -1,4 +1,6 @@
 // Detections that another program has already decoded, as in a COCO results file or LoadGen's log.
+import { itemAt } from '../../../lists.js';
+import type { NumberArray } from '../../../tensor/dtype.js';
 import type { Outputs } from '../../outputs.js';
 import type { Head } from './head.js';
 import { Rows } from './rows.js';
@@ -12,6 +14,13 @@ export const FINISHED = {
 } as const;
 
 export const areFinished = ([output]: Outputs): boolean => Object.values<string>(FINISHED).includes(output?.name ?? '');
+
+/** A row's extras, with any zeros that pad it. They may be thousands, so they are not copied into each detection. */
+export function finishedExtras(outputs: Outputs, row: number): NumberArray {
+  const { shape, values } = itemAt(outputs, 0);
+  const width = itemAt(shape, -1);
+  return values.subarray(row * width + 6, (row + 1) * width);
+}
 
 export const finished: Head = {
   name: 'finished',
@@ -28,9 +37,6 @@ export const finished: Head = {
         .map((row) => ({ box: rows.four(row), score: rows.at(row, 4), index: rows.at(row, 5), row }))
         .filter(({ score }) => rules.score === 0 || score >= rules.score),
       units: output.name === FINISHED.fractions ? 'fractions' : 'source',
-      detailsOf: (row) => ({
-        extras: Array.from(output.values.subarray(row * rows.width + 6, (row + 1) * rows.width)),
-      }),
     };
   },
 };
