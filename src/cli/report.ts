@@ -18,6 +18,8 @@ export const reportCommand = (program: Command): Command =>
       'classes',
       'task',
       'set',
+      'against',
+      'layers',
       'runtime',
       'device',
       'jobs',

@@ -5,6 +5,7 @@ import { feedsByName } from '../models/feeds.js';
 import { openEach, resultKindOf } from '../results/index.js';
 import { type Labelled, sampleOf } from '../results/labelled.js';
 import { Bindings } from '../results/runtime/bindings.js';
+import { CONSTANT_OUTPUT } from '../results/runtime/health.js';
 import { runModel } from '../results/runtime/runtime.js';
 import { PredictionsWriter, resultsWriter } from '../results/saving.js';
 import type { Backend } from '../runtimes/index.js';
@@ -130,6 +131,12 @@ export async function verifyDataset(labelled: Labelled<SampleTensors>, verifying
     const sides = spec.quantization ? { float: theirs, quantized: ours } : { float: ours, quantized: theirs };
     comparison = comparePrecisions(sides, otherPrecision.agreement);
   }
+  // The input is not to blame where the original works on it.
+  const isInputSound =
+    assessed.models?.[0]?.isReference === false && !baselines.some(({ source }) => source.faults?.().length);
+  const faults = [main, other]
+    .flatMap((run) => run?.faults?.() ?? [])
+    .map((fault) => (isInputSound && fault === main.health.constant ? CONSTANT_OUTPUT : fault));
   return {
     ...assessed,
     backend: session.backend,
@@ -139,7 +146,7 @@ export async function verifyDataset(labelled: Labelled<SampleTensors>, verifying
     deviceWork: binding.feed.deviceWork,
     comparison,
     examples: assessed.examples ?? [],
-    problems: said([...[main, other].flatMap((run) => run?.faults?.() ?? []), ...assessed.problems]),
+    problems: said([...faults, ...assessed.problems]),
     warnings: said([
       ...session.warnings,
       ...(binding.others?.warnings ?? []),

@@ -46,6 +46,8 @@ img { display: block; width: 100%; } .pictures > img { aspect-ratio: 1; object-f
 .x { grid-column: 2; display: flex; justify-content: space-between; }
 .plot { position: relative; border: solid #888; border-width: 0 0 1px 1px; } .plot img { height: 180px; }
 svg { display: block; width: 100%; background: #8881; } .bars { fill: var(--ink); } .clipped { fill: var(--bad); }
+.activation { color: var(--ink); } .weight { color: #e07b00; } .errors polyline { stroke: #888; stroke-width: 2; }
+.errors path { stroke: currentColor; stroke-width: 6; stroke-linecap: round; vector-effect: non-scaling-stroke; }
 polyline { fill: none; stroke: var(--ink); vector-effect: non-scaling-stroke; } .source polyline { stroke: #888; }`);
 
 export const pageOf = (title: string, body: Html): string =>

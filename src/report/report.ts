@@ -1,7 +1,8 @@
 import { basename, resolve } from 'node:path';
+import { verifyWithLayers } from '../diagnose/layers/layers.js';
+import { UsageError } from '../errors.js';
 import { type EvaluationOptions, readEvaluation } from '../evaluate/evaluation.js';
-import { verifyDataset } from '../evaluate/verify.js';
-import { itemAt } from '../lists.js';
+import { isSpread, itemAt } from '../lists.js';
 import { type ModelOptions, type RunningOptions, readGivenModel } from '../models/demand.js';
 import type { PlannedStep } from '../pipeline/plan/plan.js';
 import { type ProgressOptions, reporterOf } from '../progress.js';
@@ -14,6 +15,7 @@ import type { Judgement } from '../tasks/task.js';
 import { formatSpec } from '../tensor/tensor.js';
 import { counted, grouped } from '../wording.js';
 import { withSessions } from '../workers/inference/sessions.js';
+import { conversionOf } from './conversion.js';
 import { type Html, html, pageOf, tableOf } from './html.js';
 import { originalsOf } from './originals.js';
 import { classesOf, failuresOf, faultsOf, labelBalance, verdictOf } from './sections.js';
@@ -29,7 +31,9 @@ export interface ReportOptions
     RunningOptions,
     LabelledOptions,
     ProgressOptions,
-    Pick<EvaluationOptions, 'task' | 'set' | 'labelOffset'> {
+    Pick<EvaluationOptions, 'task' | 'set' | 'labelOffset' | 'against'> {
+  /** As in `verify`. */
+  layers?: boolean;
   /** Which of the dataset's outputs to show. */
   emit?: string;
   /** The HTML file. */
@@ -55,9 +59,6 @@ interface Exhibit {
   judgement?: Judgement;
 }
 
-/** Whether a position is among `most` that are spread evenly over `count`. */
-const isSpread = (position: number, count: number, most: number) => (position * most) % count < most;
-
 function overview({ samples, count }: Labelled) {
   const shown: Exhibit[] = [];
   const measured: SampleRecord[] = [];
@@ -75,6 +76,7 @@ function overview({ samples, count }: Labelled) {
 async function runModel(options: ReportOptions, labelled: Labelled) {
   const { limit = MOST.inferred, emit } = options;
   const onProgress = reporterOf(options, 'verify');
+  const onLayerProgress = reporterOf(options, 'layers');
   const { kind, count, data } = labelled;
   // Windows are joined to their neighbours, and arrivals are counted by recording, so recordings are run whole.
   const { scoring } = data.specOf(itemAt(data.record.outputs, 0)).pipeline;
@@ -96,7 +98,7 @@ async function runModel(options: ReportOptions, labelled: Labelled) {
   }
   const call = { evaluation: readEvaluation(options), model: readGivenModel(options), emit, reads: [] };
   const result = await withSessions(
-    (sessions) => verifyDataset(labelled, { ...call, sessions, only, onSample, onProgress }),
+    (sessions) => verifyWithLayers(labelled, { ...call, sessions, only, onSample, onProgress, onLayerProgress }),
     options.jobs,
   );
   return { result, worst };
@@ -114,10 +116,12 @@ const stageRows = (steps: readonly PlannedStep[]) =>
 /** Writes one self-contained page about a prepared dataset. */
 export async function report(folder: string, options: ReportOptions): Promise<ReportResult> {
   const { output: path, model, overwrite = false } = options;
+  if (!model && (options.against || options.layers))
+    throw new UsageError(`${options.layers ? '--layers' : '--against'} needs --model.`);
   const labelled = await openLabelled(folder, { ...options, limit: undefined });
   const { data, count, context } = labelled;
   const { record, manifest } = data;
-  const reads = [model, options.labels, options.classes, ...record.inputs];
+  const reads = [model, ...[options.against].flat(), options.labels, options.classes, ...record.inputs];
   const file = reserveFile(path, {
     flag: '--output',
     reads,
@@ -179,6 +183,7 @@ export async function report(folder: string, options: ReportOptions): Promise<Re
     html`${verdictOf(result)}
 <p>${model && `${basename(model)} ran ${grouped(result?.samples ?? 0)} of the`} ${counted(count, 'sample')} in ${record.map}. The output <b>${name}</b> is ${formatSpec(spec)}, made by the pipeline <b>${spec.pipeline.name}</b> for the target <b>${manifest.target}</b>.</p>
 ${faultsOf(faults)}
+${result && conversionOf(result)}
 ${worst.length > 0 && html`<h2>${labelled.kind ? 'The worst samples' : 'The first predictions'}</h2>${await figures(worst)}`}
 ${result && classesOf(result)}
 <h2>What the model sees</h2><p>Each source, if it is still there, and then its tensor turned back.</p>${await figures(shown)}

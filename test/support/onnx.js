@@ -28,12 +28,13 @@ const attribute = ([name, value]) => {
   return typeof value === 'number' ? { 1: name, 3: value, 20: 2 } : { 1: name, 5: value, 20: 4 };
 };
 
-/** Writes a model. Ports are `name: [dtype, shape]`, nodes `[operator, inputs, output, attributes]`, weights `name: [dtype, shape, values]`. */
-export function onnxFile({ inputs, outputs, nodes, weights = {}, properties = {} }) {
+/** Writes a model. Ports are `name: [dtype, shape]`, nodes `[operator, inputs, output, attributes, name]`, weights `name: [dtype, shape, values]`. */
+export function onnxFile({ inputs, outputs, nodes, weights = {}, properties = {}, opset = 13 }) {
   const graph = {
-    1: nodes.map(([operator, from, to, attributes = {}]) => ({
+    1: nodes.map(([operator, from, to, attributes = {}, name]) => ({
       1: from,
       2: to,
+      3: name,
       4: operator,
       5: Object.entries(attributes).map(attribute),
     })),
@@ -43,7 +44,7 @@ export function onnxFile({ inputs, outputs, nodes, weights = {}, properties = {}
     12: Object.entries(outputs).map(valueInfo),
   };
   const entries = Object.entries(properties).map(([key, value]) => ({ 1: key, 2: value }));
-  return file('model.onnx', encode({ 1: 8, 7: graph, 8: { 2: 13 }, 14: entries }));
+  return file('model.onnx', encode({ 1: 8, 7: graph, 8: { 2: opset }, 14: entries }));
 }
 
 /** A model that gives back its input as float32. */

@@ -1,9 +1,10 @@
 // Which recipe a run follows: the one that is named, the one that its dataset keeps, or a new choice.
 import type { KeptRecipe } from '../../choose/kept.js';
 import type { ChooseRequest, ChosenRecipe } from '../../choose/request.js';
-import { attemptSync, located } from '../../errors.js';
+import { attempt, attemptSync, located, unlessFailed } from '../../errors.js';
 import type { RecipeRequest } from '../../inputs/inputs.js';
 import { itemAt } from '../../lists.js';
+import type { GivenModel } from '../../models/demand.js';
 import { valueStepsOf } from '../../pipeline/plan/value-steps.js';
 import type { PipelineGiven } from '../../pipeline/recipe/load.js';
 import type { RecipeChanges } from '../../pipeline/recipe/recipe.js';
@@ -39,7 +40,7 @@ async function chosenRecipe({ destination, ...call }: RunCall, how: HowToChoose)
   const { output, overwrite } = destination;
   let choice = overwrite || output === undefined ? undefined : (keptChoice(output) as KeptRecipe | undefined);
   if (!choice || !stillHolds(choice, await groundsOf(choice))) {
-    const chosen = await (await import('../../choose/choose.js')).choose(request);
+    const chosen = await chooseOnEither(request, call.model);
     choice = { ...chosen, madeFor: output === undefined ? undefined : await groundsOf(chosen) };
   }
   return { request: requestOf(choice, call.changes), choice };
@@ -54,6 +55,17 @@ async function chosenForDevice(call: RunCall, how: HowToChoose): Promise<Settled
   const canLeave = !(values instanceof Error) && isFloat(demand.dtype ?? 'float32');
   const quantize = canLeave ? 'raw' : (call.changes.quantize ?? settled.request.quantize);
   return { ...settled, request: { ...settled.request, quantize } };
+}
+
+/** Where the float original settles nothing, the quantised model's scale may still tell the range of its input. */
+async function chooseOnEither(request: ChooseRequest, converted: GivenModel): Promise<ChosenRecipe> {
+  const { choose } = await import('../../choose/choose.js');
+  if (request.model === converted) return choose(request);
+  const onOriginal = await attempt(choose(request));
+  if (!(onOriginal instanceof Error) && onOriginal.evidence !== 'assumed') return onOriginal;
+  const chosen = (await unlessFailed(choose({ ...request, model: converted }))) ?? onOriginal;
+  if (chosen instanceof Error) throw chosen;
+  return chosen;
 }
 
 export async function settleRecipe(

@@ -11,7 +11,7 @@ import { expose, type FedModel, inGroups, probed, valuesIn, withEdited } from '.
 
 /** These only move or choose values, so they add no error where their output keeps their input's scale. */
 const MOVING = /^(Reshape|Transpose|Squeeze|Unsqueeze|Flatten|MaxPool|Slice|Split|Gather|GatherElements|Pad|TopK)$/;
-const AVERAGING = /^(Resize|AveragePool)$/;
+const AVERAGING = /^(Resize|Upsample|AveragePool)$/;
 
 export interface LayerError {
   /** Its name in the float model. */

@@ -4,6 +4,8 @@ import { type MatchedTensor, type ModelPair, producersIn } from './matching.js';
 
 /** The first operator set whose quantising operators take a scale for each channel. */
 const PER_CHANNEL_OPSET = 13;
+/** The first that has all the operators with which ONNX Runtime computes in integers. */
+const FUSING_OPSET = 11;
 
 /** ONNX Runtime's own forms of the two operators do not depend on the model's operator set. */
 export function linearNode(editor: OnnxEditor, opset: number, node: OnnxNode): OnnxNode {
@@ -40,7 +42,9 @@ export class Graft {
   /** The nodes that make `output`: what is left of the float tensor `input` after quantising. */
   quantizing({ kind, quantizer }: MatchedTensor, input: string, output: string): OnnxNode[] {
     const nodes: OnnxNode[] = [];
-    const parameters = quantizer.parameters.map((name) => this.#import(name, nodes));
+    const imported = quantizer.parameters.map((name) => this.#import(name, nodes));
+    const parameters = quantizer.isProduct ? [this.editor.newName(`${output}_scale`)] : imported;
+    if (quantizer.isProduct) nodes.push(onnxNode('Mul', imported, parameters));
     const add = (operator: string, from: string, to: string, rest: OnnxNode['rest']) => {
       const node = { ...onnxNode(operator, [from, ...parameters], [to]), name: this.editor.newName(operator), rest };
       nodes.push(linearNode(this.editor, this.#quantized.opset, node));
@@ -48,7 +52,10 @@ export class Graft {
     const isActivation = kind === 'activation';
     const integers = isActivation ? this.editor.newName(`${output}_integers`) : this.#import(quantizer.stored, nodes);
     if (isActivation) add('QuantizeLinear', input, integers, quantizer.quantize);
-    add('DequantizeLinear', integers, output, quantizer.dequantize);
+    // ONNX Runtime would fuse these into operators that an old model cannot hold. A Sum of one term keeps them apart.
+    const real = this.editor.opset < FUSING_OPSET ? this.editor.newName(`${output}_real`) : output;
+    add('DequantizeLinear', integers, real, quantizer.dequantize);
+    if (real !== output) nodes.push({ ...onnxNode('Sum', [real], [output]), name: real });
     return nodes;
   }
 }

@@ -10,6 +10,9 @@ const IDLE = ['Identity', 'Dropout'];
 const FOLDING = ['BatchNormalization', 'Mul', 'Add'];
 const SUFFIX = /_(quant|quantized|QuantizeLinear_Input|DequantizeLinear_Output)$/;
 
+/** A quantiser first brings an old model to a newer operator set. */
+const modernName = ({ operator }: { operator: string }) => (operator === 'Upsample' ? 'Resize' : operator);
+
 export interface MatchedTensor {
   /** Its name in the float model. */
   tensor: string;
@@ -61,7 +64,7 @@ export function matchModels(float: OnnxEditor, quantized: OnnxEditor): ModelPair
   const twins = new Map<OnnxNode, PlainNode>();
 
   function twinOf(node: PlainNode): OnnxNode | undefined {
-    const isFree = (other: OnnxNode) => other.operator === node.operator && !twins.has(other);
+    const isFree = (other: OnnxNode) => modernName(other) === modernName(node) && !twins.has(other);
     const known = node.inputs.flatMap((input) => counterparts.get(input) ?? []).filter((input) => !isConstant(input));
     const fed = floatConsumers(known[0] ?? '').filter(
       (other) => known.length > 0 && isFree(other) && known.every((input) => other.inputs.includes(input)),

@@ -1,5 +1,5 @@
 // A quantised ONNX graph as plain operators and the scales of their tensors, whether it is in QDQ or in QOperator form.
-import { range } from '../../lists.js';
+import { itemAt, range } from '../../lists.js';
 import { integerAttribute, type OnnxEditor, type OnnxNode, onnxNode } from '../../models/onnx/editor.js';
 
 /** How one tensor is quantised. The names are those of the quantised model. */
@@ -8,6 +8,8 @@ export interface Quantizer {
   stored: string;
   /** The scale, and the zero point if there is one. */
   parameters: string[];
+  /** An integer operator's bias has no scale of its own: it has the product of `parameters`, which are two scales. */
+  isProduct?: boolean;
   /** The attributes of the two operators. */
   quantize: OnnxNode['rest'];
   dequantize: OnnxNode['rest'];
@@ -39,6 +41,19 @@ function layoutOf({ operator, inputs }: OnnxNode): { quantized: number[]; output
 const weightAxisOf = (node: OnnxNode) =>
   node.operator === 'QLinearConv' || integerAttribute(node, 'transB') === 1 ? 0 : -1;
 
+const BIAS_AT: Record<string, number> = { QLinearConv: 8, QGemm: 6 };
+
+function biasQuantizer(stored: string, { inputs }: OnnxNode): Quantizer {
+  const { rest } = onnxNode('DequantizeLinear', [], [], { axis: -1 });
+  return {
+    stored,
+    parameters: [itemAt(inputs, 1), itemAt(inputs, 4)],
+    isProduct: true,
+    quantize: rest,
+    dequantize: rest,
+  };
+}
+
 export function readQuantizedGraph(editor: OnnxEditor): QuantizedGraph {
   const graph: QuantizedGraph = { nodes: [], quantizers: new Map(), origins: new Map(), hasIntegerOperators: false };
   const originOf = (name: string) => graph.origins.get(name) ?? name;
@@ -65,7 +80,9 @@ export function readQuantizedGraph(editor: OnnxEditor): QuantizedGraph {
       for (const at of quantized) note(inputs[at] ?? '', inputs.slice(at + 1, at + 3), at === 3 ? rest : []);
       note(output, inputs.slice(outputScale, outputScale + 2), []);
       const operands = [...(plain === 'Where' ? [0] : []), ...quantized].map((at) => originOf(inputs[at] ?? ''));
-      graph.nodes.push({ operator: plain, inputs: operands, outputs, original: node });
+      const bias = inputs[BIAS_AT[operator] ?? -1];
+      if (bias) graph.quantizers.set(bias, biasQuantizer(bias, node));
+      graph.nodes.push({ operator: plain, inputs: bias ? [...operands, bias] : operands, outputs, original: node });
       graph.hasIntegerOperators = true;
     } else {
       graph.nodes.push({ operator, inputs: inputs.map(originOf), outputs, original: node });

@@ -81,7 +81,8 @@ async function rankByHarm({ pair, errors, float, onStep }: RemedyRequest): Promi
 export async function findRemedy(request: RemedyRequest): Promise<RemedyFound | undefined> {
   const { pair, float, lossOf, allowed } = request;
   const exclusions = new Exclusions(pair);
-  const nodesFor = (tensors: readonly string[]) => new Set(tensors.flatMap((tensor) => exclusions.nodesFor(tensor)));
+  const nodesFor = (tensors: readonly string[]) =>
+    new Set(tensors.flatMap((tensor) => exclusions.nodesFreeing(tensor)));
   const using = <T>(nodes: ReadonlySet<OnnxNode>, work: (session: Session) => Promise<T>) =>
     withEdited(float.model, exclusions.modelWithout(nodes), work);
   const tried = new Map<string, { nodes: number; loss: number }>();

@@ -1,7 +1,7 @@
 // What --layers found, in words, for the terminal and the report.
 import { metricFigure, metricTitle } from '../../tasks/metric-text.js';
-import { counted, percent, some, type TitledTable } from '../../wording.js';
-import type { LayeredResult } from './layers.js';
+import { counted, figure, percent, some, type TitledTable } from '../../wording.js';
+import type { LayeredResult, Remedy } from './layers.js';
 import type { ErrorCause } from './noise.js';
 
 const CAUSES: Record<ErrorCause, string> = {
@@ -13,6 +13,9 @@ const CAUSES: Record<ErrorCause, string> = {
 
 /** A tensor whose median channel is this many decibels worse than the whole is listed although the whole looks sound. */
 const HIDDEN = { gap: 20, most: 3 };
+
+/** A cheaper remedy is shown where it leaves at most this share of the loss of the one before. */
+const WORTH_SHOWING = 0.7;
 
 export function layersText({ layers, examined }: LayeredResult, most: number): TitledTable | undefined {
   if (!layers || !examined) return undefined;
@@ -56,14 +59,31 @@ export function float16Text({ float16, examined }: LayeredResult, most: number):
   };
 }
 
+/** The cheaper remedies that the search met, which won back at least half of the loss. */
+function fewerNodes({ tried, nodes }: Remedy, result: LayeredResult): string[] {
+  let least = (tried[0]?.loss ?? 0) / 2;
+  const steps: string[] = [];
+  for (const trial of tried) {
+    if (trial.nodes >= nodes || trial.loss > least) continue;
+    steps.push(`${figure(Number(trial.loss.toPrecision(2)))} with ${counted(trial.nodes, 'node')}`);
+    least = trial.loss * WORTH_SHOWING;
+  }
+  const title = metricTitle(result.headline ?? '');
+  return steps.length > 0
+    ? [`Fewer lose more ${title}: ${steps.join(', ')}. --max loss sets how much may be lost.`]
+    : [];
+}
+
 /** `code` is the argument for ONNX Runtime's quantiser. */
-export function remedyText({ remedy, noRemedy, headline = '' }: LayeredResult): { sentences: string[]; code?: string } {
+export function remedyText(result: LayeredResult): { sentences: string[]; code?: string } {
+  const { remedy, noRemedy, headline = '' } = result;
   if (!remedy) return { sentences: noRemedy ? [noRemedy] : [] };
   const { nodes, nodesToExclude, tensors, metrics } = remedy;
   const score = `${metricTitle(headline)} ${metricFigure(headline, metrics[headline] ?? 0)}`;
   return {
     sentences: [
       `With ${counted(nodes, 'node')} returned to float, a copy of the model scores ${score}. The harm comes from ${some(tensors)}.`,
+      ...fewerNodes(remedy, result),
       nodesToExclude
         ? "Quantise again with the same calibration, and add these to any that ONNX Runtime's quantiser already excludes:"
         : 'To exclude nodes from quantising, first give each node of the float model a name of its own.',

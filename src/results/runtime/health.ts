@@ -3,6 +3,8 @@ import { bytesOf, hasNonFinite, isFloat } from '../../tensor/dtype.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { counted, some } from '../../wording.js';
 
+export const CONSTANT_OUTPUT = "the model's output is constant: the same for every sample.";
+
 /** Watches a model's outputs for the signs that it was fed wrongly. */
 export class Health {
   readonly #notFinite: string[] = [];
@@ -34,6 +36,6 @@ export class Health {
 
   get constant(): string | undefined {
     if (!this.#inputsVary || this.#outputsVary || this.notFinite) return undefined;
-    return "the model's output is constant: the same for every sample. The input may saturate it: check the scale and normalisation.";
+    return `${CONSTANT_OUTPUT} The input may saturate it: check the scale and normalisation.`;
   }
 }
