@@ -1,7 +1,9 @@
 // A call's sources with their truths. They are listed and labelled once, however many recipes are planned for them.
+
 import { attempt, DataError, TensorprepError, UsageError } from '../errors.js';
 import { spoolHead } from '../formats/spool.js';
 import { type LabelSpec, OWN_ANNOTATIONS, parseLabels } from '../labels/spec.js';
+import { kindWantedBy } from '../labels/wanted.js';
 import { itemAt } from '../lists.js';
 import { type Demand, type GivenModel, readGivenModel } from '../models/demand.js';
 import { withSource } from '../pipeline/execute/with-source.js';
@@ -142,6 +144,8 @@ export class Inputs {
   }
 
   async #read({ pipeline, ...changes }: RecipeRequest, model: GivenModel) {
+    // A table of transcripts looks like one of classes, so the model's own word counts.
+    if (kindWantedBy(model.model?.task) === 'text') this.options.task ??= model.model?.task;
     const key = JSON.stringify([pipeline, changes.processor]);
     const loaded = await remembered(this.#pipelines, key, () => loadPipeline(pipeline, changes.processor));
     const labels = await remembered(this.#labels, key, () => labelsFor(loaded, this.options));

@@ -2,7 +2,7 @@
 import type { Decision } from '../decisions.js';
 import { DataError } from '../errors.js';
 import { validationNumber } from '../labels/imagenet.js';
-import { kindOfTruth } from '../labels/wanted.js';
+import { kindOfTruth, taskWanting } from '../labels/wanted.js';
 import { some } from '../wording.js';
 import { parseFinishedName } from './finished.js';
 import { tasks } from './index.js';
@@ -98,9 +98,11 @@ function chooseTask(
     throw new DataError(
       `the labels are ${kindOfTruth(truth).words}, and ${gives}, which leaves the task open. Give ${possible.join(' or ')}.`,
     );
-  const wanted = tasks.find(({ truths }) => truths[0] === truth.kind);
+  const wanted = tasks.find(({ name }) => name === taskWanting(truth.kind));
+  const stated = tasks.find((each) => each.name === options.model?.task && reads(each));
   throw new DataError([
     `the labels are ${kindOfTruth(truth).words}, which need ${wanted?.needs}, and ${gives}.`,
+    stated ? `The model is for ${stated.name}. If the labels are too, give --task ${stated.name}.` : '',
     'With --labels none, the outputs can still be saved and compared.',
   ]);
 }

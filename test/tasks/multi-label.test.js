@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { score } from '#dist/index.js';
 import { listLabels } from '#dist/labels/labels.js';
 import { range } from '#dist/lists.js';
 import { dataError } from '#test/cli.js';
@@ -62,4 +63,11 @@ test('one row that is not one-hot may be a slip, so --task must say', () => {
   const text = 'file,cat,dog\na.jpg,1,0\nb.jpg,1,1\nc.jpg,0,1\n';
   assert.throws(() => labelsIn(text), dataError(/--task multi-label/));
   assert.equal(labelsIn(text, { task: 'multi-label' }).kind, 'tags');
+});
+
+test('saved predictions with several classes in each row score as they did', async () => {
+  const pairs = [0.75, 0.875].map((top, i) => [plain(tags([1, i, 1]), `s${i}`), output([3], [top, 0.625, 0.75])]);
+  const { saved, metrics } = await scored(pairs);
+  const labels = file('tags.csv', 'file,a,b,c\ns0,1,0,1\ns1,1,1,1\n');
+  assert.deepEqual((await score(file('found.csv', saved), { labels })).metrics, metrics);
 });

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { planInputs } from '#dist/inputs/inputs.js';
 import { readClassNames } from '#dist/labels/class-list.js';
 import { readLabels } from '#dist/labels/read.js';
 import { range } from '#dist/lists.js';
@@ -112,4 +113,12 @@ test('a vocab.json beside the model is its alphabet, if it fits an output', () =
   const { task, classes } = beside({ b: 2, '<pad>': 0, a: 1 });
   assert.deepEqual([task, classes], ['text', ['<pad>', 'a', 'b']]);
   assert.equal(beside({ a: 0, b: 1, c: 2, d: 3 }).classes, undefined);
+});
+
+test('a model that states its alphabet makes a plain table one of transcripts', async () => {
+  const port = ['float32', [1, 3, 8, 8]];
+  const graph = { inputs: { x: port }, outputs: { y: ['float32', [1, 64, 3]] }, nodes: [['Identity', ['x'], 'y']] };
+  const home = folder({ 'm.onnx': readFileSync(onnxFile(graph)), 'vocab.json': '{"<pad>": 0, "a": 1, "b": 2}' });
+  const call = { model: join(home, 'm.onnx'), input: folder({ 'a.jpg': '' }), labels: file('a.tsv', 'a.jpg\tab') };
+  assert.deepEqual((await planInputs('image', call)).sources[0].truth, { kind: 'text', text: 'ab' });
 });

@@ -150,7 +150,7 @@ export const multiLabel: Task<z.output<typeof settings>, boolean[]> = {
         sink?.write(csvRow('name', 'classes', ...indices.map((index) => `prediction${index}`)));
         for (const { name, scores } of sink ? rows : [])
           sink?.write(
-            csvRow(name, givenNames(scores).join('; '), ...Array.from(scores, (s) => short(probabilityOf(s)))),
+            csvRow(name, givenNames(scores).join(' + '), ...Array.from(scores, (s) => short(probabilityOf(s)))),
           );
         if (!first.truth) {
           const examples = rows.slice(0, 5).map(({ name, scores }) => [name, some(givenNames(scores), 5)]);
