@@ -59,7 +59,7 @@ function wordsOf(flags) {
   });
 }
 
-/** Prints the case's rows. */
+/** Prints the case's rows, and returns how it did against its first peer. */
 export async function compare(benchCase, scratch, { pythons, pictures, data, models, scale, runs, seconds, jobs }) {
   const { name, pipeline = [], places, command, tolerance } = benchCase;
   const [input, output, kept] = [benchCase.input.name, 'output', 'reference'].map((each) => join(scratch, each));
@@ -101,4 +101,5 @@ export async function compare(benchCase, scratch, { pythons, pictures, data, mod
     row(...ours, peer.label, cost(peer.runs), ratioTo(peer).toFixed(2), peer.verdict);
   }
   remove(output, kept);
+  return { ...peers[0], ratio: ratioTo(peers[0]) };
 }

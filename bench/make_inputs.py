@@ -35,12 +35,13 @@ def days(folder, count):
 
 
 def rows(folder, count):
-    """A table of eight features and a target, and the linear model that the targets are scattered around."""
+    """Eight features and a target, as a table and as arrays, and a linear model of them."""
     from onnx import TensorProto, helper, numpy_helper, save
 
     features, weights = random.normal(size=(int(count), 8)), random.normal(size=(8, 1))
     table = np.hstack([features, features @ weights + random.normal(size=(len(features), 1))])
     np.savetxt(folder / "rows.csv", table, "%.4f", ",", header="a,b,c,d,e,f,g,h,target", comments="")
+    np.savez(folder / "rows.npz", x=features.astype(np.float32), y=table[:, -1].astype(np.float32))
     graph = helper.make_graph(
         [helper.make_node("MatMul", ["x", "weights"], ["y"])],
         "regressor",

@@ -16,7 +16,7 @@ const classified = (count) => ({
 });
 
 /** Links to COCO's pictures, with their boxes and masks. */
-export const located = (count) => ({
+const located = (count) => ({
   name: `located-${count}`,
   make(folder, { data, scale }) {
     repeat(join(data, 'masks'), count * scale, join(folder, 'masks'));
@@ -54,6 +54,17 @@ const classifiers = [
 
 const coco = { input: located(2000), tolerance: 0.001 };
 
+const regressor = (format, flags) => ({
+  name: `regressor-${format}`,
+  pipeline: 'array',
+  input: generated('rows', 1e6),
+  places: (input) => ({ input: join(input, `rows.${format}`), model: join(input, 'model.onnx'), output: undefined }),
+  flags,
+  figures: metric('r2'),
+  tolerance: 1e-6,
+  peers: onnx('numpy'),
+});
+
 export const cases = [
   ...classifiers.map((each) => ({ ...each, input: classified(5000) })),
   {
@@ -82,15 +93,7 @@ export const cases = [
     tolerance: 0,
     peers: onnx('ObsPy'),
   },
-  {
-    name: 'regressor',
-    pipeline: 'array',
-    input: generated('rows', 1e6),
-    places: (input) => ({ input: join(input, 'rows.csv'), model: join(input, 'model.onnx'), output: undefined }),
-    flags: { labels: 'column:target' },
-    figures: metric('r2'),
-    tolerance: 1e-6,
-    peers: onnx('numpy'),
-  },
-  ...classifiers.map((each) => ({ ...each, name: `${each.name}-200`, input: classified(200) })),
+  regressor('npz', { key: 'x', labels: 'key:y' }),
+  regressor('csv', { labels: 'column:target' }),
+  ...classifiers.map((each) => ({ ...each, name: `${each.name}-200`, table: 'short', input: classified(200) })),
 ].map((each) => ({ ...each, flags: { ...each.flags, verify: true, json: true } }));

@@ -21,7 +21,7 @@ else:
 if case == "phasenet-picks":
     import obspy
     from scipy.signal import find_peaks
-elif case != "regressor":
+elif not case.startswith("regressor"):
     import cv2
 
     cv2.setNumThreads(1)
@@ -155,12 +155,17 @@ def picks():
 def r_squared():
     """One process and large batches, since all the rows fit in memory."""
     load()
-    rows = np.loadtxt(f"{inputs}/rows.csv", delimiter=",", skiprows=1)
-    features, targets = rows[:, :-1].astype(np.float32), rows[:, -1]
-    found = np.concatenate([run(batch)[:, 0] for batch in np.array_split(features, len(rows) // 4096 + 1)])
+    if case == "regressor-csv":
+        rows = np.loadtxt(f"{inputs}/rows.csv", delimiter=",", skiprows=1)
+        features, targets = rows[:, :-1].astype(np.float32), rows[:, -1]
+    else:
+        arrays = np.load(f"{inputs}/rows.npz")
+        features, targets = arrays["x"], arrays["y"].astype(np.float64)
+    found = np.concatenate([run(batch)[:, 0] for batch in np.array_split(features, len(features) // 4096 + 1)])
     return 1 - np.sum((found - targets) ** 2) / np.sum((targets - targets.mean()) ** 2)
 
 
 if __name__ == "__main__":
-    job = {"yolox": mean_ap, "deeplab": mean_iou, "phasenet-picks": picks, "regressor": r_squared}.get(case, top1)
+    jobs = {"yolox": mean_ap, "deeplab": mean_iou, "phasenet": picks, "regressor": r_squared}
+    job = jobs.get(case.split("-")[0], top1)
     print(json.dumps([float(job())]))

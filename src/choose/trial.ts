@@ -16,6 +16,7 @@ import { type Outputs, realOutputs } from '../tasks/outputs.js';
 import { type Score, Scoring } from '../tasks/scoring.js';
 import { readSettings } from '../tasks/settings.js';
 import type { Sample, ShownReading } from '../tasks/task.js';
+import { release } from '../tensor/release.js';
 import { realValues } from '../tensor/tensor.js';
 import type { Runner } from './race.js';
 import type { ChooseRequest, Standing } from './request.js';
@@ -125,7 +126,11 @@ export class Trial implements Runner {
     if (judgement.isLeftOut) return;
     this.samples++;
     const merit = judgement.error === undefined ? judgement.quality : -judgement.error;
-    if (merit !== undefined) return void this.#merits.push(merit);
+    if (merit !== undefined) {
+      this.#merits.push(merit);
+      if (this.samples > 1 && this.#scoring.keepsNoTensors) release(outputs.map(({ values }) => ({ data: values })));
+      return;
+    }
     this.#group ??= this.#scoring.afresh();
     await this.#group.add(sample, outputs);
     if (this.samples % GROUP > 0) return;

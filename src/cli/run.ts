@@ -5,7 +5,7 @@ import { untilInterrupted } from './interruption.js';
 import { addOptions, example, RUN_OPTIONS } from './options.js';
 import { progressBar } from './progress.js';
 import { type Printing, printFailure, printProblems, printResult, printWarnings } from './terminal.js';
-import { VERIFY_OPTIONS, verifyLines } from './verify.js';
+import { VERIFY_OPTIONS } from './verify.js';
 
 /** Runs `prepare` with a progress bar. Undefined where the run ended early and has said why. */
 export async function prepareInTerminal(
@@ -42,7 +42,9 @@ export async function summaryLines(
 ): Promise<(string | false | undefined)[]> {
   const { planLines, runLines, unsavedLines } = await import('./run-summary.js');
   const recipe = result.recipe ? (await import('./recipe-summary.js')).recipeLines(result.recipe) : [];
-  const verification = result.verification ? verifyLines(result.verification) : [];
+  const verification = result.verification
+    ? (await import('./verify-summary.js')).verifyLines(result.verification)
+    : [];
   if (!('map' in result)) return [...recipe, ...unsavedLines(result), ...verification];
   return [...recipe, ...(dryRun ? planLines(result) : runLines(result)), ...verification];
 }

@@ -1,10 +1,9 @@
 import type { Command } from 'commander';
 import type { ScoreOptions } from '../index.js';
 import { counted } from '../wording.js';
-import { modelLines } from './conversion.js';
 import { addOptions, example, withOneOutput } from './options.js';
 import { type Printing, printProblems, printResult, printWarnings } from './terminal.js';
-import { disagreementLines, SCORING_OPTIONS } from './verify.js';
+import { SCORING_OPTIONS } from './verify.js';
 
 export const scoreCommand = (program: Command): Command =>
   addOptions(
@@ -34,6 +33,8 @@ export const scoreCommand = (program: Command): Command =>
       const result = await score(path, withOneOutput(options));
       const { samples, missing, assumptions } = result;
       printWarnings(result.warnings);
+      const { modelLines } = await import('./conversion.js');
+      const { disagreementLines } = await import('./verify-summary.js');
       printResult(options, result, () => [
         ...assumptions,
         `Scored ${counted(samples, 'sample')}${missing > 0 ? `, with ${counted(missing, 'result')} missing` : ''}.`,

@@ -1,12 +1,9 @@
 import type { Command } from 'commander';
-import type { Comparison } from '../evaluate/agreement.js';
 import type { VerifyOptions, VerifyResult } from '../index.js';
-import { counted, percent } from '../wording.js';
-import { layerLines, modelLines } from './conversion.js';
 import { untilInterrupted } from './interruption.js';
 import { addOptions, example, type OptionName, withOneOutput } from './options.js';
 import { progressBar } from './progress.js';
-import { type Printing, printProblems, printResult, printWarnings, table } from './terminal.js';
+import { type Printing, printProblems, printResult, printWarnings } from './terminal.js';
 
 /** The options of scoring that `verify` and `score` share. */
 export const SCORING_OPTIONS: OptionName[] = ['labelOffset', 'min', 'max', 'minTop1', 'against', 'savePredictions'];
@@ -32,56 +29,6 @@ async function verifyInTerminal(folder: string, options: VerifyOptions & Printin
     : work());
   printWarnings(result?.warnings ?? []);
   return result;
-}
-
-const MOST_COMPARED = 6;
-const DISAGREEMENTS_SHOWN = 20;
-
-/** Two sets of metrics side by side. */
-function sideBySide(titles: [string, string], ours: Record<string, number>, theirs: Record<string, number>): string[] {
-  const rows = Object.entries(ours).flatMap(([name, value]) => {
-    const other = theirs[name];
-    if (other === undefined) return [];
-    return [[name, value.toFixed(4), other.toFixed(4), `${value >= other ? '+' : ''}${(value - other).toFixed(4)}`]];
-  });
-  return rows.length > 0 ? table([['', ...titles, 'difference'], ...rows.slice(0, MOST_COMPARED)]) : [];
-}
-
-function comparisonLines(comparison: Comparison): string[] {
-  const { float, quantized, agreement, floatTop1, quantizedTop1 } = comparison;
-  if (floatTop1 === undefined || quantizedTop1 === undefined) {
-    const metrics = sideBySide([quantized, float], comparison.quantizedMetrics, comparison.floatMetrics);
-    return [`${quantized} agrees with ${float} on ${percent(agreement)} of the decisions.`, ...metrics];
-  }
-  const kept = floatTop1 ? `, so ${percent(quantizedTop1 / floatTop1)} is kept` : '';
-  return [
-    `${quantized} agrees with ${float} on ${percent(agreement)} of the samples.`,
-    `Top-1 is ${percent(floatTop1)} from ${float} and ${percent(quantizedTop1)} from ${quantized}: ${((floatTop1 - quantizedTop1) * 100).toFixed(2)} points lost${kept}.`,
-  ];
-}
-
-export function disagreementLines({ disagreements }: Pick<VerifyResult, 'disagreements'>): string[] {
-  if (!disagreements) return [];
-  const rest = disagreements.length > DISAGREEMENTS_SHOWN ? '; --json lists all' : '';
-  const shown = disagreements.slice(0, DISAGREEMENTS_SHOWN);
-  return [
-    `Device and host disagree on ${counted(disagreements.length, 'sample')}${rest}.`,
-    ...table(shown.map(({ name, device, host }) => [name, `device: ${device}`, `host: ${host}`])),
-  ];
-}
-
-export function verifyLines(result: VerifyResult): (string | false)[] {
-  const { samples, output, backend, device = 'cpu', deviceWork, summary, comparison } = result;
-  const place = device === 'cpu' ? '' : ` on ${device}`;
-  const prepared = deviceWork.length > 0 ? `, after ${deviceWork.join(' and ')} on the host` : '';
-  return [
-    `Ran ${counted(samples, 'sample')} of ${output} with ${backend}${place}${prepared}.`,
-    ...summary,
-    ...(comparison ? comparisonLines(comparison) : []),
-    ...modelLines(result),
-    ...disagreementLines(result),
-    ...layerLines(result),
-  ];
 }
 
 export const verifyCommand = (program: Command): Command =>
@@ -123,6 +70,7 @@ export const verifyCommand = (program: Command): Command =>
     .action(async (folder: string, options: Omit<VerifyOptions, 'emit'> & Printing) => {
       const result = await verifyInTerminal(folder, withOneOutput(options));
       if (!result) return;
+      const { verifyLines } = await import('./verify-summary.js');
       printResult(options, result, () => verifyLines(result));
       printProblems(result.problems);
     });

@@ -27,6 +27,8 @@ export interface MeaningHints extends Ordering {
 
 /** Values to predict may all differ, and need not be held. */
 const MAX_CLASSES = 200_000;
+/** So many different fractions are no classes, and further ones need not be turned into text. */
+const MANY_FRACTIONS = 2000;
 const MOST_NAMED_AMOUNTS = 20;
 /** Where no more than this share of the rows are not one-hot, they may be slips and not tags. */
 const SLIPS = 0.02;
@@ -55,7 +57,12 @@ function countLabels(labels: Iterable<WrittenLabel>) {
       found.binary += Number(label.every((value) => value === 0 || value === 1));
       continue;
     }
-    if (typeof label === 'number' && found.counts.size === MAX_CLASSES && label % 1) {
+    if (
+      typeof label === 'number' &&
+      label % 1 &&
+      found.fractions > MANY_FRACTIONS &&
+      found.counts.size > MANY_FRACTIONS
+    ) {
       found.fractions++;
       continue;
     }

@@ -56,7 +56,7 @@ export interface SentUnit extends Pick<Remarks, 'warnings'> {
   indices: number[];
   /** The count that sets the width of an index in a name. Absent where the sample has its source's name. */
   numberedAmong?: number;
-  labels: (WrittenLabel | undefined)[];
+  labels: (WrittenLabel | undefined)[] | Float64Array;
   tensors: SentTensors[];
 }
 

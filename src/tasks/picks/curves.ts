@@ -25,8 +25,8 @@ export function curvesOf(outputs: Outputs, sample: Sample): Curves | undefined {
     const [a = 1, b = 1, further] = longAxes(output.shape);
     const { values } = output;
     if (further || Math.min(a, b) === 1 || Math.min(a, b) > MOST_CLASSES) continue;
-    if (b === length) return { classes: a, length, at: (index, time) => valueAt(values, index * length + time) };
-    if (a === length) return { classes: b, length, at: (index, time) => valueAt(values, time * b + index) };
+    if (b === length) return { classes: a, length, at: (index, time) => values[index * length + time] ?? Number.NaN };
+    if (a === length) return { classes: b, length, at: (index, time) => values[time * b + index] ?? Number.NaN };
   }
   const separate = real.filter(({ values }) => values.length === length).map(({ values }) => values);
   if (separate.length > 0)

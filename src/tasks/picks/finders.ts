@@ -17,23 +17,23 @@ export interface Finder {
 /** SciPy's find_peaks with `height` and `distance`. A flat top is picked at its middle, and an end is no peak. */
 export function peakFinder(height: number, distance: number): Finder {
   const peaks: Peak[] = [];
-  let last = Number.NaN;
+  // A variable that a closure keeps would allocate each new fraction, and a property does not.
+  const last = { probability: Number.NaN, position: 0 };
   /** Where the values last rose, unless they have fallen since. */
   let rise: number | undefined;
-  let lastPosition = 0;
   return {
     push(position, probability) {
-      if (probability > last) rise = position;
-      else if (probability !== last) {
-        if (rise !== undefined && probability < last && last >= height)
-          peaks.push({ position: rise + Math.floor((lastPosition - rise) / 2), probability: last });
+      if (probability > last.probability) rise = position;
+      else if (probability !== last.probability) {
+        if (rise !== undefined && probability < last.probability && last.probability >= height)
+          peaks.push({ position: rise + Math.floor((last.position - rise) / 2), probability: last.probability });
         rise = undefined;
       }
-      last = probability;
-      lastPosition = position;
+      last.probability = probability;
+      last.position = position;
     },
     cut() {
-      last = Number.NaN;
+      last.probability = Number.NaN;
       rise = undefined;
     },
     finish() {

@@ -1,4 +1,3 @@
-import { valueAt } from '../outputs.js';
 import type { Finder, Peak } from './finders.js';
 
 /** Averages the overlapping windows of one phase of one recording, and passes on what no later window can change. */
@@ -12,10 +11,10 @@ export class Joiner {
   constructor(private readonly finder: Finder) {}
 
   #release(count: number): void {
-    for (let i = 0; i < count; i++)
-      this.finder.push(this.#start + i, valueAt(this.#sums, i) / valueAt(this.#counts, i));
-    for (const list of [this.#sums, this.#counts])
-      list.copyWithin(0, count, this.#held).fill(0, this.#held - count, this.#held);
+    const sums = this.#sums;
+    const counts = this.#counts;
+    for (let i = 0; i < count; i++) this.finder.push(this.#start + i, (sums[i] as number) / (counts[i] as number));
+    for (const list of [sums, counts]) list.copyWithin(0, count, this.#held).fill(0, this.#held - count, this.#held);
     this.#held -= count;
   }
 
@@ -34,8 +33,8 @@ export class Joiner {
       this.#counts = counts;
     }
     for (let time = 0; time < length; time++) {
-      this.#sums[time] = valueAt(this.#sums, time) + at(time);
-      this.#counts[time] = valueAt(this.#counts, time) + 1;
+      this.#sums[time] = (this.#sums[time] as number) + at(time);
+      this.#counts[time] = (this.#counts[time] as number) + 1;
     }
     this.#held = Math.max(this.#held, length);
   }

@@ -69,7 +69,9 @@ export class UnitSender implements UnitMaker {
     return () => () => {
       const numberedAmong = samples.numbered ? (source.stackSize ?? samples.count) : undefined;
       const tensors = [...gathered].map(([output, each]) => each.end(notes, this.varying.includes(output)));
-      const sent: SentUnit = { stamp, indices, numberedAmong, labels, tensors, warnings: notes.warnings };
+      // The main thread keeps every label, and its collector would visit each number of a plain list.
+      const packed = labels.every((label) => typeof label === 'number') ? Float64Array.from(labels) : labels;
+      const sent: SentUnit = { stamp, indices, numberedAmong, labels: packed, tensors, warnings: notes.warnings };
       return { written: indices.length, sent };
     };
   }
