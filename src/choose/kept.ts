@@ -71,6 +71,7 @@ function readSamplesChecksum(request: ChooseRequest, { sources, labelling }: Pla
     task,
     set,
     labelOffset,
+    inputs.options.labelColumn,
     changes.key,
     changes.inputAxes,
     ...(changes.inputShape ?? []),

@@ -262,6 +262,7 @@ test('a wrong call is refused before anything is written', async () => {
     [{ verify: true }, /--verify needs --model/],
     [{ model, minTop1: 0.5 }, /--min-top1 needs --verify/],
     [{ model, verify: true, min: ['top1'] }, /--min/],
+    [{ model, verify: true, min: ['top1=0.7'] }, /--min needs labels/],
     [{ set: ['detection.bogus=1'] }, /detection has no setting "bogus"/],
     [{ model, verify: true, set: ['detection.iou=45'] }, /detection.iou=45/],
     [{ model, verify: true, shard: { index: 0, count: 2 } }, /after "tensorprep merge"/],

@@ -35,7 +35,7 @@ test('run with a model sizes, checks and infers; verify exits with 1 below its t
 
 test('a wrong call exits with 2, and bad data with 1', () => {
   const output = newPath();
-  fails(2, /required option '--output/, 'run', 'mlperf-resnet50', { input });
+  fails(2, /give --output for the tensors, or --verify/, 'run', 'mlperf-resnet50', { input });
   fails(2, /Did you mean --limit/, 'run', 'mlperf-resnet50', { input, output, limt: 1 });
   fails(2, /whole number/, 'run', 'mlperf-resnet50', { input, output, limit: 'x' });
   fails(2, /Did you mean "mlperf"/, 'run', 'mlperf-resnet50', { input, output, target: 'mlprf' });

@@ -107,7 +107,10 @@ export async function readSettingsApart(pipeline: PipelineGiven | undefined, opt
   const { set = [], ...changes } = readChanges(options);
   const strangers = set.filter(({ output, owner }) => !builtInStages.has(output ?? owner));
   if (pipeline && !options.verify && strangers.length === 0)
-    return { changes: { ...changes, set }, evaluation: { set: [], goals: [], against: [] } };
+    return {
+      changes: { ...changes, set },
+      evaluation: { labelOffset: options.labelOffset, set: [], goals: [], against: [] },
+    };
   const [{ isTaskSetting }, { readEvaluation }] = await Promise.all([
     import('../../tasks/settings.js'),
     import('../../evaluate/evaluation.js'),

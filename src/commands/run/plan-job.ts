@@ -47,6 +47,11 @@ export async function planInputs(call: RunCall, request: RecipeRequest) {
   call.destination.threads.signal?.throwIfAborted();
   const planned = await call.inputs.plan(request, call.model);
   const { plan, demand, labelling } = planned;
+  const { goals, against } = call.evaluation;
+  if (goals.length > 0) {
+    const { checkGoals } = await import('../../evaluate/goals.js');
+    checkGoals(goals, { labelled: Boolean(labelling.origin), compares: Boolean(against?.length) });
+  }
   if (demand.model && (call.model.feed?.length || call.model.carried?.length)) {
     const { checkStackFeeds, otherInputsOf } = await import('../../results/runtime/other-inputs.js');
     const fed = plan.outputs.map(({ name }) => name);
