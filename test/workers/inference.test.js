@@ -38,7 +38,7 @@ async function poolOf(context, format = 'onnx') {
     for (let asked = 0; asked === counts.own; asked += 8) await Promise.all(runMany(8));
     counts.own = 0;
   }
-  return { model, counts, runMany, warm };
+  return { pool, model, counts, runMany, warm };
 }
 
 for (const [format, needs] of [['onnx'], ['tflite'], ['openvino', needsOpenVino()]]) {
@@ -74,6 +74,12 @@ test('a thread that crashes fails its runs with a plain error', async (context) 
   while (lost.mock.callCount() === 0)
     reasons.push(...(await Promise.allSettled(runMany(8))).flatMap(({ reason }) => reason ?? []));
   assert.match(reasons[0].message, /^a thread that ran \S+model\.onnx crashed \(exit code 1\)\.\n.*--jobs 1/);
+});
+
+test('a pool that is closed takes no further run', async (context) => {
+  const { pool } = await poolOf(context, 'tflite');
+  await pool.close();
+  await assert.rejects(pool.run(inputsOf(1)), /closed/);
 });
 
 test('threads that cannot load the model leave the work to the main one', async (context) => {

@@ -28,11 +28,14 @@ function labelledTensors(data: UnsavedTensors): Labelled<SampleTensors> {
 }
 
 /** Saved results are matched with all the samples at once, and scored by their facts, which only converting gives. */
-async function withFacts(labelled: Labelled<SampleTensors>, { model, emit }: LayerVerifying) {
+async function withFacts(labelled: Labelled<SampleTensors>, { model, emit, onProgress }: LayerVerifying) {
   const { data } = labelled;
   const records: SampleRecord[] = [];
   const { output } = new Bindings(data, model, emit).main();
-  for await (const { sample } of data.stream(labelled.samples(), [output])) records.push(sample);
+  for await (const { sample } of data.stream(labelled.samples(), [output])) {
+    records.push(sample);
+    onProgress?.(records.length, labelled.count);
+  }
   return { ...labelled, count: records.length, samples: () => records.values() };
 }
 

@@ -34,6 +34,7 @@ export class SessionPool implements Session {
   readonly #waiting: PendingRun[] = [];
   #threads?: SessionThread[];
   #turn?: Promise<void>;
+  #isClosed = false;
   readonly #own = { milliseconds: 0, quickest: Number.POSITIVE_INFINITY };
 
   constructor(
@@ -54,6 +55,8 @@ export class SessionPool implements Session {
   }
 
   run(inputs: RunInputs): Promise<RunOutputs> {
+    // After a failure, the search's other recipes may still ask. They must not start threads that nobody would end.
+    if (this.#isClosed) return Promise.reject(new Error('the session is closed'));
     return new Promise((resolve, reject) => {
       this.#waiting.push({ inputs, resolve, reject });
       this.#wake();
@@ -105,6 +108,7 @@ export class SessionPool implements Session {
   }
 
   async close(): Promise<void> {
+    this.#isClosed = true;
     this.#waiting.length = 0;
     await this.#turn;
     await Promise.all(this.#threads?.map((thread) => thread.close()) ?? []);
