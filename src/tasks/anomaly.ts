@@ -14,7 +14,7 @@ import type { FinishedTable, Sample, Task, TaskOutcome } from './task.js';
 /** Two models agree on an error where they are within this share of its size. */
 const AGREEMENT = 0.05;
 /** An output of fewer values is more likely a score for each class. */
-const LEAST_VALUES = 3;
+const LEAST_VALUES = 4;
 const NORMAL_NAME = /^(normal|good|ok|healthy|benign|inlier)$/i;
 
 /** One sample, or all of one source's. */

@@ -92,7 +92,7 @@ test('outputs that no task reads are named, saved and compared', async () => {
 });
 
 test('labels for outputs that no task reads are an error, which --labels none avoids', async () => {
-  const dataset = await datasetOf([2, 2, 2, 2], cubes, { labels: file('y.txt', '0.npy 0\n1.npy 1\n') });
+  const dataset = await datasetOf([2, 2, 2, 2], cubes, { labels: file('y.txt', '0.npy 0\n1.npy 2\n') });
   const model = echoModel('float32', [1, 2, 2, 2, 2]);
   await assert.rejects(verify(dataset, { model }), dataError(/gives y \[2,2,2,2\].*--labels none/s));
   assert.equal((await verify(dataset, { model, labels: 'none' })).task, null);

@@ -50,7 +50,10 @@ export async function planInputs(call: RunCall, request: RecipeRequest) {
   const { goals, against } = call.evaluation;
   if (goals.length > 0) {
     const { checkGoals } = await import('../../evaluate/goals.js');
-    checkGoals(goals, { labelled: Boolean(labelling.origin), compares: Boolean(against?.length) });
+    checkGoals(goals, {
+      labelled: Boolean(labelling.origin),
+      compares: Boolean(against?.length) || plan.outputs.length > 1,
+    });
   }
   if (demand.model && (call.model.feed?.length || call.model.carried?.length)) {
     const { checkStackFeeds, otherInputsOf } = await import('../../results/runtime/other-inputs.js');
