@@ -63,6 +63,8 @@ const tieLines = (shown: ShownReading | undefined): string[] =>
       ]
     : [];
 
+const WITHOUT_LABELS = 'With --labels none, the outputs can still be saved and compared.';
+
 function chooseTask(
   sample: Sample,
   outputs: Outputs,
@@ -95,15 +97,16 @@ function chooseTask(
   if (task || !truth || (truth.kind === 'class' && validationNumber(sample.name))) return task;
   const possible = readers.filter(({ truths }) => truths[0] === truth.kind).map(({ name }) => `--task ${name}`);
   if (possible.length > 0)
-    throw new DataError(
+    throw new DataError([
       `the labels are ${kindOfTruth(truth).words}, and ${gives}, which leaves the task open. Give ${possible.join(' or ')}.`,
-    );
+      WITHOUT_LABELS,
+    ]);
   const wanted = tasks.find(({ name }) => name === taskWanting(truth.kind));
   const stated = tasks.find((each) => each.name === options.model?.task && reads(each));
   throw new DataError([
     `the labels are ${kindOfTruth(truth).words}, which need ${wanted?.needs}, and ${gives}.`,
     stated ? `The model is for ${stated.name}. If the labels are too, give --task ${stated.name}.` : '',
-    'With --labels none, the outputs can still be saved and compared.',
+    WITHOUT_LABELS,
   ]);
 }
 

@@ -19,11 +19,14 @@ export const detectionMetrics: Task['metrics'] = [
   ...bySize('ar', 'recall'),
 ];
 
-export function metricLines(metrics: ReturnType<CocoEvaluation<never>['finish']>['metrics']): string[] {
+export function metricLines(
+  metrics: ReturnType<CocoEvaluation<never>['finish']>['metrics'],
+  overlap = 'IoU',
+): string[] {
   const cells = (...values: number[]) => values.map((value) => (value < 0 ? '-' : value.toFixed(4)));
   const { map, map50, map75, mapSmall, mapMedium, mapLarge, ar100, arSmall, arMedium, arLarge } = metrics;
   return columns([
-    ['', 'all', 'small', 'medium', 'large', 'IoU 0.5', 'IoU 0.75'],
+    ['', 'all', 'small', 'medium', 'large', `${overlap} 0.5`, `${overlap} 0.75`],
     ['mAP', ...cells(map, mapSmall, mapMedium, mapLarge, map50, map75)],
     ['recall', ...cells(ar100, arSmall, arMedium, arLarge)],
   ]);

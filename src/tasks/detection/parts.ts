@@ -29,6 +29,8 @@ export interface PartRules<Part> {
   finder(picture: DetectedPicture, outputs: Outputs): (detection: Detection) => Part;
   /** The object with its part, and with the area that ranks it by size. */
   truthOf(object: TrueBox, picture: DetectedPicture): WithPart<TrueBox, Part>;
+  /** What `overlap` is called, where it is not IoU. */
+  overlapName?: string;
   overlap(found: Part, actual: WithPart<TrueBox, Part>): number;
   areaOf(found: Part): number;
   /** The keys that COCO's results have for it, on the picture as the labels have it. */
@@ -158,7 +160,7 @@ export function partScorer<Part>(
         atChance,
         summary: [
           ...outcome.summary.slice(0, 1),
-          ...metricLines(all),
+          ...metricLines(all, rules.overlapName),
           ...(ofBoxes ? [`  The boxes alone have mAP ${map.toFixed(4)}.`] : []),
         ],
         warnings: said([

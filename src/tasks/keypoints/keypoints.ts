@@ -121,6 +121,7 @@ function rulesFor(start: Start<KeypointSettings>, count: number, isAlone: boolea
   }
   return {
     most: 20,
+    overlapName: 'OKS',
     finder(picture, outputs) {
       if (isAlone) return ({ extras }) => jointsOf(extras, count);
       if (areSaved(outputs))
