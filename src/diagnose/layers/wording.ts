@@ -27,12 +27,11 @@ export function layersText({ layers, examined }: LayeredResult, most: number): T
   const which = shown.length < layers.length ? `The noisiest ${shown.length} of` : 'The';
   return {
     title: `${which} ${counted(layers.length, 'quantised tensor')}, as signal to noise in dB on ${counted(examined.samples, 'sample')}:`,
-    heads: ['own', 'median channel', 'accumulated', 'tensor', 'of', 'likely cause'],
+    heads: ['own', 'median channel', 'accumulated', 'likely cause', 'tensor'],
     rows: shown.map(({ own, channel, accumulated, tensor, node, operator, kind, cause }) => [
       ...[own, channel, accumulated].map((ratio) => ratio.toFixed(1)),
-      tensor,
-      kind === 'weight' ? `weights of ${node || operator}` : operator,
       CAUSES[cause],
+      kind === 'weight' ? `${tensor}, weights of ${node || operator}` : tensor,
     ]),
   };
 }
@@ -70,7 +69,7 @@ function fewerNodes({ tried, nodes }: Remedy, result: LayeredResult): string[] {
   }
   const title = metricTitle(result.headline ?? '');
   return steps.length > 0
-    ? [`Fewer lose more ${title}: ${steps.join(', ')}. --max loss sets how much may be lost.`]
+    ? [`With fewer, the loss in ${title} is ${steps.join(', ')}. --max loss sets how much may be lost.`]
     : [];
 }
 
