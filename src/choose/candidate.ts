@@ -1,7 +1,7 @@
 // Recipes as data. A question lists the answers that could be right, and one answer to each question makes a recipe.
 import type { RecipeRequest } from '../inputs/inputs.js';
 import type { RecipeChanges } from '../pipeline/recipe/recipe.js';
-import { type SettingValues, settingsFrom } from '../pipeline/recipe/set.js';
+import { type GivenSettings, parseSettings, type SettingValues, settingsFrom } from '../pipeline/recipe/set.js';
 
 /** One answer to a question. */
 export interface Choice {
@@ -50,12 +50,12 @@ export function combine(choices: readonly Choice[]): Candidate {
 
 /** The user's own changes come last, and so win. */
 export const requestFor = (
-  { pipeline, set = {}, processor, quantize }: Candidate,
+  { pipeline, set, processor, quantize }: Omit<Candidate, 'description' | 'set'> & { set?: GivenSettings },
   own: RecipeChanges,
 ): RecipeRequest => ({
   ...own,
   pipeline,
-  set: [...settingsFrom(set), ...(own.set ?? [])],
+  set: [...parseSettings(set), ...(own.set ?? [])],
   processor: own.processor ?? processor,
   quantize: own.quantize ?? quantize,
 });

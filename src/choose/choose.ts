@@ -39,11 +39,6 @@ async function workOut(request: ChooseRequest): Promise<ChosenRecipe> {
   return (await settle(request, recordings)).recipe;
 }
 
-const withWarning = (recipe: ChosenRecipe, warning: string): ChosenRecipe => ({
-  ...recipe,
-  warnings: [warning, ...(recipe.warnings ?? [])],
-});
-
 export async function choose(request: ChooseRequest): Promise<ChosenRecipe> {
   const { changes, model: given } = request;
   const stated = statedRecipe(request);
@@ -55,17 +50,21 @@ export async function choose(request: ChooseRequest): Promise<ChosenRecipe> {
 
   // Only a config that happened to lie beside the model may be set aside. One that the user gave is meant.
   const beside = changes.processor ? undefined : stated.questions[0]?.choices[0]?.processor;
+  if (!beside) return (await settle(request, stated)).recipe;
   // A config for pictures cannot read arrays. Their own questions take its values into account.
-  const isForPixels = beside && (await unlessFailed(evidenceOfProcessor(beside, demandOf(given))));
+  const isForPixels = await unlessFailed(evidenceOfProcessor(beside, demandOf(given)));
   if (isForPixels && (await request.inputs.mainKind()) === 'array') return workOut(request);
 
+  const withoutConfig = (recipe: ChosenRecipe, why: string): ChosenRecipe => ({
+    ...recipe,
+    warnings: [`${basename(beside)} beside the model was not used: ${why}`, ...(recipe.warnings ?? [])],
+  });
   const settled = await attempt(settle(request, stated));
-  const failed = settled instanceof TensorprepError;
-  const other = beside && (failed || settled.atChance) ? await attempt(workOut(request)) : undefined;
-  if (beside && other && !(other instanceof TensorprepError) && (failed || other.winner)) {
-    const why = failed ? settled.message : 'with it, the model is at chance.';
-    return withWarning(other, `${basename(beside)} beside the model was not used: ${why}`);
+  if (settled instanceof TensorprepError) {
+    const other = await unlessFailed(workOut(request));
+    if (!other) throw settled;
+    return withoutConfig(other, settled.message);
   }
-  if (failed) throw settled;
-  return settled.recipe;
+  const other = settled.atChance ? await unlessFailed(workOut(request)) : undefined;
+  return other?.winner ? withoutConfig(other, 'with it, the model is at chance.') : settled.recipe;
 }

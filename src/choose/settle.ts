@@ -41,7 +41,11 @@ export interface Questions {
 }
 
 /** A question with what the user's changes leave of it. */
-type Asked = Question & { isOpen: boolean; isUsers: boolean };
+interface Asked extends Question {
+  isOpen: boolean;
+  /** Only one choice is left and nothing states it, so there is no decision to report. */
+  isMoot: boolean;
+}
 
 const nameOf = ({ description }: Choice) => description || 'no change';
 
@@ -62,7 +66,7 @@ async function withUsersChanges(search: Search, questions: readonly Question[], 
     const planned = await search.plan(question.choices.map((choice) => usual.choices.with(i, choice)));
     const choices = planned.map((each) => itemAt(each.choices, i));
     const isOpen = choices.length > 1 && !question.statedBy && !question.margin;
-    asked.push({ ...question, choices, isOpen, isUsers: choices.length === 1 && !question.statedBy });
+    asked.push({ ...question, choices, isOpen, isMoot: choices.length === 1 && !question.statedBy });
   }
   return asked;
 }
@@ -110,8 +114,8 @@ async function obstacleAfter(found: Found, asked: readonly Asked[]): Promise<Obs
 }
 
 function decisionOf(question: Asked, choice: Choice, otherwise: Pick<Decision, 'evidence' | 'source'>): Decision[] {
-  const { subject, statedBy, choices, isUsers } = question;
-  if (isUsers) return [];
+  const { subject, statedBy, choices, isMoot } = question;
+  if (isMoot) return [];
   const grounds = statedBy && choice === choices[0] ? ({ evidence: 'stated', source: statedBy } as const) : otherwise;
   return [{ subject, choice: nameOf(choice), ...grounds }];
 }
@@ -171,7 +175,7 @@ function unshownRecipe({ choices }: Planned, asked: readonly Asked[], assumedBec
     isConvention(question) ? [] : decisionOf(question, itemAt(choices, i), ASSUMED),
   );
   const notes = asked
-    .filter((question) => isConvention(question) && !question.isUsers)
+    .filter((question) => isConvention(question) && !question.isMoot)
     .map(({ subject }) => `The model states no ${subject}, so it is the usual one.`);
   if (!assumedBecause) return { ...recipe, evidence: 'metadata', reason: statedReason(asked), decisions, notes };
   const warning = `the recipe is assumed, because ${assumedBecause}: ${recipe.description}. If the model wants another, it loses accuracy with no error.`;

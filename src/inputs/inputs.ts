@@ -17,7 +17,7 @@ import {
   readChanges,
   readRecipe,
 } from '../pipeline/recipe/recipe.js';
-import { type Chosen, chooseSources, type SampleOptions, taken } from '../sources/choose.js';
+import { type ChosenSources, chooseSources, type SampleOptions, taken } from '../sources/choose.js';
 import { findSources, type SourceSearch } from '../sources/find.js';
 import type { Source } from '../sources/source.js';
 import { isReader, type Probe, type Reader } from '../stages/read/reader.js';
@@ -34,13 +34,13 @@ export interface RecipeRequest extends RecipeChanges {
 }
 
 /** The sources that a recipe reads, and its plan for them. */
-export interface PlannedInputs extends Omit<Chosen, 'whole'> {
+export interface PlannedInputs extends Omit<ChosenSources, 'whole'> {
   plan: Plan;
   demand: Demand;
 }
 
 /** The sources that a recipe reads, and what its reader makes of the first. */
-export interface Probed extends Omit<Chosen, 'whole'> {
+export interface Probed extends Omit<ChosenSources, 'whole'> {
   recipe: Recipe;
   options: Record<string, unknown>;
   spec: TensorSpec;
@@ -78,7 +78,11 @@ async function labelsFor({ chains }: Pipeline, options: InputOptions): Promise<L
   return own ? undefined : { kind: 'inside', place: `column:${labelColumn}` };
 }
 
-async function findLabelled(recipe: Recipe, options: InputOptions, labels: LabelSpec | undefined): Promise<Chosen> {
+async function findLabelled(
+  recipe: Recipe,
+  options: InputOptions,
+  labels: LabelSpec | undefined,
+): Promise<ChosenSources> {
   const search = searchOf(recipe);
   const chosen = await chooseSources(options, {
     ...search,
@@ -116,8 +120,8 @@ export class Inputs {
   readonly madeAt = Date.now();
   readonly #pipelines = new Map<string, Promise<Pipeline>>();
   readonly #labels = new Map<string, Promise<LabelSpec | undefined>>();
-  readonly #all = new Map<string, Promise<Chosen>>();
-  readonly #taken = new Map<string, Promise<Chosen>>();
+  readonly #all = new Map<string, Promise<ChosenSources>>();
+  readonly #taken = new Map<string, Promise<ChosenSources>>();
   readonly #probes = new Map<string, Promise<Probe<unknown>>>();
 
   constructor({
@@ -155,14 +159,14 @@ export class Inputs {
   }
 
   /** Leaves --limit and --sample aside, unless only the samples that they take have labels. */
-  async #findAll(recipe: Recipe, labels: LabelSpec | undefined): Promise<Chosen> {
+  async #findAll(recipe: Recipe, labels: LabelSpec | undefined): Promise<ChosenSources> {
     const options = { ...this.options, limit: undefined, sample: undefined };
     const all = remembered(this.#all, keyOf(recipe), () => findLabelled(recipe, options, labels));
     const isPartial = this.options.limit || this.options.sample;
     return isPartial && (await attempt(all)) instanceof TensorprepError ? this.#findTaken(recipe, labels) : all;
   }
 
-  #findTaken(recipe: Recipe, labels: LabelSpec | undefined): Promise<Chosen> {
+  #findTaken(recipe: Recipe, labels: LabelSpec | undefined): Promise<ChosenSources> {
     return remembered(this.#taken, keyOf(recipe), async () => {
       const all = await this.#all.get(keyOf(recipe))?.catch(() => undefined);
       if (!all) return findLabelled(recipe, this.options, labels);
@@ -170,7 +174,7 @@ export class Inputs {
     });
   }
 
-  #probe(recipe: Recipe, { sources }: Chosen): Promise<Probe<unknown>> {
+  #probe(recipe: Recipe, { sources }: ChosenSources): Promise<Probe<unknown>> {
     const key = JSON.stringify([keyOf(recipe), recipe.readerOptions, sources[0]?.name]);
     return remembered(this.#probes, key, () => probeFirst(recipe, sources, this.options.maxFailed ?? 0));
   }

@@ -32,7 +32,7 @@ export interface Choosing extends Omit<SourceSearch, 'labels'> {
   stacks?: boolean;
 }
 
-export interface Chosen extends LabelledSources<Source> {
+export interface ChosenSources extends LabelledSources<Source> {
   /** The names of files that are no sources. */
   strays: string[];
   /** The input is one source, to which --limit and --sample have not been applied. */
@@ -95,7 +95,7 @@ export function taken<Item extends Pick<Source, 'name' | 'truth'>>(
 }
 
 /** Finds the sources that the options ask for, in order and with their truths. */
-export async function chooseSources(options: SampleOptions, choosing: Choosing): Promise<Chosen> {
+export async function chooseSources(options: SampleOptions, choosing: Choosing): Promise<ChosenSources> {
   const { select, limit, sample, classes, labelColumn, task } = options;
   const { group, cut, stacks = false, labels: given = parseLabels(options.labels, choosing) } = choosing;
   const inputs = [options.input].flat();

@@ -1,7 +1,7 @@
 import { DataError } from '../errors.js';
 import { formatMapLine } from '../formats/val-map.js';
 import { classOf } from '../labels/truth.js';
-import type { Chosen, SampleOptions } from './choose.js';
+import type { ChosenSources, SampleOptions } from './choose.js';
 
 export interface MapOptions extends SampleOptions {
   /** The file to write. */
@@ -20,7 +20,7 @@ export interface MapResult {
 }
 
 /** The text of a val_map for these sources, and what to say about it. */
-export function mapOf({ sources, strays, labelling }: Chosen): { text: string; result: MapResult } {
+export function mapOf({ sources, strays, labelling }: ChosenSources): { text: string; result: MapResult } {
   const unfit = sources.find(({ name }, i) => /[\t\r\n]/.test(name) || name === sources[i - 1]?.name);
   if (unfit)
     throw new DataError(

@@ -69,8 +69,8 @@ export async function pictureQuestions(request: ChooseRequest): Promise<Question
   const preprocessing = demand.input?.preprocessing;
   const usualGeometry = (preprocessing && statedGeometry(preprocessing)) ?? geometriesFor(demand, undefined)[0];
   const isLetterboxed = usualGeometry?.set?.fit?.mode === 'letterbox';
-  const isUsers = isSetByUser(changes, 'fit.mode', 'fit.size');
-  const uncropped = isUsers
+  const isFitSetByUser = isSetByUser(changes, 'fit.mode', 'fit.size');
+  const uncropped = isFitSetByUser
     ? undefined
     : uncroppedGeometry(demand, kindWantedBy(inputs.options.task ?? model.model?.task));
   const free = uncropped ? undefined : freeSize(demand, request, isLetterboxed);
@@ -84,7 +84,7 @@ export async function pictureQuestions(request: ChooseRequest): Promise<Question
 
   const evidence = stated ?? evidenceOfScale(itemAt(planned.plan.outputs, 0).spec);
   const values = valuesQuestion(all, evidence, takesCrops(demand, planned.labelling.kind));
-  const byLabels = isUsers ? undefined : uncroppedGeometry(demand, planned.labelling.kind);
+  const byLabels = isFitSetByUser ? undefined : uncroppedGeometry(demand, planned.labelling.kind);
   const geometry = uncropped ?? byLabels ?? (await geometryQuestion(demand, planned, request));
   const isUsualResampler = !geometry.statedBy && !isSetByUser(changes, 'fit.method');
   return {

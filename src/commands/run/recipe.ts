@@ -1,4 +1,5 @@
 // Which recipe a run follows: the one that is named, the one that its dataset keeps, or a new choice.
+import { requestFor } from '../../choose/candidate.js';
 import type { KeptRecipe } from '../../choose/kept.js';
 import type { ChooseRequest, ChosenRecipe } from '../../choose/request.js';
 import { attempt, attemptSync, located, unlessFailed } from '../../errors.js';
@@ -7,8 +8,6 @@ import { itemAt } from '../../lists.js';
 import type { GivenModel } from '../../models/demand.js';
 import { valueStepsOf } from '../../pipeline/plan/value-steps.js';
 import type { PipelineGiven } from '../../pipeline/recipe/load.js';
-import type { RecipeChanges } from '../../pipeline/recipe/recipe.js';
-import { parseSettings } from '../../pipeline/recipe/set.js';
 import { keptChoice } from '../../store/state/claims.js';
 import { targetNamed } from '../../targets/index.js';
 import { isFloat } from '../../tensor/dtype.js';
@@ -20,22 +19,14 @@ export interface SettledRecipe {
   choice?: KeptRecipe;
 }
 
-/** The user's own changes come last, and so win. */
-export const requestOf = ({ name, set, processor, quantize }: ChosenRecipe, own: RecipeChanges): RecipeRequest => ({
-  ...own,
-  pipeline: name,
-  set: [...parseSettings(set), ...(own.set ?? [])],
-  processor: own.processor ?? processor,
-  quantize: own.quantize ?? quantize,
-});
-
 type HowToChoose = Omit<ChooseRequest, keyof RunCall>;
 
 async function chosenRecipe({ destination, ...call }: RunCall, how: HowToChoose): Promise<SettledRecipe> {
   const { readGrounds, stillHolds } = await import('../../choose/kept.js');
   const { originalAmong } = await import('../../evaluate/original.js');
   const request = { ...call, ...how, model: originalAmong(call.model, call.evaluation.against) };
-  const groundsOf = (recipe: ChosenRecipe) => readGrounds(request, requestOf(recipe, call.changes), destination.subset);
+  const withChanges = (recipe: ChosenRecipe) => requestFor({ ...recipe, pipeline: recipe.name }, call.changes);
+  const groundsOf = (recipe: ChosenRecipe) => readGrounds(request, withChanges(recipe), destination.subset);
 
   const { output, overwrite } = destination;
   let choice = overwrite || output === undefined ? undefined : (keptChoice(output) as KeptRecipe | undefined);
@@ -43,7 +34,7 @@ async function chosenRecipe({ destination, ...call }: RunCall, how: HowToChoose)
     const chosen = await chooseOnEither(request, call.model);
     choice = { ...chosen, madeFor: output === undefined ? undefined : await groundsOf(chosen) };
   }
-  return { request: requestOf(choice, call.changes), choice };
+  return { request: withChanges(choice), choice };
 }
 
 /** The search finds what the model really wants. The files then hold the raw pixels, and the device does the rest. */

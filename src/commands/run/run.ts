@@ -114,19 +114,19 @@ export const runCall = (
 ): Promise<PrepareResult | UnsavedResult> => withSessions((sessions) => run(pipeline, options, sessions), options.jobs);
 
 type VerifiedOptions = PrepareOptions & { verify: true; dryRun?: false };
-type Chosen = Required<Pick<PrepareResult, 'recipe'>>;
+type WithRecipe = Required<Pick<PrepareResult, 'recipe'>>;
 type Verified = { verification: ByTask<LayeredResult> };
 
 /** Prepares a dataset with a built-in pipeline, a pipeline file or its content. Given none, it chooses one. */
-export function prepare(options: VerifiedOptions): Promise<PrepareResult & Chosen & Verified>;
-export function prepare(options: PrepareOptions): Promise<PrepareResult & Chosen>;
+export function prepare(options: VerifiedOptions): Promise<PrepareResult & WithRecipe & Verified>;
+export function prepare(options: PrepareOptions): Promise<PrepareResult & WithRecipe>;
 export function prepare(
   pipeline: PipelineGiven | undefined,
   options: VerifiedOptions,
 ): Promise<PrepareResult & Verified>;
 export function prepare(pipeline: PipelineGiven | undefined, options: PrepareOptions): Promise<PrepareResult>;
 /** With `verify` and no `output`, it scores the model and writes no tensor. */
-export function prepare(options: UnsavedOptions): Promise<UnsavedResult & Chosen & Verified>;
+export function prepare(options: UnsavedOptions): Promise<UnsavedResult & WithRecipe & Verified>;
 export function prepare(
   pipeline: PipelineGiven | undefined,
   options: UnsavedOptions,
