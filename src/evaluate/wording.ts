@@ -7,7 +7,7 @@ import type { ModelRow } from './models.js';
 const MOST_PARTS = 4;
 
 /** A loss of a share is in percentage points. */
-export const lossFigure = (loss: number, { headline = '', task }: Pick<Assessed, 'headline' | 'task'>): string =>
+const lossFigure = (loss: number, { headline = '', task }: Pick<Assessed, 'headline' | 'task'>): string =>
   metricNamed(headline, task ?? undefined)?.format === 'share'
     ? (100 * loss).toFixed(2)
     : formatted(undefined, loss, 0);

@@ -1,3 +1,4 @@
+import { DataError } from '../errors.js';
 import type { Port } from '../models/model.js';
 import { dequantizeOutputs } from '../runtimes/dequantize.js';
 import type { Batch } from '../runtimes/runtime.js';
@@ -30,6 +31,9 @@ export function realOutputs(raw: RawOutputs, ports: readonly Port[] = []): Outpu
 
 export const describeOutputs = (outputs: Outputs): string =>
   outputs.map(({ name, shape }) => `${name} ${formatShape(shape)}`.trim()).join(', ');
+
+export const unlikeFirstError = (sample: string, outputs: Outputs): DataError =>
+  new DataError(`the result for ${sample} is ${describeOutputs(outputs)}, unlike the first.`);
 
 /** Reads an element that must exist. A missing one is NaN, so that it cannot pass for a value. */
 export const valueAt = (values: ArrayLike<number>, index: number): number => values[index] ?? Number.NaN;

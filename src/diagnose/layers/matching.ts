@@ -43,7 +43,7 @@ export function consumersIn<Node extends { inputs: string[] }>(nodes: readonly N
 export const producersIn = (nodes: readonly OnnxNode[]): Map<string, OnnxNode> =>
   new Map(nodes.flatMap((node) => node.outputs.map((output) => [output, node])));
 
-export const realInputs = ({ inputs, weights }: OnnxEditor): string[] =>
+const realInputs = ({ inputs, weights }: OnnxEditor): string[] =>
   inputs.map(({ name }) => name).filter((input) => !weights.some(({ name }) => name === input));
 
 export function matchModels(float: OnnxEditor, quantized: OnnxEditor): ModelPair {

@@ -10,7 +10,7 @@ import { toNumbers } from '../../tensor/dtype.js';
 import { elementCount } from '../../tensor/tensor.js';
 
 /** The inner tensors that one run brings out have about this many values. A larger model is read in several passes. */
-export const VALUES_AT_ONCE = 24e6;
+const VALUES_AT_ONCE = 24e6;
 
 /** A model with the inputs of the samples on which its layers are measured. */
 export interface FedModel {

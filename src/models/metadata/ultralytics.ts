@@ -11,7 +11,7 @@ const IMAGENET = { mean: [123.675, 116.28, 103.53], std: [58.395, 57.12, 57.375]
 const MASK_WEIGHTS = 32;
 
 /** The value of a YAML or JSON text. Undefined where it is neither. */
-export function parseLoosely(text: string): unknown {
+function parseLoosely(text: string): unknown {
   const document = parseDocument(text, { uniqueKeys: false, logLevel: 'silent' });
   try {
     return document.errors.length > 0 ? undefined : document.toJS();

@@ -33,7 +33,7 @@ export type SettingValues = Readonly<Record<string, Readonly<Record<string, unkn
 
 export type GivenSettings = readonly string[] | SettingValues;
 
-export function parseSetting(text: string): Setting {
+function parseSetting(text: string): Setting {
   const [, output, owner, option, value] = /^(?:([^.=]+)\.)?([^.=]+)\.([^.=]+)=(.+)$/s.exec(text) ?? [];
   if (!owner || !option || !value) throw new UsageError(`--set ${text}: expected [output.]stage.option=value.`);
   return { output, owner, option, value: parseValue(value, `--set ${text}`), text };

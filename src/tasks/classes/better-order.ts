@@ -5,7 +5,7 @@ import type { Confusion } from './confusion.js';
 import type { ClassMatching } from './matching.js';
 
 /** A sign test: the lead is at least two standard errors. */
-export const isClearLead = (gained: number, lost: number): boolean =>
+const isClearLead = (gained: number, lost: number): boolean =>
   gained > lost && gained - lost >= 2 * Math.sqrt(gained + lost);
 
 /** A shift that only turns one answer for all into the commonest label explains nothing. */

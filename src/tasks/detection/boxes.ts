@@ -19,8 +19,6 @@ export interface RowDetails {
 
 /** A box in the source picture's pixels. `label` is absent where the labels lack its class. */
 export interface Detection extends ScoredBox, RowDetails {
-  /** The box in the head's own units, before it was mapped back. */
-  rawBox: Box;
   label?: number;
 }
 

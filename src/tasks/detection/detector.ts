@@ -40,7 +40,7 @@ export class Detector {
       return kept.map((each) => {
         const { box } = each;
         const placed = units === 'source' && size ? turnedBox(box, turnedSize(size, turn), turn) : toSource(box);
-        return { ...each, box: rules.clip && size ? clipped(placed, size) : placed, rawBox: box };
+        return { ...each, box: rules.clip && size ? clipped(placed, size) : placed };
       });
     }
     return { ...locate(sample, units, head.fit, exact), units, placedWith };

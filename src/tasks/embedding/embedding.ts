@@ -1,12 +1,11 @@
 import * as z from 'zod';
-import { DataError } from '../../errors.js';
 import { classOf } from '../../labels/truth.js';
 import { cheapest, itemAt, range, sum } from '../../lists.js';
 import { counted, percent } from '../../wording.js';
 import { labelText } from '../classes/choices.js';
 import { areaUnderCurve } from '../classification/auc.js';
 import { Counts, columns, csvRow, luckAt, said, share, short } from '../figures.js';
-import { describeOutputs } from '../outputs.js';
+import { unlikeFirstError } from '../outputs.js';
 import { predictionTable } from '../prediction-table.js';
 import { shareMetric, type Task, type TaskOutcome } from '../task.js';
 import { vectorAmong, vectorsOf } from '../vectors.js';
@@ -60,8 +59,7 @@ export const embedding: Task<z.output<typeof settings>, () => string | undefined
     return {
       add(sample, outputs) {
         const values = outputs[position]?.values;
-        if (values?.length !== length)
-          throw new DataError(`the result for ${sample.name} is ${describeOutputs(outputs)}, unlike the first.`);
+        if (values?.length !== length) throw unlikeFirstError(sample.name, outputs);
         const label = classOf(sample.truth);
         const index = gallery.add(values, label ?? 0);
         names.push(sample.name);

@@ -9,7 +9,7 @@ import type { DetectedPicture, PictureObserver } from '../detection/picture.js';
 import { trueBoxesOf } from '../detection/true-boxes.js';
 import { mean } from '../figures.js';
 import { LabelOrientation } from '../orientation.js';
-import { describeOutputs, type Output, type Outputs, valueAt } from '../outputs.js';
+import { type Output, type Outputs, unlikeFirstError, valueAt } from '../outputs.js';
 import { type Fit, inputSizeOf, recordedPlacement } from '../placement.js';
 import type { Sample, Scorer, Start } from '../task.js';
 import { type Joint, jointBounds } from './similarity.js';
@@ -103,8 +103,7 @@ export function onePersonFinder(
   return {
     add(sample, outputs) {
       const given = jointsIn(outputs, form.count, form.order);
-      if (!given)
-        throw new DataError(`the result for ${sample.name} is ${describeOutputs(outputs)}, unlike the first.`);
+      if (!given) throw unlikeFirstError(sample.name, outputs);
       if (sample.truth && !recordedPlacement(sample))
         throw new DataError(
           `the joints of ${sample.name} cannot be mapped back to its picture. Give the prepared dataset with --dataset.`,
@@ -117,7 +116,7 @@ export function onePersonFinder(
       const box = jointBounds(joints);
       const score = mean(joints.map(({ mark }) => mark));
       const extras = joints.flatMap(({ x, y, mark }) => [x, y, mark]);
-      see(sample, { size, detections: [{ box, rawBox: box, score, index: 0, label, row: 0, extras }] });
+      see(sample, { size, detections: [{ box, score, index: 0, label, row: 0, extras }] });
       bodies++;
       return { prediction: undefined, confidence: score, describe: () => '', draw: () => ({ caption: '' }) };
     },

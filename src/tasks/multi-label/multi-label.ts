@@ -6,7 +6,7 @@ import { counted, percent, some } from '../../wording.js';
 import { matchClasses } from '../classes/matching.js';
 import { areaUnderCurve } from '../classification/auc.js';
 import { columns, csvRow, luckAt, mean, precisionAndRecall, said, short, sigmoid } from '../figures.js';
-import { describeOutputs, isProbability, type Output, valueAt } from '../outputs.js';
+import { isProbability, type Output, unlikeFirstError, valueAt } from '../outputs.js';
 import { predictionTable } from '../prediction-table.js';
 import { type Sample, shareMetric, type Task, type TaskOutcome } from '../task.js';
 import { vectorAmong, vectorsOf } from '../vectors.js';
@@ -112,8 +112,7 @@ export const multiLabel: Task<z.output<typeof settings>, boolean[]> = {
     return {
       add(sample, outputs) {
         const values = outputs[position]?.values;
-        if (values?.length !== count)
-          throw new DataError(`the result for ${sample.name} is ${describeOutputs(outputs)}, unlike the first.`);
+        if (values?.length !== count) throw unlikeFirstError(sample.name, outputs);
         const labels = labelsOf(sample);
         const beyond = context.classes ? undefined : labels?.find((label) => label >= count);
         if (beyond !== undefined)

@@ -5,7 +5,7 @@ import { counted, some } from '../../wording.js';
 import { classDecision, NO_BETTER_ORDER, realNames } from '../classes/matching.js';
 import type { Shape } from '../drawing.js';
 import { precisionAndRecall } from '../figures.js';
-import { describeOutputs, type Outputs } from '../outputs.js';
+import { type Outputs, unlikeFirstError } from '../outputs.js';
 import { type Context, type Judgement, type Sample, shareMetric, type Task } from '../task.js';
 import { type Curves, curvesOf, holdsProbabilities, isMostlyHigh, softmaxOf, windowLengthOf } from './curves.js';
 import { PickFigures } from './figures.js';
@@ -101,8 +101,7 @@ export const picks: Task<z.output<typeof settings>, () => Prediction> = {
   start({ sample: first, outputs: firstOutputs, settings, sink, ...context }) {
     function read(sample: Sample, outputs: Outputs): Curves {
       const curves = curvesOf(outputs, sample);
-      if (!curves)
-        throw new DataError(`the result for ${sample.name} is ${describeOutputs(outputs)}, unlike the first.`);
+      if (!curves) throw unlikeFirstError(sample.name, outputs);
       return holdsProbabilities(curves) ? curves : softmaxOf(curves);
     }
     const table = finishedPicksOf(firstOutputs);

@@ -1,8 +1,7 @@
 import * as z from 'zod';
-import { DataError } from '../../errors.js';
 import { counted, grouped, percent, some } from '../../wording.js';
 import { Counts, columns, csvRow, said } from '../figures.js';
-import { describeOutputs } from '../outputs.js';
+import { unlikeFirstError } from '../outputs.js';
 import { type Metric, type Sample, shareMetric, type Task, type TaskOutcome } from '../task.js';
 import { stepScoresIn } from './ctc.js';
 import { charactersOf, differences, editDistance, wordsOf } from './edits.js';
@@ -82,8 +81,7 @@ export const text: Task<TextSettings, string> = {
     return {
       add(sample, outputs) {
         const transcript = reader.read(outputs);
-        if (transcript === undefined)
-          throw new DataError(`the result for ${sample.name} is ${describeOutputs(outputs)}, unlike the first.`);
+        if (transcript === undefined) throw unlikeFirstError(sample.name, outputs);
         sink?.write(csvRow(sample.name, transcript));
         if (examples.length < 5) examples.push(`  ${sample.name}  ${transcript}`);
         const given = normalized(transcript, settings.normalize);
