@@ -8,6 +8,7 @@ import type { PlannedInputs, RecipeRequest } from '../inputs/inputs.js';
 import { truthKey } from '../labels/truth.js';
 import { feedsByName } from '../models/feeds.js';
 import { pathOf } from '../sources/source.js';
+import { readSizeAndTime } from '../store/state/stamp.js';
 import type { ChooseRequest, ChosenRecipe } from './request.js';
 
 /** So many sources, spread over the input, stand for its content. */
@@ -26,11 +27,6 @@ export interface KeptRecipe extends ChosenRecipe {
   madeFor?: Grounds;
 }
 
-function stampOf(path: string): string {
-  const stats = statSync(path, { throwIfNoEntry: false });
-  return `${stats?.size} ${stats?.mtimeMs}`;
-}
-
 /** A file is known by its bytes, and a folder by its files' names, sizes and times. Other text stands for itself. */
 function checksumOf(path: string | undefined): number {
   const stats = path === undefined ? undefined : statSync(path, { throwIfNoEntry: false });
@@ -39,7 +35,7 @@ function checksumOf(path: string | undefined): number {
     return crc32(
       [...filesBelow(path)]
         .sort()
-        .map((name) => name + stampOf(join(path, name)))
+        .map((name) => name + readSizeAndTime(join(path, name)))
         .join(),
     );
   const file = openSync(path, 'r');
@@ -81,7 +77,7 @@ function readSamplesChecksum(request: ChooseRequest, { sources, labelling }: Pla
   let checksum = crc32(JSON.stringify([files, options, labelling.classes, labelling.categoryIds]));
   const every = Math.ceil(sources.length / STAMPED_SOURCES);
   for (const [i, source] of sources.entries()) {
-    const stamps = i % every === 0 ? (source.files ?? [source]).map((file) => stampOf(pathOf(file))) : [];
+    const stamps = i % every === 0 ? (source.files ?? [source]).map((file) => readSizeAndTime(pathOf(file))) : [];
     checksum = crc32(`${source.name} ${truthKey(source.truth)} ${stamps}\n`, checksum);
   }
   return checksum;

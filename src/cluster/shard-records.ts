@@ -11,7 +11,7 @@ import type { Source } from '../sources/source.js';
 import { filesIn, type Inventory, takeInventory } from '../store/change/inventory.js';
 import { type Consumer, type Job, jobOf } from '../store/job.js';
 import { type JournalOf, withJournals } from '../store/state/journal.js';
-import { readStamp } from '../store/state/stamp.js';
+import { readSizeAndTime, readStamp } from '../store/state/stamp.js';
 import { upgradeShardRecord } from '../store/state/upgrade.js';
 import { readState, Workspace } from '../store/state/workspace.js';
 import type { About } from '../store/write/publish.js';
@@ -29,14 +29,9 @@ export interface ShardRecord extends About {
   sources: Source[];
 }
 
-export function listStamp(path: string): string {
-  const stats = statSync(path, { throwIfNoEntry: false });
-  return `${stats?.size} ${stats?.mtimeMs}`;
-}
-
 /** The first of a shard's lists that has changed since it ran. One that is gone says nothing new. */
 export const changedList = ({ lists }: ShardRecord): string | undefined =>
-  Object.keys(lists).find((path) => existsSync(path) && listStamp(path) !== lists[path]);
+  Object.keys(lists).find((path) => existsSync(path) && readSizeAndTime(path) !== lists[path]);
 
 /** A digest of the recipe, and of all sources with their labels. */
 function runDigest({ outputs, target, sources }: Job): string {

@@ -2,7 +2,6 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { ChosenRecipe } from '../../choose/request.js';
-import { listStamp } from '../../cluster/shard-records.js';
 import type { Inputs, RecipeRequest } from '../../inputs/inputs.js';
 import { readerOf } from '../../inputs/source-reader.js';
 import { readStackSize } from '../../inputs/stack.js';
@@ -16,6 +15,7 @@ import type { Policy } from '../../store/change/change.js';
 import { checkOutsideJob, inputsOf } from '../../store/change/ownership.js';
 import { checkNames, checkTarget } from '../../store/change/preflight.js';
 import { type Consumer, jobOf } from '../../store/job.js';
+import { readSizeAndTime } from '../../store/state/stamp.js';
 import { Workspace } from '../../store/state/workspace.js';
 import { reserveFile } from '../../store/user-files.js';
 import { checkClasses } from '../../tasks/classes/choices.js';
@@ -35,7 +35,7 @@ function consumerOf({ destination, model: { aipp } }: RunCall, plan: Plan, deman
 function selectionOf({ paths: input, options: { select, limit, sample, labels, classes } }: Inputs) {
   const absolute = (path?: string) => (path && existsSync(path) ? resolve(path) : undefined);
   const paths = { select: absolute(select), labels: absolute(labels), classes: absolute(classes) };
-  const lists = Object.values(paths).flatMap((path) => (path ? [[path, listStamp(path)] as const] : []));
+  const lists = Object.values(paths).flatMap((path) => (path ? [[path, readSizeAndTime(path)] as const] : []));
   return {
     selection: { input: input.map((path) => resolve(path)), limit, sample, ...paths },
     lists: Object.fromEntries(lists),
@@ -66,12 +66,7 @@ export async function planInputs(call: RunCall, request: RecipeRequest) {
 
   const warnings = new Set([...(demand.model?.warnings ?? []), ...labelling.warnings]);
   const warn = (message: string | undefined) => void (message && warnings.add(message));
-  if (
-    demand.model &&
-    (labelling.kind ?? 'class') === 'class' &&
-    (call.inputs.options.task ?? 'classification') === 'classification'
-  )
-    warn(checkClasses(demand.model, labelling, call.evaluation.labelOffset));
+  if (demand.model) warn(checkClasses(demand.model, labelling, call.inputs.options.task, call.evaluation.labelOffset));
   for (const { name, spec } of plan.outputs) warn(contradiction(`the output "${name}"`, spec, demand));
   return { planned, warnings, warn };
 }

@@ -32,6 +32,12 @@ export function readStamp(source: Source): string | undefined {
   return `${stamp}${choice && '#'}${choice}|${changed}`;
 }
 
+/** Text that changes when a file does. A file that is absent has one too. */
+export function readSizeAndTime(path: string): string {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  return `${stats?.size} ${stats?.mtimeMs}`;
+}
+
 /** The stamp without the time of the status. */
 export const outlineOf = (stamp: string): string => stamp.replace(/\|[\d.]+$/, '');
 

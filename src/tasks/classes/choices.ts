@@ -70,7 +70,13 @@ function classCountOf({ outputs }: Model): number | undefined {
  * Before anything is written, throws where a classifier's classes cannot be matched to the labels'. Returns a warning
  * where those labels were not asked for, or where a harness could not use their numbers as they are.
  */
-export function checkClasses(model: Model, labels: AboutLabels & { unasked?: boolean }, labelOffset?: number) {
+export function checkClasses(
+  model: Model,
+  labels: AboutLabels & { unasked?: boolean },
+  task = 'classification',
+  labelOffset?: number,
+) {
+  if (task !== 'classification' || (labels.kind ?? 'class') !== 'class') return undefined;
   const count = classCountOf(model);
   if (count === undefined || !labels.classes) return undefined;
   try {
