@@ -11,6 +11,8 @@ export interface Choice {
   set?: SettingValues;
   processor?: string;
   quantize?: string;
+  /** What it lacks that no search could find. Should it do best, the run is refused with these lines. */
+  lacks?: string[];
 }
 
 export interface Question {
@@ -45,6 +47,7 @@ export function combine(choices: readonly Choice[]): Candidate {
     set,
     processor: stated('processor'),
     quantize: stated('quantize'),
+    lacks: choices.find(({ lacks }) => lacks)?.lacks,
   };
 }
 

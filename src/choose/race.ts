@@ -18,12 +18,16 @@ const MATTERS = 0.06;
 const TOO_CLOSE = { gain: 0.3, luck: 0.02 };
 /** In standard errors. Luck gets so far once in 200 times on four samples, and once in 3,000 on eight. */
 const STEADY = 6;
+/** A figure that is higher by this share, on at least so many samples, decides among recipes that merits leave tied. */
+const DECISIVE = { gain: 0.1, samples: 24 };
 
 export interface Runner {
   /** How well it did on each sample so far. A share from 0 to 1, or minus an error. */
   readonly merits: readonly number[];
   /** Goes on until it has so many merits, or has no more samples. */
   advanceTo(count: number): Promise<void>;
+  /** A figure over all its samples that says more than their merits, as mAP does. Higher is better. */
+  figure?(): number | undefined;
 }
 
 export interface Rules {
@@ -66,6 +70,15 @@ function isSteadilyCloser(merits: readonly number[], others: readonly number[]):
   const mean = average(ratios);
   const variance = sum(ratios.map((ratio) => (ratio - mean) ** 2)) / (ratios.length - 1);
   return mean > MATTERS && mean > STEADY * Math.sqrt(variance / ratios.length);
+}
+
+/** A weak detector finds little in any one picture, so its recipes differ in their figures long before their merits. */
+function winnerOf<Each extends Runner>(alive: readonly Each[]): Each {
+  const likeliest = itemAt(alive, 0);
+  if (alive.length === 1 || likeliest.merits.length < DECISIVE.samples) return likeliest;
+  const figures = alive.map((runner) => runner.figure?.() ?? 0);
+  const highest = Math.max(...figures);
+  return alive.find((_, i) => itemAt(figures, i) * (1 + DECISIVE.gain) >= highest) ?? likeliest;
 }
 
 /** `runners` are in order of likelihood. The winner is the likeliest that no other clearly beats. */
@@ -111,7 +124,7 @@ export async function race<Each extends Runner>(runners: readonly Each[], rules:
     if (!ranks) alive = alive.filter((runner, i, all) => i === 0 || !isHopeless(runner, itemAt(all, 0)));
   }
 
-  const winner = itemAt(alive, 0);
+  const winner = margin ? itemAt(alive, 0) : winnerOf(alive);
   const others = runners
     .filter((runner) => runner !== winner)
     .map((runner) => {

@@ -116,6 +116,7 @@ export class Search {
         return trial.merits;
       },
       advanceTo: (count: number) => trial.advanceTo(count),
+      figure: () => (effort === EFFORT.located ? trial.figure() : undefined),
     };
   }
 

@@ -225,7 +225,9 @@ export async function settle(
       if (request.willVerify || asked.some(({ isOpen }) => isOpen)) throw found;
       obstacle = { reason: found.message };
     } else {
-      obstacle = await obstacleAfter(found, asked);
+      const { lacks } = combine(found.best.choices);
+      if (lacks && !request.assume) throw new DataError(lacks);
+      obstacle = lacks ? { reason: 'nothing states the scale of the values' } : await obstacleAfter(found, asked);
       if (!obstacle) return { recipe: described(shownRecipe(found, asked)) };
     }
   }

@@ -147,6 +147,12 @@ export class Trial implements Runner {
     return (this.#contest?.winner.scoring ?? this.#scoring).finish();
   }
 
+  /** The headline figure, where higher is better. */
+  figure(): number | undefined {
+    const { metrics, headline = '', better } = this.score();
+    return better === 'lower' ? undefined : metrics[headline];
+  }
+
   standing(recipe: string): Standing {
     const { headline, metrics } = this.score();
     return { recipe, metric: headline, score: metrics[headline ?? ''], samples: this.samples };

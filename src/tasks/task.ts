@@ -159,6 +159,8 @@ export interface UsualInput {
   fill?: number;
   /** BGR from 0 to 255. */
   takesBgr?: boolean;
+  /** Its pixels run from -1 to 1. */
+  isCentred?: boolean;
 }
 
 /** The first sample, which shows what form the outputs have, and all else that a scorer starts from. */

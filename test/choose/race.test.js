@@ -92,3 +92,20 @@ test('errors that are steadily smaller win on eight samples, and errors that onl
   assert.equal((await race([usual, ...rivals, steady], values)).winner, steady);
   assert.equal((await race([usual, ...rivals, scattered], values)).winner, usual);
 });
+
+for (const [figure, place] of [
+  [0.3, 1],
+  [0.21, 0],
+]) {
+  test(`where merits tie, a figure of ${figure} against the usual recipe's 0.2 ${place ? 'wins' : 'does not win'}`, async () => {
+    const runners = [0.2, figure].map((own, side) => {
+      const merits = [];
+      async function advanceTo(count) {
+        while (merits.length < count) merits.push((merits.length + side) % 2);
+      }
+      return { merits, advanceTo, figure: () => own };
+    });
+    const { winner } = await race(runners, EFFORT.located);
+    assert.equal(winner, runners[place]);
+  });
+}

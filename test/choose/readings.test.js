@@ -95,6 +95,15 @@ for (const [stored, high, low] of [
   });
 }
 
+test('int8 values for a float model are refused until their scale is stated', async () => {
+  const rows = rowsOf(6, [0, 1, 2, 3], { high: 100, low: () => -100 });
+  const input = folder(Object.fromEntries(rows.map((row, i) => [`${100 + i}.bin`, Buffer.from(row)])));
+  const options = { model: pickingModel([6], [0, 1, 2, 3]), input, labels };
+  await assert.rejects(verified(options), dataError(/nothing states the scale between them/));
+  const { verification } = await verified({ ...options, set: ['normalize.mean=3', 'normalize.scale=0.5'] });
+  assert.equal(verification.metrics.top1, 1);
+});
+
 test('the labels show the order of sensors whose channels have a file each', async () => {
   const rows = rowsOf(5, [0, 1, 2, 3]);
   const table = (of) => of.map((row) => row.map((value) => value.toFixed(3)).join(' ')).join('\n');

@@ -1,5 +1,6 @@
 // Which values a model may want for a pixel, whether the pictures are files or an array.
 import type { Demand } from '../../models/demand.js';
+import { usualInputOf } from '../../tasks/usual-input.js';
 import { isFloat } from '../../tensor/dtype.js';
 import type { Choice, Question } from '../candidate.js';
 import { type Evidence, usualOrder } from './evidence.js';
@@ -16,7 +17,7 @@ export const takesCounts = ({ dtype, input }: Demand): boolean =>
 function usualScaling(demand: Demand, isLetterboxed: boolean): Scaling {
   if (usualOrder(demand) === 'bgr') return scalings.pixels;
   if (isGrey(demand)) return scalings.unit;
-  if (demand.shape?.at(-1) === 3) return scalings.centred;
+  if (usualInputOf(demand).isCentred || demand.shape?.at(-1) === 3) return scalings.centred;
   return isLetterboxed ? scalings.unit : scalings.torchvision;
 }
 

@@ -87,6 +87,14 @@ function checkPictureSize(spec: TensorSpec, { shape, origin }: Demand): void {
   ]);
 }
 
+/** Signed bytes are nearly always features that were quantised. A wrong scale beats chance, and loses most accuracy. */
+const unknownScale = ({ origin }: Demand) => [
+  `the arrays hold int8 values, ${origin} takes floats, and nothing states the scale between them.`,
+  'If they were made for a quantised model, "tensorprep inspect" shows its scale and zero point. Give them:',
+  '  --set normalize.mean=<zero point> --set normalize.scale=<scale>',
+  'If they are plain counts, give --set normalize.scale=1, or --set standardize.method=deviation.',
+];
+
 async function scalingQuestions({ inputs, model, changes }: ChooseRequest, reading: Choice): Promise<Questions> {
   const demand = demandOf(model);
   const read = await inputs.probe(requestFor(combine([reading]), changes), model);
@@ -133,7 +141,8 @@ async function scalingQuestions({ inputs, model, changes }: ChooseRequest, readi
   if (published.length > 0 && planned.labelling.kind === 'events')
     return { questions: [{ subject, choices: published }] };
   // A built-in pipeline reads the arrays as recordings, and has a scaling of its own.
-  const own = [AS_IT_IS, ...pixels, ...scalings].map((choice) => combine([base, choice]));
+  const lacks = spec.dtype === 'int8' && isFloat(demand.dtype ?? 'float32') ? unknownScale(demand) : undefined;
+  const own = [AS_IT_IS, ...pixels, ...scalings].map((choice) => combine([base, { ...choice, lacks }]));
   return { questions: [{ subject, choices: [...published, ...own], statedBy }], isProvisional: true };
 }
 

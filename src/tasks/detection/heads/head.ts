@@ -63,6 +63,8 @@ export interface Preset {
   fit: Fit;
   /** Its models mostly take BGR. */
   takesBgr?: true;
+  /** Its pixels run from -1 to 1. */
+  isCentred?: true;
   /** Its descriptions depend on anchors, which its files lack. */
   hasAnchors?: true;
   /** The descriptions of this family that the outputs could have, the likeliest first. */

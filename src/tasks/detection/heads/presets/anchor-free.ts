@@ -127,6 +127,7 @@ export const scrfd: Preset = {
   form: 'a score and four distances, twice for each cell of its grids',
   rules: { ...FACE_RULES, iou: 0.4 },
   fit: 'letterboxed at the top left',
+  isCentred: true,
   propose: (outputs, hints) =>
     onGrids(outputs, hints, [{ box: 'distances' }])
       .filter(({ perCell, classes, outputs: parts }) => perCell && classes === 1 && parts.length > 1)
