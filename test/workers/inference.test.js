@@ -54,6 +54,15 @@ for (const [format, needs] of [['onnx'], ['tflite'], ['openvino', needsOpenVino(
   });
 }
 
+test('slow runs that are asked for one at a time go to another thread too', { timeout: 30_000 }, async (context) => {
+  const { pool, counts } = await poolOf(context);
+  for (let asked = 0; asked === counts.own; asked++) await pool.run(inputsOf(0));
+  counts.own = 0;
+  const outputs = await pool.run(inputsOf(7));
+  assert.equal(Math.abs(outputs.get('negated').data[0]), 7);
+  assert.equal(counts.own, 0);
+});
+
 test('a run that fails on another thread gives the same error as on the main one', async (context) => {
   const { runMany, warm } = await poolOf(context);
   await warm();

@@ -50,6 +50,14 @@ export class SessionPool implements Session {
     return clamp(Math.floor(MESSAGE_MILLISECONDS / this.#own.quickest), 1, MOST_IN_MESSAGE);
   }
 
+  /**
+   * A caller that waits for files between its runs, as for masks, asks for one at a time, though it reads ahead.
+   * A slow run is worth another thread even so, because this one can score meanwhile.
+   */
+  get #isSlow(): boolean {
+    return this.#runsInMessage === 1;
+  }
+
   get concurrency(): number {
     return this.#threads ? (this.#threads.length + 1) * MESSAGES_IN_HAND * this.#runsInMessage : 2;
   }
@@ -76,7 +84,7 @@ export class SessionPool implements Session {
   }
 
   #startThreads(): void {
-    if (this.#threads || this.#waiting.length < 2) return;
+    if (this.#threads || (this.#waiting.length < 2 && !this.#isSlow)) return;
     if (this.#own.milliseconds < START_AFTER_MILLISECONDS || this.#own.quickest < QUICKEST_MILLISECONDS) return;
     const { model, options, size, bytesBefore } = this.options;
     // The file's size does not tell how much working memory a session takes, but the first session has shown it.
@@ -89,6 +97,11 @@ export class SessionPool implements Session {
   /** No thread gets more than its share, so that a few runs end together. */
   #handOut(): void {
     const ready = this.#threads?.filter(({ isReady }) => isReady) ?? [];
+    if (this.#isSlow && this.#waiting.length === 1) {
+      const [idlest] = ready.sort((a, b) => a.load - b.load);
+      if (idlest && idlest.load < MESSAGES_IN_HAND) idlest.send(this.#waiting.splice(0));
+      return;
+    }
     const all = this.#waiting.length + sum(ready.map(({ load }) => load));
     const together = this.#runsInMessage;
     const share = Math.min(Math.floor(all / (ready.length + 1)), MESSAGES_IN_HAND * together);
