@@ -113,6 +113,13 @@ test('a head that was found for a decoded table is not used for an undecoded one
   assert.equal(details.settings.head, 'yolox');
 });
 
+test("YOLOX's table of 80 classes is not taken for bins, and so needs no labels", async () => {
+  const table = { classes: 80, box: 'cell', hasObjectness: true, areActivated: true, areGridsJoined: true };
+  const spread = ([sample, [only]]) => [sample, [{ ...only, values: only.values.with(0, -1).with(2, 3) }]];
+  const { details } = await verified(encodedAs(table, { labelled: false, count: 1 }).map(spread));
+  assert.equal(details.settings.head, 'yolox');
+});
+
 test('a description states a head, and one that lacks a choice is refused', async () => {
   const pairs = encodedAs({ box: 'distances', areActivated: true });
   const head = (rest) => ({

@@ -1,6 +1,6 @@
 // The families that need no anchors, cut before their decoding or with their boxes and scores apart.
 import { range } from '../../../../lists.js';
-import type { Outputs } from '../../../outputs.js';
+import { isProbability, type Outputs } from '../../../outputs.js';
 import { type HeadDescription, holds } from '../description.js';
 import { type HeadHints, type Preset, type Proposal, ULTRALYTICS_RULES } from '../head.js';
 import { blocksOf, everyValue, read } from '../layout.js';
@@ -31,7 +31,14 @@ const unusual = (description: HeadDescription): Proposal => ({ description, isUs
 function hasBins(head: HeadDescription, outputs: Outputs, { input }: HeadHints): boolean {
   const blocks = blocksOf(head, outputs, input) ?? [];
   const isAll = (test: (value: number) => boolean) => everyValue(head, blocks, 'box', test);
-  return !isAll((value) => value > -0.5) && !isAll((value) => value < 1.5) && isAll((value) => value < 64);
+  // YOLOX's rows start with four offsets that spread as widely, and go on with probabilities.
+  const lastSide = range(3 * (head.bins ?? 1), 4 * (head.bins ?? 1) - 1);
+  const endsInLogits = blocks.some(({ count, fields: { box } }) =>
+    range(0, count - 1).some((row) => box && lastSide.some((bin) => !isProbability(read(box, row, bin)))),
+  );
+  return (
+    endsInLogits && !isAll((value) => value > -0.5) && !isAll((value) => value < 1.5) && isAll((value) => value < 64)
+  );
 }
 
 /** Every side has a likely bin, also where there is no object. The class logits of a YOLOv5 in its place are all low there. */
