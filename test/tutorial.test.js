@@ -2,13 +2,13 @@ import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { cpSync, readFileSync } from 'node:fs';
 import { test } from 'node:test';
-import { bin, inRepository } from '#test/cli.js';
+import { bin, inRepository, slow } from '#test/cli.js';
 import { newPath } from '#test/scratch.js';
 
 /** Times vary, and a machine without onnxruntime-node uses onnxruntime-web. */
 const steady = (text) => text.replace(/in [\d.]+ s/g, 'in some s').replace(/onnxruntime-\w+/g, 'onnxruntime');
 
-test("the tutorial's commands print what it shows", () => {
+test("the tutorial's commands print what it shows", slow, () => {
   const cwd = newPath();
   cpSync(inRepository('demo'), cwd, { recursive: true });
   const blocks = readFileSync(inRepository('docs/tutorial.md'), 'utf8').matchAll(/^```console\n(.*?)^```/gms);

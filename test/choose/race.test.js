@@ -3,6 +3,7 @@ import { test } from 'node:test';
 import { race } from '#dist/choose/race.js';
 import { EFFORT } from '#dist/choose/search.js';
 import { gainOver } from '#dist/evaluate/comparison.js';
+import { slow } from '#test/cli.js';
 import { seeded } from '#test/random.js';
 
 const DRAWS = 200;
@@ -44,16 +45,24 @@ for (const [name, rules, count] of [
 ]) {
   for (const alike of [0, 0.8]) {
     const errors = alike ? 'mostly on the same samples' : 'independently';
-    test(`of ${name} that are equal and err ${errors}, the usual one is kept in 95% of draws`, async (t) => {
-      const { share, runs } = await simulate(Array(count).fill(0.7), alike, rules, 0);
-      t.diagnostic(`${share} after ${runs} runs`);
-      assert.ok(share >= 0.95, `it was kept in ${share}`);
-    });
-    test(`of ${name} that err ${errors}, one that is 20 points better is found in 95% of draws`, async (t) => {
-      const { share, runs } = await simulate([...Array(count - 1).fill(0.55), 0.75], alike, rules, count - 1);
-      t.diagnostic(`${share} after ${runs} runs`);
-      assert.ok(share >= 0.95, `it was found in ${share}`);
-    });
+    test(
+      `of ${name} that are equal and err ${errors}, the usual one is kept in 95% of draws`,
+      count > 4 ? slow : {},
+      async (t) => {
+        const { share, runs } = await simulate(Array(count).fill(0.7), alike, rules, 0);
+        t.diagnostic(`${share} after ${runs} runs`);
+        assert.ok(share >= 0.95, `it was kept in ${share}`);
+      },
+    );
+    test(
+      `of ${name} that err ${errors}, one that is 20 points better is found in 95% of draws`,
+      count > 4 ? slow : {},
+      async (t) => {
+        const { share, runs } = await simulate([...Array(count - 1).fill(0.55), 0.75], alike, rules, count - 1);
+        t.diagnostic(`${share} after ${runs} runs`);
+        assert.ok(share >= 0.95, `it was found in ${share}`);
+      },
+    );
   }
 }
 

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { prepare } from '#dist/index.js';
-import { usageError } from '#test/cli.js';
+import { slow, usageError } from '#test/cli.js';
 import { echoModel, onnxFile } from '#test/onnx.js';
 import { seeded } from '#test/random.js';
 import { file, folder, newPath } from '#test/scratch.js';
@@ -105,7 +105,7 @@ const tone = (label, rate) =>
   });
 
 for (const rate of [8000, 44100]) {
-  test(`a spectrogram's hop and rate are found for clips at ${rate} Hz`, async () => {
+  test(`a spectrogram's hop and rate are found for clips at ${rate} Hz`, rate > 8000 ? slow : {}, async () => {
     const { recipe, verification } = await run({
       model: toneModel,
       input: clips((label) => wav(rate, tone(label, rate))),

@@ -81,7 +81,7 @@ test("torchvision's normalisation is reported by its usual constants", () => {
   assert.deepEqual(valueStages(tables, 'float32')[0], { normalize: { ...usual, precision: 'float32' } });
 });
 
-test('files without a header are understood, and tensors of other pictures give no recipe', async () => {
+test('files without a header are understood, and tensors of other pictures give no recipe', slow, async () => {
   const [output, savePipeline] = [newPath(), newPath('found.yaml')];
   await prepare('caffe-imagenet', { input: demo.input, select, output, target: 'raw', shape: [1, 3, 56, 56] });
   const tensor = folder(contents(join(output, 'tensors')));

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { createTransform, inspect, TensorprepError } from '#dist/index.js';
-import { dataError, usageError } from '#test/cli.js';
+import { dataError, slow, usageError } from '#test/cli.js';
 import { recorded } from '#test/oracle.js';
 import { seeded } from '#test/random.js';
 import { file } from '#test/scratch.js';
@@ -128,7 +128,7 @@ test('what a CSV leaves unclear or gets wrong is named with its line', async () 
   await assert.rejects(read('a,b\n1,2', { columns: 'c' }), dataError(/no column "c"/));
 });
 
-test('a damaged container is read or refused, never a crash', async () => {
+test('a damaged container is read or refused, never a crash', slow, async () => {
   const random = seeded(1);
   const transform = await createTransform('signal', { set: ['window.length=20', 'window.tail=pad'] });
   const all = [

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { inspect, prepare, TensorprepError } from '#dist/index.js';
 import { openTensors } from '#dist/store/tensors.js';
-import { dataError } from '#test/cli.js';
+import { dataError, slow } from '#test/cli.js';
 import { valuesIn } from '#test/datasets.js';
 import { recorded } from '#test/oracle.js';
 import { seeded } from '#test/random.js';
@@ -46,7 +46,7 @@ test('a changed sample is refused wherever the format has a checksum', async () 
     await assert.rejects(samplesOf(written(name, flipped)), dataError(/damaged/), name);
 });
 
-test('a damaged file is read or refused, never a crash', async () => {
+test('a damaged file is read or refused, never a crash', slow, async () => {
   const random = seeded(1);
   for (const name of Object.keys(cases)) {
     for (let round = 0; round < 6; round++) {

@@ -6,7 +6,7 @@ import { tensorFromRaster } from '#dist/kernels/look-up.js';
 import { releaseAll } from '#dist/kernels/memory.js';
 import { loadSharp, openPicture } from '#dist/kernels/picture.js';
 import { cropped, packedRaster, rasterOf } from '#dist/kernels/raster.js';
-import { dataError } from '#test/cli.js';
+import { dataError, slow } from '#test/cli.js';
 import { digest, recorded } from '#test/oracle.js';
 import { seeded } from '#test/random.js';
 import { folder, newPath } from '#test/scratch.js';
@@ -129,7 +129,7 @@ for (const decoder of ['auto', 'sharp']) {
   });
 }
 
-test('both decoders accept the same damaged files, and give the same pixels', async () => {
+test('both decoders accept the same damaged files, and give the same pixels', slow, async () => {
   const random = seeded(2);
   const crop = { 'center-crop': { size: 16 } };
   const lanes = [await decoderOf('opencv', 'auto', crop), await decoderOf('opencv', 'sharp', crop)];

@@ -6,6 +6,7 @@ import { tensorFromRaster } from '#dist/kernels/look-up.js';
 import { releaseAll } from '#dist/kernels/memory.js';
 import { openPicture } from '#dist/kernels/picture.js';
 import { cropped, rasterOf } from '#dist/kernels/raster.js';
+import { slow } from '#test/cli.js';
 import { digest } from '#test/oracle.js';
 import { seeded } from '#test/random.js';
 
@@ -57,7 +58,7 @@ test('a PNG with transparency or frames is left to sharp', () => {
   for (const each of extras) assert.equal(plainPng(randomPng(seeded(2), { extra: [each] })), undefined);
 });
 
-test('both lanes accept the same damaged PNG files, and give the same pixels', async () => {
+test('both lanes accept the same damaged PNG files, and give the same pixels', slow, async () => {
   const random = seeded(3);
   const outcome = (file, fastLane) =>
     openPicture(file, { like: 'pillow', fastLane })

@@ -15,7 +15,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { check, prepare } from '#dist/index.js';
-import { bin, dataError, demo, fails, json, needs, succeeds, usageError, words } from '#test/cli.js';
+import { bin, dataError, demo, fails, json, needs, slow, succeeds, usageError, words } from '#test/cli.js';
 import { seeded } from '#test/random.js';
 import { contents, file, folder, newPath, text } from '#test/scratch.js';
 import { decode, npyBytes, pipelineFile } from '#test/tensors.js';
@@ -43,12 +43,12 @@ async function undisturbed(pipeline, options) {
   return contents(output);
 }
 
-const slow = withStage('apply: (tensor) => new Promise((done) => setTimeout(done, 25, tensor))');
+const delayed = withStage('apply: (tensor) => new Promise((done) => setTimeout(done, 25, tensor))');
 const recording = file('a.npy', npyBytes('uint8', [2_000_000], seeded(1).bytes(2_000_000)));
 
 // Once two threads have written more than two units of files, one unit is whole, and must be reused.
 for (const [kind, pipeline, options, step, unit] of [
-  ['pictures', slow, { input: demo.input, labels: demo.labels }, 10, 1],
+  ['pictures', delayed, { input: demo.input, labels: demo.labels }, 10, 1],
   [
     'a recording',
     'signal',
@@ -117,22 +117,22 @@ test(
       ...options,
       output: join(disk, 'large'),
     });
-    const { exit } = await started(slow, { ...options, output, jobs: 1 }, 5);
+    const { exit } = await started(delayed, { ...options, output, jobs: 1 }, 5);
     assert.throws(() => writeFileSync(filler, Buffer.alloc(3e6)), { code: 'ENOSPC' });
     assert.deepEqual(await exit, [1, null]);
     assert.ok(!existsSync(join(output, 'val_map.txt')));
     rmSync(filler);
-    assert.ok(json('run', slow, { ...options, output }).reused > 5);
-    assert.deepEqual(contents(output), await undisturbed(slow, options));
+    assert.ok(json('run', delayed, { ...options, output }).reused > 5);
+    assert.deepEqual(contents(output), await undisturbed(delayed, options));
   },
 );
 
 test('a second live run is refused', async () => {
   const options = { input: demo.input, output: newPath() };
-  const { child, exit } = await started(slow, options, 0);
+  const { child, exit } = await started(delayed, options, 0);
   child.kill('SIGSTOP');
   await assert
-    .rejects(prepare(slow, options), usageError(/another run \(process \d+/))
+    .rejects(prepare(delayed, options), usageError(/another run \(process \d+/))
     .finally(() => child.kill('SIGCONT'));
   assert.deepEqual(await exit, [0, null]);
 });
@@ -263,7 +263,7 @@ test('--max-failed lists what failed and leaves it out of the map', async () => 
 });
 
 test('a crashed worker fails only the sample that it was working on', async () => {
-  const { width, height } = JSON.parse((await undisturbed(slow, { input: demo.input, limit: 1 }))['samples.jsonl']);
+  const { width, height } = JSON.parse((await undisturbed(delayed, { input: demo.input, limit: 1 }))['samples.jsonl']);
   const crashing = withStage(
     `apply: (tensor, _, { facts }) => (facts.width === ${width} && facts.height === ${height} ? process.exit(3) : tensor)`,
   );

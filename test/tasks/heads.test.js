@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import sharp from 'sharp';
 import { parse } from 'yaml';
-import { inRepository, json, usageError } from '#test/cli.js';
+import { inRepository, json, slow, usageError } from '#test/cli.js';
 import { encode, objectsOf, randomLayout, SIDE, sampleWith, verified, YOLOV5_ANCHORS } from '#test/heads.js';
 import { onnxFile } from '#test/onnx.js';
 import { seeded } from '#test/random.js';
@@ -40,7 +40,7 @@ test('the search decodes known boxes under random layouts', async () => {
   }
 });
 
-test('the search finds no head in random outputs', async () => {
+test('the search finds no head in random outputs', slow, async () => {
   for (let seed = 1; seed <= 12; seed++) {
     const random = seeded(seed);
     const layout = randomLayout(random);
