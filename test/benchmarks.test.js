@@ -97,3 +97,9 @@ for (const command of commands) {
     else assert.equal(verification.metrics[command.includes('ad01') ? 'auc' : 'top1'], 1);
   });
 }
+
+test("the anomaly benchmark's pipeline is the likeliest for sound and an autoencoder of 640 values", () => {
+  const words = ['run', '--model', 'ad01_int8.onnx', '--input', 'ToyCar/test', '--verify'];
+  const { stderr } = spawnSync(process.execPath, [bin, ...words], { cwd, encoding: 'utf8' });
+  assert.equal(stderr.match(/^ +tensorprep run (\S+)/m)[1], 'mlperf-anomaly');
+});

@@ -14,6 +14,7 @@ import { spectrogramQuestions } from './spectrograms.js';
 
 const SIGNAL: Choice = { pipeline: 'signal', description: '' };
 const MONO: Choice = { description: 'mixed to mono', set: { channels: { mix: 'mono' } } };
+const ANOMALY: Choice = { pipeline: 'mlperf-anomaly', description: "MLPerf Tiny's five frames of 128 mel bands" };
 const LEAST_AUDIO_RATE = 4000;
 const SPEECH_RATE = 16000;
 const RATES = { audio: [16000, 8000, 22050], other: [100, 125, 250, 360, 500, 50] };
@@ -74,7 +75,10 @@ export async function recordingQuestions({ inputs, model, changes }: ChooseReque
   const { sampleRate: rate } = probed.spec;
   const isAudio = rate !== undefined && rate >= LEAST_AUDIO_RATE;
   const lengths = longLengths(shape);
-  const published = publishedFor(shape);
+  const isAutoencoder = [lengths, longLengths(model.model?.outputs[0]?.shape ?? [])].every(
+    (each) => each.join() === '640',
+  );
+  const published = isAudio && isAutoencoder ? [ANOMALY] : publishedFor(shape);
   const outlines = await readRecordingOutlines(probed);
   const hasOneRate = outlines.every(({ sampleRate }) => sampleRate === rate);
   const mixesMonoAndStereo = isAudio && new Set(outlines.map(({ channels }) => channels.length)).size > 1;
