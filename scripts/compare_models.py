@@ -109,7 +109,7 @@ def compare_resnet(scratch):
     network, model = export(name, folder), folder / "model.onnx"
     prepare = with_processor(transformers.AutoImageProcessor.from_pretrained(name, backend="pil"))
     unlabelled = ["--input", DATA / "images"]
-    compare("ResNet-50 by the one command, without labels", ["--model", model], prepare, samples=unlabelled)
+    compare("ResNet-50 with no pipeline, without labels", ["--model", model], prepare, samples=unlabelled)
     recipe = ["huggingface", "--processor", folder, "--model", model]
     for dtype, code, zero_point in (("int8", TensorProto.INT8, -14), ("uint8", TensorProto.UINT8, 114)):
         session = quantize_linear(0.0186, zero_point, code)

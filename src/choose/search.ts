@@ -16,6 +16,8 @@ export const EFFORT = {
   whole: { least: 32, most: 400, budget: 240 },
   located: { least: 12, most: 48, budget: 60 },
 };
+/** For the progress bar, since a search does not know its length. */
+const USUAL_INFERENCES = 480;
 /** Where the model is at chance, so many combinations of answers are tried before it is given up. */
 const MOST_COMBINED = 32;
 /** The risk of taking luck for a recipe that works, shared among all that were tried. */
@@ -99,10 +101,9 @@ export class Search {
     this.#draws.set(opening, draw);
     this.#session ??= await sessions.open({ ...model, model: model.model });
 
-    const expected = 2 * effort.budget;
     const onSample = () => {
       this.inferences++;
-      onProgress?.(this.inferences, Math.max(expected, this.inferences + 1));
+      onProgress?.(this.inferences, Math.max(USUAL_INFERENCES, Math.ceil(this.inferences * 1.1)));
     };
     const setting = { model, evaluation, signal, beaten: this.#beaten, session: this.#session };
     const trial =

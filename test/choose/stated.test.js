@@ -124,3 +124,9 @@ test("a processor that reduces labels leaves out the masks' 0, and counts their 
 test('labels that the user shifts are not reduced a second time', async () => {
   assert.equal(await reducedScore({ do_reduce_labels: true }, { labelOffset: -1, set: ['segmentation.ignore=0'] }), 1);
 });
+
+test('an input with a height and a width alone takes grey pictures', async () => {
+  const model = onnxWith([1, 10], {}, ['float32', [1, 28, 28]]);
+  const { recipe } = await prepare({ model, input, output: newPath(), dryRun: true, assume: true });
+  assert.match(recipe.description, /^grey, 0 to 1/);
+});

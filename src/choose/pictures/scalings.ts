@@ -42,8 +42,12 @@ export const scalings = {
   },
 } satisfies Record<string, Scaling>;
 
-export const isGrey = ({ shape }: Demand): boolean =>
-  Boolean(shape?.slice(1).includes(1) && !shape.slice(1).includes(3));
+/** Its input has one channel, or a height and a width alone. */
+export function isGrey({ shape }: Demand): boolean {
+  const lengths = shape?.slice(1) ?? [];
+  if (lengths.includes(3)) return false;
+  return lengths.includes(1) || (lengths.length === 2 && shape?.[0] !== 3 && !lengths.includes(null));
+}
 
 export const smallScalings: Scaling[] = [
   {

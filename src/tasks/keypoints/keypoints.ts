@@ -108,9 +108,10 @@ function rulesFor(start: Start<KeypointSettings>, count: number, isAlone: boolea
   let hasBoxes = !isAlone;
   function checked(values: readonly number[], whose: string): Joint[] {
     if (values.length === 2 * count || values.length === 3 * count) return jointsOf(values, count);
-    throw new DataError(
-      `${whose} has ${values.length} values for ${count} joints. Give --task detection to score the boxes.`,
-    );
+    throw new DataError([
+      `${whose} has ${values.length} values for ${count} joints. Each joint needs two or three.`,
+      'The model may have other joints than the labels. If it also gives boxes, --task detection scores those.',
+    ]);
   }
   /** On a grid, Ultralytics' joints are offsets from their cell, in halves of a stride. */
   function inInput({ extras, cell }: Detection): Joint[] {
