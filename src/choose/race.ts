@@ -19,7 +19,7 @@ const TOO_CLOSE = { gain: 0.3, luck: 0.02 };
 /** In standard errors. Luck gets so far once in 200 times on four samples, and once in 3,000 on eight. */
 const STEADY = 6;
 /** A figure that is higher by this share, on at least so many samples, decides among recipes that merits leave tied. */
-const DECISIVE = { gain: 0.1, samples: 24 };
+const DECISIVE = { gain: 0.2, samples: 24 };
 
 export interface Runner {
   /** How well it did on each sample so far. A share from 0 to 1, or minus an error. */

@@ -193,7 +193,10 @@ async function refusal(search: Search, asked: readonly Asked[], first: Planned, 
     .filter(({ isOpen }) => isOpen)
     .map(({ subject, option }) => (option ? `the ${subject} (--set ${option})` : `the ${subject}`));
   const open = `Nothing settles ${new Intl.ListFormat('en-GB', { type: 'disjunction' }).format(subjects)}.`;
-  return new UnsettledRecipeError([`the recipe is not known, because ${reason}.`, open, remedy], recipes);
+  const hints = asked.flatMap(({ isOpen, hintedBy }) =>
+    isOpen && hintedBy ? `The first recipe's scaling is likely, because ${hintedBy}. The channel order is open.` : [],
+  );
+  return new UnsettledRecipeError([`the recipe is not known, because ${reason}.`, open, ...hints, remedy], recipes);
 }
 
 /** `atChance` says that a stated recipe was kept although the model is at chance with it. */

@@ -91,6 +91,8 @@ export async function pictureQuestions(request: ChooseRequest): Promise<Question
     base,
     questions: [values, geometry],
     assumed: free?.isAssumed ? [{ subject: 'size', choice: `${free.size} by ${free.size}` }] : [],
-    notes: isUsualResampler ? ["Nothing states the resampler or a crop's share, so they are the usual ones."] : [],
+    notes: isUsualResampler
+      ? ["Nothing states the resampler, a crop's share or a letterbox's fill, so they are the usual ones."]
+      : [],
   };
 }
