@@ -148,17 +148,21 @@ test("reading one output's folder notices a change of its dataset", async () => 
 
 const onLinux = { skip: !existsSync('/proc/self/fd') && 'needs /proc' };
 
+function openFiles() {
+  const links = readdirSync('/proc/self/fd').map((name) => `/proc/self/fd/${name}`);
+  return links.filter((link) => existsSync(link)).map((link) => readlinkSync(link));
+}
+
 test('calls that overlap give back the expanded copies of their archives', onLinux, async () => {
+  const before = openFiles();
   const cwd = folder({ 'a.npy': npyBytes('float32', [64, 2], Array(128).fill(1)) });
   const calls = ['one.tar.gz', 'two.tar.gz'].map((name) => {
     createTar({ gzip: true, sync: true, cwd, file: join(cwd, name) }, ['a.npy']);
     return prepare('signal', { input: join(cwd, name), shape: [1, 2, 16], output: newPath() });
   });
   for (const { written } of await Promise.all(calls)) assert.equal(written, 4);
-  const links = readdirSync('/proc/self/fd').map((name) => `/proc/self/fd/${name}`);
-  const open = links.filter((link) => existsSync(link)).map((link) => readlinkSync(link));
   assert.deepEqual(
-    open.filter((path) => path.includes('tensorprep-')),
+    openFiles().filter((path) => path.includes('tensorprep-') && !before.includes(path)),
     [],
   );
 });
