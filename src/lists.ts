@@ -10,6 +10,8 @@ export const zip = <A, B>(as: readonly A[], bs: ArrayLike<B>): [A, B][] => as.ma
 
 export const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
 
+export const mean = (values: readonly number[]): number => sum(values) / values.length;
+
 /** The numbers from `from` to `to`, both included. */
 export const range = (from: number, to: number, step = 1): number[] =>
   Array.from({ length: Math.max(Math.floor((to - from) / step) + 1, 0) }, (_, i) => from + i * step);

@@ -2,7 +2,7 @@
 
 import { DataError } from '../errors.js';
 import type { PlannedInputs } from '../inputs/inputs.js';
-import { extentOf, resident, squaresAbout } from '../kernels/floats.js';
+import { momentsOf, resident } from '../kernels/floats.js';
 import { temporarily } from '../kernels/memory.js';
 import { itemAt, zip } from '../lists.js';
 import { type Plan, type PlannedStep, roleOf } from '../pipeline/plan/plan.js';
@@ -31,12 +31,11 @@ class Moments {
 
   add(given: NumberArray): void {
     const values = resident(given);
-    const { sum, min, max } = extentOf(values);
+    const { sum, mean, squares } = momentsOf(values);
     if (!Number.isFinite(sum)) throw new DataError('holds NaN or infinity, so it has no mean.');
-    const mean = min === max ? min : sum / values.length;
     const shift = mean - this.mean;
     const share = values.length / (this.count + values.length);
-    this.squares += squaresAbout(values, mean) + shift * shift * this.count * share;
+    this.squares += squares + shift * shift * this.count * share;
     this.mean += shift * share;
     this.count += values.length;
   }

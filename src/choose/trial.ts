@@ -3,7 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import { ReadingContest } from '../evaluate/readings.js';
 import type { Draw } from '../inputs/draw.js';
 import type { PlannedInputs } from '../inputs/inputs.js';
-import { itemAt, sum } from '../lists.js';
+import { itemAt, mean } from '../lists.js';
 import { type Demand, demandsOf } from '../models/demand.js';
 import { Executor } from '../pipeline/execute/executor.js';
 import { collect } from '../pipeline/execute/stream.js';
@@ -139,7 +139,7 @@ export class Trial implements Runner {
   }
 
   get meanMerit(): number {
-    return sum(this.merits) / this.merits.length;
+    return mean(this.merits);
   }
 
   /** The task's figures on the samples so far. */

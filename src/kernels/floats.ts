@@ -16,8 +16,12 @@ export function extentOf(values: Float64Array): { sum: number; min: number; max:
   return { sum: results[0]!, min: results[1]!, max: results[2]! };
 }
 
-export const squaresAbout = (values: Float64Array, centre: number): number =>
-  kernel('squaresAbout')(values.byteOffset, values.length, centre);
+/** `squares` are summed about the mean. Equal values have exactly their own mean, and so no spread. */
+export function momentsOf(values: Float64Array): { sum: number; mean: number; squares: number } {
+  const { sum, min, max } = extentOf(values);
+  const mean = min === max ? min : sum / values.length;
+  return { sum, mean, squares: kernel('squaresAbout')(values.byteOffset, values.length, mean) };
+}
 
 export function rescale(values: Float64Array, centre: number, divisor: number, into: Float64Array): void {
   kernel('rescale')(values.byteOffset, values.length, centre, divisor, into.byteOffset);

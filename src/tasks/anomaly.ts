@@ -1,12 +1,12 @@
 // An autoencoder that was trained on normal data gives an anomaly back badly, so its error is the score.
 import * as z from 'zod';
 import { DataError } from '../errors.js';
-import { groupBy, itemAt } from '../lists.js';
+import { groupBy, itemAt, mean } from '../lists.js';
 import type { Batch } from '../runtimes/runtime.js';
 import { elementCount, longAxes } from '../tensor/tensor.js';
 import { counted, figure, percent } from '../wording.js';
 import { areaUnderCurve } from './classification/auc.js';
-import { columns, csvRow, mean, said, short } from './figures.js';
+import { columns, csvRow, said, short } from './figures.js';
 import { finishedName, numberAt, textAt } from './finished.js';
 import { type Outputs, valueAt } from './outputs.js';
 import type { FinishedTable, Sample, Task, TaskOutcome } from './task.js';

@@ -1,10 +1,7 @@
 // Arithmetic and wording that several tasks share.
-import { sum } from '../lists.js';
 
 /** A share that is 0, and not NaN, where there is nothing to count. */
 export const share = (part: number, whole: number): number => (whole > 0 ? part / whole : 0);
-
-export const mean = (values: readonly number[]): number => sum(values) / values.length;
 
 export function precisionAndRecall(right: number, predicted: number, actual: number) {
   return { precision: share(right, predicted), recall: share(right, actual), f1: share(2 * right, predicted + actual) };

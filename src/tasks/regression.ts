@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { DataError } from '../errors.js';
-import { sum } from '../lists.js';
+import { mean, sum } from '../lists.js';
 import { longAxes } from '../tensor/tensor.js';
 import { counted, figure } from '../wording.js';
-import { columns, csvRow, mean, said, short } from './figures.js';
+import { columns, csvRow, said, short } from './figures.js';
 import { describeOutputs, type Outputs, valueAt } from './outputs.js';
 import { predictionTable } from './prediction-table.js';
 import type { Sample, Task } from './task.js';

@@ -1,10 +1,9 @@
 // A device may give an output in another layout than the model's, or in the other 8-bit type, and bare bytes do not say so.
 import type { Decision } from '../../decisions.js';
 import { unlessFailed } from '../../errors.js';
-import { itemAt, sum } from '../../lists.js';
+import { itemAt, mean, sum } from '../../lists.js';
 import type { Model } from '../../models/model.js';
 import type { Batch } from '../../runtimes/index.js';
-import { mean } from '../../tasks/figures.js';
 import { type RawOutputs, realOutputs, valueAt } from '../../tasks/outputs.js';
 import { Scoring, type ScoringOptions } from '../../tasks/scoring.js';
 import type { Sample } from '../../tasks/task.js';

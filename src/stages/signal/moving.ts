@@ -1,5 +1,5 @@
 // PhaseNet's normalize_long: a mean and a deviation are measured every half span, and interpolated in between.
-import { extentOf, squaresAbout } from '../../kernels/floats.js';
+import { extentOf, momentsOf } from '../../kernels/floats.js';
 import { scratchFloats, temporarily } from '../../kernels/memory.js';
 import { type Recording, readChannel, zeroMissing } from './recording.js';
 import type { Measure } from './recording-stage.js';
@@ -29,9 +29,8 @@ function termsAt(input: Recording, channel: number, knot: number, span: number):
       present,
     );
     zeroMissing(values);
-    const { sum, min, max } = extentOf(values);
-    const mean = min === max ? min : sum / values.length;
-    return [mean, Math.sqrt(squaresAbout(values, mean) / values.length)];
+    const { mean, squares } = momentsOf(values);
+    return [mean, Math.sqrt(squares / values.length)];
   });
 }
 

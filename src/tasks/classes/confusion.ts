@@ -1,5 +1,5 @@
-import { sum } from '../../lists.js';
-import { Counts, mean, precisionAndRecall, share } from '../figures.js';
+import { mean, sum } from '../../lists.js';
+import { Counts, precisionAndRecall, share } from '../figures.js';
 
 /** Counts pairs of a true and a predicted class. It is sparse, since a model may have 20,000 classes. */
 export class Confusion {

@@ -1,9 +1,11 @@
 // Whether a detector gives the objects that it finds the labels' classes.
+
 import type { TrueBox } from '../../labels/truth.js';
+import { mean } from '../../lists.js';
 import { counted, grouped, some } from '../../wording.js';
 import { checkOrder, type OrderCheck } from '../classes/better-order.js';
 import { Confusion } from '../classes/confusion.js';
-import { Counts, mean } from '../figures.js';
+import { Counts } from '../figures.js';
 import { type Detection, pairUp } from './boxes.js';
 import type { DetectorCategories } from './categories.js';
 

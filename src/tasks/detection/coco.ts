@@ -1,6 +1,7 @@
 // COCO's twelve figures, as pycocotools' COCOeval computes them for boxes.
+
 import type { TrueBox } from '../../labels/truth.js';
-import { mean } from '../figures.js';
+import { mean } from '../../lists.js';
 import { valueAt } from '../outputs.js';
 import { areaOf, type Box, byScore, overlap } from './boxes.js';
 

@@ -1,13 +1,12 @@
 // Models that take the whole picture for one body: a table of its joints, as MoveNet gives, or a heatmap for each joint.
 import type { Decision } from '../../decisions.js';
 import { DataError } from '../../errors.js';
-import { range } from '../../lists.js';
+import { mean, range } from '../../lists.js';
 import { longAxes } from '../../tensor/tensor.js';
 import { counted } from '../../wording.js';
 import { locate } from '../detection/locate.js';
 import type { DetectedPicture, PictureObserver } from '../detection/picture.js';
 import { trueBoxesOf } from '../detection/true-boxes.js';
-import { mean } from '../figures.js';
 import { LabelOrientation } from '../orientation.js';
 import { type Output, type Outputs, unlikeFirstError, valueAt } from '../outputs.js';
 import { type Fit, inputSizeOf, recordedPlacement } from '../placement.js';

@@ -1,11 +1,11 @@
 import * as z from 'zod';
 import type { Decision } from '../../decisions.js';
 import { DataError } from '../../errors.js';
-import { cheapest, range, sum } from '../../lists.js';
+import { cheapest, mean, range, sum } from '../../lists.js';
 import { counted, percent, some } from '../../wording.js';
 import { matchClasses } from '../classes/matching.js';
 import { areaUnderCurve } from '../classification/auc.js';
-import { columns, csvRow, luckAt, mean, precisionAndRecall, said, short, sigmoid } from '../figures.js';
+import { columns, csvRow, luckAt, precisionAndRecall, said, short, sigmoid } from '../figures.js';
 import { isProbability, type Output, unlikeFirstError, valueAt } from '../outputs.js';
 import { predictionTable } from '../prediction-table.js';
 import { type Sample, shareMetric, type Task, type TaskOutcome } from '../task.js';

@@ -1,5 +1,6 @@
+import { mean } from '../../lists.js';
 import { Confusion } from '../classes/confusion.js';
-import { Counts, mean, share } from '../figures.js';
+import { Counts, share } from '../figures.js';
 import { valueAt } from '../outputs.js';
 
 const BASE = 0x10000;

@@ -1,6 +1,6 @@
 // One model on several threads, behind the interface of one session.
 import { freemem } from 'node:os';
-import { sum } from '../../lists.js';
+import { cheapest, sum } from '../../lists.js';
 import type { Session } from '../../runtimes/index.js';
 import { clamp } from '../../tensor/rounding.js';
 import type { RunInputs, RunOutputs, SessionSetup } from './protocol.js';
@@ -97,9 +97,10 @@ export class SessionPool implements Session {
   /** No thread gets more than its share, so that a few runs end together. */
   #handOut(): void {
     const ready = this.#threads?.filter(({ isReady }) => isReady) ?? [];
+    if (ready.length === 0) return;
     if (this.#isSlow && this.#waiting.length === 1) {
-      const [idlest] = ready.sort((a, b) => a.load - b.load);
-      if (idlest && idlest.load < MESSAGES_IN_HAND) idlest.send(this.#waiting.splice(0));
+      const { item: idlest } = cheapest(ready, ({ load }) => load);
+      if (idlest.load < MESSAGES_IN_HAND) idlest.send(this.#waiting.splice(0));
       return;
     }
     const all = this.#waiting.length + sum(ready.map(({ load }) => load));
