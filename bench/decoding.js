@@ -35,7 +35,7 @@ async function timesOf(model, dataset) {
       const sample = { name, facts, input: tensor };
       detector ??= new Detector(settleHead({ sample, outputs, model, settings: {} }).head, {}, true);
       const ready = performance.now();
-      detector.detect(sample, outputs).placedWith(detector.head.fit);
+      detector.place(sample, detector.find(sample, outputs)).placedWith(detector.head.fit);
       if (round === 0) continue;
       times.decoding += performance.now() - ready;
       times.inference += inferred - started;

@@ -111,7 +111,7 @@ async function writeBundle(names) {
   // A thread parses all of a file, so the usual workers have files of their own.
   const lean = { ...options, plugins: [onlyWhatIsUsed] };
   await joinSources({ worker: parts.worker }, 'bundle/joined/converter.js', lean);
-  await joinSources({ worker: 'workers/inference/serve.ts' }, 'bundle/joined/session.js', lean);
+  await joinSources({ worker: 'results/runtime/serve.ts' }, 'bundle/joined/session.js', lean);
   writeFileSync('bundle/joined/package.json', '{ "type": "commonjs" }\n');
   writeFileSync(
     'bundle/index.js',

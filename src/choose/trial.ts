@@ -8,7 +8,7 @@ import { type Demand, demandsOf } from '../models/demand.js';
 import { Executor } from '../pipeline/execute/executor.js';
 import { collect } from '../pipeline/execute/stream.js';
 import { planInputAdapter } from '../pipeline/plan/input-adapter.js';
-import { infer, stateFor } from '../results/runtime/infer.js';
+import { Inference } from '../results/runtime/infer.js';
 import { otherInputsOf } from '../results/runtime/other-inputs.js';
 import type { Result } from '../results/source.js';
 import type { Session } from '../runtimes/index.js';
@@ -52,7 +52,7 @@ async function* resultsOf(planned: PlannedInputs, draw: Draw, setting: TrialSett
   const names = fed.map(({ input }) => input);
   const others = otherInputsOf(main.demand, setting.model, names, () => planned.sources.map(({ name }) => name));
   const quantization = itemAt(planned.plan.outputs, main.position).spec.quantization ?? main.demand.input?.quantization;
-  const inference = { ...main, further: fed.slice(1), others, state: stateFor(others), session: setting.session };
+  const inference = new Inference(fed, others);
   for (let position = 0; position < draw.count; position++) {
     // Some runtimes never leave the thread, and Ctrl-C is delivered only between turns of the event loop.
     await setImmediate();
@@ -64,7 +64,7 @@ async function* resultsOf(planned: PlannedInputs, draw: Draw, setting: TrialSett
     const made = await collect(planned.plan, executor, { count: 1, numbered: false, perUnit: 1, read: () => [cut] });
     const tensors = fed.map((each) => itemAt(made, each.position));
     const tensor = itemAt(tensors, 0);
-    const { value: raw } = await infer(inference, [{ name, source, tensor, further: tensors.slice(1) }]).next();
+    const [raw] = await inference.run(setting.session, [{ name, source, tensors }]);
     setting.onSample();
     const readInput = () => realValues(tensor, quantization);
     const input = { shape: tensor.shape, axes: tensor.axes };

@@ -38,7 +38,8 @@ export async function openDataset(
       for await (const { sample, tensors } of data.stream(samples(), [output])) {
         const recorded = Object.entries(sampleOf(data, sample, output).facts);
         const facts = Object.fromEntries(recorded.filter(([key]) => !RESERVED.includes(key)));
-        const tensor = itemAt(tensors, 0);
+        const first = itemAt(tensors, 0);
+        const tensor = 'data' in first ? first : data.read(sample, output);
         yield { name: sample.name, tensor, label: sample.label, truth: sample.truth, facts };
       }
     },

@@ -48,8 +48,8 @@ export interface Assessing extends Destination {
   /** `main` is a device's, so each sample on which `against` decides otherwise is listed. */
   listsDisagreements?: boolean;
   onSample?(own: Evaluated): void;
-  /** `onSample` keeps a sample's outputs after its turn. */
-  keepsOutputs?: boolean;
+  /** What `onSample` needs of a sample. By default its outputs, in their turn. `for later` keeps them, or its judgement. */
+  needs?: 'nothing' | 'outputs' | 'for later';
 }
 
 /** The model is held to the goals for metrics, and each but the reference to those that compare. */
@@ -100,7 +100,9 @@ export async function assess(
       if (first.judgement && disputed)
         disagreements?.push({ name: first.sample.name, device: first.judgement.describe(), host: disputed.describe() });
       assessing.onSample?.(first);
-      if (samples++ > 0 && !table && !assessing.keepsOutputs && scoring.keepsNoTensors) first.free?.();
+      const decoder = samples === 0 && assessing.needs === 'nothing' && !table && !other && scoring.decoder;
+      if (decoder) main.decodeWith?.(decoder);
+      if (samples++ > 0 && !table && assessing.needs !== 'for later' && scoring.keepsNoTensors) first.free?.();
     }
     const scores = entries.map((entry, i) => {
       const finished = entry.scoring.finish();

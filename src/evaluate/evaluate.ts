@@ -78,8 +78,9 @@ export async function* evaluate(sources: readonly ScoredSource[]): AsyncGenerato
       const early = waiting.get(source)?.shift();
       const next = early ? { value: early, done: false as const } : await source.results.next();
       if (next.done) return;
-      const { sample, raw, record, free } = next.value;
-      if (!raw) await scoring?.miss(sample);
+      const { sample, raw, record, free, decoded } = next.value;
+      if (decoded) scoring?.count(sample, decoded.decoded);
+      else if (!raw) await scoring?.miss(sample);
       const outputs = scoring && raw && realOutputs(raw, source.model?.outputs);
       const judgement = outputs && (await scoring?.add(sample, outputs));
       // Not a spread, which takes a microsecond here.

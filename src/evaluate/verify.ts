@@ -6,7 +6,7 @@ import { openEach, resultKindOf } from '../results/index.js';
 import { type Labelled, sampleOf } from '../results/labelled.js';
 import { Bindings } from '../results/runtime/bindings.js';
 import { CONSTANT_OUTPUT } from '../results/runtime/health.js';
-import { runModel } from '../results/runtime/runtime.js';
+import { ModelRun } from '../results/runtime/runtime.js';
 import { PredictionsWriter, resultsWriter } from '../results/saving.js';
 import type { Backend } from '../runtimes/index.js';
 import type { SampleRecord } from '../store/records.js';
@@ -96,8 +96,8 @@ export async function verifyDataset(labelled: Labelled<SampleTensors>, verifying
     sessions,
   });
   const session = await sessions.open({ ...given, model });
-  const main = runModel(data, records(), binding, session);
-  const other = otherBinding && runModel(data, records(), otherBinding, session);
+  const main = new ModelRun(data, records(), binding, session);
+  const other = otherBinding && new ModelRun(data, records(), otherBinding, session);
 
   const spec = data.specOf(output);
   const isWhole = !only && count === data.record.samples;
@@ -114,7 +114,7 @@ export async function verifyDataset(labelled: Labelled<SampleTensors>, verifying
       otherPrecision: otherBinding &&
         other && { source: other, isQuantized: !spec.quantization, output: otherBinding.output, mainOutput: output },
       against: baselines,
-      keepsOutputs: keep !== undefined,
+      needs: keep || verifying.onSample ? 'for later' : results ? 'outputs' : 'nothing',
       onSample(own) {
         if (own.raw) results?.write(own.sample.name, own.raw);
         if (own.record) verifying.onSample?.(own.record, own.judgement);

@@ -10,6 +10,8 @@ const MAX_PAGES = 32767;
 /** Kernels read and write whole vectors, so they may pass the end of a block by less than this. */
 const OVERRUN = 64;
 
+const LONG_COPY_BYTES = 1 << 14;
+
 type Kernel = (...addressesAndSizes: number[]) => number;
 type Kernels = Record<string, Kernel>;
 
@@ -129,7 +131,10 @@ export const bytesAt = (address: number, length: number): Uint8Array => new Uint
 export function copyIn(data: ArrayBufferView): number {
   // V8 copies into shared memory a byte at a time unless both ends are aligned alike.
   const address = reserve(data.byteLength + 8) + (data.byteOffset & 7);
-  heap.set(data instanceof Uint8Array ? data : new Uint8Array(data.buffer, data.byteOffset, data.byteLength), address);
+  const bytes = data instanceof Uint8Array ? data : new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+  // Even then it copies a word at a time, whereas filling with a pattern is one memcpy, and twice as fast.
+  if (bytes.length >= LONG_COPY_BYTES) Buffer.from(buffer, address, bytes.length).fill(bytes);
+  else heap.set(bytes, address);
   return address;
 }
 

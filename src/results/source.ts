@@ -7,6 +7,7 @@ import type { ProgressOptions, StepReporter } from '../progress.js';
 import type { SampleRecord } from '../store/records.js';
 import type { SampleTensors } from '../store/tensors.js';
 import type { RawOutputs } from '../tasks/outputs.js';
+import type { Decoder } from '../tasks/scoring.js';
 import type { Expected, Sample } from '../tasks/task.js';
 import type { Sessions } from '../workers/inference/sessions.js';
 import type { InputBinding } from './runtime/bindings.js';
@@ -14,8 +15,10 @@ import type { Hints } from './saved/reading.js';
 
 export interface Result {
   sample: Sample;
-  /** Absent where a device brought back no result. */
+  /** Absent where a device brought back no result, and where they were decoded. */
   raw?: RawOutputs;
+  /** What the `decodeWith` decoder made of the outputs. */
+  decoded?: { decoded: unknown };
   record?: SampleRecord;
   /** Frees its large tensors now, which is cheaper than collecting them. They must not be read again. */
   free?(): void;
@@ -30,6 +33,8 @@ export interface OutputSource {
   ahead?(): Iterable<Result>;
   /** What had to be interpreted to read them. */
   decisions?: Decision[];
+  /** Says that only the score is wanted from now on, so that results may come decoded. */
+  decodeWith?(decoder: Decoder): void;
   /** Removes the temporary files that the results are read from. */
   close?(): void;
   /** What is wrong with the results so far, such as NaN or missing files. */

@@ -1,15 +1,13 @@
 // The one reader of a prepared dataset.
 
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join, posix } from 'node:path';
-import { DataError, suggest, UsageError, within } from '../errors.js';
-import { type Bytes, memoryBytes, withFile } from '../formats/bytes.js';
+import { DataError, suggest, UsageError } from '../errors.js';
 import type { Truth } from '../labels/truth.js';
 import { targetNamed } from '../targets/index.js';
 import { mapLineOf, type NamedOutput, type Target } from '../targets/target.js';
 import type { Tensor } from '../tensor/tensor.js';
-import { grouped } from '../wording.js';
 import { isWritable, sizeAt } from './files/paths.js';
 import {
   type FileRecord,
@@ -24,12 +22,15 @@ import {
 } from './records.js';
 import { companionsOf, draftCompanion } from './state/companions.js';
 import { Workspace } from './state/workspace.js';
+import { readStored, type StoredTensor } from './stored-tensor.js';
 import { watchDataset } from './watch.js';
 
 const AHEAD_BYTES = 1 << 25;
 const AHEAD_FILES = 128;
 /** A read that takes longer than this has waited for a disk or a network. So many reads show whether most do. */
 const CACHED_READ = { milliseconds: 0.3, perMegabyte: 1, tries: 16 };
+/** While reads are quick, one in so many is made at once, to see whether they still are. */
+const READ_EVERY = 64;
 
 /** What a model should say about a sample, if the dataset knows. */
 export const truthOf = ({ label, truth }: Pick<SampleRecord, 'label' | 'truth'>): Truth | undefined =>
@@ -41,8 +42,8 @@ export const factsOf = (sample: SampleRecord, output: string): Record<string, un
 
 export interface StreamedSample<Sample> {
   sample: Sample;
-  /** In the order in which the outputs were asked for. */
-  tensors: Tensor[];
+  /** In the order of the outputs. One that is still stored is quick to read, and `checkUnchanged` must follow that. */
+  tensors: (Tensor | StoredTensor)[];
 }
 
 /** What a model is run on: a dataset, or tensors that are made as they are needed. */
@@ -59,6 +60,7 @@ export interface SampleTensors {
     samples: Iterable<Sample>,
     outputs: readonly string[],
   ): AsyncGenerator<StreamedSample<Sample>>;
+  checkUnchanged?(): void;
 }
 
 /** One subset of a prepared dataset. It holds no open file and no list of samples. */
@@ -69,13 +71,13 @@ export class Tensors implements SampleTensors {
   readonly record: SubsetRecord;
   readonly #target: Target;
   /** Throws if a run has changed the dataset since it was opened. */
-  readonly #checkUnchanged: () => void;
+  readonly checkUnchanged: () => void;
 
   constructor(
     readonly folder: string,
     subset?: string,
   ) {
-    this.#checkUnchanged = watchDataset(folder);
+    this.checkUnchanged = watchDataset(folder);
     this.manifest = requireManifest(folder);
     [this.subset, this.record] = subsetOf(this.manifest, subset);
     this.#target = targetNamed(this.manifest.target);
@@ -99,7 +101,7 @@ export class Tensors implements SampleTensors {
         if (++count >= limit) return;
       }
     } finally {
-      this.#checkUnchanged();
+      this.checkUnchanged();
     }
     if (count === this.record.samples) return;
     throw new DataError([
@@ -125,31 +127,16 @@ export class Tensors implements SampleTensors {
    */
   read(sample: SampleRecord, output: string, stored?: Uint8Array): Tensor {
     try {
-      return this.#read(sample, output, stored);
+      return readStored(this.#locate(sample, output), stored);
     } finally {
-      this.#checkUnchanged();
+      this.checkUnchanged();
     }
   }
 
-  #read(sample: SampleRecord, output: string, stored?: Uint8Array): Tensor {
+  #locate(sample: SampleRecord, output: string): StoredTensor {
     const { dtype, axes, shape: planned } = this.specOf(output);
     const { file, offset, bytes, shape = planned.filter((length) => length !== null) } = this.fileOf(sample, output);
-    const path = join(this.folder, output, file);
-    if (!stored && !existsSync(path))
-      throw new DataError(`${path} is missing. Repeat the run command to make it again.`);
-    const parse = (held: Bytes): Tensor => {
-      if (offset === undefined && held.size !== bytes)
-        throw new DataError(
-          `holds ${grouped(held.size)} bytes, not ${grouped(bytes)}. Repeat the run command to make it again.`,
-        );
-      return {
-        dtype,
-        shape,
-        axes,
-        data: this.#target.read(held.read(stored ? 0 : (offset ?? 0), bytes), { dtype, shape }),
-      };
-    };
-    return within(path, () => (stored ? parse(memoryBytes(stored)) : withFile(path, parse)));
+    return { dtype, shape, axes, path: join(this.folder, output, file), offset, bytes, target: this.#target.name };
   }
 
   /** The sample's line in the subset's map. */
@@ -184,8 +171,8 @@ export class Tensors implements SampleTensors {
   }
 
   /**
-   * Each sample with its tensors. Files that the system has cached are read in their turn, which costs far less than
-   * reading them ahead on other threads.
+   * Each sample with its tensors. Files that the system has cached are left for the thread that needs them, which costs
+   * far less than reading them ahead.
    */
   async *stream<Sample extends SampleRecord>(
     samples: Iterable<Sample>,
@@ -205,7 +192,12 @@ export class Tensors implements SampleTensors {
     };
     const waiting: ReturnType<typeof start>[] = [];
     let slowLead = 0;
+    let position = 0;
     for (const sample of samples) {
+      if (slowLead === 0 && position++ % READ_EVERY > 0) {
+        yield { sample, tensors: outputs.map((output) => this.#locate(sample, output)) };
+        continue;
+      }
       if (slowLead < CACHED_READ.tries) {
         const started = performance.now();
         const tensors = outputs.map((output) => this.read(sample, output));

@@ -10,6 +10,7 @@ import { describeOutputs, type Output, type Outputs } from './outputs.js';
 import { type Settings, taskNamed } from './settings.js';
 import type {
   Context,
+  Halves,
   Judgement,
   Metric,
   PredictionSink,
@@ -42,6 +43,18 @@ export interface Score extends TaskOutcome {
   decisions: Decision[];
   /** The settings that record the reading which the labels chose, as a pipeline's `scoring` takes them. */
   scoring?: Settings;
+}
+
+/** Plain data from which another thread can start the same scorer. */
+export interface DecoderSetup {
+  options: ScoringOptions;
+  shown?: ShownReading;
+  sample: Sample;
+  outputs: Outputs;
+}
+
+export interface Decoder extends Pick<Halves, 'decode'> {
+  setup: DecoderSetup;
 }
 
 /** The user knows what they stated with an option. */
@@ -112,7 +125,7 @@ function chooseTask(
 
 export class Scoring {
   readonly #options: ScoringOptions;
-  #chosen?: { task?: Task; scorer?: Scorer<unknown>; labelled: boolean; outputs: Outputs };
+  #chosen?: { task?: Task; scorer?: Scorer<unknown>; sample: Sample; outputs: Outputs };
   /** What `readings` has settled, which a fresh scoring starts from. */
   #known: { task?: Task; loaded?: Map<Task, unknown>; shown?: ShownReading } = {};
 
@@ -184,13 +197,35 @@ export class Scoring {
       ahead,
       sink: savePredictions?.(task.saves),
     });
-    this.#chosen = { task, scorer, labelled: sample.truth !== undefined, outputs };
+    this.#chosen = { task, scorer, sample, outputs };
   }
 
   /** Undefined where no task reads the outputs. The windows of a recording must come in order. */
   async add(sample: Sample, outputs: Outputs): Promise<Judgement | undefined> {
     this.#start(sample, outputs);
     return this.#chosen?.scorer?.add(sample, outputs);
+  }
+
+  /** Known after the first sample. Absent where the task does not split its work, or predictions are saved. */
+  get decoder(): Decoder | undefined {
+    if (!this.#chosen?.scorer?.halves || this.#options.savePredictions) return undefined;
+    const { sample, outputs } = this.#chosen;
+    const first = { sample: { ...sample, readInput: undefined }, outputs };
+    return {
+      decode: this.#chosen.scorer.halves.decode,
+      setup: { options: this.#options, shown: this.#known.shown, ...first },
+    };
+  }
+
+  static async decoderFrom({ options, shown, sample, outputs }: DecoderSetup): Promise<Halves['decode'] | undefined> {
+    const scoring = new Scoring(options).afresh(shown);
+    await scoring.add(sample, outputs);
+    return scoring.decoder?.decode;
+  }
+
+  /** Takes the place of `add`, for what a decoder has given. */
+  count(sample: Sample, decoded: unknown): void {
+    this.#chosen?.scorer?.halves?.count(sample, decoded);
   }
 
   async miss(sample: Sample): Promise<void> {
@@ -203,9 +238,9 @@ export class Scoring {
   }
 
   finish(): Score {
-    const { task, scorer, labelled, outputs = [] } = this.#chosen ?? {};
+    const { task, scorer, sample, outputs = [] } = this.#chosen ?? {};
     if (!task || !scorer) {
-      const warnings = labelled ? ['the model gives no vector of class scores, so there is no accuracy.'] : [];
+      const warnings = sample?.truth ? ['the model gives no vector of class scores, so there is no accuracy.'] : [];
       return {
         task: null,
         outputs: outputs.map(({ name, shape }) => ({ name, shape })),

@@ -125,9 +125,19 @@ export interface TaskOutcome {
   details: Details & Record<string, unknown>;
 }
 
+/** A scorer's `add` in two halves, so that the thread which ran the model can do the slow one. */
+export interface Halves<Decoded = unknown> {
+  /** Gives plain data that holds no view of the outputs. It may depend on the first sample, and on no other. */
+  decode(sample: Sample, outputs: Outputs): Decoded | Promise<Decoded>;
+  /** It is called in the samples' order. */
+  count(sample: Sample, decoded: Decoded): void;
+}
+
 /** Scores one dataset. It keeps only what its metrics need. */
 export interface Scorer<Prediction> {
   add(sample: Sample, outputs: Outputs): Judgement<Prediction> | Promise<Judgement<Prediction>>;
+  /** Worth having where the outputs are large. They are used only where no prediction is saved or shown. */
+  halves?: Halves;
   /** Counts a sample for which a device brought back no result. */
   miss(sample: Sample): void | Promise<void>;
   finish(): TaskOutcome;
@@ -250,7 +260,7 @@ export interface Task<Settings = unknown, Prediction = unknown> {
    */
   saves: 'file' | { folderOf: string };
   finished?: FinishedResults;
-  /** Its scorer and its drawings keep no outputs or input but the first sample's, so they can be freed after their turn. */
+  /** Its scorer keeps no outputs or input but the first sample's, so they can be freed with their judgement. */
   keepsNoTensors?: boolean;
   /** It joins a window to its neighbours, so it must be given whole recordings. */
   joinsWindows?: true;

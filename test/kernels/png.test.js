@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { crc32, deflateSync } from 'node:zlib';
-import { decodePngRegion, plainPng } from '#dist/kernels/decode/png.js';
+import sharp from 'sharp';
+import { decodePngLevels, decodePngRegion, plainPng } from '#dist/kernels/decode/png.js';
 import { tensorFromRaster } from '#dist/kernels/look-up.js';
 import { releaseAll } from '#dist/kernels/memory.js';
 import { openPicture } from '#dist/kernels/picture.js';
@@ -18,11 +19,14 @@ function chunk(name, data = '') {
 }
 
 /** Any bytes are valid filtered rows, so noise reaches every branch of every filter. */
-function randomPng(random, { extra = [], spoil = (stream) => stream, lastFilter = 4 } = {}) {
-  const [width, height, channels] = [random.integer(1, 20), random.integer(1, 20), random.integer(3, 4)];
+function randomPng(
+  random,
+  { extra = [], spoil = (stream) => stream, lastFilter = 4, channels = random.integer(3, 4) } = {},
+) {
+  const [width, height] = [random.integer(1, 20), random.integer(1, 20)];
   const rows = Array.from({ length: height }, () => [random.integer(0, lastFilter), ...random.bytes(width * channels)]);
   const stream = spoil(deflateSync(Buffer.from(rows.flat())));
-  const header = Buffer.concat([word(width), word(height), Buffer.of(8, channels === 3 ? 2 : 6, 0, 0, 0)]);
+  const header = Buffer.concat([word(width), word(height), Buffer.of(8, { 1: 0, 3: 2, 4: 6 }[channels], 0, 0, 0)]);
   const data = [stream.subarray(0, 9), stream.subarray(9)].map((part) => chunk('IDAT', part));
   return Buffer.concat([
     Buffer.from('89504e470d0a1a0a', 'hex'),
@@ -69,5 +73,13 @@ test('both lanes accept the same damaged PNG files, and give the same pixels', s
     const fault = [{ spoil: random.damaged }, { lastFilter: 5 }][round % 3];
     const file = fault ? randomPng(random, fault) : random.damaged(randomPng(random));
     assert.equal(await outcome(file, true), await outcome(file, false), `round ${round}`);
+  }
+});
+
+test("the levels of a grey PNG equal sharp's, with every filter", async () => {
+  const random = seeded(9);
+  for (let round = 0; round < 100; round++) {
+    const png = randomPng(random, { channels: 1 });
+    assert.deepEqual([...decodePngLevels(png).data], [...(await sharp(png).extractChannel(0).raw().toBuffer())]);
   }
 });

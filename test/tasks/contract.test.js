@@ -9,6 +9,7 @@ import { readSaved } from '#dist/results/saved/saved.js';
 import { tasks } from '#dist/tasks/index.js';
 import { metricNamed } from '#dist/tasks/metric-text.js';
 import { realOutputs } from '#dist/tasks/outputs.js';
+import { Scoring } from '#dist/tasks/scoring.js';
 import { palettePng } from '#dist/tasks/segmentation/palette.js';
 import { isTaskSetting, readSettings } from '#dist/tasks/settings.js';
 import { dataError, usageError } from '#test/cli.js';
@@ -125,6 +126,9 @@ const examples = {
   picks: [window({ kind: 'events', events: [{ name: 'P', sample: 50 }] }, 0, 200), pickAt(50), pickAt(150)],
 };
 
+/** The tasks that have `halves` for their example. */
+const SPLIT = ['detection', 'instances', 'restoration', 'segmentation'];
+
 for (const task of tasks) {
   const [sample, right, wrong, { before = [], options, asked, perfect, below = 0.1 } = {}] = examples[task.name];
   const scoredWith = (outputs) => scored([...before, [sample, outputs]], options);
@@ -183,6 +187,23 @@ for (const task of tasks) {
     const copy = structuredClone(right);
     await judged(right);
     assert.deepEqual(right, copy);
+  });
+
+  test(`${task.name} scores alike where another thread decodes, if it can`, async () => {
+    const { set, ...rest } = options ?? {};
+    const started = async () => {
+      const scoring = new Scoring({ ...rest, settings: readSettings(set) });
+      for (const [each, outputs] of [[sample, right], ...before]) await scoring.add(each, [outputs].flat());
+      return scoring;
+    };
+    const [whole, split] = [await started(), await started()];
+    const decode = split.decoder && (await Scoring.decoderFrom(structuredClone(split.decoder.setup)));
+    assert.equal(Boolean(decode), SPLIT.includes(task.name));
+    for (const outputs of decode ? [[wrong].flat(), [right].flat()] : []) {
+      await whole.add(sample, outputs);
+      split.count(sample, structuredClone(await decode(sample, outputs)));
+    }
+    assert.deepEqual(split.finish(), whole.finish());
   });
 
   test(`${task.name} saves predictions without labels`, async () => {

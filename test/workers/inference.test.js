@@ -4,7 +4,6 @@ import { once } from 'node:events';
 import { rmSync } from 'node:fs';
 import { test } from 'node:test';
 import { readModel } from '#dist/models/index.js';
-import { infer } from '#dist/results/runtime/infer.js';
 import { open } from '#dist/runtimes/index.js';
 import { SessionPool } from '#dist/workers/inference/session-pool.js';
 import { shareCores } from '#dist/workers/inference/sessions.js';
@@ -54,15 +53,6 @@ for (const [format, needs] of [['onnx'], ['tflite'], ['openvino', needsOpenVino(
   });
 }
 
-test('slow runs that are asked for one at a time go to another thread too', { timeout: 30_000 }, async (context) => {
-  const { pool, counts } = await poolOf(context);
-  for (let asked = 0; asked === counts.own; asked++) await pool.run(inputsOf(0));
-  counts.own = 0;
-  const outputs = await pool.run(inputsOf(7));
-  assert.equal(Math.abs(outputs.get('negated').data[0]), 7);
-  assert.equal(counts.own, 0);
-});
-
 test('a run that fails on another thread gives the same error as on the main one', async (context) => {
   const { runMany, warm } = await poolOf(context);
   await warm();
@@ -101,21 +91,6 @@ test('threads that cannot load the model leave the work to the main one', async 
   assert.equal(counts.own, 14);
 });
 
-const feed = { batch: 1, toModel: (tensor) => tensor };
-const samples = Array.from({ length: 9 }, (_, i) => ({ name: `${i}`, tensor: { ...batchOf(i), shape: [3] } }));
-
-test('samples come back in order when their runs end out of order', async () => {
-  let calls = 0;
-  async function run({ x }) {
-    await new Promise((resolve) => setTimeout(resolve, calls++ % 3 === 0 ? 5 : 0));
-    return new Map([['y', x]]);
-  }
-  const seen = [];
-  for await (const outputs of infer({ session: { run, concurrency: 4 }, input: 'x', feed }, samples))
-    seen.push(outputs.get('y').data[0]);
-  assert.deepEqual(seen, [0, 1, 2, 3, 4, 5, 6, 7, 8]);
-});
-
 test('a small model gets a session for each job, and a large one few sessions with several threads', () => {
   assert.deepEqual(shareCores(5e6, 16, 16), { sessions: 16, threads: 1 });
   assert.deepEqual(shareCores(100e6, 16, 16), { sessions: 4, threads: 4 });
@@ -125,20 +100,4 @@ test('a small model gets a session for each job, and a large one few sessions wi
 test("a session's threads do not depend on the jobs", () => {
   assert.deepEqual(shareCores(100e6, 16, 1), { sessions: 1, threads: 4 });
   assert.deepEqual(shareCores(100e6, 16, 64), { sessions: 4, threads: 4 });
-});
-
-test('it reads further ahead once the session has more threads', async () => {
-  const counts = { running: 0, most: 0 };
-  const session = {
-    concurrency: 1,
-    async run({ x }) {
-      counts.most = Math.max(counts.most, ++counts.running);
-      await new Promise(setImmediate);
-      counts.running--;
-      session.concurrency = 4;
-      return new Map([['y', x]]);
-    },
-  };
-  for await (const _ of infer({ session, input: 'x', feed }, samples));
-  assert.equal(counts.most, 4);
 });

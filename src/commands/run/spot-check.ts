@@ -7,7 +7,7 @@ import type { VerifyResult } from '../../evaluate/verify.js';
 import { demandsOf, type GivenModel } from '../../models/demand.js';
 import { Bindings, type InputBinding } from '../../results/runtime/bindings.js';
 import { optionsGiving, otherPorts } from '../../results/runtime/other-inputs.js';
-import { runModel } from '../../results/runtime/runtime.js';
+import { ModelRun } from '../../results/runtime/runtime.js';
 import { type Session, whyNotRunnable } from '../../runtimes/index.js';
 import { fileBytes } from '../../store/change/preflight.js';
 import { sizeAt } from '../../store/files/paths.js';
@@ -50,7 +50,7 @@ export function checkFileSizes({ workspace, subset, outputs }: Job): number {
 async function runThrough(data: Tensors, binding: InputBinding, session: Session): Promise<VerifyResult> {
   const count = Math.min(data.record.samples, SPREAD_OVER);
   const records = [...data.samples(count)].filter((_, i) => (i * SPOT_CHECK_SAMPLES) % count < SPOT_CHECK_SAMPLES);
-  const source = runModel(data, records, binding, session);
+  const source = new ModelRun(data, records, binding, session);
   let samples = 0;
   for await (const _ of evaluate([{ source }])) samples++;
   return {

@@ -9,7 +9,7 @@ import { OnnxEditor } from '../../models/onnx/editor.js';
 import type { StepReporter } from '../../progress.js';
 import type { Labelled } from '../../results/labelled.js';
 import { Bindings, type InputBinding } from '../../results/runtime/bindings.js';
-import { runModel } from '../../results/runtime/runtime.js';
+import { ModelRun } from '../../results/runtime/runtime.js';
 import { inputsGiven } from '../../results/runtime/spying.js';
 import type { Session } from '../../runtimes/index.js';
 import type { SampleRecord } from '../../store/records.js';
@@ -134,7 +134,7 @@ class Examination {
     let first: Scoring | undefined;
     return async (session: Session, most?: number): Promise<Score> => {
       const scoring = new Scoring({ ...context, task, labelOffset, settings, model });
-      const source = runModel(data, this.#records(most), binding, session);
+      const source = new ModelRun(data, this.#records(most), binding, session);
       for await (const _ of evaluate([{ source, scoring, readsAs: first }])) this.#onStep();
       first ??= scoring;
       return scoring.finish();

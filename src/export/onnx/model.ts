@@ -3,14 +3,14 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { DataError, UsageError } from '../../errors.js';
-import { zip } from '../../lists.js';
+import { itemAt, zip } from '../../lists.js';
 import { type Demand, demandOf, demandsOf } from '../../models/demand.js';
 import { readModel } from '../../models/index.js';
 import type { Model } from '../../models/model.js';
 import { OnnxEditor } from '../../models/onnx/editor.js';
 import { type InputAdapter, planInputAdapter } from '../../pipeline/plan/input-adapter.js';
 import { UnstatedStageError } from '../../pipeline/plan/value-steps.js';
-import { infer } from '../../results/runtime/infer.js';
+import { Inference } from '../../results/runtime/infer.js';
 import { otherInputsOf, otherPorts } from '../../results/runtime/other-inputs.js';
 import type { Batch } from '../../runtimes/index.js';
 import { isFloat } from '../../tensor/dtype.js';
@@ -38,18 +38,14 @@ interface Run {
 function outputsOf({ model, demand, spec, part }: Run, samples: readonly ProofSample[], feeds?: readonly string[]) {
   return withSessions(async (sessions) => {
     const session = await sessions.open({ model });
-    const inference = {
-      session,
-      input: demand.input?.name ?? '',
-      feed: adapterFor(spec, demand),
-      others: otherInputsOf(demand, { feed: feeds }, [], () => samples.map(({ name }) => name)),
-    };
+    const port = { input: demand.input?.name ?? '', feed: adapterFor(spec, demand) };
+    const others = otherInputsOf(demand, { feed: feeds }, [], () => samples.map(({ name }) => name));
+    const inference = new Inference([port], others);
     const all: Batch[] = [];
-    for await (const outputs of infer(
-      inference,
-      samples.map((sample) => ({ name: sample.name, source: sample.name, tensor: sample[part] })),
-    ))
-      all.push(...outputs.values());
+    for (const { name, [part]: tensor } of samples) {
+      const outputs = await inference.run(session, [{ name, source: name, tensors: [tensor] }]);
+      all.push(...itemAt(outputs, 0).values());
+    }
     return all;
   }, 1);
 }

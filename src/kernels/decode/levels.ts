@@ -6,6 +6,7 @@ import { bytesOf, viewAs } from '../../tensor/dtype.js';
 import { grouped } from '../../wording.js';
 import type { Size } from '../raster.js';
 import { hasPalette, withIndicesAsColours } from './palette.js';
+import { decodePngLevels } from './png.js';
 import { loadSharp } from './sharp.js';
 import { checkPixelCount } from './stored-picture.js';
 
@@ -49,6 +50,8 @@ function plainFile(file: Buffer): PlainFile {
 
 /** Undefined for a picture in colour. */
 export async function decodeLevels(original: Buffer): Promise<(Size & { data: Uint8Array | Uint16Array }) | undefined> {
+  const plain = decodePngLevels(original);
+  if (plain) return plain;
   const sharp = await loadSharp();
   const { file, bits = 8, isInt16 } = plainFile(original);
   const picture = sharp(file, { ignoreIcc: true, limitInputPixels: false });

@@ -7,7 +7,7 @@ import { itemAt } from '../../lists.js';
 import { Tensors } from '../../store/tensors.js';
 import { said } from '../../tasks/figures.js';
 import { counted } from '../../wording.js';
-import { Health } from '../runtime/health.js';
+import { areFinite, Health } from '../runtime/health.js';
 import { matchOwnFiles } from '../saved/folder.js';
 import { type Matched, wholePositions } from '../saved/format.js';
 import { type SavedOutputs, savedSource } from '../saved/saved.js';
@@ -60,8 +60,10 @@ async function gather(
     let position = 0;
     for (const result of source.ahead()) {
       const { record } = itemAt(all, position++);
-      if (result.raw && areValues)
-        health.observe(record.name, { data: Buffer.from(data.fileOf(record, output).crc32) }, result.raw);
+      if (result.raw && areValues) {
+        if (!areFinite(result.raw)) health.noteNotFinite(record.name);
+        health.compare({ data: Buffer.from(data.fileOf(record, output).crc32) }, result.raw);
+      }
       yield { ...result, record };
     }
   }

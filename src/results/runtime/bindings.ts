@@ -7,6 +7,7 @@ import { type InputAdapter, planInputAdapter } from '../../pipeline/plan/input-a
 import { requireRuntime } from '../../runtimes/index.js';
 import type { SampleTensors } from '../../store/tensors.js';
 import { isFloat } from '../../tensor/dtype.js';
+import type { TensorSpec } from '../../tensor/tensor.js';
 import { shellWord } from '../../wording.js';
 import { convertingAdapter, isQuantizedAs } from './convert.js';
 import { type OtherInputs, otherInputsOf } from './other-inputs.js';
@@ -16,6 +17,23 @@ export interface PortBinding {
   output: string;
   input: string;
   feed: InputAdapter;
+  /** From this, another thread can make the same `feed`. */
+  fitting: PortFitting;
+}
+
+/** One output's tensors, and the input that they must fit. `what` names them in an error. */
+export interface PortFitting {
+  what: string;
+  spec: TensorSpec;
+  demand: Demand;
+  /** Present where their type may be changed. `meaning` is the input that they were made for. */
+  conversion?: { meaning?: Port };
+}
+
+export function adapterOf({ what, spec, demand, conversion }: PortFitting): InputAdapter {
+  if (conversion) return convertingAdapter(what, spec, demand, conversion.meaning);
+  const advice = `Prepare it with --model ${shellWord(demand.model?.path ?? '')}, which sizes the tensors to the model.`;
+  return planInputAdapter(what, spec, demand, advice);
 }
 
 export interface InputBinding extends PortBinding {
@@ -57,11 +75,7 @@ export class Bindings {
         .toReversed()
         .map((each) => [each.port, each]),
     );
-    this.#further = [...rest.values()].map((each) => ({
-      output: each.output,
-      input: each.port.name,
-      feed: this.#asItIs(each),
-    }));
+    this.#further = [...rest.values()].map((each) => this.#bind(each));
     this.#others = otherInputsOf(
       main.demand,
       given,
@@ -70,30 +84,22 @@ export class Bindings {
     );
   }
 
-  #what({ output }: Pairing): string {
-    return `the output "${output}" of ${this.data.folder ?? 'the pipeline'}`;
+  #bind({ output, demand, port }: Pairing, conversion?: PortFitting['conversion']): PortBinding {
+    const what = `the output "${output}" of ${this.data.folder ?? 'the pipeline'}`;
+    const fitting = { what, spec: this.data.specOf(output), demand, conversion };
+    return { output, input: port.name, feed: adapterOf(fitting), fitting };
   }
 
-  #asItIs(pairing: Pairing): InputAdapter {
-    const advice = `Prepare it with --model ${shellWord(pairing.model.path)}, which sizes the tensors to the model.`;
-    return planInputAdapter(this.#what(pairing), this.data.specOf(pairing.output), pairing.demand, advice);
-  }
-
-  #binding({ output, model, port }: Pairing, feed: InputAdapter): InputBinding {
-    return { output, input: port.name, feed, model, port, further: this.#further, others: this.#others };
-  }
-
-  #tried(plan: (pairing: Pairing) => InputAdapter, pairings = this.#pairings): (InputBinding | Error)[] {
-    return pairings.map((pairing) => attemptSync(() => this.#binding(pairing, plan(pairing)), DataError));
-  }
-
-  #converting(meaning?: Port) {
-    return (each: Pairing) => convertingAdapter(this.#what(each), this.data.specOf(each.output), each.demand, meaning);
+  #tried(conversion?: PortFitting['conversion'], pairings = this.#pairings): (InputBinding | Error)[] {
+    const rest = { further: this.#further, others: this.#others };
+    return pairings.map((each) =>
+      attemptSync(() => ({ ...this.#bind(each, conversion), model: each.model, port: each.port, ...rest }), DataError),
+    );
   }
 
   /** The first output that fits the model as it is. With `convert`, failing that, the first that can be converted. */
   main(convert = false): InputBinding {
-    const tried = [...this.#tried((each) => this.#asItIs(each)), ...(convert ? this.#tried(this.#converting()) : [])];
+    const tried = [...this.#tried(), ...(convert ? this.#tried({}) : [])];
     const binding = tried.find(isBinding);
     if (!binding) throw tried[0];
     return binding;
@@ -103,12 +109,12 @@ export class Bindings {
   otherPrecisionOf({ output, feed }: InputBinding): InputBinding | undefined {
     const specOf = (each: { output: string }) => this.data.specOf(each.output);
     if (!specOf({ output }).quantization)
-      return this.#tried((each) => this.#asItIs(each))
+      return this.#tried()
         .filter(isBinding)
         .find((binding) => specOf(binding).quantization);
     // The float output is only a yardstick, so it may be of another float type than the model's.
     const floats = this.#pairings.filter((each) => isFloat(feed.dtype) && isFloat(specOf(each).dtype));
-    return this.#tried(this.#converting(), floats).find(isBinding);
+    return this.#tried({}, floats).find(isBinding);
   }
 
   /** For a second model: the output that needs the least conversion to its input's type. */
@@ -119,7 +125,7 @@ export class Bindings {
       return isFloat(spec.dtype) ? 1 : 2;
     };
     const tried = this.#tried(
-      this.#converting(first.port),
+      { meaning: first.port },
       this.#pairings.toSorted((a, b) => loss(a) - loss(b)),
     );
     const binding = tried.find(isBinding);

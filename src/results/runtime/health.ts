@@ -1,9 +1,13 @@
+import { holdsNonFinite } from '../../kernels/scores.js';
 import type { RawOutputs } from '../../tasks/outputs.js';
-import { bytesOf, hasNonFinite, isFloat } from '../../tensor/dtype.js';
+import { bytesOf, isFloat } from '../../tensor/dtype.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { counted, some } from '../../wording.js';
 
 export const CONSTANT_OUTPUT = "the model's output is constant: the same for every sample.";
+
+export const areFinite = (raw: RawOutputs): boolean =>
+  ![...raw.values()].some(({ data, dtype }) => isFloat(dtype) && holdsNonFinite(bytesOf(data), dtype));
 
 /** Watches a model's outputs for the signs that it was fed wrongly. */
 export class Health {
@@ -12,12 +16,18 @@ export class Health {
   #inputsVary = false;
   #outputsVary = false;
 
-  /** `input` is the tensor, or any bytes that differ where tensors do. */
-  observe(name: string, input: Pick<Tensor, 'data'>, raw: RawOutputs): void {
-    const outputs = [...raw.values()];
-    if (outputs.some(({ data, dtype }) => isFloat(dtype) && hasNonFinite(bytesOf(data), dtype)))
-      this.#notFinite.push(name);
+  get hasVaried(): boolean {
+    return this.#outputsVary;
+  }
+
+  noteNotFinite(name: string): void {
+    this.#notFinite.push(name);
+  }
+
+  /** Sets a sample beside the first. `input` is the tensor, or any bytes that differ where tensors do. */
+  compare(input: Pick<Tensor, 'data'>, raw: RawOutputs): void {
     if (this.#outputsVary) return;
+    const outputs = [...raw.values()];
     const bytes = Buffer.concat(outputs.map(({ data }) => bytesOf(data)));
     this.#first ??= { input: Buffer.from(bytesOf(input.data)), bytes };
     this.#inputsVary ||= !this.#first.input.equals(bytesOf(input.data));

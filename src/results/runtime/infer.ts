@@ -1,8 +1,11 @@
+// Runs samples through a model in the batches that it takes.
 import { DataError } from '../../errors.js';
 import { itemAt } from '../../lists.js';
 import type { InputAdapter } from '../../pipeline/plan/input-adapter.js';
 import type { Batch, Session } from '../../runtimes/index.js';
 import { allocate } from '../../tensor/dtype.js';
+import { release } from '../../tensor/release.js';
+import { clamp } from '../../tensor/rounding.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { CarriedState } from './carried-state.js';
 import type { OtherInputs } from './other-inputs.js';
@@ -11,28 +14,20 @@ import type { OtherInputs } from './other-inputs.js';
 const BATCH_ELEMENTS = 1 << 18;
 const BATCH_SAMPLES = 128;
 
-export interface Named {
+export interface NamedTensors {
   name: string;
   source: string;
-  tensor: Tensor;
-  /** The tensors for the inputs in `Inference.further`, in that order. */
-  further?: readonly Tensor[];
+  /** One for each of the ports. */
+  tensors: readonly Tensor[];
 }
 
-export interface Inference {
-  session: Pick<Session, 'run' | 'concurrency'>;
+/** One of the model's inputs that comes with each sample. */
+export interface FedPort {
   input: string;
   feed: InputAdapter;
-  /** The model's other inputs that come with each sample. */
-  further?: readonly { input: string; feed: InputAdapter }[];
-  /** The inputs that --feed and --carry give. */
-  others?: OtherInputs;
-  /** For a caller that gives the windows of one stream over several calls. */
-  state?: CarriedState;
 }
 
-export const stateFor = (others: OtherInputs | undefined): CarriedState | undefined =>
-  others?.state.length ? new CarriedState(others.state) : undefined;
+type SampleOutputs = Map<string, Batch>;
 
 function stack(samples: readonly Tensor[], count: number, batched: boolean): Batch {
   const { dtype, shape, data: first } = itemAt(samples, 0);
@@ -54,78 +49,78 @@ function sliceOf(name: string, { dtype, shape, data }: Batch, index: number, cou
   return { dtype, shape: shape.slice(1), data: data.subarray(index * length, (index + 1) * length) };
 }
 
-/** One sample's tensors as the model takes them, the main input's first. */
-interface Ready {
-  name: string;
-  source: string;
-  tensors: Tensor[];
-}
-
-const haveSameShapes = (a: Ready, b: Ready) =>
+const haveSameShapes = (a: NamedTensors, b: NamedTensors) =>
   a.tensors.every(({ shape }, i) => shape === b.tensors[i]?.shape || shape.join() === b.tensors[i]?.shape.join());
 
-type SampleOutputs = Map<string, Batch>;
+export class Inference {
+  readonly #feed: InputAdapter;
+  readonly #state?: CarriedState;
+  /** Some exports declare a dynamic batch and work only with one sample, or have outputs with no batch axis. */
+  #isBatchable?: boolean;
 
-/**
- * Runs samples through a model in the batches that it takes, and yields each sample's outputs in order.
- * It reads as far ahead as the session needs to keep its threads busy. The batches do not depend on that.
- */
-export async function* infer(
-  { session, input, feed, further = [], others, state = stateFor(others) }: Inference,
-  samples: Iterable<Named> | AsyncIterable<Named>,
-): AsyncGenerator<SampleOutputs> {
-  const ports = [{ input, feed }, ...further];
-  // Some exports declare a dynamic batch and work only with one sample, or have outputs with no batch axis.
-  let batchable = others || feed.batch !== null ? false : undefined;
+  /** The main input comes first among `ports`. `others` are the inputs that --feed and --carry give. */
+  constructor(
+    private readonly ports: readonly FedPort[],
+    private readonly others?: OtherInputs,
+  ) {
+    this.#feed = itemAt(ports, 0).feed;
+    if (others?.state.length) this.#state = new CarriedState(others.state);
+  }
 
-  async function run(batch: Ready[]): Promise<SampleOutputs[]> {
-    const count = feed.batch ?? batch.length;
-    const first = itemAt(batch, 0);
-    const inputs = { ...others?.valuesFor(first), ...state?.inputsFor(first.source) };
-    for (const [i, port] of ports.entries()) {
-      const tensors = batch.map((sample) => itemAt(sample.tensors, i));
-      inputs[port.input] = stack(tensors, count, port.feed.batch !== undefined);
+  /** A window needs the state that the one before it leaves, so no two runs may overlap. */
+  get carriesState(): boolean {
+    return this.#state !== undefined;
+  }
+
+  /** How many samples with so many elements make a batch. */
+  batchSize(elements: number): number {
+    if (this.others) return 1;
+    if (this.#feed.batch !== null) return this.#feed.batch ?? 1;
+    return clamp(Math.floor(BATCH_ELEMENTS / elements), 1, BATCH_SAMPLES);
+  }
+
+  /** Gives each sample's outputs. There must be no more samples than make a batch. */
+  async run(session: Pick<Session, 'run'>, samples: readonly NamedTensors[]): Promise<SampleOutputs[]> {
+    const batches: NamedTensors[][] = [];
+    for (const { name, source, tensors } of samples) {
+      const ready = { name, source, tensors: this.ports.map(({ feed }, i) => feed.toModel(itemAt(tensors, i))) };
+      const last = batches.at(-1);
+      if (last && this.#isBatchable !== false && haveSameShapes(itemAt(last, 0), ready)) last.push(ready);
+      else batches.push([ready]);
     }
+    return this.#runEach(session, batches);
+  }
+
+  async #runEach(session: Pick<Session, 'run'>, batches: NamedTensors[][]): Promise<SampleOutputs[]> {
+    if (batches.length === 1) return this.#runBatch(session, itemAt(batches, 0));
+    return (await Promise.all(batches.map((batch) => this.#runBatch(session, batch)))).flat();
+  }
+
+  async #runBatch(session: Pick<Session, 'run'>, batch: NamedTensors[]): Promise<SampleOutputs[]> {
+    const count = this.#feed.batch ?? batch.length;
+    const first = itemAt(batch, 0);
+    const inputs = { ...this.others?.valuesFor(first), ...this.#state?.inputsFor(first.source) };
+    const stacks = this.ports.map(({ input, feed }, i) => {
+      const tensors = batch.map((sample) => itemAt(sample.tensors, i));
+      inputs[input] = stack(tensors, count, feed.batch !== undefined);
+      return inputs[input];
+    });
     try {
       const results = await session.run(inputs);
-      const outputs = [...(state?.take(results) ?? results)];
+      const outputs = [...(this.#state?.take(results) ?? results)];
       const split = batch.map((_, i) => new Map(outputs.map(([name, all]) => [name, sliceOf(name, all, i, count)])));
-      if (count > 1) batchable ??= true;
+      if (count > 1) {
+        this.#isBatchable ??= true;
+        release(stacks);
+      }
       return split;
     } catch (error) {
-      if (feed.batch !== null || count === 1) throw error;
-      batchable ??= false;
-      return (await Promise.all(batch.map((sample) => run([sample])))).flat();
+      if (this.#feed.batch !== null || count === 1) throw error;
+      this.#isBatchable ??= false;
+      return this.#runEach(
+        session,
+        batch.map((sample) => [sample]),
+      );
     }
   }
-
-  const running: Promise<SampleOutputs[]>[] = [];
-  async function start(batch: Ready[]): Promise<void> {
-    const outputs = run(batch);
-    running.push(outputs);
-    // A failure is thrown when its turn comes.
-    const ended = outputs.catch(() => undefined);
-    if (batch.length > 1 && batchable === undefined) await ended;
-  }
-  function sizeOfBatch({ tensors }: Ready): number {
-    if (others) return 1;
-    if (batchable === false) return feed.batch ?? 1;
-    return Math.min(BATCH_SAMPLES, Math.floor(BATCH_ELEMENTS / itemAt(tensors, 0).data.length));
-  }
-
-  // A window needs the state that the one before it leaves.
-  const ahead = () => (state ? 1 : (session.concurrency ?? 1));
-  const batch: Ready[] = [];
-  for await (const { name, source, tensor, further: rest = [] } of samples) {
-    const ready = {
-      name,
-      source,
-      tensors: ports.map((port, i) => port.feed.toModel(i === 0 ? tensor : itemAt(rest, i - 1))),
-    };
-    if (batch[0] && !haveSameShapes(batch[0], ready)) await start(batch.splice(0));
-    if (batch.push(ready) >= sizeOfBatch(ready)) await start(batch.splice(0));
-    while (running.length >= ahead()) for (const outputs of await itemAt(running.splice(0, 1), 0)) yield outputs;
-  }
-  if (batch.length > 0) await start(batch);
-  for (const outputs of running) yield* await outputs;
 }

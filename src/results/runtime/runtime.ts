@@ -4,52 +4,121 @@ import { itemAt } from '../../lists.js';
 import { readGivenModel } from '../../models/demand.js';
 import type { Session } from '../../runtimes/index.js';
 import type { SampleRecord } from '../../store/records.js';
+import { readStored } from '../../store/stored-tensor.js';
 import type { SampleTensors, StreamedSample } from '../../store/tensors.js';
+import type { Decoder } from '../../tasks/scoring.js';
 import { release } from '../../tensor/release.js';
-import { realValues } from '../../tensor/tensor.js';
+import { elementCount, realValues } from '../../tensor/tensor.js';
+import { SessionPool } from '../../workers/inference/session-pool.js';
 import { sampleOf } from '../labelled.js';
 import type { OutputSource, Result, ResultKind } from '../source.js';
+import { type BatchResult, type BatchSetup, type BatchWork, doBatch, packBatch } from './batch-work.js';
 import { Bindings, type InputBinding } from './bindings.js';
 import { Health } from './health.js';
-import { infer } from './infer.js';
+import { Inference } from './infer.js';
 import { TimedSession } from './timing.js';
 
-export interface ModelRun extends OutputSource {
-  health: Health;
-}
+/** A smaller sample costs more to hand to another thread than to put into its batch here. */
+const LEAST_SHARED_ELEMENTS = 1000;
 
-export function runModel(
-  data: SampleTensors,
-  records: Iterable<SampleRecord>,
-  binding: InputBinding,
-  session: Pick<Session, 'run' | 'concurrency'>,
-): ModelRun {
-  const outputs = [binding, ...binding.further].map(({ output }) => output);
-  const quantization = data.specOf(binding.output).quantization ?? binding.port.quantization;
-  const health = new Health();
-  const timed = new TimedSession(session);
-  // The model runs a batch ahead of its results.
-  const waiting: StreamedSample<SampleRecord>[] = [];
+type Streamed = StreamedSample<SampleRecord>;
 
-  async function* tensors() {
-    for await (const streamed of data.stream(records, outputs)) {
-      waiting.push(streamed);
-      const { sample, tensors } = streamed;
-      yield { name: sample.name, source: sample.source, tensor: itemAt(tensors, 0), further: tensors.slice(1) };
-    }
+const elementsOf = ({ tensors }: Streamed) => elementCount(itemAt(tensors, 0).shape);
+
+/** Batches are cut by the data alone, and their results come in order, so no figure depends on the threads. */
+export class ModelRun implements OutputSource {
+  readonly results: AsyncGenerator<Result>;
+  readonly model: InputBinding['model'];
+  readonly health = new Health();
+  readonly #timed: TimedSession;
+  #work: { here: BatchWork; setup: BatchSetup };
+  #decoder?: Decoder;
+
+  constructor(
+    private readonly data: SampleTensors,
+    records: Iterable<SampleRecord>,
+    private readonly binding: InputBinding,
+    private readonly session: Pick<Session, 'run' | 'concurrency'>,
+  ) {
+    const bound = [binding, ...binding.further];
+    const { outputs } = binding.model;
+    this.model = binding.model;
+    this.#timed = new TimedSession(session);
+    this.#work = {
+      here: { inference: new Inference(bound, binding.others), outputs },
+      setup: { ports: bound.map(({ input, fitting }) => ({ input, fitting })), outputs },
+    };
+    const names = bound.map(({ output }) => output);
+    this.results = this.#resultsOf(data.stream(records, names));
   }
-  async function* results(): AsyncGenerator<Result> {
-    for await (const raw of infer({ ...binding, session: timed }, tensors())) {
-      const { sample: record, tensors } = waiting.shift() as StreamedSample<SampleRecord>;
-      health.observe(record.name, itemAt(tensors, 0), raw);
-      const readInput = () => realValues(itemAt(tensors, 0), quantization);
-      const sample = sampleOf(data, record, binding.output);
-      sample.readInput = readInput;
-      yield { sample, raw, record, free: () => release([...tensors, ...raw.values()]) };
-    }
+
+  faults(): string[] {
+    return [this.health.notFinite, this.health.constant].filter((fault) => fault !== undefined);
   }
-  const faults = () => [health.notFinite, health.constant].filter((fault) => fault !== undefined);
-  return { results: results(), model: binding.model, health, faults, timeSample: () => timed.timeSample(binding) };
+
+  readonly timeSample = (): Promise<number | undefined> => this.#timed.timeSample(this.binding);
+
+  decodeWith(decoder: Decoder): void {
+    this.#decoder = decoder;
+  }
+
+  #start(streamed: readonly Streamed[]): Promise<BatchResult[]> {
+    const { data, binding, session } = this;
+    // Until the outputs are seen to vary, they are needed as they are.
+    if (this.#decoder && this.health.hasVaried && !this.#work.here.decode) {
+      const { decode, setup: decoder } = this.#decoder;
+      this.#work = { here: { ...this.#work.here, decode }, setup: { ...this.#work.setup, decoder } };
+    }
+    const { here, setup } = this.#work;
+    const batch = streamed.map(({ sample: record, tensors }) => {
+      const sample = here.decode && { ...sampleOf(data, record, binding.output), readInput: undefined };
+      return { name: record.name, source: record.source, tensors, sample };
+    });
+    const isPortable = !binding.others && elementsOf(itemAt(streamed, 0)) >= LEAST_SHARED_ELEMENTS;
+    if (!(session instanceof SessionPool && isPortable && this.#timed.hasInputs))
+      return doBatch(here, this.#timed, batch);
+    return session.share({ setup, pack: () => packBatch(batch), doHere: (own) => doBatch(here, own, batch) });
+  }
+
+  #resultOf({ sample: record, tensors: given }: Streamed, result: BatchResult): Result {
+    const { data, binding } = this;
+    const sample = sampleOf(data, record, binding.output);
+    if (!result.allFinite) this.health.noteNotFinite(record.name);
+    if (!('raw' in result)) return { sample, record, decoded: result };
+    const { raw, tensors = given } = result;
+    const first = itemAt(tensors, 0);
+    const input = () => ('data' in first ? first : readStored(first));
+    if (!this.health.hasVaried) this.health.compare(input(), raw);
+    sample.readInput = () => realValues(input(), data.specOf(binding.output).quantization ?? binding.port.quantization);
+    const free = () => release([...tensors.filter((each) => 'data' in each), ...raw.values()]);
+    return { sample, raw, record, free };
+  }
+
+  /** It reads as far ahead as the session needs to keep its threads busy. */
+  async *#resultsOf(stream: AsyncIterable<Streamed>): AsyncGenerator<Result> {
+    const { inference } = this.#work.here;
+    const running: { batch: Streamed[]; results: Promise<BatchResult[]> }[] = [];
+    const start = (batch: Streamed[]) => {
+      const results = this.#start(batch);
+      // A failure is thrown when its turn comes.
+      results.catch(() => undefined);
+      running.push({ batch, results });
+    };
+    const oldest = async () => {
+      const { batch, results } = itemAt(running.splice(0, 1), 0);
+      const all = await results.finally(() => this.data.checkUnchanged?.());
+      return all.map((result, i) => this.#resultOf(itemAt(batch, i), result));
+    };
+    const batch: Streamed[] = [];
+    for await (const streamed of stream) {
+      if (batch.push(streamed) < inference.batchSize(elementsOf(streamed))) continue;
+      start(batch.splice(0));
+      const ahead = inference.carriesState ? 1 : (this.session.concurrency ?? 1);
+      while (running.length >= ahead) for (const result of await oldest()) yield result;
+    }
+    if (batch.length > 0) start(batch);
+    while (running.length > 0) for (const result of await oldest()) yield result;
+  }
 }
 
 export const runtimeResults: ResultKind = {
@@ -62,6 +131,6 @@ export const runtimeResults: ResultKind = {
     const carry = carried.map(({ output, input }) => `${output}=${input}`);
     const bindings = new Bindings(dataset.data, readGivenModel({ model: path, feed, carry }));
     const binding = dataset.binding ? bindings.nearestTo(dataset.binding) : bindings.main(true);
-    return runModel(dataset.data, dataset.records(), binding, await sessions.open(binding));
+    return new ModelRun(dataset.data, dataset.records(), binding, await sessions.open(binding));
   },
 };

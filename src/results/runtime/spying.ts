@@ -3,7 +3,7 @@ import type { Session } from '../../runtimes/index.js';
 import type { SampleRecord } from '../../store/records.js';
 import type { SampleTensors } from '../../store/tensors.js';
 import type { InputBinding } from './bindings.js';
-import { runModel } from './runtime.js';
+import { ModelRun } from './runtime.js';
 import type { ModelInputs } from './timing.js';
 
 /** Runs the samples one at a time, unless the model's batch is fixed, and keeps the inputs of each run. */
@@ -22,7 +22,7 @@ export async function inputsGiven(
       return session.run(inputs);
     },
   };
-  const { results } = runModel(data, records, singly, spy);
+  const { results } = new ModelRun(data, records, singly, spy);
   while (!(await results.next()).done);
   return all;
 }

@@ -1,6 +1,7 @@
 // How long a model takes on this host. It is timed alone, because in the loop the models share the cores.
 import { itemAt } from '../../lists.js';
 import type { Batch, Session } from '../../runtimes/index.js';
+import { detachable } from '../../workers/inference/protocol.js';
 import type { PortBinding } from './bindings.js';
 
 const MOST = { runs: 15, milliseconds: 300 };
@@ -12,15 +13,15 @@ export type ModelInputs = Record<string, Batch>;
 export class TimedSession {
   #first?: ModelInputs;
 
-  constructor(private readonly session: Pick<Session, 'run' | 'concurrency'>) {}
+  constructor(private readonly session: Pick<Session, 'run'>) {}
 
-  get concurrency(): number | undefined {
-    return this.session.concurrency;
+  get hasInputs(): boolean {
+    return this.#first !== undefined;
   }
 
   async run(inputs: ModelInputs): Promise<Map<string, Batch>> {
     const outputs = await this.session.run(inputs);
-    this.#first ??= inputs;
+    this.#first ??= Object.fromEntries(Object.entries(inputs).map(([name, batch]) => [name, detachable(batch)]));
     return outputs;
   }
 

@@ -5,20 +5,21 @@ import { counted, some } from '../../wording.js';
 import { leftOutWarning } from '../classes/choices.js';
 import { Counts, said, short } from '../figures.js';
 import { LabelOrientation, turnedBox, undoing } from '../orientation.js';
+import type { Outputs } from '../outputs.js';
 import { FitCheck, sizeIn } from '../placement.js';
-import { type Sample, type Scorer, type Start, shareMetric, type Task } from '../task.js';
+import { type Sample, type Start, shareMetric, type Task } from '../task.js';
 import { BoxCheck } from './box-check.js';
 import { type Box, type Detection, overlap, pairUp } from './boxes.js';
 import { categoriesOf, type SeenIds } from './categories.js';
 import { ClassCheck, ENOUGH_OBJECTS } from './class-check.js';
 import { BY_BOXES, CocoEvaluation } from './coco.js';
-import { Detector } from './detector.js';
+import { Detector, type KeptBoxes } from './detector.js';
 import { drawBoxes } from './draw.js';
 import { finished } from './heads/finished.js';
 import { boxesAndScores } from './heads/parts.js';
 import { locate } from './locate.js';
 import { detectionMetrics, metricLines } from './metrics.js';
-import type { PictureObserver } from './picture.js';
+import type { BoxScorer, PictureObserver } from './picture.js';
 import {
   headReadings,
   inputFor,
@@ -47,7 +48,7 @@ function coverage(found: readonly { box: Box }[], objects: readonly TrueBox[]): 
 }
 
 interface DetectionTask extends Task<DetectorSettings, Detection[]> {
-  start(start: Start<DetectorSettings>, observer?: PictureObserver): Scorer<Detection[]>;
+  start(start: Start<DetectorSettings>, observer?: PictureObserver): BoxScorer<Detection[]>;
 }
 
 export const detection: DetectionTask = {
@@ -98,7 +99,7 @@ export const detection: DetectionTask = {
       const pairs: { id: number; label: number }[] = [];
       for (const [sample, outputs] of ahead()) {
         const truth = trueBoxesOf(sample, orientation);
-        const found = detector.detect(sample, outputs, truth?.turn).placedWith(head.fit);
+        const found = detector.place(sample, detector.find(sample, outputs), truth?.turn).placedWith(head.fit);
         for (const { index } of found) ids.add(index);
         if (!truth || pairs.length >= ENOUGH_OBJECTS) continue;
         const surest = found.slice(0, truth.boxes.length);
@@ -145,21 +146,34 @@ export const detection: DetectionTask = {
       }
     }
 
+    function look(sample: Sample, found: KeptBoxes) {
+      const truth = trueBoxesOf(sample, orientation);
+      const objects = truth && knownOf(sample, truth.boxes);
+      const { size, assumed, placedWith } = detector.place(sample, found, truth?.turn);
+      const detections = placedWith(head.fit, categories.labelOf);
+      observer?.see({ ...settledForAll, sample, size, turn: truth?.turn ?? 1, detections, objects });
+      return { truth, objects, size, assumed, placedWith, detections };
+    }
+
+    function tally(sample: Sample, found: KeptBoxes) {
+      const { truth, objects, size, assumed, placedWith, detections } = look(sample, found);
+      totals.found += detections.length;
+      const precision = objects && evaluation.add(imageIdOf(sample), detections, objects);
+      const sure = sureOf(detections);
+      if (objects) classCheck.add(detections, sure, objects);
+      if (objects && settled.isUnconfirmed) boxCheck.add(sure, objects);
+      if (objects && assumed) fitCheck.add((fit) => coverage(sureOf(placedWith(fit)), objects));
+      if (truth?.otherwise) orientation.compare(coverage(sure, truth.boxes), coverage(sure, truth.otherwise));
+      save(sample, detections, truth?.turn);
+      return { objects, size, detections, precision, sure };
+    }
+
+    const decode = (sample: Sample, outputs: Outputs) => detector.find(sample, outputs);
     return {
+      // A user's decoder is loaded on the main thread alone.
+      halves: settings.decoder ? undefined : { decode, look, count: tally },
       add(sample, outputs) {
-        const truth = trueBoxesOf(sample, orientation);
-        const objects = truth && knownOf(sample, truth.boxes);
-        const { size, assumed, placedWith } = detector.detect(sample, outputs, truth?.turn);
-        const detections = placedWith(head.fit).map((each) => ({ ...each, label: categories.labelOf(each.index) }));
-        totals.found += detections.length;
-        const precision = objects && evaluation.add(imageIdOf(sample), detections, objects);
-        const sure = sureOf(detections);
-        if (objects) classCheck.add(detections, sure, objects);
-        if (objects && settled.isUnconfirmed) boxCheck.add(sure, objects);
-        if (objects && assumed) fitCheck.add((fit) => coverage(sureOf(placedWith(fit)), objects));
-        if (truth?.otherwise) orientation.compare(coverage(sure, truth.boxes), coverage(sure, truth.otherwise));
-        save(sample, detections, truth?.turn);
-        observer?.see({ ...settledForAll, sample, size, turn: truth?.turn ?? 1, detections, objects });
+        const { objects, size, detections, precision, sure } = tally(sample, decode(sample, outputs));
         const confidence = detections[0]?.score;
         return {
           prediction: sure,

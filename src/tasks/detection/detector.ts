@@ -6,10 +6,17 @@ import { describeOutputs, type Outputs } from '../outputs.js';
 import type { Fit } from '../placement.js';
 import type { Sample } from '../task.js';
 import { clipped, type Detection, suppress } from './boxes.js';
-import type { DetectionRules, Head } from './heads/head.js';
+import type { Decoded, DetectionRules, Head } from './heads/head.js';
 import { locate } from './locate.js';
 import { inputFor } from './reading.js';
 import type { DetectorSettings } from './settings.js';
+
+const NO_EXTRAS: readonly number[] = [];
+
+export interface KeptBoxes {
+  kept: Detection[];
+  units: Decoded['units'];
+}
 
 export class Detector {
   readonly rules: DetectionRules;
@@ -24,8 +31,8 @@ export class Detector {
     this.rules = { ...head.rules, ...Object.fromEntries(given.filter(([, value]) => value !== undefined)) };
   }
 
-  /** `turn` lays the labels on the decoded picture. Boxes that another program has finished lie as the labels do. */
-  detect(sample: Sample, outputs: Outputs, turn = 1) {
+  /** The boxes that suppression leaves, in the head's own coordinates. */
+  find(sample: Sample, outputs: Outputs): KeptBoxes {
     const { head, rules } = this;
     const decoded = head.decode(outputs, inputFor(sample, outputs), rules);
     if (!decoded)
@@ -33,14 +40,24 @@ export class Detector {
         `the result for ${sample.name} is ${describeOutputs(outputs)}, which the head ${head.name} cannot read.`,
       );
     const { candidates, units, detailsOf } = decoded;
-    const kept = suppress(candidates, rules).map((each) => ({ ...each, extras: [], ...detailsOf?.(each.row) }));
+    const kept = suppress(candidates, rules).map(({ box, score, index, row }) => {
+      const { extras = NO_EXTRAS, cell } = detailsOf?.(row) ?? {};
+      return { box, score, index, row, extras, cell };
+    });
+    return { kept, units };
+  }
+
+  /** `turn` lays the labels on the decoded picture. Boxes that another program has finished lie as the labels do. */
+  place(sample: Sample, { kept, units }: KeptBoxes, turn = 1) {
+    const { head, rules } = this;
     const exact = Boolean(sample.truth) || this.isSaved;
-    function placedWith(fit: Fit): Detection[] {
+    function placedWith(fit: Fit, labelOf?: (index: number) => number | undefined): Detection[] {
       const { size, toSource } = locate(sample, units, fit, exact);
-      return kept.map((each) => {
-        const { box } = each;
-        const placed = units === 'source' && size ? turnedBox(box, turnedSize(size, turn), turn) : toSource(box);
-        return { ...each, box: rules.clip && size ? clipped(placed, size) : placed };
+      // Not a spread, which is several times slower, and there are up to hundreds of these in each picture.
+      return kept.map(({ box: own, score, index, row, extras, cell }) => {
+        const placed = units === 'source' && size ? turnedBox(own, turnedSize(size, turn), turn) : toSource(own);
+        const box = rules.clip && size ? clipped(placed, size) : placed;
+        return { box, score, index, row, extras, cell, label: labelOf?.(index) };
       });
     }
     return { ...locate(sample, units, head.fit, exact), units, placedWith };

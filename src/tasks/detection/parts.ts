@@ -1,16 +1,17 @@
 // Scores something that each detected object has beside its box, such as a mask or joints, by COCO's rules.
 import { DataError } from '../../errors.js';
 import type { TrueBox } from '../../labels/truth.js';
+import { zip } from '../../lists.js';
 import { counted, some } from '../../wording.js';
 import type { Drawing } from '../drawing.js';
 import { said, short } from '../figures.js';
 import { turnedBox, undoing } from '../orientation.js';
 import type { Outputs } from '../outputs.js';
-import type { Sample, Scorer, Start, TaskOutcome } from '../task.js';
+import type { Halves, Sample, Scorer, Start, TaskOutcome } from '../task.js';
 import type { Detection } from './boxes.js';
 import { CocoEvaluation } from './coco.js';
 import { metricLines } from './metrics.js';
-import type { DetectedPicture, PictureObserver } from './picture.js';
+import type { BoxScorer, DetectedPicture, PictureObserver } from './picture.js';
 import { imageIdOf } from './results.js';
 
 /** The score from which an object is drawn, and counts as a decision when two models are compared. */
@@ -64,7 +65,7 @@ function matches<Part>(
 export function partScorer<Part>(
   { sample: first, sink, classes }: Start<unknown>,
   rules: PartRules<Part>,
-  startBoxes: (observer: PictureObserver) => Scorer<unknown>,
+  startBoxes: (observer: PictureObserver) => BoxScorer,
 ): Scorer<WithPart<Detection, Part>[]> {
   let latest: DetectedPicture | undefined;
   function see(picture: DetectedPicture): void {
@@ -79,10 +80,23 @@ export function partScorer<Part>(
   let savedCount = 0;
   sink?.write('[');
 
-  function seen(sample: Sample) {
-    const picture = latest;
-    if (picture?.sample !== sample) throw new Error('the boxes of this sample were not observed');
-    return { picture, objects: picture.objects?.map((object) => rules.truthOf(object, picture)) };
+  function pictureOf(sample: Sample): DetectedPicture {
+    if (latest?.sample !== sample) throw new Error('the boxes of this sample were not observed');
+    return latest;
+  }
+
+  const wantedIn = ({ detections, objects }: DetectedPicture) =>
+    detections.filter(({ label, score }) => (objects ? label !== undefined : sink !== undefined || score >= SURE));
+
+  function partsIn(picture: DetectedPicture, outputs: Outputs): Part[] {
+    const partOf = rules.finder(picture, outputs);
+    return wantedIn(picture).map((each) => partOf(each));
+  }
+
+  function tally(picture: DetectedPicture, parts: readonly Part[]) {
+    const objects = picture.objects?.map((object) => rules.truthOf(object, picture));
+    const found = zip(wantedIn(picture), parts).map(([each, part]) => ({ ...each, part }));
+    return { objects, found, precision: objects && evaluation.add(imageIdOf(picture.sample), found, objects) };
   }
 
   function save(picture: DetectedPicture, found: readonly WithPart<Detection, Part>[]): void {
@@ -102,15 +116,27 @@ export function partScorer<Part>(
     }
   }
 
+  const { halves: boxHalves } = boxes;
+  const halves: Halves<{ ofBoxes: unknown; parts: Part[] }> | undefined = boxHalves && {
+    async decode(sample, outputs) {
+      const ofBoxes = await boxHalves.decode(sample, outputs);
+      boxHalves.look(sample, ofBoxes);
+      return { ofBoxes, parts: partsIn(pictureOf(sample), outputs) };
+    },
+    count(sample, { ofBoxes, parts }) {
+      boxHalves.count(sample, ofBoxes);
+      tally(pictureOf(sample), parts);
+    },
+  };
+
   return {
+    halves,
     async add(sample, outputs) {
-      const { confidence } = await boxes.add(sample, outputs);
-      const { picture, objects } = seen(sample);
-      const partOf = rules.finder(picture, outputs);
-      const found = picture.detections
-        .filter(({ label, score }) => (objects ? label !== undefined : sink !== undefined || score >= SURE))
-        .map((each) => ({ ...each, part: partOf(each) }));
-      const precision = objects && evaluation.add(imageIdOf(sample), found, objects);
+      const adding = boxes.add(sample, outputs);
+      // Before any wait, in which a later sample may be decoded.
+      const picture = pictureOf(sample);
+      const { confidence } = await adding;
+      const { objects, found, precision } = tally(picture, partsIn(picture, outputs));
       if (sink) save(picture, found);
       const sure = found.filter(({ score }) => score >= SURE);
       const wanted = objects?.filter(({ ignore }) => !ignore);
@@ -135,8 +161,7 @@ export function partScorer<Part>(
     },
     async miss(sample) {
       await boxes.miss(sample);
-      const { objects } = seen(sample);
-      if (objects) evaluation.add(imageIdOf(sample), [], objects);
+      tally(pictureOf(sample), []);
     },
     agreement(a, b) {
       const asTruth = b.map(

@@ -1,7 +1,7 @@
 // What detection has settled about one picture, for the tasks that build on its boxes.
 import type { TrueBox } from '../../labels/truth.js';
 import type { Fit, Size } from '../placement.js';
-import type { Sample } from '../task.js';
+import type { Halves, Sample, Scorer } from '../task.js';
 import type { Detection } from './boxes.js';
 
 export interface DetectedPicture {
@@ -24,4 +24,9 @@ export interface PictureObserver {
   /** The detections will be saved, so they must be placed exactly even without labels. */
   isSaved: boolean;
   see(picture: DetectedPicture): void;
+}
+
+export interface BoxScorer<Prediction = unknown> extends Scorer<Prediction> {
+  /** `look` shows the picture to the observer, as `count` does, and counts nothing. */
+  halves?: Halves & { look(sample: Sample, decoded: unknown): void };
 }

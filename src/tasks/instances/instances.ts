@@ -142,7 +142,6 @@ const masks: PartRules<RunMask> = {
 
 export const instances: Task<DetectorSettings, WithPart<Detection, RunMask>[]> = {
   ...detection,
-  keepsNoTensors: false,
   name: 'instances',
   basedOn: detection.name,
   needs: "a detection head with mask weights, and YOLO's prototypes",

@@ -201,7 +201,6 @@ function orderOf({ outputs, settings, shown }: Start<KeypointSettings>, count: n
 
 export const keypoints: Task<KeypointSettings, WithPart<Detection, Joint[]>[]> = {
   ...detection,
-  keepsNoTensors: false,
   name: 'keypoints',
   basedOn: detection.name,
   settings,

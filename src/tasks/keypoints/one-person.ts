@@ -5,12 +5,12 @@ import { mean, range } from '../../lists.js';
 import { longAxes } from '../../tensor/tensor.js';
 import { counted } from '../../wording.js';
 import { locate } from '../detection/locate.js';
-import type { DetectedPicture, PictureObserver } from '../detection/picture.js';
+import type { BoxScorer, DetectedPicture, PictureObserver } from '../detection/picture.js';
 import { trueBoxesOf } from '../detection/true-boxes.js';
 import { LabelOrientation } from '../orientation.js';
 import { type Output, type Outputs, unlikeFirstError, valueAt } from '../outputs.js';
 import { type Fit, inputSizeOf, recordedPlacement } from '../placement.js';
-import type { Sample, Scorer, Start } from '../task.js';
+import type { Sample, Start } from '../task.js';
 import { type Joint, jointBounds } from './similarity.js';
 
 const FIT: Fit = 'stretched';
@@ -79,7 +79,7 @@ export function onePersonFinder(
   start: Start<{ orientation?: 'upright' | 'stored' }>,
   form: { count: number; order: JointOrder; decisions: Decision[] },
   observer: PictureObserver,
-): Scorer<undefined> {
+): BoxScorer<undefined> {
   const label = bodyLabel(start);
   const orientation = new LabelOrientation('keypoints', start.settings.orientation);
   let bodies = 0;

@@ -7,6 +7,8 @@ export interface Peak {
 }
 
 export interface Finder {
+  /** Of a row of values below this, only the first makes a difference. */
+  floor: number;
   /** Positions must rise. */
   push(position: number, probability: number): void;
   /** Marks a gap, across which values are not neighbours. */
@@ -22,6 +24,7 @@ export function peakFinder(height: number, distance: number): Finder {
   /** Where the values last rose, unless they have fallen since. */
   let rise: number | undefined;
   return {
+    floor: height,
     push(position, probability) {
       if (probability > last.probability) rise = position;
       else if (probability !== last.probability) {
@@ -63,6 +66,7 @@ export function triggerFinder(on: number, off: number): Finder {
     best = undefined;
   }
   return {
+    floor: Math.min(on, off),
     push(position, probability) {
       if (best ? probability > best.probability : probability >= on) best = { position, probability };
       else if (!(probability >= off)) cut();

@@ -13,13 +13,20 @@ export class Joiner {
   #release(count: number): void {
     const sums = this.#sums;
     const counts = this.#counts;
-    for (let i = 0; i < count; i++) this.finder.push(this.#start + i, (sums[i] as number) / (counts[i] as number));
+    const { floor } = this.finder;
+    let wasLow = false;
+    for (let i = 0; i < count; i++) {
+      const mean = (sums[i] as number) / (counts[i] as number);
+      const isLow = mean < floor;
+      if (!(isLow && wasLow)) this.finder.push(this.#start + i, mean);
+      wasLow = isLow;
+    }
     for (const list of [sums, counts]) list.copyWithin(0, count, this.#held).fill(0, this.#held - count, this.#held);
     this.#held -= count;
   }
 
   /** Windows must come in the order of their starts. */
-  add(start: number, length: number, at: (time: number) => number): void {
+  add(start: number, length: number, curve: ArrayLike<number>): void {
     const gap = start > this.#start + this.#held;
     this.#release(Math.min(Math.max(start - this.#start, 0), this.#held));
     if (gap) this.finder.cut();
@@ -32,9 +39,11 @@ export class Joiner {
       this.#sums = sums;
       this.#counts = counts;
     }
+    const sums = this.#sums;
+    const counts = this.#counts;
     for (let time = 0; time < length; time++) {
-      this.#sums[time] = (this.#sums[time] as number) + at(time);
-      this.#counts[time] = (this.#counts[time] as number) + 1;
+      sums[time] = (sums[time] as number) + (curve[time] as number);
+      counts[time] = (counts[time] as number) + 1;
     }
     this.#held = Math.max(this.#held, length);
   }

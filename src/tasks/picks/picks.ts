@@ -5,7 +5,7 @@ import { counted, some } from '../../wording.js';
 import { classDecision, NO_BETTER_ORDER, realNames } from '../classes/matching.js';
 import type { Shape } from '../drawing.js';
 import { precisionAndRecall } from '../figures.js';
-import { type Outputs, unlikeFirstError } from '../outputs.js';
+import { type Outputs, unlikeFirstError, valueAt } from '../outputs.js';
 import { type Context, type Judgement, type Sample, shareMetric, type Task } from '../task.js';
 import { type Curves, curvesOf, holdsProbabilities, isMostlyHigh, softmaxOf, windowLengthOf } from './curves.js';
 import { PickFigures } from './figures.js';
@@ -91,6 +91,7 @@ export const picks: Task<z.output<typeof settings>, () => Prediction> = {
   saves: 'file',
   finished: { table: picksTable },
   joinsWindows: true,
+  keepsNoTensors: true,
   reads: (outputs, sample) =>
     (finishedPicksOf(outputs) ?? curvesOf(outputs, sample)) !== undefined &&
     (sample.truth !== undefined || 'sampleRate' in sample.facts),
@@ -146,7 +147,8 @@ export const picks: Task<z.output<typeof settings>, () => Prediction> = {
       phases.flatMap(({ name, index }) => {
         const finder = centre === undefined ? finderAt(rate) : triggerFinder(rules.threshold, 0);
         const end = Math.min(curves.length, filledLengthOf(sample));
-        for (let time = 0; time < end; time++) finder.push(centre ?? time, curves.at(index, time));
+        const curve = curves.of(index);
+        for (let time = 0; time < end; time++) finder.push(centre ?? time, valueAt(curve, time));
         return finder.finish().map((peak) => ({ name, ...peak }));
       });
 

@@ -2,6 +2,7 @@
 import { DataError } from '../../errors.js';
 import type { TrueEvent } from '../../labels/truth.js';
 import { isoTime } from '../../stages/signal/recording.js';
+import { valueAt } from '../outputs.js';
 import type { Sample } from '../task.js';
 import { type Curves, windowLengthOf } from './curves.js';
 import type { Finder, Peak } from './finders.js';
@@ -113,9 +114,9 @@ export class Track {
     for (const { index, finder, joiner } of this.#phases) {
       if (curves?.length === 1) {
         if (!joins) finder.cut();
-        finder.push(from + Math.floor(windowLength / 2), curves.at(index, 0));
+        finder.push(from + Math.floor(windowLength / 2), valueAt(curves.of(index), 0));
       } else if (curves) {
-        joiner.add(from, length, (time) => curves.at(index, time));
+        joiner.add(from, length, curves.of(index));
       }
     }
   }

@@ -4,7 +4,7 @@ import { DataError } from '../../errors.js';
 import { stemOf } from '../../formats/file-name.js';
 import { loadSharp } from '../../kernels/picture.js';
 import { whole } from '../../kernels/raster.js';
-import { cheapest, itemAt } from '../../lists.js';
+import { cheapest, itemAt, zip } from '../../lists.js';
 import { Statistics } from '../../tensor/statistics.js';
 import { counted } from '../../wording.js';
 import { Counts, columns, said } from '../figures.js';
@@ -124,12 +124,29 @@ export const restoration: Task<z.output<typeof settings>, PlanarPicture> = {
       const ours = compared(restored);
       const theirs = compared(target);
       const error = meanSquaredError(ours, theirs);
-      const psnr = psnrOf(error);
       const ssim = ssimOf(ours, theirs, window) ?? Number.NaN;
-      totals.psnr += psnr;
-      totals.ssim += ssim;
-      totals.flat += psnrOf(flatError(theirs));
-      return { error, psnr, ssim };
+      return { error, psnr: psnrOf(error), ssim, flat: psnrOf(flatError(theirs)) };
+    }
+
+    /** The first sample settles the coding. */
+    async function compare(sample: Sample, outputs: Outputs) {
+      const file = savedPicture(outputs);
+      const stored = file ? await decodePixels(Buffer.from(file.values), false) : pixelsIn(outputs);
+      if (!stored)
+        throw new DataError(`the result for ${sample.name} is ${describeOutputs(outputs)}, which is no picture.`);
+      const target = await targetOf(sample, stored);
+      const byCoding = target ? codings.map((each) => psnrOf(meanSquaredError(planesOf(stored, each), target))) : [];
+      if (target) coding ??= cheapest(zip(codings, byCoding), ([, psnr]) => -psnr).item[0];
+      coding ??= { range: stated.range ?? rangeOfValues(stored.values), order: stated.order ?? 'rgb' };
+      const restored = planesOf(stored, coding);
+      return { restored, target, measured: target && { ...measure(restored, target), byCoding } };
+    }
+
+    function tally(_: Sample, measured: Awaited<ReturnType<typeof compare>>['measured']): void {
+      totals.pictures++;
+      if (!measured) return;
+      for (const [each, psnr] of zip(codings, measured.byCoding)) psnrWith.add(each, psnr);
+      for (const figure of ['psnr', 'ssim', 'flat'] as const) totals[figure] += measured[figure];
     }
 
     async function save({ name }: Sample, picture: PlanarPicture): Promise<void> {
@@ -147,20 +164,10 @@ export const restoration: Task<z.output<typeof settings>, PlanarPicture> = {
     }
 
     return {
+      halves: { decode: async (sample, outputs) => (await compare(sample, outputs)).measured, count: tally },
       async add(sample, outputs) {
-        const file = savedPicture(outputs);
-        const stored = file ? await decodePixels(Buffer.from(file.values), false) : pixelsIn(outputs);
-        if (!stored)
-          throw new DataError(`the result for ${sample.name} is ${describeOutputs(outputs)}, which is no picture.`);
-        const target = await targetOf(sample, stored);
-        if (target) {
-          for (const each of codings) psnrWith.add(each, psnrOf(meanSquaredError(planesOf(stored, each), target)));
-          coding ??= cheapest(codings, (each) => -psnrWith.of(each)).item;
-        }
-        coding ??= { range: stated.range ?? rangeOfValues(stored.values), order: stated.order ?? 'rgb' };
-        const restored = planesOf(stored, coding);
-        totals.pictures++;
-        const figures = target && measure(restored, target);
+        const { restored, target, measured: figures } = await compare(sample, outputs);
+        tally(sample, figures);
         if (sink) await save(sample, restored);
         const describe = () =>
           figures ? `PSNR ${figures.psnr.toFixed(2)} dB, SSIM ${figures.ssim.toFixed(4)}` : sizeText(restored);

@@ -1,4 +1,5 @@
 // From a segmenter's outputs to a class for each pixel.
+import { highestInRows, highestPlanes } from '../../kernels/scores.js';
 import { longAxes } from '../../tensor/tensor.js';
 import { isProbability, type Output, type Outputs, valueAt } from '../outputs.js';
 import { inputSizeOf, type PicturePlacement, type Size } from '../placement.js';
@@ -57,6 +58,8 @@ export const isScoreMap = ({ output, channels }: MapLayout): boolean =>
 export function classMapOf(layout: MapLayout): ClassMap {
   const { width, height, channels, channelsFirst } = layout;
   const { values } = layout.output;
+  if (channels >= 4 && values instanceof Float32Array)
+    return { width, height, data: (channelsFirst ? highestPlanes : highestInRows)(values, channels) };
   const data = new Uint16Array(width * height);
   if (isScoreMap(layout)) {
     const threshold = values.every(isProbability) && values.every((value) => value >= 0) ? 0.5 : 0;
@@ -79,34 +82,35 @@ export function classMapOf(layout: MapLayout): ClassMap {
   return { width, height, data };
 }
 
+function fillRow(target: Uint16Array, to: number, classes: Uint16Array, from: number, columns: Int32Array): void {
+  for (let x = 0; x < columns.length; x++) {
+    const column = columns[x] as number;
+    target[to + x] = column < 0 ? UNSEEN : (classes[from + column] as number);
+  }
+}
+
 /** The map at the source picture's size. Each pixel takes the class at its top left corner, as OpenCV's INTER_NEAREST does. */
 export function onSource(
   map: ClassMap,
   { source, input, toSource: [scaleX, offsetX, scaleY, offsetY] }: PicturePlacement,
 ): ClassMap {
   const places = (side: keyof Size, scale: number, offset: number) =>
-    Array.from({ length: source[side] }, (_, at) => {
+    new Int32Array(source[side]).map((_, at) => {
       // In a mirrored input, the corner that comes first is the pixel's other one.
       const inInput = ((scale < 0 ? at + 1 : at) - offset) / scale;
       // A letterbox's one ratio can leave the last pixel up to one step outside the input.
       if (inInput < -1 || inInput >= input[side] + 1) return -1;
       return Math.min(Math.max(Math.floor((inInput * map[side]) / input[side] + 1e-9), 0), map[side] - 1);
     });
-  const columns = Int32Array.from(places('width', scaleX, offsetX));
+  const columns = places('width', scaleX, offsetX);
   const rows = places('height', scaleY, offsetY);
   const { width } = source;
-  const data = new Uint16Array(width * source.height).fill(UNSEEN);
-  for (const [y, row] of rows.entries()) {
-    if (row < 0) continue;
-    if (row === rows[y - 1]) {
-      data.copyWithin(y * width, (y - 1) * width, y * width);
-      continue;
-    }
-    const classes = map.data.subarray(row * map.width);
-    for (let x = 0, to = y * width; x < width; x++, to++) {
-      const column = columns[x] as number;
-      if (column >= 0) data[to] = classes[column] as number;
-    }
+  const data = new Uint16Array(width * source.height);
+  for (let y = 0; y < rows.length; y++) {
+    const row = rows[y] as number;
+    if (row < 0) data.fill(UNSEEN, y * width, (y + 1) * width);
+    else if (y > 0 && row === rows[y - 1]) data.copyWithin(y * width, (y - 1) * width, y * width);
+    else fillRow(data, y * width, map.data, row * map.width, columns);
   }
   return { ...source, data };
 }

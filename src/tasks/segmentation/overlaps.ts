@@ -1,3 +1,4 @@
+import { type Levels, visitRuns } from '../../kernels/scores.js';
 import { mean } from '../../lists.js';
 import { Confusion } from '../classes/confusion.js';
 import { Counts, share } from '../figures.js';
@@ -9,15 +10,21 @@ const BASE = 0x10000;
 export class Overlaps {
   readonly #counts = new Counts();
 
-  static of(mask: ArrayLike<number>, predicted: ArrayLike<number>): Overlaps {
+  /** From what `counts` has given. */
+  constructor(counts: Iterable<[key: number, count: number]> = []) {
+    for (const [key, count] of counts) this.#counts.add(key, count);
+  }
+
+  get counts(): ReadonlyMap<number, number> {
+    return this.#counts;
+  }
+
+  static of(mask: Levels, predicted: Levels): Overlaps {
     const overlaps = new Overlaps();
     // Neighbours are mostly alike, so runs are counted at once.
-    for (let start = 0, end = 1; start < mask.length; start = end++) {
-      const level = valueAt(mask, start);
-      const given = valueAt(predicted, start);
-      while (end < mask.length && mask[end] === level && predicted[end] === given) end++;
-      overlaps.#counts.add(level * BASE + given, end - start);
-    }
+    visitRuns(mask, predicted, (start, end) =>
+      overlaps.#counts.add(valueAt(mask, start) * BASE + valueAt(predicted, start), end - start),
+    );
     return overlaps;
   }
 

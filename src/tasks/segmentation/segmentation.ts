@@ -4,13 +4,15 @@ import { DataError } from '../../errors.js';
 import { stemOf } from '../../formats/file-name.js';
 import { type Mask, readMask } from '../../labels/mask.js';
 import { sum } from '../../lists.js';
+import { release } from '../../tensor/release.js';
 import { counted, grouped, percent, some } from '../../wording.js';
 import { checkOrder } from '../classes/better-order.js';
 import { choicesOf, leftOutWarning } from '../classes/choices.js';
 import { columns, said } from '../figures.js';
+import { FITS } from '../fit.js';
 import { LabelOrientation, orientationSetting, turnedMask } from '../orientation.js';
 import { describeOutputs, type Outputs } from '../outputs.js';
-import { type Fit, FitCheck, recordedPlacement, sizeIn, unplaceable, usualPlacement } from '../placement.js';
+import { type Fit, FitCheck, recordedPlacement, type Size, sizeIn, unplaceable, usualPlacement } from '../placement.js';
 import { type Sample, shareMetric, type Task, type TaskOutcome } from '../task.js';
 import { type ClassMap, classMapOf, isScoreMap, layoutOf, looksLikeClassMap, onSource, UNSEEN } from './class-map.js';
 import { finishedMaskAmong, readFinishedMask } from './finished-mask.js';
@@ -21,6 +23,21 @@ const USUAL_IGNORED = 255;
 /** Stands for the class of a sample that has no result. */
 const NO_ANSWER = UNSEEN - 1;
 const MOST_PRINTED = 40;
+
+interface PlacedMap {
+  map: ClassMap;
+  /** The share of right pixels with each fit, where no dataset records which was used. */
+  byFit?: ReadonlyMap<Fit, number>;
+}
+
+/** All that the figures need of one picture. */
+interface ComparedMask extends Pick<PlacedMap, 'byFit'> {
+  counts: Overlaps['counts'];
+  /** The size of the mask's file. Absent without a mask. */
+  stored?: Size;
+  /** The share of right pixels with the mask as it is and turned, where its orientation is open. */
+  byTurn?: readonly [number, number];
+}
 
 /** As transformers' `do_reduce_labels`. */
 const reduced = (level: number) => (level === 0 || level === USUAL_IGNORED ? USUAL_IGNORED : level - 1);
@@ -79,12 +96,13 @@ export const segmentation: Task<z.output<typeof settings>, ClassMap> = {
     let beyond: string | undefined;
 
     /** The mask on the decoded picture, and on it the other way round where its orientation is open. */
-    async function masksOf(sample: Sample): Promise<{ mask?: Mask; otherwise?: Mask }> {
+    async function masksOf(sample: Sample): Promise<{ mask?: Mask; otherwise?: Mask; stored?: Size }> {
       if (sample.truth?.kind !== 'mask') return {};
       const stored = await readMask(sample.truth);
       const mask = isReduced ? { ...stored, data: stored.data.map(reduced) } : stored;
       const { turn, otherwise } = orientation.of(sample, mask);
-      return { mask: turnedMask(mask, turn), otherwise: otherwise ? turnedMask(mask, otherwise) : undefined };
+      const turned = otherwise ? turnedMask(mask, otherwise) : undefined;
+      return { mask: turnedMask(mask, turn), otherwise: turned, stored: { width: mask.width, height: mask.height } };
     }
 
     /** Black and white masks have only 0 and 255, and there 255 is the object. */
@@ -102,8 +120,7 @@ export const segmentation: Task<z.output<typeof settings>, ClassMap> = {
       );
     }
 
-    function compare({ name }: Sample, mask: ArrayLike<number>, predicted: ArrayLike<number>): Overlaps {
-      const overlaps = Overlaps.of(mask, predicted);
+    function addToTotal({ name }: Sample, overlaps: Overlaps): void {
       for (const { level } of overlaps.cells.filter(({ level }) => isBeyond(level) && !ignored.includes(level))) {
         const stored = isReduced ? level + 1 : level;
         const mismatch = `the mask of ${name} holds class ${stored}, and the model has ${count ?? context.classes?.length} classes. Are the masks for another model? --set segmentation.ignore leaves levels out.`;
@@ -112,7 +129,6 @@ export const segmentation: Task<z.output<typeof settings>, ClassMap> = {
         beyond ??= mismatch;
       }
       total.add(overlaps);
-      return overlaps;
     }
 
     /** Pixels that the model did not see count as wrong, so that a crop gains nothing by hiding them. */
@@ -122,26 +138,52 @@ export const segmentation: Task<z.output<typeof settings>, ClassMap> = {
       return (pixelAccuracy * pixels) / mask.data.length;
     }
 
-    function placed(sample: Sample, map: ClassMap, mask: Mask | undefined): ClassMap {
+    function placed(sample: Sample, map: ClassMap, mask: Mask | undefined): PlacedMap {
       const recorded = recordedPlacement(sample);
-      if (recorded) return onSource(map, recorded);
+      if (recorded) {
+        const whole = onSource(map, recorded);
+        release([map]);
+        return { map: whole };
+      }
       if (sizeIn(sample.facts) && (mask || sink)) throw unplaceable(sample);
-      if (!mask) return map;
+      if (!mask) return { map };
       const placedWith = (fit: Fit) =>
         onSource(map, usualPlacement({ width: mask.width, height: mask.height }, map, fit));
-      fitCheck.add((fit) => rightShare(mask, placedWith(fit)));
-      return placedWith('stretched');
+      const byFit = new Map(FITS.map((fit) => [fit, rightShare(mask, placedWith(fit))]));
+      return { map: placedWith('stretched'), byFit };
     }
 
-    async function mapOf(sample: Sample, outputs: Outputs, mask: Mask | undefined): Promise<ClassMap> {
+    async function mapOf(sample: Sample, outputs: Outputs, mask: Mask | undefined): Promise<PlacedMap> {
       const file = finishedMaskAmong(outputs);
       if (file) {
         const { map, isWhole } = await readFinishedMask(file, sample, mask);
-        return isWhole ? map : placed(sample, map, mask);
+        return isWhole ? { map } : placed(sample, map, mask);
       }
       const layout = layoutOf(outputs, sample);
       if (layout) return placed(sample, classMapOf(layout), mask);
       throw new DataError(`the result for ${sample.name} is ${describeOutputs(outputs)}, which is no picture.`);
+    }
+
+    async function compare(sample: Sample, outputs: Outputs) {
+      const { mask, otherwise, stored } = await masksOf(sample);
+      const { map, byFit } = await mapOf(sample, outputs, mask);
+      const { counts } = Overlaps.of((mask ?? map).data, map.data);
+      const byTurn = mask && otherwise && ([rightShare(mask, map), rightShare(otherwise, map)] as const);
+      return { mask, map, compared: { counts, stored, byFit, byTurn } satisfies ComparedMask };
+    }
+
+    function tally(sample: Sample, { counts, stored, byFit, byTurn }: ComparedMask) {
+      const overlaps = new Overlaps(counts);
+      if (stored) {
+        // The mask may have been read on another thread, whose notes stay there.
+        orientation.of(sample, stored);
+        addToTotal(sample, overlaps);
+      }
+      if (byFit) fitCheck.add((fit) => byFit.get(fit) ?? 0);
+      if (byTurn) orientation.compare(...byTurn);
+      const labels = overlaps.givenByArea.filter((given) => given !== UNSEEN).map((given) => choiceOf(given));
+      for (const label of labels) seen.add(label);
+      return { overlaps, labels };
     }
 
     function save({ name }: Sample, map: ClassMap): void {
@@ -153,15 +195,19 @@ export const segmentation: Task<z.output<typeof settings>, ClassMap> = {
     }
 
     return {
+      halves: {
+        async decode(sample, outputs) {
+          const { mask, map, compared } = await compare(sample, outputs);
+          release(mask ? [mask, map] : [map]);
+          return compared;
+        },
+        count: tally,
+      },
       async add(sample, outputs) {
-        const { mask, otherwise } = await masksOf(sample);
-        const map = await mapOf(sample, outputs, mask);
-        if (mask && otherwise) orientation.compare(rightShare(mask, map), rightShare(otherwise, map));
+        const { mask, map, compared } = await compare(sample, outputs);
         if (sink) save(sample, map);
-        const overlaps = mask ? compare(sample, mask.data, map.data) : Overlaps.of(map.data, map.data);
+        const { overlaps, labels } = tally(sample, compared);
         const own = mask && figures(overlaps);
-        const labels = overlaps.givenByArea.filter((given) => given !== UNSEEN).map((given) => choiceOf(given));
-        for (const label of labels) seen.add(label);
         const describe = () => some(labels.map(nameOf));
         return {
           prediction: map,
@@ -177,7 +223,7 @@ export const segmentation: Task<z.output<typeof settings>, ClassMap> = {
       },
       async miss(sample) {
         const { mask } = await masksOf(sample);
-        if (mask) compare(sample, mask.data, new Uint16Array(mask.data.length).fill(NO_ANSWER));
+        if (mask) addToTotal(sample, Overlaps.of(mask.data, new Uint16Array(mask.data.length).fill(NO_ANSWER)));
       },
       agreement(a, b) {
         const cells = Overlaps.of(a.data, b.data).cells.filter(

@@ -1,6 +1,6 @@
 // What the main thread and a thread that runs a model say to each other.
 import type { Model } from '../../models/model.js';
-import type { Batch, RuntimeOptions } from '../../runtimes/index.js';
+import type { Batch, RuntimeOptions, Session } from '../../runtimes/index.js';
 import { bytesOf, viewAs } from '../../tensor/dtype.js';
 
 export interface SessionSetup {
@@ -11,16 +11,47 @@ export interface SessionSetup {
 export type RunInputs = Record<string, Batch>;
 export type RunOutputs = Map<string, Batch>;
 
-/** Several runs, or the word to end. */
-export type SessionRequest = RunInputs[] | 'close';
+/** A value on its way to another thread, with the buffers that are handed over and not copied. */
+export interface Parcel<Value = unknown> {
+  value: Value;
+  buffers: ArrayBuffer[];
+}
 
-/** `ready` comes first. Then each request gets the outputs of its runs, or the reason why one failed. */
-export type SessionReply = 'ready' | (RunOutputs | string)[];
+/** Work with a model that any thread can do. */
+export interface Errand<Result> {
+  /** Plain data from which a thread starts the work of this kind, once. Absent for a bare run of the model. */
+  setup?: object;
+  /** What another thread needs for this errand. */
+  pack(): Parcel;
+  /** Does it on the main thread. */
+  doHere(session: Session): Promise<Result>;
+}
+
+/** Gives the function that does the errands with this setup on another thread. */
+export type ErrandStarter<Setup = never, Item = never> = (
+  setup: Setup,
+  session: Session,
+) => Promise<(item: Item) => Promise<Parcel>>;
+
+/** `kind` numbers the setups, and 0 is a bare run. The setup comes with the first errand of its kind. */
+export interface SentErrand {
+  kind: number;
+  setup?: object;
+  item: unknown;
+}
+
+/** Several errands, or the word to end. */
+export type SessionRequest = SentErrand[] | 'close';
+
+export type ErrandOutcome = { result: unknown } | { failure: string; usage: boolean };
+
+/** `ready` comes first. Then each request gets the outcomes of its errands. */
+export type SessionReply = 'ready' | ErrandOutcome[];
 
 /** A message would copy the whole buffer under a view. This has a buffer of its own, which can be handed over instead. */
-export const detachable = (batch: Batch): Batch => ({
-  ...batch,
-  data: viewAs(batch.dtype, new Uint8Array(bytesOf(batch.data))),
+export const detachable = <Values extends Batch>(values: Values): Values => ({
+  ...values,
+  data: viewAs(values.dtype, new Uint8Array(bytesOf(values.data))),
 });
 
 export const buffersOf = (batches: readonly Batch[]): ArrayBuffer[] =>

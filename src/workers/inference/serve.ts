@@ -1,36 +1,47 @@
 import { type MessagePort, parentPort } from 'node:worker_threads';
-import { messageOf } from '../../errors.js';
-import { open } from '../../runtimes/index.js';
-import { ownsLargeBuffer, release } from '../../tensor/release.js';
-import {
-  buffersOf,
-  detachable,
-  type RunInputs,
-  type SessionReply,
-  type SessionRequest,
-  type SessionSetup,
+import { messageOf, UsageError } from '../../errors.js';
+import { itemAt } from '../../lists.js';
+import { open, type Session } from '../../runtimes/index.js';
+import { largeBuffersOf, release } from '../../tensor/release.js';
+import type {
+  ErrandOutcome,
+  ErrandStarter,
+  Parcel,
+  RunInputs,
+  SentErrand,
+  SessionReply,
+  SessionRequest,
+  SessionSetup,
 } from './protocol.js';
 
+async function bareRun(session: Session, inputs: RunInputs): Promise<Parcel> {
+  const outputs = await session.run(inputs);
+  release(Object.values(inputs));
+  return { value: outputs, buffers: largeBuffersOf(outputs.values()) };
+}
+
 /** Loads the model, and answers each request in order. */
-function serveSession(port: MessagePort, { model, options }: SessionSetup): void {
+function serveSession(port: MessagePort, { model, options }: SessionSetup, start: ErrandStarter): void {
   const opening = open(model, options);
   const reply = (message: SessionReply, buffers?: ArrayBuffer[]) => port.postMessage(message, buffers);
+  const kinds: ReturnType<ErrandStarter>[] = [
+    opening.then((session) => (inputs: RunInputs) => bareRun(session, inputs)),
+  ];
 
-  async function run(runs: RunInputs[]): Promise<void> {
-    const session = await opening;
-    const results: Exclude<SessionReply, 'ready'> = [];
-    for (const inputs of runs) {
-      const outputs = await session.run(inputs).catch(messageOf);
-      release(Object.values(inputs));
-      results.push(
-        typeof outputs === 'string'
-          ? outputs
-          : new Map(
-              [...outputs].map(([name, batch]) => [name, ownsLargeBuffer(batch.data) ? batch : detachable(batch)]),
-            ),
-      );
+  async function answer(errands: SentErrand[]): Promise<void> {
+    const outcomes: ErrandOutcome[] = [];
+    const handedOver: ArrayBuffer[] = [];
+    for (const { kind, setup, item } of errands) {
+      if (setup) kinds[kind] = start(setup as never, await opening);
+      try {
+        const { value, buffers } = await (await itemAt(kinds, kind))(item as never);
+        outcomes.push({ result: value });
+        handedOver.push(...buffers);
+      } catch (error) {
+        outcomes.push({ failure: messageOf(error), usage: error instanceof UsageError });
+      }
     }
-    reply(results, buffersOf(results.flatMap((outputs) => (typeof outputs === 'string' ? [] : [...outputs.values()]))));
+    reply(outcomes, handedOver);
   }
   async function close(): Promise<void> {
     await (await opening).close();
@@ -39,11 +50,11 @@ function serveSession(port: MessagePort, { model, options }: SessionSetup): void
 
   let previous = opening.then(() => reply('ready'));
   port.on('message', (request: SessionRequest) => {
-    previous = previous.then(() => (request === 'close' ? close() : run(request)));
+    previous = previous.then(() => (request === 'close' ? close() : answer(request)));
   });
 }
 
 /** The first message is the setup. */
-export function serve(): void {
-  parentPort?.once('message', (setup: SessionSetup) => serveSession(parentPort as MessagePort, setup));
+export function serveErrands(start: ErrandStarter): void {
+  parentPort?.once('message', (setup: SessionSetup) => serveSession(parentPort as MessagePort, setup, start));
 }

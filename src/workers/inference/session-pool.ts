@@ -1,10 +1,10 @@
 // One model on several threads, behind the interface of one session.
 import { freemem } from 'node:os';
-import { cheapest, sum } from '../../lists.js';
+import { sum } from '../../lists.js';
 import type { Session } from '../../runtimes/index.js';
 import { clamp } from '../../tensor/rounding.js';
-import type { RunInputs, RunOutputs, SessionSetup } from './protocol.js';
-import { type PendingRun, SessionThread } from './session-thread.js';
+import { buffersOf, detachable, type Errand, type RunInputs, type RunOutputs, type SessionSetup } from './protocol.js';
+import { type PendingErrand, SessionThread } from './session-thread.js';
 
 /** Threads start once the model has run for this long, so that a short call pays for none. */
 const START_AFTER_MILLISECONDS = 40;
@@ -31,7 +31,7 @@ export class SessionPool implements Session {
   readonly backend: Session['backend'];
   readonly device: string;
   readonly warnings: string[];
-  readonly #waiting: PendingRun[] = [];
+  readonly #waiting: PendingErrand[] = [];
   #threads?: SessionThread[];
   #turn?: Promise<void>;
   #isClosed = false;
@@ -50,23 +50,23 @@ export class SessionPool implements Session {
     return clamp(Math.floor(MESSAGE_MILLISECONDS / this.#own.quickest), 1, MOST_IN_MESSAGE);
   }
 
-  /**
-   * A caller that waits for files between its runs, as for masks, asks for one at a time, though it reads ahead.
-   * A slow run is worth another thread even so, because this one can score meanwhile.
-   */
-  get #isSlow(): boolean {
-    return this.#runsInMessage === 1;
-  }
-
   get concurrency(): number {
-    return this.#threads ? (this.#threads.length + 1) * MESSAGES_IN_HAND * this.#runsInMessage : 2;
+    return this.#threads ? (this.#threads.length + 1) * (MESSAGES_IN_HAND + 1) * this.#runsInMessage : 2;
   }
 
   run(inputs: RunInputs): Promise<RunOutputs> {
+    function pack() {
+      const copies = Object.fromEntries(Object.entries(inputs).map(([name, batch]) => [name, detachable(batch)]));
+      return { value: copies, buffers: buffersOf(Object.values(copies)) };
+    }
+    return this.share({ pack, doHere: (session) => session.run(inputs) });
+  }
+
+  share<Result>(errand: Errand<Result>): Promise<Result> {
     // After a failure, the search's other recipes may still ask. They must not start threads that nobody would end.
     if (this.#isClosed) return Promise.reject(new Error('the session is closed'));
     return new Promise((resolve, reject) => {
-      this.#waiting.push({ inputs, resolve, reject });
+      this.#waiting.push({ errand, resolve, reject });
       this.#wake();
     });
   }
@@ -84,7 +84,7 @@ export class SessionPool implements Session {
   }
 
   #startThreads(): void {
-    if (this.#threads || (this.#waiting.length < 2 && !this.#isSlow)) return;
+    if (this.#threads || this.#waiting.length < 2) return;
     if (this.#own.milliseconds < START_AFTER_MILLISECONDS || this.#own.quickest < QUICKEST_MILLISECONDS) return;
     const { model, options, size, bytesBefore } = this.options;
     // The file's size does not tell how much working memory a session takes, but the first session has shown it.
@@ -97,25 +97,18 @@ export class SessionPool implements Session {
   /** No thread gets more than its share, so that a few runs end together. */
   #handOut(): void {
     const ready = this.#threads?.filter(({ isReady }) => isReady) ?? [];
-    if (ready.length === 0) return;
-    if (this.#isSlow && this.#waiting.length === 1) {
-      const { item: idlest } = cheapest(ready, ({ load }) => load);
-      if (idlest.load < MESSAGES_IN_HAND) idlest.send(this.#waiting.splice(0));
-      return;
-    }
     const all = this.#waiting.length + sum(ready.map(({ load }) => load));
     const together = this.#runsInMessage;
-    const share = Math.min(Math.floor(all / (ready.length + 1)), MESSAGES_IN_HAND * together);
+    const most = clamp(Math.floor(all / (ready.length + 1)), 1, MESSAGES_IN_HAND * together);
     for (const thread of ready) {
-      const most = Math.max(share, 1);
       while (thread.load < most && this.#waiting.length > 1 && (thread.load === 0 || most - thread.load >= together))
         thread.send(this.#waiting.splice(0, Math.min(together, most - thread.load, this.#waiting.length - 1)));
     }
   }
 
-  async #runHere({ inputs, resolve, reject }: PendingRun): Promise<void> {
+  async #runHere({ errand, resolve, reject }: PendingErrand): Promise<void> {
     const started = performance.now();
-    await this.session.run(inputs).then(resolve, reject);
+    await errand.doHere(this.session).then(resolve, reject);
     const milliseconds = performance.now() - started;
     this.#own.milliseconds += milliseconds;
     this.#own.quickest = Math.min(this.#own.quickest, milliseconds);

@@ -1,20 +1,12 @@
-import { DataError, messageOf } from '../../errors.js';
+import { DataError, messageOf, UsageError } from '../../errors.js';
 import { zip } from '../../lists.js';
 import { newWorker } from '../new-worker.js';
-import {
-  buffersOf,
-  detachable,
-  type RunInputs,
-  type RunOutputs,
-  type SessionReply,
-  type SessionRequest,
-  type SessionSetup,
-} from './protocol.js';
+import type { Errand, ErrandOutcome, SentErrand, SessionReply, SessionRequest, SessionSetup } from './protocol.js';
 
-/** One call of `Session.run` that waits for its outputs. */
-export interface PendingRun {
-  inputs: RunInputs;
-  resolve(outputs: RunOutputs): void;
+/** An errand that waits for its result. */
+export interface PendingErrand {
+  errand: Errand<unknown>;
+  resolve(result: unknown): void;
   reject(error: unknown): void;
 }
 
@@ -22,10 +14,12 @@ export interface PendingRun {
 export class SessionThread {
   /** It has loaded the model, and has not ended. One that cannot load it leaves the work to the others. */
   isReady = false;
-  /** How many runs it has in hand. */
+  /** How many errands it has in hand. */
   load = 0;
   readonly #worker = newWorker('session');
-  readonly #requests: PendingRun[][] = [];
+  readonly #requests: PendingErrand[][] = [];
+  /** The number of each setup that it has been sent. */
+  readonly #kinds = new Map<object | undefined, number>([[undefined, 0]]);
   readonly #ended: Promise<void>;
 
   /** `onFree` is called whenever it can take more. */
@@ -48,27 +42,34 @@ export class SessionThread {
           `a thread that ran ${setup.model.path} crashed (${cause ?? `exit code ${code}`}).`,
           'With --jobs 1 the model runs on the main thread alone.',
         ]);
-        for (const run of this.#requests.splice(0).flat()) run.reject(error);
+        for (const { reject } of this.#requests.splice(0).flat()) reject(error);
         resolve();
       });
     });
   }
 
-  #settle(results: Exclude<SessionReply, 'ready'>): void {
-    this.load -= results.length;
-    for (const [result, run] of zip(results, this.#requests.shift() ?? [])) {
-      if (typeof result === 'string') run.reject(new DataError(result));
-      else run.resolve(result);
+  #settle(outcomes: ErrandOutcome[]): void {
+    this.load -= outcomes.length;
+    for (const [outcome, { resolve, reject }] of zip(outcomes, this.#requests.shift() ?? [])) {
+      if ('result' in outcome) resolve(outcome.result);
+      else reject(new (outcome.usage ? UsageError : DataError)(outcome.failure));
     }
   }
 
-  send(runs: PendingRun[]): void {
-    const copies = runs.map(({ inputs }) =>
-      Object.fromEntries(Object.entries(inputs).map(([name, batch]) => [name, detachable(batch)])),
-    );
-    this.#worker.postMessage(copies satisfies SessionRequest, buffersOf(copies.flatMap(Object.values)));
-    this.#requests.push(runs);
-    this.load += runs.length;
+  send(pending: PendingErrand[]): void {
+    const handedOver: ArrayBuffer[] = [];
+    const errands = pending.map(({ errand }): SentErrand => {
+      const { value: item, buffers } = errand.pack();
+      handedOver.push(...buffers);
+      const known = this.#kinds.get(errand.setup);
+      if (known !== undefined) return { kind: known, item };
+      const kind = this.#kinds.size;
+      this.#kinds.set(errand.setup, kind);
+      return { kind, setup: errand.setup, item };
+    });
+    this.#worker.postMessage(errands satisfies SessionRequest, handedOver);
+    this.#requests.push(pending);
+    this.load += pending.length;
   }
 
   /** The thread ends by itself, because one that is terminated inside a native runtime can abort the process. */

@@ -3,4 +3,4 @@ export { decodeBaseline } from './jpeg/baseline';
 export { arrangeQuantization } from './jpeg/idct';
 export { reconstructAll } from './jpeg/pixels';
 export { decodeProgressiveScan } from './jpeg/progressive';
-export { unfilter } from './png';
+export { unfilter, unfilterLevels } from './png';

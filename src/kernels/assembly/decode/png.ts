@@ -39,3 +39,32 @@ export function unfilter(source: usize, channels: usize, width: usize, height: u
   }
   return true;
 }
+
+/** As `unfilter`, for pixels of one byte that stay so. */
+export function unfilterLevels(source: usize, width: usize, height: usize, target: usize): bool {
+  for (let y: usize = 0; y < height; y++, source += width, target += width) {
+    const filter = load<u8>(source++);
+    if (filter > 4) return false;
+    if (filter === 0 || filter === 2) {
+      const kept = i8x16.splat(filter === 2 ? -1 : 0);
+      for (let x: usize = 0; x < width; x += 16)
+        v128.store(target + x, i8x16.add(v128.load(source + x), v128.and(kept, v128.load(target - width + x))));
+      continue;
+    }
+    let left = 0;
+    let corner = 0;
+    for (let x: usize = 0; x < width; x++) {
+      const above: i32 = load<u8>(target - width + x);
+      let predicted = filter === 3 ? (left + above) >> 1 : left;
+      if (filter === 4 && above !== corner)
+        predicted = i16x8.extract_lane_u(
+          paeth(i16x8.splat(<i16>left), i16x8.splat(<i16>above), i16x8.splat(<i16>corner)),
+          0,
+        );
+      left = (predicted + load<u8>(source + x)) & 255;
+      corner = above;
+      store<u8>(target + x, left);
+    }
+  }
+  return true;
+}
