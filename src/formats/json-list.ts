@@ -1,7 +1,12 @@
-// A JSON list of any length, an item at a time. This only finds where each item ends; JSON.parse reads it.
-import { type Bytes, bufferOf } from './bytes.js';
+// JSON of any length, a part at a time. This only finds where each part ends; JSON.parse reads it.
+import { DataError } from '../errors.js';
+import { itemAt } from '../lists.js';
+import { type Bytes, bufferOf, memoryBytes, withFile } from './bytes.js';
+import { readText, requireFile } from './text.js';
 
-const BLOCK_BYTES = 1 << 20;
+/** A file up to this size is held in memory, which is quicker than reading it again. */
+const HELD_BYTES = 32e6;
+const BLOCK_BYTES = 1 << 16;
 const QUOTE = 0x22;
 const COMMA = 0x2c;
 const BACKSLASH = 0x5c;
@@ -9,6 +14,8 @@ const OPEN_LIST = 0x5b;
 const CLOSE_LIST = 0x5d;
 const OPEN_OBJECT = 0x7b;
 const CLOSE_OBJECT = 0x7d;
+const IS_MARK = new Uint8Array(256);
+for (const mark of [QUOTE, COMMA, BACKSLASH, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT]) IS_MARK[mark] = 1;
 
 /** Where one item lies in the file, or several in a row. */
 export interface JsonSpan {
@@ -16,43 +23,123 @@ export interface JsonSpan {
   end: number;
 }
 
-const textAt = (bytes: Bytes, { start, end }: JsonSpan) => bufferOf(bytes.read(start, end - start)).toString();
+export type WithBytes = <T>(use: (bytes: Bytes) => T) => T;
 
-/** Where the first item may start. Undefined unless the bytes begin as a list. */
-export function jsonListStart(bytes: Bytes): number | undefined {
-  const opening = /^\s*\[/.exec(textAt(bytes, { start: 0, end: Math.min(bytes.size, BLOCK_BYTES) }));
-  return opening ? Buffer.byteLength(opening[0]) : undefined;
+/** Gives a file's bytes as often as they are needed. A pipe can be read only once, so it is held in memory. */
+export function rereadable(path: string, what: string): WithBytes {
+  const stats = requireFile(path, what);
+  if (!stats.isFile() || stats.size <= HELD_BYTES) {
+    const held = memoryBytes(Buffer.from(readText(path, what)));
+    return (use) => use(held);
+  }
+  let identity: string | undefined;
+  return (use) =>
+    withFile(path, (file) => {
+      identity ??= file.identity;
+      if (file.identity !== identity) throw new DataError(`${path} changed while it was read. Repeat the command.`);
+      return use(file);
+    });
 }
+
+const textAt = (bytes: Bytes, { start, end }: JsonSpan) => bufferOf(bytes.read(start, end - start)).toString();
+const headOf = (bytes: Bytes, { start, end }: JsonSpan, most: number) =>
+  textAt(bytes, { start, end: Math.min(end, start + most) });
+
+/** Finds the commas between the parts of one list or object, and its end. */
+class Scanner {
+  /** The bracket that ended it. */
+  closer?: number;
+  #depth = 0;
+  #inString = false;
+  /** How many bytes of the next block a backslash has taken. */
+  #skip = 0;
+
+  /** Where the parts that end in this block do so. */
+  endsIn(block: Uint8Array): number[] {
+    const ends: number[] = [];
+    let depth = this.#depth;
+    let inString = this.#inString;
+    let at = this.#skip;
+    for (; at < block.length; at++) {
+      const byte = block[at] as number;
+      if (IS_MARK[byte] === 0) continue;
+      if (byte === QUOTE) inString = !inString;
+      else if (inString) at += byte === BACKSLASH ? 1 : 0;
+      else if (byte === OPEN_LIST || byte === OPEN_OBJECT) depth++;
+      else if (byte === COMMA) {
+        if (depth === 0) ends.push(at);
+      } else if (byte !== BACKSLASH && depth-- === 0) {
+        ends.push(at);
+        this.closer = byte;
+        break;
+      }
+    }
+    this.#depth = depth;
+    this.#inString = inString;
+    this.#skip = at - block.length;
+    return ends;
+  }
+}
+
+/**
+ * The parts of the list or object that `within` holds, some at a time. `within` starts after the opening bracket. Throws
+ * a SyntaxError where it is cut short, or where more follows.
+ */
+function* partsOf(bytes: Bytes, within: JsonSpan, closer: number): Generator<JsonSpan[]> {
+  const scanner = new Scanner();
+  let start = within.start;
+  for (let base = start; base < within.end && !scanner.closer; base += BLOCK_BYTES) {
+    const parts = scanner.endsIn(bytes.read(base, Math.min(BLOCK_BYTES, within.end - base))).map((at) => {
+      const part = { start, end: base + at };
+      start = part.end + 1;
+      return part;
+    });
+    if (parts.length > 0) yield parts;
+  }
+  if (scanner.closer !== closer) throw new SyntaxError('the list does not end');
+  if (headOf(bytes, { start, end: within.end }, BLOCK_BYTES).trim() !== '')
+    throw new SyntaxError('text follows the end of the list');
+}
+
+/** What follows the `opening` with which a span starts. */
+function after(opening: RegExp, bytes: Bytes, span: JsonSpan, most = BLOCK_BYTES): JsonSpan | undefined {
+  const [found] = opening.exec(headOf(bytes, span, most)) ?? [];
+  return found === undefined ? undefined : { start: span.start + Buffer.byteLength(found), end: span.end };
+}
+
+const wholeOf = ({ size }: Bytes): JsonSpan => ({ start: 0, end: size });
+
+/** What follows the bracket. Undefined unless the bytes begin as a list. */
+export const jsonListIn = (bytes: Bytes): JsonSpan | undefined => after(/^\s*\[/, bytes, wholeOf(bytes));
 
 export const jsonItemsAt = (bytes: Bytes, span: JsonSpan): unknown[] => JSON.parse(`[${textAt(bytes, span)}]`);
 
 /** Throws a SyntaxError where the list is damaged or cut short. */
-export function* jsonItems(bytes: Bytes, listStart: number): Generator<JsonSpan & { value: unknown }> {
-  let start = listStart;
-  let depth = 0;
-  let inString = false;
-  let isEscaped = false;
-  for (let base = listStart; base < bytes.size; base += BLOCK_BYTES) {
-    const block = bufferOf(bytes.read(base, Math.min(BLOCK_BYTES, bytes.size - base)));
-    for (let i = 0; i < block.length; i++) {
-      const byte = block[i];
-      if (isEscaped) isEscaped = false;
-      else if (byte === QUOTE) inString = !inString;
-      else if (inString) isEscaped = byte === BACKSLASH;
-      else if (byte === OPEN_LIST || byte === OPEN_OBJECT) depth++;
-      else if (depth > 0) depth -= Number(byte === CLOSE_LIST || byte === CLOSE_OBJECT);
-      else if (byte === COMMA || byte === CLOSE_LIST) {
-        const end = base + i;
-        const text = start >= base ? block.toString('utf8', start - base, i) : textAt(bytes, { start, end });
-        const isEmptyList = byte === CLOSE_LIST && start === listStart && text.trim() === '';
-        if (!isEmptyList) yield { start, end, value: JSON.parse(text) };
-        start = end + 1;
-        if (byte === COMMA) continue;
-        const rest = textAt(bytes, { start, end: Math.min(bytes.size, start + BLOCK_BYTES) });
-        if (rest.trim() !== '') throw new SyntaxError('text follows the end of the list');
-        return;
-      }
-    }
+export function* jsonItems(bytes: Bytes, list: JsonSpan): Generator<JsonSpan & { value: unknown }> {
+  for (const parts of partsOf(bytes, list, CLOSE_LIST)) {
+    const start = itemAt(parts, 0).start;
+    const { end } = itemAt(parts, -1);
+    const values = jsonItemsAt(bytes, { start, end });
+    const isEmpty = start === list.start && values.length === 0 && bytes.read(end, 1)[0] === CLOSE_LIST;
+    if (isEmpty) continue;
+    if (values.length !== parts.length) throw new SyntaxError('an item of the list is missing');
+    for (const [i, part] of parts.entries()) yield { start: part.start, end: part.end, value: values[i] };
   }
-  throw new SyntaxError('the list does not end');
+}
+
+/**
+ * The object that the bytes hold, with the list under `key` left empty, and where that list lies. Undefined unless they
+ * begin as an object.
+ */
+export function jsonObjectAround(bytes: Bytes, key: string): { rest: unknown; list?: JsonSpan } | undefined {
+  const object = after(/^\s*\{/, bytes, wholeOf(bytes));
+  if (!object) return undefined;
+  const opening = new RegExp(`^\\s*"${key}"\\s*:\\s*\\[`);
+  let list: JsonSpan | undefined;
+  const members = [...partsOf(bytes, object, CLOSE_OBJECT)].flat().map((member) => {
+    const found = after(opening, bytes, member, 4096);
+    list = found ?? list;
+    return found ? `"${key}":[]` : textAt(bytes, member);
+  });
+  return { rest: JSON.parse(`{${members.join()}}`), list };
 }

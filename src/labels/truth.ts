@@ -30,6 +30,7 @@ export interface TrueEvent {
 
 export interface TrueBoxes {
   kind: 'boxes';
+  /** COCO's are read from their file whenever they are asked for. */
   boxes: TrueBox[];
   imageId?: number | string;
   /** The picture's size, where the labels state it. */

@@ -18,6 +18,9 @@ interface Thread {
   source?: Source;
 }
 
+/** Converting needs no truth, and boxes with their polygons are slow to copy. */
+const withoutTruth = (source: Source): Source => (source.truth ? { ...source, truth: undefined } : source);
+
 /** Worker threads, started as they are needed and replaced when they crash. */
 export class Pool implements Threads {
   readonly #threads = new Set<Thread>();
@@ -35,7 +38,10 @@ export class Pool implements Threads {
     const isFull = allowed.length >= Math.min(among, this.size);
     const thread = idlest && (idlest.batches.length === 0 || isFull) ? idlest : this.#spawn();
     const message = items.map(
-      (item): SentWorkItem => (item.source === thread.source ? { ...item, source: undefined } : item),
+      (item): SentWorkItem => ({
+        ...item,
+        source: item.source === thread.source ? undefined : withoutTruth(item.source),
+      }),
     );
     thread.source = items.at(-1)?.source;
     thread.worker.postMessage(message);

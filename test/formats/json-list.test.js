@@ -1,11 +1,13 @@
 import assert from 'node:assert/strict';
+import { writeFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { memoryBytes } from '#dist/formats/bytes.js';
-import { jsonItems, jsonItemsAt, jsonListStart } from '#dist/formats/json-list.js';
+import { jsonItems, jsonItemsAt, jsonListIn, jsonObjectAround, rereadable } from '#dist/formats/json-list.js';
+import { file } from '#test/scratch.js';
 
 function itemsIn(text) {
   const bytes = memoryBytes(Buffer.from(text));
-  return [...jsonItems(bytes, jsonListStart(bytes))];
+  return [...jsonItems(bytes, jsonListIn(bytes))];
 }
 const valuesIn = (text) => itemsIn(text).map(({ value }) => value);
 
@@ -30,4 +32,24 @@ test('neighbouring items can be read again from their places', () => {
 test('a list that is damaged or cut short is refused', () => {
   for (const text of ['[', '[1,2', '[1,]', '[,1]', '[1 2]', '[{"a":1]]', '["a]', '[1] [2]'])
     assert.throws(() => valuesIn(text), SyntaxError, text);
+});
+
+test('an object is read around one list, wherever that stands', () => {
+  const whole = { info: { list: [1] }, list: [{ a: '],' }, 2], 'é,}': [3] };
+  const bytes = memoryBytes(Buffer.from(JSON.stringify(whole, null, 1)));
+  const { rest, list } = jsonObjectAround(bytes, 'list');
+  assert.deepEqual(rest, { ...whole, list: [] });
+  assert.deepEqual(
+    [...jsonItems(bytes, list)].map(({ value }) => value),
+    whole.list,
+  );
+});
+
+test('a large file is read again, and refused once it has changed', () => {
+  const path = file('large.json', `[1]${' '.repeat(33e6)}`);
+  const withBytes = rereadable(path, 'the file');
+  const first = () => withBytes((bytes) => jsonItemsAt(bytes, { start: 1, end: 2 }));
+  assert.deepEqual(first(), [1]);
+  writeFileSync(path, '[2]');
+  assert.throws(first, /large\.json changed while it was read/);
 });

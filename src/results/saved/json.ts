@@ -1,10 +1,10 @@
 // Results in one JSON file: LoadGen's accuracy log, or detections in COCO's results format. Either may have gigabytes,
-// so one pass checks the entries and notes where each sample's lie, and they are read again in the sample's turn.
+// so one pass checks the entries and notes where each sample's lie. Those that it does not keep are read again in turn.
 import { DataError, messageOf } from '../../errors.js';
-import { type Bytes, memoryBytes, withFile } from '../../formats/bytes.js';
-import { type JsonSpan, jsonItems, jsonItemsAt, jsonListStart } from '../../formats/json-list.js';
-import { readText, requireFile } from '../../formats/text.js';
+import { type JsonSpan, jsonItems, jsonItemsAt, jsonListIn, rereadable } from '../../formats/json-list.js';
+import { readText } from '../../formats/text.js';
 import { groupBy } from '../../lists.js';
+import type { Batch } from '../../runtimes/index.js';
 import { tasks } from '../../tasks/index.js';
 import { sampleFinder } from '../../tasks/sample-finder.js';
 import type { Expected, FinishedResults, ResultEntry } from '../../tasks/task.js';
@@ -14,6 +14,8 @@ import type { Matched, Saved } from './format.js';
 export const LOADGEN_LOG = 'mlperf_log_accuracy.json';
 
 const WHAT = 'the results file';
+/** So much of the boxes is kept from the first pass. */
+const KEPT_BYTES = 64e6;
 
 interface EntryList {
   path: string;
@@ -85,51 +87,54 @@ function matchCoco(
     ]);
   }
 
+  const kept = new Map<number, Batch>();
+  let keptBytes = 0;
+  const row: ResultEntry[] = [];
+  /** Checks entries of one sample that come in a row. Masks are dear to read, and are checked in their turn. */
+  function endRow(position: number): void {
+    const entries = row.splice(0);
+    if (form.takes) return;
+    const batch = form.read(entries, path);
+    keptBytes += batch.data.byteLength;
+    if (spans[position]?.length === 1 && keptBytes < KEPT_BYTES) kept.set(position, batch);
+  }
+
+  let previous = -1;
   for (const { start, end, value } of entries()) {
-    // Masks are dear to read, and are checked in their turn.
-    if (!form.takes) form.read([value], path);
-    const own = spans[positionOf(value) ?? -1];
+    const position = positionOf(value) ?? -1;
+    if (position !== previous || position < 0) endRow(previous);
+    previous = position;
+    row.push(value);
+    const own = spans[position];
     const last = own?.at(-1);
     if (!own) unmatched.add((namesFiles && fileOf(value)) || `image_id ${value?.image_id}`);
     else if (last?.end === start - 1) last.end = end;
-    else own.push({ start, end });
+    else if (own.push({ start, end }) > 1) kept.delete(position);
   }
+  endRow(previous);
   const isForOthers = unmatched.size > 0 && spans.every((own) => own.length === 0);
-  const results = new Map(spans.map((own, position) => [position, () => form.read(read(own), path)]));
+  const results = new Map(
+    spans.map((own, position) => [position, () => kept.get(position) ?? form.read(read(own), path)]),
+  );
   return {
     outputs: isForOthers ? [] : [{ name: form.output, results, decoded: true }],
     unmatched: [...unmatched],
   };
 }
 
-/** A pipe can be read only once, so it is held in memory. */
-function openerOf(path: string): <T>(use: (bytes: Bytes) => T) => T {
-  if (!requireFile(path, WHAT).isFile()) {
-    const held = memoryBytes(Buffer.from(readText(path, WHAT)));
-    return (use) => use(held);
-  }
-  let identity: string | undefined;
-  return (use) =>
-    withFile(path, (file) => {
-      identity ??= file.identity;
-      if (file.identity !== identity) throw new DataError(`${path} changed while it was read. Repeat the command.`);
-      return use(file);
-    });
-}
-
 export function matchJson(path: string, samples: readonly Expected[]): Matched {
-  const withBytes = openerOf(path);
+  const withBytes = rereadable(path, WHAT);
   try {
     return withBytes((bytes) => {
-      const listStart = jsonListStart(bytes);
-      if (listStart === undefined) {
+      const items = jsonListIn(bytes);
+      if (items === undefined) {
         // These say what the file is instead.
         JSON.parse(readText(path, WHAT));
         throw notALog(path);
       }
       const list: EntryList = {
         path,
-        entries: () => jsonItems(bytes, listStart) as ReturnType<EntryList['entries']>,
+        entries: () => jsonItems(bytes, items) as ReturnType<EntryList['entries']>,
         read: (spans) => withBytes((again) => spans.flatMap((span) => jsonItemsAt(again, span) as ResultEntry[])),
       };
       const [first] = list.entries();

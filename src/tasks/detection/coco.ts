@@ -1,7 +1,7 @@
 // COCO's twelve figures, as pycocotools' COCOeval computes them for boxes.
 
 import type { TrueBox } from '../../labels/truth.js';
-import { mean } from '../../lists.js';
+import { itemAt, mean } from '../../lists.js';
 import { valueAt } from '../outputs.js';
 import { areaOf, type Box, byScore, overlap } from './boxes.js';
 
@@ -17,18 +17,47 @@ const AREAS = [
   [96 ** 2, 1e10],
 ] as const;
 
+const isOutside = (size: number, range: (typeof AREAS)[number]) => size < range[0] || size > range[1];
+
 /** A detection's result in one range of areas. The low bits say "right" for each threshold, and the high bits "ignored". */
 type Verdict = number;
 const isRight = (verdict: Verdict, threshold: number) => (verdict >> threshold) & 1;
 const isIgnored = (verdict: Verdict, threshold: number) => (verdict >> (THRESHOLDS.length + threshold)) & 1;
 
-/** All that is kept of a category's detections, as parallel lists. */
+/** A detection's picture, its place among that picture's, and its verdict in each range of areas. */
+const FIELD = { picture: 0, rank: 1, verdicts: 2, count: 2 + AREAS.length };
+
+/** All that is kept of a category. There may be millions of detections, so each takes only 32 bytes. */
 class Category {
-  readonly scores: number[] = [];
-  readonly pictures: number[] = [];
-  /** Each detection's place among those of its picture. */
-  readonly ranks: number[] = [];
-  readonly areas = AREAS.map((range) => ({ range, objects: 0, verdicts: [] as Verdict[] }));
+  length = 0;
+  scores = new Float64Array(16);
+  fields = new Int32Array(16 * FIELD.count);
+  /** How many count in each range of areas. */
+  readonly objects = AREAS.map(() => 0);
+
+  /** Returns where the detection's fields start. */
+  add(score: number, picture: number, rank: number): number {
+    if (this.length === this.scores.length) {
+      const { scores, fields } = this;
+      this.scores = new Float64Array(2 * scores.length);
+      this.fields = new Int32Array(2 * fields.length);
+      this.scores.set(scores);
+      this.fields.set(fields);
+    }
+    const at = this.length * FIELD.count;
+    this.scores[this.length++] = score;
+    this.fields[at + FIELD.picture] = picture;
+    this.fields[at + FIELD.rank] = rank;
+    return at;
+  }
+
+  /** One field of the detections in `order`. */
+  column(field: number, order: Int32Array): Int32Array {
+    const column = new Int32Array(order.length);
+    for (let i = 0; i < order.length; i++)
+      column[i] = this.fields[(order[i] as number) * FIELD.count + field] as number;
+    return column;
+  }
 }
 
 function byLabel<T extends { label?: number }>(items: readonly T[]): Map<number, T[]> {
@@ -57,7 +86,8 @@ function judge(
 ): Verdict {
   if (near.length === 0) return outside ? EVERY_THRESHOLD << THRESHOLDS.length : 0;
   let verdict = 0;
-  for (const [t, threshold] of THRESHOLDS.entries()) {
+  for (let t = 0; t < THRESHOLDS.length; t++) {
+    const threshold = THRESHOLDS[t] as number;
     let best: ObjectState | undefined;
     let bestIou = 0;
     for (const { object, iou } of near) {
@@ -77,11 +107,12 @@ function judge(
 }
 
 /** The mean of the interpolated precision at the recall points. `verdicts` are in the order of falling score. */
-function averagePrecision(verdicts: Iterable<Verdict>, threshold: number, objects: number): number {
+function averagePrecision(verdicts: Int32Array, threshold: number, objects: number): number {
   // Precision peaks only at a right detection, so the others need no entry.
   const precisions: number[] = [];
   let counted = 0;
-  for (const verdict of verdicts) {
+  for (let i = 0; i < verdicts.length; i++) {
+    const verdict = verdicts[i] as Verdict;
     if (isIgnored(verdict, threshold)) continue;
     counted++;
     if (isRight(verdict, threshold)) precisions.push((precisions.length + 1) / (counted + Number.EPSILON));
@@ -95,6 +126,14 @@ function averagePrecision(verdicts: Iterable<Verdict>, threshold: number, object
     if (found <= precisions.length) total += valueAt(precisions, found - 1);
   }
   return total / RECALL_POINTS;
+}
+
+/** The mean over the thresholds, with at most so many detections in each picture. */
+function recallOf(verdicts: Int32Array, ranks: Int32Array, most: number, objects: number): number {
+  const right: Verdict[] = [];
+  for (let i = 0; i < verdicts.length; i++)
+    if ((verdicts[i] as Verdict) & EVERY_THRESHOLD && (ranks[i] as number) < most) right.push(verdicts[i] as Verdict);
+  return mean(THRESHOLDS.map((_, t) => right.reduce((count, verdict) => count + isRight(verdict, t), 0) / objects));
 }
 
 /** How a detection is compared with an object. Masks and keypoints have their own. */
@@ -129,37 +168,38 @@ export class CocoEvaluation<Found extends { score: number; label?: number }, Act
       const category = this.#categories.get(label) ?? new Category();
       this.#categories.set(label, category);
       const objects = actual.get(label) ?? [];
-      const ranked = (found.get(label) ?? []).sort(byScore).slice(0, this.measure.most);
-      const nears = ranked.map((detection, rank) => {
-        const { score } = detection;
-        category.scores.push(score);
-        category.pictures.push(picture);
-        category.ranks.push(rank);
-        const overlaps = objects.map((other, object) => ({
-          object,
-          iou: this.measure.overlap(detection, other),
-        }));
-        return { score, size: this.measure.areaOf(detection), near: overlaps.filter(({ iou }) => iou >= 0.5) };
-      });
-      for (const area of category.areas) {
-        const isOutside = (size: number) => size < area.range[0] || size > area.range[1];
-        const states = objects.map(({ box, area: size = areaOf(box), ignore }) => {
-          const ignored = ignore !== undefined || isOutside(size);
-          if (!ignored) area.objects++;
+      const states = AREAS.map((range, area) =>
+        objects.map(({ box, area: size = areaOf(box), ignore }): ObjectState => {
+          const ignored = ignore !== undefined || isOutside(size, range);
+          if (!ignored) category.objects[area] = valueAt(category.objects, area) + 1;
           return { crowd: ignore === 'crowd', ignored, taken: 0 };
-        });
-        for (const { score, size, near } of nears) {
-          const verdict = judge(near, states, isOutside(size));
-          area.verdicts.push(verdict);
-          if (area === category.areas[0]) own.push({ score, verdict });
-        }
+        }),
+      );
+      const ranked = (found.get(label) ?? []).sort(byScore);
+      for (let rank = 0; rank < ranked.length && rank < this.measure.most; rank++) {
+        const detection = ranked[rank] as Found;
+        const near = this.#near(detection, objects);
+        const size = this.measure.areaOf(detection);
+        const at = category.add(detection.score, picture, rank) + FIELD.verdicts;
+        for (let area = 0; area < AREAS.length; area++)
+          category.fields[at + area] = judge(near, itemAt(states, area), isOutside(size, itemAt(AREAS, area)));
+        own.push({ score: detection.score, verdict: valueAt(category.fields, at) });
       }
     }
     return () => {
       const objects = truth.filter(({ ignore }) => !ignore).length;
-      const verdicts = own.sort(byScore).map(({ verdict }) => verdict);
+      const verdicts = Int32Array.from(own.sort(byScore), ({ verdict }) => verdict);
       return objects > 0 ? mean(THRESHOLDS.map((_, t) => averagePrecision(verdicts, t, objects))) : undefined;
     };
+  }
+
+  #near(detection: Found, objects: readonly Actual[]): { object: number; iou: number }[] {
+    const near = [];
+    for (let object = 0; object < objects.length; object++) {
+      const iou = this.measure.overlap(detection, objects[object] as Actual);
+      if (iou >= 0.5) near.push({ object, iou });
+    }
+    return near;
   }
 
   /** For each range of areas, the figures of the categories that have an object in it. */
@@ -169,20 +209,21 @@ export class CocoEvaluation<Found extends { score: number; label?: number }, Act
       const second = this.#ids[b] ?? 0;
       return first < second ? -1 : Number(first > second);
     };
-    return [...this.#categories].flatMap(([label, { scores, pictures, ranks, areas }]) => {
-      const order = [...scores.keys()].sort(
-        (a, b) => valueAt(scores, b) - valueAt(scores, a) || compareIds(valueAt(pictures, a), valueAt(pictures, b)),
-      );
-      return areas.flatMap(({ objects, verdicts }, area) => {
+    return [...this.#categories].flatMap(([label, category]) => {
+      const { scores, fields } = category;
+      const pictureOf = (detection: number) => fields[detection * FIELD.count + FIELD.picture] as number;
+      const order = new Int32Array(category.length)
+        .map((_, i) => i)
+        .sort(
+          (a, b) => (scores[b] as number) - (scores[a] as number) || compareIds(pictureOf(a), pictureOf(b)) || a - b,
+        );
+      const ranks = category.column(FIELD.rank, order);
+      return category.objects.flatMap((objects, area) => {
         if (objects === 0) return [];
-        const sorted = order.map((i) => valueAt(verdicts, i));
-        const recall = (most: number) => {
-          const right = verdicts.filter((verdict, i) => verdict & EVERY_THRESHOLD && valueAt(ranks, i) < most);
-          return mean(THRESHOLDS.map((_, t) => right.filter((verdict) => isRight(verdict, t)).length / objects));
-        };
-        return [
-          { label, area, objects, precisions: THRESHOLDS.map((_, t) => averagePrecision(sorted, t, objects)), recall },
-        ];
+        const verdicts = category.column(FIELD.verdicts + area, order);
+        const precisions = THRESHOLDS.map((_, t) => averagePrecision(verdicts, t, objects));
+        const recall = (most: number) => recallOf(verdicts, ranks, most, objects);
+        return [{ label, area, objects, precisions, ar1: recall(1), ar10: recall(10), ar: recall(this.measure.most) }];
       });
     });
   }
@@ -196,7 +237,7 @@ export class CocoEvaluation<Found extends { score: number; label?: number }, Act
       return values.length > 0 ? mean(values) : -1;
     };
     const ap = ({ precisions }: Curve) => mean(precisions);
-    const ar = ({ recall }: Curve) => recall(this.measure.most);
+    const ar = (curve: Curve) => curve.ar;
     return {
       metrics: {
         map: over(0, ap),
@@ -205,8 +246,8 @@ export class CocoEvaluation<Found extends { score: number; label?: number }, Act
         mapSmall: over(1, ap),
         mapMedium: over(2, ap),
         mapLarge: over(3, ap),
-        ar1: over(0, ({ recall }) => recall(1)),
-        ar10: over(0, ({ recall }) => recall(10)),
+        ar1: over(0, ({ ar1 }) => ar1),
+        ar10: over(0, ({ ar10 }) => ar10),
         ar100: over(0, ar),
         arSmall: over(1, ar),
         arMedium: over(2, ar),

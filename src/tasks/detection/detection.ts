@@ -98,11 +98,11 @@ export const detection: DetectionTask = {
       const ids = new Set<number>();
       const pairs: { id: number; label: number }[] = [];
       for (const [sample, outputs] of ahead()) {
-        const truth = trueBoxesOf(sample, orientation);
-        const found = detector.place(sample, detector.find(sample, outputs), truth?.turn).placedWith(head.fit);
-        for (const { index } of found) ids.add(index);
-        if (!truth || pairs.length >= ENOUGH_OBJECTS) continue;
-        const surest = found.slice(0, truth.boxes.length);
+        const found = detector.find(sample, outputs);
+        for (const { index } of found.kept) ids.add(index);
+        const truth = pairs.length < ENOUGH_OBJECTS && trueBoxesOf(sample, orientation);
+        if (!truth) continue;
+        const surest = detector.place(sample, found, truth.turn).placedWith(head.fit).slice(0, truth.boxes.length);
         for (const [{ index }, { label }] of pairUp(surest, truth.boxes)) pairs.push({ id: index, label });
       }
       return { ids, pairs };

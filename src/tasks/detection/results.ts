@@ -36,8 +36,8 @@ function loggedDetections(bytes: Uint8Array, path: string): Batch {
 /** An entry of a COCO results file as the box, the score and the category. */
 function cocoRow(entry: ResultEntry, path: string): number[] {
   const { category_id: category, bbox, score } = entry ?? {};
-  const values = Array.isArray(bbox) ? [...bbox, score, category] : [];
-  if (values.length === 6 && values.every(Number.isFinite)) return values;
+  const values = Array.isArray(bbox) && bbox.length === 4 ? [bbox[0], bbox[1], bbox[2], bbox[3], score, category] : [];
+  if (values.length > 0 && values.every(Number.isFinite)) return values;
   throw new DataError(
     `${path} is not in COCO's results format: each entry needs an image_id, a category_id, a bbox and a score.`,
   );
@@ -63,7 +63,7 @@ export function finishedRows(
   const data = new Float64Array(rows.length * width);
   for (const [row, { start, extras }] of rows.entries()) {
     data.set(start, row * width);
-    data.set(extras, row * width + 6);
+    if (extras.length > 0) data.set(extras, row * width + 6);
   }
   return { dtype: 'float64', shape: [rows.length, width], data };
 }
@@ -72,7 +72,7 @@ export const finishedDetections: FinishedResults = {
   entries: {
     output: FINISHED.source,
     idOf: imageIdOf,
-    read: (entries, path) => detections(entries.flatMap((entry) => cocoRow(entry, path))),
+    read: (entries, path) => finishedRows(entries, path, (entry) => ({ bbox: entry?.bbox, extras: [] })),
   },
   logged: { output: FINISHED.fractions, read: loggedDetections },
 };
