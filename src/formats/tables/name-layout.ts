@@ -21,6 +21,9 @@ export interface NameLayout {
 /** Without a delimiter a name may hold spaces, so it ends at its extension, or before a last word that is a label. */
 function splitAtSpace(text: string, isKnown: (name: string) => boolean): string[] {
   const words = text.split(/\s+/);
+  // The usual line comes first, because a search for an unknown name builds large indices.
+  const [first = '', second = ''] = words;
+  if (words.length === 2 && isInteger(second) && hasExtension(first) && isKnown(first)) return words;
   if (words.length === 1 || isKnown(text)) return [text];
   if (words.every(isNumber)) return words;
   // A label may also stand before a path.

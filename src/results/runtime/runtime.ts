@@ -106,7 +106,11 @@ export class ModelRun implements OutputSource {
     };
     const oldest = async () => {
       const { batch, results } = itemAt(running.splice(0, 1), 0);
-      const all = await results.finally(() => this.data.checkUnchanged?.());
+      const all = await results.catch((error) => {
+        // A change to the dataset explains any other error.
+        this.data.checkUnchanged?.();
+        throw error;
+      });
       return all.map((result, i) => this.#resultOf(itemAt(batch, i), result));
     };
     const batch: Streamed[] = [];
@@ -118,6 +122,7 @@ export class ModelRun implements OutputSource {
     }
     if (batch.length > 0) start(batch);
     while (running.length > 0) for (const result of await oldest()) yield result;
+    this.data.checkUnchanged?.();
   }
 }
 
