@@ -18,8 +18,9 @@ interface Thread {
   source?: Source;
 }
 
-/** Converting needs no truth, and boxes with their polygons are slow to copy. */
-const withoutTruth = (source: Source): Source => (source.truth ? { ...source, truth: undefined } : source);
+/** Boxes with their polygons are slow to copy. Converting needs only events, which may place the windows. */
+const withoutBoxes = (source: Source): Source =>
+  source.truth?.kind === 'boxes' ? { ...source, truth: undefined } : source;
 
 /** Worker threads, started as they are needed and replaced when they crash. */
 export class Pool implements Threads {
@@ -40,7 +41,7 @@ export class Pool implements Threads {
     const message = items.map(
       (item): SentWorkItem => ({
         ...item,
-        source: item.source === thread.source ? undefined : withoutTruth(item.source),
+        source: item.source === thread.source ? undefined : withoutBoxes(item.source),
       }),
     );
     thread.source = items.at(-1)?.source;

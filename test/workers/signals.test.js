@@ -195,3 +195,13 @@ test('tables whose columns are in another order are refused', async () => {
     [1.5, 2, 1.5, 2],
   );
 });
+
+test('worker threads get the events that place the windows', async () => {
+  const names = ramp(9).map((i) => `${i}.npy`);
+  const { shape, data } = await stacked('signal', {
+    input: folder(Object.fromEntries(names.map((name) => [name, npyBytes('float32', [100, 1], ramp(100))]))),
+    labels: file('picks.csv', `fname,p_idx\n${names.map((name, i) => `${name},${20 + i}`).join('\n')}\n`),
+    set: ['read-signal.sampleRate=100', 'window.mode=events', 'window.length=1'],
+  });
+  assert.deepEqual([shape[0], [...data]], [9, ramp(9).map((i) => 20 + i)]);
+});
