@@ -1,15 +1,16 @@
 // How time and memory grow with samples, threads and a record's length. docs/performance.md has the method.
-import { mkdirSync, mkdtempSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { findPython } from '../scripts/python.js';
 import { speech } from './cases/audio.js';
-import { generated, here, repeat, SHARED_PICTURES } from './inputs.js';
+import { classified, located } from './cases/whole.js';
+import { generated, here, repeat, SHARED_DATA, SHARED_PICTURES } from './inputs.js';
 import { cost, heading, measure, remove, row, tensorprep } from './measure.js';
 
 const { values: options } = parseArgs({
-  options: { pictures: { type: 'string', default: SHARED_PICTURES } },
+  options: { pictures: { type: 'string', default: SHARED_PICTURES }, data: { type: 'string', default: SHARED_DATA } },
 });
 const scratch = mkdtempSync(join(tmpdir(), 'tensorprep-bench-'));
 const [input, output] = ['input', 'output'].map((name) => join(scratch, name));
@@ -53,6 +54,27 @@ try {
     };
     for (const [label, command] of Object.entries(commands))
       row(`${count.toLocaleString('en')} samples: ${label}`, cost([await measure(command)]));
+  }
+
+  const wholeJobs = [
+    ['MobileNet 0.25', classified, 'mlperf-mobilenet', 'mobilenet_v1_0.25_128_quant.tflite', 'labels.txt'],
+    ['YOLOX', located, 'yolox', 'yolox_nano.onnx', 'instances.json'],
+  ];
+  for (const [title, inputOf, pipeline, model, labels] of existsSync(options.data) ? wholeJobs : []) {
+    for (const count of [5000, 50_000]) {
+      remove(input);
+      inputOf(count).make(input, { data: options.data, scale: 1 });
+      const places = ['--input', join(input, 'pictures'), '--labels', join(input, labels)];
+      const command = tensorprep(
+        'run',
+        pipeline,
+        '--model',
+        join(options.data, 'models', model),
+        ...places,
+        '--verify',
+      );
+      await alternate({ [`${title} to a score, ${count.toLocaleString('en')} pictures`]: command }, 1);
+    }
   }
 
   const python = findPython(['obspy']);

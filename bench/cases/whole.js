@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { generated, repeat } from '../inputs.js';
 
 /** Links to ImageNet's pictures, with their labels. */
-const classified = (count) => ({
+export const classified = (count) => ({
   name: `classified-${count}`,
   make(folder, { data, scale }) {
     const lines = readFileSync(join(data, 'imagenet/val_map.txt'), 'utf8').trim().split('\n');
@@ -16,7 +16,7 @@ const classified = (count) => ({
 });
 
 /** Links to COCO's pictures, with their boxes and masks. */
-const located = (count) => ({
+export const located = (count) => ({
   name: `located-${count}`,
   make(folder, { data, scale }) {
     repeat(join(data, 'masks'), count * scale, join(folder, 'masks'));

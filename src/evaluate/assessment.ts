@@ -48,8 +48,10 @@ export interface Assessing extends Destination {
   /** `main` is a device's, so each sample on which `against` decides otherwise is listed. */
   listsDisagreements?: boolean;
   onSample?(own: Evaluated): void;
-  /** What `onSample` needs of a sample. By default its outputs, in their turn. `for later` keeps them, or its judgement. */
-  needs?: 'nothing' | 'outputs' | 'for later';
+  /** `onSample` reads a sample's outputs. */
+  readsOutputs?: boolean;
+  /** `onSample` keeps a sample's outputs or its judgement after its turn. */
+  keepsSamples?: boolean;
 }
 
 /** The model is held to the goals for metrics, and each but the reference to those that compare. */
@@ -90,6 +92,8 @@ export async function assess(
   const other = assessing.otherPrecision && scored(assessing.otherPrecision);
   const otherAgreement = other && new Agreement(scoring, other.scoring, [other.mainOutput, other.output]);
 
+  const isOnlyScored = !(table || other || assessing.readsOutputs || assessing.keepsSamples);
+
   try {
     let samples = 0;
     const disagreements: Assessed['disagreements'] = table && assessing.listsDisagreements ? [] : undefined;
@@ -100,9 +104,9 @@ export async function assess(
       if (first.judgement && disputed)
         disagreements?.push({ name: first.sample.name, device: first.judgement.describe(), host: disputed.describe() });
       assessing.onSample?.(first);
-      const decoder = samples === 0 && assessing.needs === 'nothing' && !table && !other && scoring.decoder;
+      const decoder = samples === 0 && isOnlyScored && scoring.decoder;
       if (decoder) main.decodeWith?.(decoder);
-      if (samples++ > 0 && !table && assessing.needs !== 'for later' && scoring.keepsNoTensors) first.free?.();
+      if (samples++ > 0 && !table && !assessing.keepsSamples && scoring.keepsNoTensors) first.free?.();
     }
     const scores = entries.map((entry, i) => {
       const finished = entry.scoring.finish();

@@ -79,7 +79,7 @@ export async function* evaluate(sources: readonly ScoredSource[]): AsyncGenerato
       const next = early ? { value: early, done: false as const } : await source.results.next();
       if (next.done) return;
       const { sample, raw, record, free, decoded } = next.value;
-      if (decoded) scoring?.count(sample, decoded.decoded);
+      if (decoded) scoring?.addDecoded(sample, decoded.value);
       else if (!raw) await scoring?.miss(sample);
       const outputs = scoring && raw && realOutputs(raw, source.model?.outputs);
       const judgement = outputs && (await scoring?.add(sample, outputs));

@@ -114,7 +114,8 @@ export async function verifyDataset(labelled: Labelled<SampleTensors>, verifying
       otherPrecision: otherBinding &&
         other && { source: other, isQuantized: !spec.quantization, output: otherBinding.output, mainOutput: output },
       against: baselines,
-      needs: keep || verifying.onSample ? 'for later' : results ? 'outputs' : 'nothing',
+      keepsSamples: Boolean(keep ?? verifying.onSample),
+      readsOutputs: results !== undefined,
       onSample(own) {
         if (own.raw) results?.write(own.sample.name, own.raw);
         if (own.record) verifying.onSample?.(own.record, own.judgement);

@@ -1,4 +1,5 @@
 // JSON of any length, a part at a time. This only finds where each part ends; JSON.parse reads it.
+import { isUtf8 } from 'node:buffer';
 import { DataError } from '../errors.js';
 import { itemAt } from '../lists.js';
 import { type Bytes, bufferOf, memoryBytes, withFile } from './bytes.js';
@@ -7,6 +8,7 @@ import { readText, requireFile } from './text.js';
 /** A file up to this size is held in memory, which is quicker than reading it again. */
 const HELD_BYTES = 32e6;
 const BLOCK_BYTES = 1 << 16;
+const KEY_BYTES = 1024;
 const QUOTE = 0x22;
 const COMMA = 0x2c;
 const BACKSLASH = 0x5c;
@@ -41,9 +43,27 @@ export function rereadable(path: string, what: string): WithBytes {
     });
 }
 
-const textAt = (bytes: Bytes, { start, end }: JsonSpan) => bufferOf(bytes.read(start, end - start)).toString();
-const headOf = (bytes: Bytes, { start, end }: JsonSpan, most: number) =>
-  textAt(bytes, { start, end: Math.min(end, start + most) });
+function textAt(bytes: Bytes, { start, end }: JsonSpan): string {
+  const content = bytes.read(start, end - start);
+  if (!isUtf8(content)) throw new SyntaxError('it is not UTF-8 text');
+  return bufferOf(content).toString();
+}
+
+/** What is left of a span after its white space, and a byte-order mark. */
+function trimmed(bytes: Bytes, { start, end }: JsonSpan): JsonSpan {
+  for (let at = start, length = 16; at < end; at += length, length = BLOCK_BYTES) {
+    const head = bufferOf(bytes.read(at, Math.min(length, end - at))).toString('latin1');
+    const [space = ''] = (at === 0 ? /^(\xef\xbb\xbf)?[ \t\r\n]*/ : /^[ \t\r\n]*/).exec(head) ?? [];
+    if (space.length < head.length) return { start: at + space.length, end };
+  }
+  return { start: end, end };
+}
+
+/** What follows the bracket with which a span starts. */
+function after(bracket: number, bytes: Bytes, span: JsonSpan): JsonSpan | undefined {
+  const { start, end } = trimmed(bytes, span);
+  return start < end && bytes.read(start, 1)[0] === bracket ? { start: start + 1, end } : undefined;
+}
 
 /** Finds the commas between the parts of one list or object, and its end. */
 class Scanner {
@@ -97,20 +117,14 @@ function* partsOf(bytes: Bytes, within: JsonSpan, closer: number): Generator<Jso
     if (parts.length > 0) yield parts;
   }
   if (scanner.closer !== closer) throw new SyntaxError('the list does not end');
-  if (headOf(bytes, { start, end: within.end }, BLOCK_BYTES).trim() !== '')
+  if (trimmed(bytes, { start, end: within.end }).start < within.end)
     throw new SyntaxError('text follows the end of the list');
-}
-
-/** What follows the `opening` with which a span starts. */
-function after(opening: RegExp, bytes: Bytes, span: JsonSpan, most = BLOCK_BYTES): JsonSpan | undefined {
-  const [found] = opening.exec(headOf(bytes, span, most)) ?? [];
-  return found === undefined ? undefined : { start: span.start + Buffer.byteLength(found), end: span.end };
 }
 
 const wholeOf = ({ size }: Bytes): JsonSpan => ({ start: 0, end: size });
 
 /** What follows the bracket. Undefined unless the bytes begin as a list. */
-export const jsonListIn = (bytes: Bytes): JsonSpan | undefined => after(/^\s*\[/, bytes, wholeOf(bytes));
+export const jsonListIn = (bytes: Bytes): JsonSpan | undefined => after(OPEN_LIST, bytes, wholeOf(bytes));
 
 export const jsonItemsAt = (bytes: Bytes, span: JsonSpan): unknown[] => JSON.parse(`[${textAt(bytes, span)}]`);
 
@@ -132,14 +146,17 @@ export function* jsonItems(bytes: Bytes, list: JsonSpan): Generator<JsonSpan & {
  * begin as an object.
  */
 export function jsonObjectAround(bytes: Bytes, key: string): { rest: unknown; list?: JsonSpan } | undefined {
-  const object = after(/^\s*\{/, bytes, wholeOf(bytes));
+  const object = after(OPEN_OBJECT, bytes, wholeOf(bytes));
   if (!object) return undefined;
-  const opening = new RegExp(`^\\s*"${key}"\\s*:\\s*\\[`);
   let list: JsonSpan | undefined;
   const members = [...partsOf(bytes, object, CLOSE_OBJECT)].flat().map((member) => {
-    const found = after(opening, bytes, member, 4096);
-    list = found ?? list;
-    return found ? `"${key}":[]` : textAt(bytes, member);
+    const { start, end } = trimmed(bytes, member);
+    const head = bufferOf(bytes.read(start, Math.min(end - start, KEY_BYTES))).toString('latin1');
+    const [named = '', name = '""'] = /^("(?:[^"\\]|\\.)*")\s*:/.exec(head) ?? [];
+    const found = JSON.parse(name) === key && after(OPEN_LIST, bytes, { start: start + named.length, end });
+    if (!found) return textAt(bytes, member);
+    list = found;
+    return `${name}:[]`;
   });
   return { rest: JSON.parse(`{${members.join()}}`), list };
 }

@@ -5,7 +5,7 @@ import { bytesAt, copyIn, kernel, reserve, temporarily } from './memory.js';
 const PIECE_BYTES = 1 << 17;
 
 /** `hasNonFinite`, for values that may be many. */
-export function holdsNonFinite(bytes: Uint8Array, dtype: DType): boolean {
+export function hasNonFiniteBySimd(bytes: Uint8Array, dtype: DType): boolean {
   let at = 0;
   const check = () => kernel('hasNonFinite')(copyIn(bytes.subarray(at, at + PIECE_BYTES)), PIECE_BYTES);
   if (dtype === 'float32')

@@ -18,7 +18,7 @@ export interface Result {
   /** Absent where a device brought back no result, and where they were decoded. */
   raw?: RawOutputs;
   /** What the `decodeWith` decoder made of the outputs. */
-  decoded?: { decoded: unknown };
+  decoded?: { value: unknown };
   record?: SampleRecord;
   /** Frees its large tensors now, which is cheaper than collecting them. They must not be read again. */
   free?(): void;

@@ -28,7 +28,8 @@ export interface Session {
   readonly concurrency?: number;
   /**
    * Takes the inputs and gives the numeric outputs under the names of the model's ports, in the model's order.
-   * The outputs are the caller's to keep. Quantised ones are as the model gave them: see `dequantizeOutputs`.
+   * The outputs are the caller's to keep or free, so no buffer of theirs may be used again.
+   * Quantised ones are as the model gave them: see `dequantizeOutputs`.
    */
   run(inputs: Record<string, Batch>): Promise<Map<string, Batch>>;
   close(): Promise<void>;

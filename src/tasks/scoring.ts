@@ -10,13 +10,13 @@ import { describeOutputs, type Output, type Outputs } from './outputs.js';
 import { type Settings, taskNamed } from './settings.js';
 import type {
   Context,
-  Halves,
   Judgement,
   Metric,
   PredictionSink,
   Sample,
   Scorer,
   ShownReading,
+  SplitAdd,
   Start,
   Task,
   TaskOutcome,
@@ -53,7 +53,7 @@ export interface DecoderSetup {
   outputs: Outputs;
 }
 
-export interface Decoder extends Pick<Halves, 'decode'> {
+export interface Decoder extends Pick<SplitAdd, 'decode'> {
   setup: DecoderSetup;
 }
 
@@ -208,24 +208,24 @@ export class Scoring {
 
   /** Known after the first sample. Absent where the task does not split its work, or predictions are saved. */
   get decoder(): Decoder | undefined {
-    if (!this.#chosen?.scorer?.halves || this.#options.savePredictions) return undefined;
+    if (!this.#chosen?.scorer?.splitAdd || this.#options.savePredictions) return undefined;
     const { sample, outputs } = this.#chosen;
     const first = { sample: { ...sample, readInput: undefined }, outputs };
     return {
-      decode: this.#chosen.scorer.halves.decode,
+      decode: this.#chosen.scorer.splitAdd.decode,
       setup: { options: this.#options, shown: this.#known.shown, ...first },
     };
   }
 
-  static async decoderFrom({ options, shown, sample, outputs }: DecoderSetup): Promise<Halves['decode'] | undefined> {
+  static async decoderFrom({ options, shown, sample, outputs }: DecoderSetup): Promise<SplitAdd['decode'] | undefined> {
     const scoring = new Scoring(options).afresh(shown);
     await scoring.add(sample, outputs);
     return scoring.decoder?.decode;
   }
 
   /** Takes the place of `add`, for what a decoder has given. */
-  count(sample: Sample, decoded: unknown): void {
-    this.#chosen?.scorer?.halves?.count(sample, decoded);
+  addDecoded(sample: Sample, decoded: unknown): void {
+    this.#chosen?.scorer?.splitAdd?.addDecoded(sample, decoded);
   }
 
   async miss(sample: Sample): Promise<void> {

@@ -125,19 +125,22 @@ export interface TaskOutcome {
   details: Details & Record<string, unknown>;
 }
 
-/** A scorer's `add` in two halves, so that the thread which ran the model can do the slow one. */
-export interface Halves<Decoded = unknown> {
-  /** Gives plain data that holds no view of the outputs. It may depend on the first sample, and on no other. */
+/** A scorer's `add` in two steps, so that the thread which ran the model can do the slow one. */
+export interface SplitAdd<Decoded = unknown> {
+  /**
+   * Gives plain data that holds no view of the outputs. It may depend on the first sample, and on no other. It runs on
+   * this scorer or on another thread's copy, in any order, and so must count nothing.
+   */
   decode(sample: Sample, outputs: Outputs): Decoded | Promise<Decoded>;
   /** It is called in the samples' order. */
-  count(sample: Sample, decoded: Decoded): void;
+  addDecoded(sample: Sample, decoded: Decoded): void;
 }
 
 /** Scores one dataset. It keeps only what its metrics need. */
 export interface Scorer<Prediction> {
   add(sample: Sample, outputs: Outputs): Judgement<Prediction> | Promise<Judgement<Prediction>>;
-  /** Worth having where the outputs are large. They are used only where no prediction is saved or shown. */
-  halves?: Halves;
+  /** Worth having where the outputs are large. It is used only where no prediction is saved or shown. */
+  splitAdd?: SplitAdd;
   /** Counts a sample for which a device brought back no result. */
   miss(sample: Sample): void | Promise<void>;
   finish(): TaskOutcome;

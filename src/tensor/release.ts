@@ -1,6 +1,6 @@
 // V8 frees a buffer only when it collects, and collects its whole heap for every few tens of megabytes that wait. With tensors
 // of megabytes that took a fifth of the CPU time, so they are freed by hand.
-import { MessageChannel } from 'node:worker_threads';
+import threads, { MessageChannel } from 'node:worker_threads';
 
 /** A smaller buffer is left to the collector. It may be the one that Node's small buffers share. */
 const LARGE_BYTES = 2 * Buffer.poolSize;
@@ -9,14 +9,18 @@ const LARGE_BYTES = 2 * Buffer.poolSize;
 const { port1: nowhere } = new MessageChannel();
 nowhere.close();
 
+/** A native library's memory cannot be handed over. From version 21 Node says so, and throws where that is tried. */
+const isPinned: (buffer: object) => boolean = Reflect.get(threads, 'isMarkedAsUntransferable') ?? (() => false);
+
 /** Whether these values are large, and have their buffer to themselves but for a header. */
 export const ownsLargeBuffer = ({ byteLength, buffer }: ArrayBufferView): boolean =>
-  byteLength >= LARGE_BYTES && buffer.byteLength - byteLength < 1024;
+  byteLength >= LARGE_BYTES && buffer.byteLength - byteLength < 1024 && !isPinned(buffer);
 
 /** The large buffers that these values lie in, each once. Whatever else lies in them shares their fate. */
 export function largeBuffersOf(tensors: Iterable<{ data: ArrayBufferView }>): ArrayBuffer[] {
   const buffers = new Set<ArrayBuffer>();
-  for (const { data } of tensors) if (data.buffer.byteLength >= LARGE_BYTES) buffers.add(data.buffer as ArrayBuffer);
+  for (const { data } of tensors)
+    if (data.buffer.byteLength >= LARGE_BYTES && !isPinned(data.buffer)) buffers.add(data.buffer as ArrayBuffer);
   return [...buffers];
 }
 

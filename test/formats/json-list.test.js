@@ -53,3 +53,11 @@ test('a large file is read again, and refused once it has changed', () => {
   writeFileSync(path, '[2]');
   assert.throws(first, /large\.json changed while it was read/);
 });
+
+test('long white space and an escaped key hide nothing', () => {
+  const space = ' '.repeat(70_000);
+  const bytes = memoryBytes(Buffer.from(`${space}{${space}"l\\u0069st" :${space}[1]${space}}`));
+  assert.equal([...jsonItems(bytes, jsonObjectAround(bytes, 'list').list)][0].value, 1);
+  assert.throws(() => valuesIn(`[1]${space}x`), SyntaxError);
+  assert.throws(() => jsonObjectAround(memoryBytes(Buffer.from('{"é":1}', 'latin1')), 'list'), /not UTF-8/);
+});

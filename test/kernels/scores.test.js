@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { highestInRows, highestPlanes, holdsNonFinite, visitRuns } from '#dist/kernels/scores.js';
+import { hasNonFiniteBySimd, highestInRows, highestPlanes, visitRuns } from '#dist/kernels/scores.js';
 import { range } from '#dist/lists.js';
 import { seeded } from '#test/random.js';
 
@@ -26,10 +26,10 @@ test('the first highest score wins in either layout, and NaN never does', () => 
 test('one NaN or infinity is found wherever it lies', () => {
   const values = new Float32Array(70_003).fill(-3e38);
   const bytes = new Uint8Array(values.buffer);
-  assert.equal(holdsNonFinite(bytes, 'float32'), false);
+  assert.equal(hasNonFiniteBySimd(bytes, 'float32'), false);
   for (const at of [...range(0, 16), 32_767, 32_768, 65_536, 70_002]) {
     values[at] = random.pick([Number.NaN, Infinity, -Infinity]);
-    assert.equal(holdsNonFinite(bytes, 'float32'), true);
+    assert.equal(hasNonFiniteBySimd(bytes, 'float32'), true);
     values[at] = 3e38;
   }
 });

@@ -126,7 +126,7 @@ const examples = {
   picks: [window({ kind: 'events', events: [{ name: 'P', sample: 50 }] }, 0, 200), pickAt(50), pickAt(150)],
 };
 
-/** The tasks that have `halves` for their example. */
+/** The tasks that have `splitAdd` for their example. */
 const SPLIT = ['detection', 'instances', 'restoration', 'segmentation'];
 
 for (const task of tasks) {
@@ -201,7 +201,9 @@ for (const task of tasks) {
     assert.equal(Boolean(decode), SPLIT.includes(task.name));
     for (const outputs of decode ? [[wrong].flat(), [right].flat()] : []) {
       await whole.add(sample, outputs);
-      split.count(sample, structuredClone(await decode(sample, outputs)));
+      // The main thread's own scorer decodes too, and must count nothing by that.
+      await split.decoder.decode(sample, outputs);
+      split.addDecoded(sample, structuredClone(await decode(sample, outputs)));
     }
     assert.deepEqual(split.finish(), whole.finish());
   });
@@ -246,6 +248,15 @@ for (const task of tasks) {
     assert.ok(isTaskSetting(`${task.name}.x=1`) && !isTaskSetting(`${task.name}.x=1`, [task.name]));
   });
 }
+
+test('an object of a class that the model lacks is left out once, wherever it is decoded', async () => {
+  const [{ truth }, outputs, , { options }] = examples.instances;
+  const sample = picture({ ...truth, boxes: [...truth.boxes, { ...truth.boxes[0], label: 1 }] });
+  const scoring = new Scoring({ ...options, classes: ['thing', 'other'] });
+  await scoring.add(sample, outputs);
+  scoring.addDecoded(sample, await scoring.decoder.decode(sample, outputs));
+  assert.deepEqual(scoring.finish().details.leftOut, { classes: ['other'], count: 2 });
+});
 
 test('labels that no output suits are an error that names both', async () => {
   for (const name of ['detection', 'segmentation', 'picks'])

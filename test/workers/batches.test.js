@@ -18,7 +18,8 @@ import { SessionPool } from '#dist/workers/inference/session-pool.js';
 import { dataError } from '#test/cli.js';
 import { echoModel } from '#test/onnx.js';
 import { seeded } from '#test/random.js';
-import { folder, newPath } from '#test/scratch.js';
+import { file, folder, newPath } from '#test/scratch.js';
+import { npyBytes } from '#test/tensors.js';
 
 const SIDE = 48;
 const COUNT = 24;
@@ -117,4 +118,25 @@ test('results come in order when runs end out of order, and more runs start as t
   for await (const { raw } of new ModelRun(data, [...records], new Bindings(data, given).main(), session).results)
     assert.deepEqual(raw.get('y').data, data.read(records.shift(), 'tensors').data);
   assert.deepEqual([records.length, counts.most], [0, 4]);
+});
+
+test('the first batch shows whether a model takes batches, before another starts', async () => {
+  const model = echoModel('float32', [null, 1000]);
+  const output = newPath();
+  await prepare('array', {
+    input: file('x.npy', npyBytes('float32', [138, 1000], new Array(138_000).fill(1))),
+    model,
+    output,
+  });
+  const { data, samples } = await openLabelled(output, {});
+  // Its ten scores have no batch axis, and the second batch happens to have ten samples.
+  async function run({ x }) {
+    await new Promise((resolve) => setTimeout(resolve, x.shape[0] > 10 ? 20 : 0));
+    return new Map([['y', { dtype: 'float32', shape: [10], data: new Float32Array(10) }]]);
+  }
+  const binding = new Bindings(data, readGivenModel({ model })).main();
+  const lengths = [];
+  for await (const { raw } of new ModelRun(data, samples(), binding, { run, concurrency: 4 }).results)
+    lengths.push(raw.get('y').data.length);
+  assert.deepEqual(lengths, new Array(138).fill(10));
 });

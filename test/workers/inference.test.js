@@ -59,6 +59,15 @@ test('a run that fails on another thread gives the same error as on the main one
   await Promise.all(runMany(8, 6).map((run) => assert.rejects(run, dataError(/was given float32 \[1,6\]/))));
 });
 
+test('a job that cannot be sent fails alone', async (context) => {
+  const { pool, runMany, warm } = await poolOf(context);
+  await warm();
+  const job = { pack: () => ({ value: () => {}, buffers: [] }), doHere: () => Promise.resolve() };
+  const outcomes = await Promise.allSettled([pool.share(job), pool.share(job)]);
+  assert.equal(outcomes[0].reason.name, 'DataCloneError');
+  assert.equal((await Promise.all(runMany(8))).length, 8);
+});
+
 test('a thread that crashes fails its runs with a plain error', async (context) => {
   const started = once(process, 'worker');
   const { runMany, warm } = await poolOf(context);

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import sharp from 'sharp';
 import { prepare } from '#dist/index.js';
 import { release } from '#dist/tensor/release.js';
 import { demo } from '#test/cli.js';
@@ -32,4 +33,11 @@ test('large tensors give the same results in a batch as alone, although each is 
   const alone = await resultsOf(1);
   assert.equal(alone.length, 7);
   assert.deepEqual(await resultsOf(3), alone);
+});
+
+test("a native library's memory is left to it", async () => {
+  const create = { width: 200, height: 200, channels: 3, background: 'white' };
+  const data = await sharp({ create }).raw().toBuffer();
+  release([{ data }]);
+  assert.equal(data.at(-1), 255);
 });

@@ -1,5 +1,5 @@
 // A table's clock: which column it is, and what sample rate it gives.
-import { sum } from '../../lists.js';
+import { mean, sum } from '../../lists.js';
 import { DAY } from './dates.js';
 
 /** A lone T may be the transverse component, so callers take it for a clock only in the first column. */
@@ -58,11 +58,11 @@ function longestJitter(steps: readonly number[], median: number): number | undef
   const short = steps.filter((step) => step < 4 * median);
   const late = short.filter((step) => isJump(step, median));
   if (late.length < Math.max(20, steps.length / 100)) return undefined;
-  const mean = sum(short) / short.length;
+  const average = mean(short);
   let lead = 0;
   for (const step of short) {
-    lead += step - mean;
-    if (Math.abs(lead) > 2 * mean) return undefined;
+    lead += step - average;
+    if (Math.abs(lead) > 2 * average) return undefined;
   }
   return Math.max(...late);
 }
@@ -94,8 +94,8 @@ export function risesEvenly(values: readonly number[]): boolean {
   const steps = stepsOf(values);
   if (steps.length < 8 || !steps.every((step) => step >= 0)) return false;
   const [first = 0] = values;
-  const mean = sum(steps) / steps.length;
-  if (values.every((value, row) => Math.abs(value - first - row * mean) < mean / 2)) return true;
+  const average = mean(steps);
+  if (values.every((value, row) => Math.abs(value - first - row * average) < average / 2)) return true;
   const usual = usualStep(values);
   return steps.filter((step) => Math.abs(step / usual - 1) < 0.1).length > 0.9 * steps.length;
 }

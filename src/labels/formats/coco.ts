@@ -31,7 +31,8 @@ function schemas() {
   const whole = z.object({
     images: z.array(z.object({ id, file_name: z.string(), width: size, height: size })),
     categories: z.array(z.object({ id: z.int(), name: z.coerce.string() })),
-    annotations: z.array(z.unknown()),
+    // They have been taken out, to be read one by one.
+    annotations: z.array(z.never()),
   });
   return { annotation, whole };
 }

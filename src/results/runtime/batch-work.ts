@@ -5,10 +5,10 @@ import type { Session } from '../../runtimes/index.js';
 import { loaded, type StoredTensor } from '../../store/stored-tensor.js';
 import { type RawOutputs, realOutputs } from '../../tasks/outputs.js';
 import type { DecoderSetup } from '../../tasks/scoring.js';
-import type { Halves, Sample } from '../../tasks/task.js';
+import type { Sample, SplitAdd } from '../../tasks/task.js';
 import { largeBuffersOf, ownsLargeBuffer, release, releaseBuffers } from '../../tensor/release.js';
 import type { Tensor } from '../../tensor/tensor.js';
-import { buffersOf, detachable, type ErrandStarter, type Parcel } from '../../workers/inference/protocol.js';
+import { buffersOf, detachable, type Handover, type JobStarter } from '../../workers/inference/protocol.js';
 import { adapterOf, type PortBinding } from './bindings.js';
 import { areFinite } from './health.js';
 import { Inference } from './infer.js';
@@ -21,12 +21,12 @@ export interface BatchSample {
   sample?: Sample;
 }
 
-/** `tensors` are those that came loaded, where they had to go along with the errand. */
+/** `tensors` are those that came loaded, where they had to go along with the job. */
 export type BatchResult = { allFinite: boolean } & ({ raw: RawOutputs; tensors?: Tensor[] } | { decoded: unknown });
 
 export interface BatchWork {
   inference: Inference;
-  decode?: Halves['decode'];
+  decode?: SplitAdd['decode'];
   /** The model's outputs, for their scales. */
   outputs: readonly Port[];
 }
@@ -35,6 +35,10 @@ export interface BatchWork {
 export interface BatchSetup extends Pick<BatchWork, 'outputs'> {
   ports: Pick<PortBinding, 'input' | 'fitting'>[];
   decoder?: DecoderSetup;
+}
+
+interface SentBatch extends Pick<Inference, 'isBatchable'> {
+  batch: BatchSample[];
 }
 
 const areLoaded = (tensors: BatchSample['tensors']): tensors is Tensor[] => tensors.every((each) => 'data' in each);
@@ -65,20 +69,24 @@ export async function doBatch(
 }
 
 /** Large tensors are lent to the other thread, and come back unless it decodes. Small ones are copied. */
-export function packBatch(batch: readonly BatchSample[]): Parcel<BatchSample[]> {
-  const value = batch.map((each) => ({
+export function packBatch(given: readonly BatchSample[], { isBatchable }: Inference): Handover<SentBatch> {
+  const batch = given.map((each) => ({
     ...each,
     tensors: each.tensors.map((tensor) =>
       'data' in tensor && !ownsLargeBuffer(tensor.data) ? detachable(tensor) : tensor,
     ),
   }));
-  return { value, buffers: value.flatMap(({ tensors }) => (areLoaded(tensors) ? buffersOf(tensors) : [])) };
+  return {
+    value: { batch, isBatchable },
+    buffers: batch.flatMap(({ tensors }) => (areLoaded(tensors) ? buffersOf(tensors) : [])),
+  };
 }
 
-export const startBatches: ErrandStarter<BatchSetup, BatchSample[]> = async ({ ports, outputs, decoder }, session) => {
+export const startBatches: JobStarter<BatchSetup, SentBatch> = async ({ ports, outputs, decoder }, session) => {
   const inference = new Inference(ports.map(({ input, fitting }) => ({ input, feed: adapterOf(fitting) })));
   const decode = decoder && (await (await import('../../tasks/scoring.js')).Scoring.decoderFrom(decoder));
-  return async (batch) => {
+  return async ({ batch, isBatchable }) => {
+    inference.isBatchable = isBatchable;
     const results = await doBatch({ inference, outputs, decode }, session, batch);
     const large: { data: ArrayBufferView }[] = [];
     for (const [i, result] of results.entries()) {

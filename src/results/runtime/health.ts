@@ -1,4 +1,4 @@
-import { holdsNonFinite } from '../../kernels/scores.js';
+import { hasNonFiniteBySimd } from '../../kernels/scores.js';
 import type { RawOutputs } from '../../tasks/outputs.js';
 import { bytesOf, isFloat } from '../../tensor/dtype.js';
 import type { Tensor } from '../../tensor/tensor.js';
@@ -7,7 +7,7 @@ import { counted, some } from '../../wording.js';
 export const CONSTANT_OUTPUT = "the model's output is constant: the same for every sample.";
 
 export const areFinite = (raw: RawOutputs): boolean =>
-  ![...raw.values()].some(({ data, dtype }) => isFloat(dtype) && holdsNonFinite(bytesOf(data), dtype));
+  ![...raw.values()].some(({ data, dtype }) => isFloat(dtype) && hasNonFiniteBySimd(bytesOf(data), dtype));
 
 /** Watches a model's outputs for the signs that it was fed wrongly. */
 export class Health {

@@ -55,8 +55,11 @@ const haveSameShapes = (a: NamedTensors, b: NamedTensors) =>
 export class Inference {
   readonly #feed: InputAdapter;
   readonly #state?: CarriedState;
-  /** Some exports declare a dynamic batch and work only with one sample, or have outputs with no batch axis. */
-  #isBatchable?: boolean;
+  /**
+   * Some exports declare a dynamic batch and work only with one sample, or have outputs with no batch axis. The first
+   * batch of several samples shows that, and no other may start before it has.
+   */
+  isBatchable?: boolean;
 
   /** The main input comes first among `ports`. `others` are the inputs that --feed and --carry give. */
   constructor(
@@ -64,6 +67,7 @@ export class Inference {
     private readonly others?: OtherInputs,
   ) {
     this.#feed = itemAt(ports, 0).feed;
+    if (this.#feed.batch !== null) this.isBatchable = true;
     if (others?.state.length) this.#state = new CarriedState(others.state);
   }
 
@@ -85,7 +89,7 @@ export class Inference {
     for (const { name, source, tensors } of samples) {
       const ready = { name, source, tensors: this.ports.map(({ feed }, i) => feed.toModel(itemAt(tensors, i))) };
       const last = batches.at(-1);
-      if (last && this.#isBatchable !== false && haveSameShapes(itemAt(last, 0), ready)) last.push(ready);
+      if (last && haveSameShapes(itemAt(last, 0), ready)) last.push(ready);
       else batches.push([ready]);
     }
     return this.#runEach(session, batches);
@@ -93,10 +97,23 @@ export class Inference {
 
   async #runEach(session: Pick<Session, 'run'>, batches: NamedTensors[][]): Promise<SampleOutputs[]> {
     if (batches.length === 1) return this.#runBatch(session, itemAt(batches, 0));
-    return (await Promise.all(batches.map((batch) => this.#runBatch(session, batch)))).flat();
+    const runs: Promise<SampleOutputs[]>[] = [];
+    for (const batch of batches) {
+      const run = this.#runBatch(session, batch);
+      const ended = run.catch(() => undefined);
+      runs.push(run);
+      if (batch.length > 1 && this.isBatchable === undefined) await ended;
+    }
+    return (await Promise.all(runs)).flat();
   }
 
   async #runBatch(session: Pick<Session, 'run'>, batch: NamedTensors[]): Promise<SampleOutputs[]> {
+    const singly = () =>
+      this.#runEach(
+        session,
+        batch.map((sample) => [sample]),
+      );
+    if (batch.length > 1 && this.isBatchable === false) return singly();
     const count = this.#feed.batch ?? batch.length;
     const first = itemAt(batch, 0);
     const inputs = { ...this.others?.valuesFor(first), ...this.#state?.inputsFor(first.source) };
@@ -110,17 +127,14 @@ export class Inference {
       const outputs = [...(this.#state?.take(results) ?? results)];
       const split = batch.map((_, i) => new Map(outputs.map(([name, all]) => [name, sliceOf(name, all, i, count)])));
       if (count > 1) {
-        this.#isBatchable ??= true;
+        this.isBatchable ??= true;
         release(stacks);
       }
       return split;
     } catch (error) {
       if (this.#feed.batch !== null || count === 1) throw error;
-      this.#isBatchable ??= false;
-      return this.#runEach(
-        session,
-        batch.map((sample) => [sample]),
-      );
+      this.isBatchable ??= false;
+      return singly();
     }
   }
 }

@@ -62,6 +62,11 @@ export class ModelRun implements OutputSource {
     this.#decoder = decoder;
   }
 
+  /** Whether this batch will show if the model takes batches at all. */
+  #isTrial({ length }: readonly unknown[]): boolean {
+    return length > 1 && this.#work.here.inference.isBatchable === undefined;
+  }
+
   #start(streamed: readonly Streamed[]): Promise<BatchResult[]> {
     const { data, binding, session } = this;
     // Until the outputs are seen to vary, they are needed as they are.
@@ -75,16 +80,20 @@ export class ModelRun implements OutputSource {
       return { name: record.name, source: record.source, tensors, sample };
     });
     const isPortable = !binding.others && elementsOf(itemAt(streamed, 0)) >= LEAST_SHARED_ELEMENTS;
-    if (!(session instanceof SessionPool && isPortable && this.#timed.hasInputs))
+    if (!(session instanceof SessionPool && isPortable && this.#timed.hasInputs) || this.#isTrial(batch))
       return doBatch(here, this.#timed, batch);
-    return session.share({ setup, pack: () => packBatch(batch), doHere: (own) => doBatch(here, own, batch) });
+    return session.share({
+      setup,
+      pack: () => packBatch(batch, here.inference),
+      doHere: (own) => doBatch(here, own, batch),
+    });
   }
 
   #resultOf({ sample: record, tensors: given }: Streamed, result: BatchResult): Result {
     const { data, binding } = this;
     const sample = sampleOf(data, record, binding.output);
     if (!result.allFinite) this.health.noteNotFinite(record.name);
-    if (!('raw' in result)) return { sample, record, decoded: result };
+    if (!('raw' in result)) return { sample, record, decoded: { value: result.decoded } };
     const { raw, tensors = given } = result;
     const first = itemAt(tensors, 0);
     const input = () => ('data' in first ? first : readStored(first));
@@ -116,8 +125,9 @@ export class ModelRun implements OutputSource {
     const batch: Streamed[] = [];
     for await (const streamed of stream) {
       if (batch.push(streamed) < inference.batchSize(elementsOf(streamed))) continue;
+      const isAlone = inference.carriesState || this.#isTrial(batch);
       start(batch.splice(0));
-      const ahead = inference.carriesState ? 1 : (this.session.concurrency ?? 1);
+      const ahead = isAlone ? 1 : (this.session.concurrency ?? 1);
       while (running.length >= ahead) for (const result of await oldest()) yield result;
     }
     if (batch.length > 0) start(batch);

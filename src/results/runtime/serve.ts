@@ -1,5 +1,5 @@
 // The entry of a thread that runs a model.
-import { serveErrands } from '../../workers/inference/serve.js';
+import { serveJobs } from '../../workers/inference/serve.js';
 import { startBatches } from './batch-work.js';
 
-export const serve = (): void => serveErrands(startBatches);
+export const serve = (): void => serveJobs(startBatches);

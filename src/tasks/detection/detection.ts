@@ -110,13 +110,21 @@ export const detection: DetectionTask = {
 
     function knownOf({ name }: Sample, objects: readonly TrueBox[]): TrueBox[] {
       for (const { label } of objects) {
-        if (!categories.knows(label)) leftOut.add(label);
-        else if (!context.classes && count !== undefined && label + (categories.offset ?? -Infinity) >= count)
+        if (
+          categories.knows(label) &&
+          !context.classes &&
+          count !== undefined &&
+          label + (categories.offset ?? -Infinity) >= count
+        )
           throw new DataError(
             `the labels give ${name} an object of class ${label}, and the model has ${counted(count, 'class', 'classes')}.`,
           );
       }
       return objects.filter(({ label }) => categories.knows(label));
+    }
+
+    function countLeftOut(objects: readonly TrueBox[] = []): void {
+      for (const { label } of objects) if (!categories.knows(label)) leftOut.add(label);
     }
 
     function doubtOfHead(atChance: boolean): string | undefined {
@@ -155,9 +163,10 @@ export const detection: DetectionTask = {
       return { truth, objects, size, assumed, placedWith, detections };
     }
 
-    function tally(sample: Sample, found: KeptBoxes) {
+    function addDecoded(sample: Sample, found: KeptBoxes) {
       const { truth, objects, size, assumed, placedWith, detections } = look(sample, found);
       totals.found += detections.length;
+      countLeftOut(truth?.boxes);
       const precision = objects && evaluation.add(imageIdOf(sample), detections, objects);
       const sure = sureOf(detections);
       if (objects) classCheck.add(detections, sure, objects);
@@ -171,9 +180,9 @@ export const detection: DetectionTask = {
     const decode = (sample: Sample, outputs: Outputs) => detector.find(sample, outputs);
     return {
       // A user's decoder is loaded on the main thread alone.
-      halves: settings.decoder ? undefined : { decode, look, count: tally },
+      splitAdd: settings.decoder ? undefined : { decode, look, addDecoded },
       add(sample, outputs) {
-        const { objects, size, detections, precision, sure } = tally(sample, decode(sample, outputs));
+        const { objects, size, detections, precision, sure } = addDecoded(sample, decode(sample, outputs));
         const confidence = detections[0]?.score;
         return {
           prediction: sure,
@@ -191,6 +200,7 @@ export const detection: DetectionTask = {
       miss(sample) {
         const truth = trueBoxesOf(sample, orientation);
         const objects = truth && knownOf(sample, truth.boxes);
+        countLeftOut(truth?.boxes);
         if (objects) evaluation.add(imageIdOf(sample), [], objects);
         const { size } = locate(sample, 'source', head.fit, false);
         observer?.see({ ...settledForAll, sample, size, turn: truth?.turn ?? 1, detections: [], objects });

@@ -7,7 +7,7 @@ import type { Drawing } from '../drawing.js';
 import { said, short } from '../figures.js';
 import { turnedBox, undoing } from '../orientation.js';
 import type { Outputs } from '../outputs.js';
-import type { Halves, Sample, Scorer, Start, TaskOutcome } from '../task.js';
+import type { Sample, Scorer, SplitAdd, Start, TaskOutcome } from '../task.js';
 import type { Detection } from './boxes.js';
 import { CocoEvaluation } from './coco.js';
 import { metricLines } from './metrics.js';
@@ -93,7 +93,7 @@ export function partScorer<Part>(
     return wantedIn(picture).map((each) => partOf(each));
   }
 
-  function tally(picture: DetectedPicture, parts: readonly Part[]) {
+  function addParts(picture: DetectedPicture, parts: readonly Part[]) {
     const objects = picture.objects?.map((object) => rules.truthOf(object, picture));
     const found = zip(wantedIn(picture), parts).map(([each, part]) => ({ ...each, part }));
     return { objects, found, precision: objects && evaluation.add(imageIdOf(picture.sample), found, objects) };
@@ -116,27 +116,27 @@ export function partScorer<Part>(
     }
   }
 
-  const { halves: boxHalves } = boxes;
-  const halves: Halves<{ ofBoxes: unknown; parts: Part[] }> | undefined = boxHalves && {
+  const { splitAdd: boxSteps } = boxes;
+  const splitAdd: SplitAdd<{ ofBoxes: unknown; parts: Part[] }> | undefined = boxSteps && {
     async decode(sample, outputs) {
-      const ofBoxes = await boxHalves.decode(sample, outputs);
-      boxHalves.look(sample, ofBoxes);
+      const ofBoxes = await boxSteps.decode(sample, outputs);
+      boxSteps.look(sample, ofBoxes);
       return { ofBoxes, parts: partsIn(pictureOf(sample), outputs) };
     },
-    count(sample, { ofBoxes, parts }) {
-      boxHalves.count(sample, ofBoxes);
-      tally(pictureOf(sample), parts);
+    addDecoded(sample, { ofBoxes, parts }) {
+      boxSteps.addDecoded(sample, ofBoxes);
+      addParts(pictureOf(sample), parts);
     },
   };
 
   return {
-    halves,
+    splitAdd,
     async add(sample, outputs) {
       const adding = boxes.add(sample, outputs);
       // Before any wait, in which a later sample may be decoded.
       const picture = pictureOf(sample);
       const { confidence } = await adding;
-      const { objects, found, precision } = tally(picture, partsIn(picture, outputs));
+      const { objects, found, precision } = addParts(picture, partsIn(picture, outputs));
       if (sink) save(picture, found);
       const sure = found.filter(({ score }) => score >= SURE);
       const wanted = objects?.filter(({ ignore }) => !ignore);
@@ -161,7 +161,7 @@ export function partScorer<Part>(
     },
     async miss(sample) {
       await boxes.miss(sample);
-      tally(pictureOf(sample), []);
+      addParts(pictureOf(sample), []);
     },
     agreement(a, b) {
       const asTruth = b.map(

@@ -1,7 +1,7 @@
 // What detection has settled about one picture, for the tasks that build on its boxes.
 import type { TrueBox } from '../../labels/truth.js';
 import type { Fit, Size } from '../placement.js';
-import type { Halves, Sample, Scorer } from '../task.js';
+import type { Sample, Scorer, SplitAdd } from '../task.js';
 import type { Detection } from './boxes.js';
 
 export interface DetectedPicture {
@@ -27,6 +27,6 @@ export interface PictureObserver {
 }
 
 export interface BoxScorer<Prediction = unknown> extends Scorer<Prediction> {
-  /** `look` shows the picture to the observer, as `count` does, and counts nothing. */
-  halves?: Halves & { look(sample: Sample, decoded: unknown): void };
+  /** `look` shows the picture to the observer, as `addDecoded` does, and counts nothing. */
+  splitAdd?: SplitAdd & { look(sample: Sample, decoded: unknown): void };
 }

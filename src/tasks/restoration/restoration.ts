@@ -142,7 +142,7 @@ export const restoration: Task<z.output<typeof settings>, PlanarPicture> = {
       return { restored, target, measured: target && { ...measure(restored, target), byCoding } };
     }
 
-    function tally(_: Sample, measured: Awaited<ReturnType<typeof compare>>['measured']): void {
+    function addDecoded(_: Sample, measured: Awaited<ReturnType<typeof compare>>['measured']): void {
       totals.pictures++;
       if (!measured) return;
       for (const [each, psnr] of zip(codings, measured.byCoding)) psnrWith.add(each, psnr);
@@ -164,10 +164,10 @@ export const restoration: Task<z.output<typeof settings>, PlanarPicture> = {
     }
 
     return {
-      halves: { decode: async (sample, outputs) => (await compare(sample, outputs)).measured, count: tally },
+      splitAdd: { decode: async (sample, outputs) => (await compare(sample, outputs)).measured, addDecoded },
       async add(sample, outputs) {
         const { restored, target, measured: figures } = await compare(sample, outputs);
-        tally(sample, figures);
+        addDecoded(sample, figures);
         if (sink) await save(sample, restored);
         const describe = () =>
           figures ? `PSNR ${figures.psnr.toFixed(2)} dB, SSIM ${figures.ssim.toFixed(4)}` : sizeText(restored);

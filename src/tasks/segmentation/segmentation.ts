@@ -172,7 +172,7 @@ export const segmentation: Task<z.output<typeof settings>, ClassMap> = {
       return { mask, map, compared: { counts, stored, byFit, byTurn } satisfies ComparedMask };
     }
 
-    function tally(sample: Sample, { counts, stored, byFit, byTurn }: ComparedMask) {
+    function addDecoded(sample: Sample, { counts, stored, byFit, byTurn }: ComparedMask) {
       const overlaps = new Overlaps(counts);
       if (stored) {
         // The mask may have been read on another thread, whose notes stay there.
@@ -195,18 +195,18 @@ export const segmentation: Task<z.output<typeof settings>, ClassMap> = {
     }
 
     return {
-      halves: {
+      splitAdd: {
         async decode(sample, outputs) {
           const { mask, map, compared } = await compare(sample, outputs);
           release(mask ? [mask, map] : [map]);
           return compared;
         },
-        count: tally,
+        addDecoded,
       },
       async add(sample, outputs) {
         const { mask, map, compared } = await compare(sample, outputs);
         if (sink) save(sample, map);
-        const { overlaps, labels } = tally(sample, compared);
+        const { overlaps, labels } = addDecoded(sample, compared);
         const own = mask && figures(overlaps);
         const describe = () => some(labels.map(nameOf));
         return {

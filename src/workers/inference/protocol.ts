@@ -12,41 +12,41 @@ export type RunInputs = Record<string, Batch>;
 export type RunOutputs = Map<string, Batch>;
 
 /** A value on its way to another thread, with the buffers that are handed over and not copied. */
-export interface Parcel<Value = unknown> {
+export interface Handover<Value = unknown> {
   value: Value;
   buffers: ArrayBuffer[];
 }
 
 /** Work with a model that any thread can do. */
-export interface Errand<Result> {
+export interface SessionJob<Result> {
   /** Plain data from which a thread starts the work of this kind, once. Absent for a bare run of the model. */
   setup?: object;
-  /** What another thread needs for this errand. */
-  pack(): Parcel;
+  /** What another thread needs for this job. */
+  pack(): Handover;
   /** Does it on the main thread. */
   doHere(session: Session): Promise<Result>;
 }
 
-/** Gives the function that does the errands with this setup on another thread. */
-export type ErrandStarter<Setup = never, Item = never> = (
+/** Gives the function that does the jobs with this setup on another thread. */
+export type JobStarter<Setup = never, Item = never> = (
   setup: Setup,
   session: Session,
-) => Promise<(item: Item) => Promise<Parcel>>;
+) => Promise<(item: Item) => Promise<Handover>>;
 
-/** `kind` numbers the setups, and 0 is a bare run. The setup comes with the first errand of its kind. */
-export interface SentErrand {
+/** `kind` numbers the setups, and 0 is a bare run. The setup comes with the first job of its kind. */
+export interface SentJob {
   kind: number;
   setup?: object;
   item: unknown;
 }
 
-/** Several errands, or the word to end. */
-export type SessionRequest = SentErrand[] | 'close';
+/** Several jobs, or the word to end. */
+export type SessionRequest = SentJob[] | 'close';
 
-export type ErrandOutcome = { result: unknown } | { failure: string; usage: boolean };
+export type JobOutcome = { result: unknown } | { failure: string; usage: boolean };
 
-/** `ready` comes first. Then each request gets the outcomes of its errands. */
-export type SessionReply = 'ready' | ErrandOutcome[];
+/** `ready` comes first. Then each request gets the outcomes of its jobs. */
+export type SessionReply = 'ready' | JobOutcome[];
 
 /** A message would copy the whole buffer under a view. This has a buffer of its own, which can be handed over instead. */
 export const detachable = <Values extends Batch>(values: Values): Values => ({

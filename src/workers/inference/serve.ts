@@ -4,34 +4,32 @@ import { itemAt } from '../../lists.js';
 import { open, type Session } from '../../runtimes/index.js';
 import { largeBuffersOf, release } from '../../tensor/release.js';
 import type {
-  ErrandOutcome,
-  ErrandStarter,
-  Parcel,
+  Handover,
+  JobOutcome,
+  JobStarter,
   RunInputs,
-  SentErrand,
+  SentJob,
   SessionReply,
   SessionRequest,
   SessionSetup,
 } from './protocol.js';
 
-async function bareRun(session: Session, inputs: RunInputs): Promise<Parcel> {
+async function bareRun(session: Session, inputs: RunInputs): Promise<Handover> {
   const outputs = await session.run(inputs);
   release(Object.values(inputs));
   return { value: outputs, buffers: largeBuffersOf(outputs.values()) };
 }
 
 /** Loads the model, and answers each request in order. */
-function serveSession(port: MessagePort, { model, options }: SessionSetup, start: ErrandStarter): void {
+function serveSession(port: MessagePort, { model, options }: SessionSetup, start: JobStarter): void {
   const opening = open(model, options);
   const reply = (message: SessionReply, buffers?: ArrayBuffer[]) => port.postMessage(message, buffers);
-  const kinds: ReturnType<ErrandStarter>[] = [
-    opening.then((session) => (inputs: RunInputs) => bareRun(session, inputs)),
-  ];
+  const kinds: ReturnType<JobStarter>[] = [opening.then((session) => (inputs: RunInputs) => bareRun(session, inputs))];
 
-  async function answer(errands: SentErrand[]): Promise<void> {
-    const outcomes: ErrandOutcome[] = [];
+  async function answer(jobs: SentJob[]): Promise<void> {
+    const outcomes: JobOutcome[] = [];
     const handedOver: ArrayBuffer[] = [];
-    for (const { kind, setup, item } of errands) {
+    for (const { kind, setup, item } of jobs) {
       if (setup) kinds[kind] = start(setup as never, await opening);
       try {
         const { value, buffers } = await (await itemAt(kinds, kind))(item as never);
@@ -55,6 +53,6 @@ function serveSession(port: MessagePort, { model, options }: SessionSetup, start
 }
 
 /** The first message is the setup. */
-export function serveErrands(start: ErrandStarter): void {
+export function serveJobs(start: JobStarter): void {
   parentPort?.once('message', (setup: SessionSetup) => serveSession(parentPort as MessagePort, setup, start));
 }

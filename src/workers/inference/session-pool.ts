@@ -3,8 +3,15 @@ import { freemem } from 'node:os';
 import { sum } from '../../lists.js';
 import type { Session } from '../../runtimes/index.js';
 import { clamp } from '../../tensor/rounding.js';
-import { buffersOf, detachable, type Errand, type RunInputs, type RunOutputs, type SessionSetup } from './protocol.js';
-import { type PendingErrand, SessionThread } from './session-thread.js';
+import {
+  buffersOf,
+  detachable,
+  type RunInputs,
+  type RunOutputs,
+  type SessionJob,
+  type SessionSetup,
+} from './protocol.js';
+import { type PendingJob, SessionThread } from './session-thread.js';
 
 /** Threads start once the model has run for this long, so that a short call pays for none. */
 const START_AFTER_MILLISECONDS = 40;
@@ -31,7 +38,7 @@ export class SessionPool implements Session {
   readonly backend: Session['backend'];
   readonly device: string;
   readonly warnings: string[];
-  readonly #waiting: PendingErrand[] = [];
+  readonly #waiting: PendingJob[] = [];
   #threads?: SessionThread[];
   #turn?: Promise<void>;
   #isClosed = false;
@@ -62,11 +69,11 @@ export class SessionPool implements Session {
     return this.share({ pack, doHere: (session) => session.run(inputs) });
   }
 
-  share<Result>(errand: Errand<Result>): Promise<Result> {
+  share<Result>(job: SessionJob<Result>): Promise<Result> {
     // After a failure, the search's other recipes may still ask. They must not start threads that nobody would end.
     if (this.#isClosed) return Promise.reject(new Error('the session is closed'));
     return new Promise((resolve, reject) => {
-      this.#waiting.push({ errand, resolve, reject });
+      this.#waiting.push({ job, resolve, reject });
       this.#wake();
     });
   }
@@ -106,9 +113,9 @@ export class SessionPool implements Session {
     }
   }
 
-  async #runHere({ errand, resolve, reject }: PendingErrand): Promise<void> {
+  async #runHere({ job, resolve, reject }: PendingJob): Promise<void> {
     const started = performance.now();
-    await errand.doHere(this.session).then(resolve, reject);
+    await job.doHere(this.session).then(resolve, reject);
     const milliseconds = performance.now() - started;
     this.#own.milliseconds += milliseconds;
     this.#own.quickest = Math.min(this.#own.quickest, milliseconds);

@@ -1,11 +1,11 @@
 import { DataError, messageOf, UsageError } from '../../errors.js';
 import { zip } from '../../lists.js';
 import { newWorker } from '../new-worker.js';
-import type { Errand, ErrandOutcome, SentErrand, SessionReply, SessionRequest, SessionSetup } from './protocol.js';
+import type { JobOutcome, SentJob, SessionJob, SessionReply, SessionRequest, SessionSetup } from './protocol.js';
 
-/** An errand that waits for its result. */
-export interface PendingErrand {
-  errand: Errand<unknown>;
+/** A job that waits for its result. */
+export interface PendingJob {
+  job: SessionJob<unknown>;
   resolve(result: unknown): void;
   reject(error: unknown): void;
 }
@@ -14,12 +14,12 @@ export interface PendingErrand {
 export class SessionThread {
   /** It has loaded the model, and has not ended. One that cannot load it leaves the work to the others. */
   isReady = false;
-  /** How many errands it has in hand. */
+  /** How many jobs it has in hand. */
   load = 0;
   readonly #worker = newWorker('session');
-  readonly #requests: PendingErrand[][] = [];
+  readonly #requests: PendingJob[][] = [];
   /** The number of each setup that it has been sent. */
-  readonly #kinds = new Map<object | undefined, number>([[undefined, 0]]);
+  #kinds = new Map<object | undefined, number>([[undefined, 0]]);
   readonly #ended: Promise<void>;
 
   /** `onFree` is called whenever it can take more. */
@@ -48,7 +48,7 @@ export class SessionThread {
     });
   }
 
-  #settle(outcomes: ErrandOutcome[]): void {
+  #settle(outcomes: JobOutcome[]): void {
     this.load -= outcomes.length;
     for (const [outcome, { resolve, reject }] of zip(outcomes, this.#requests.shift() ?? [])) {
       if ('result' in outcome) resolve(outcome.result);
@@ -56,18 +56,25 @@ export class SessionThread {
     }
   }
 
-  send(pending: PendingErrand[]): void {
+  send(pending: PendingJob[]): void {
+    const kinds = new Map(this.#kinds);
     const handedOver: ArrayBuffer[] = [];
-    const errands = pending.map(({ errand }): SentErrand => {
-      const { value: item, buffers } = errand.pack();
-      handedOver.push(...buffers);
-      const known = this.#kinds.get(errand.setup);
-      if (known !== undefined) return { kind: known, item };
-      const kind = this.#kinds.size;
-      this.#kinds.set(errand.setup, kind);
-      return { kind, setup: errand.setup, item };
-    });
-    this.#worker.postMessage(errands satisfies SessionRequest, handedOver);
+    try {
+      const jobs = pending.map(({ job }): SentJob => {
+        const { value: item, buffers } = job.pack();
+        handedOver.push(...buffers);
+        const known = kinds.get(job.setup);
+        if (known !== undefined) return { kind: known, item };
+        kinds.set(job.setup, kinds.size);
+        return { kind: kinds.size - 1, setup: job.setup, item };
+      });
+      this.#worker.postMessage(jobs satisfies SessionRequest, handedOver);
+    } catch (error) {
+      // Copying a sample reads its labels, which may fail.
+      for (const { reject } of pending) reject(error);
+      return;
+    }
+    this.#kinds = kinds;
     this.#requests.push(pending);
     this.load += pending.length;
   }
