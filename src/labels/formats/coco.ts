@@ -102,7 +102,8 @@ function readIndex(bytes: Bytes, path: string): ReturnType<typeof indexOf> {
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
     // Only parsing the whole says where in the file the fault is.
-    if (bytes.size < LOCATED_BYTES) within(path, () => JSON.parse(readText(path, WHAT)));
+    const text = bytes.size < LOCATED_BYTES && readText(path, WHAT);
+    if (text) within(path, () => JSON.parse(text));
     throw located(path, error);
   }
 }

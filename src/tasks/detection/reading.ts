@@ -180,7 +180,7 @@ const standIns = ({ outputs }: Model, pattern: readonly number[]): Outputs =>
 /** What the family that the model's file points to usually takes. Its outputs may turn out to be scores or logits. */
 export function usualDetectorInput(model: Model, input: Size | undefined): UsualInput | undefined {
   const stated = presets.find(({ name }) => name === model.head);
-  if (stated) return { fit: stated.fit, takesBgr: stated.takesBgr, isCentred: stated.isCentred };
+  if (stated) return { fit: stated.fit, ...stated.input };
   const isSide = (length: number | null) => length === input?.width || length === input?.height;
   if (model.outputs.some(({ shape }) => longAxes(shape?.slice(1) ?? []).every(isSide))) return undefined;
   const hints = { input, classes: model.classes?.length };
@@ -193,11 +193,5 @@ export function usualDetectorInput(model: Model, input: Size | undefined): Usual
     onGrids[0];
   const preset = presets.find(({ name }) => name === likeliest?.description.like);
   // Stand-ins cannot tell one list of finished detections from another, so they say nothing of its colours.
-  return (
-    preset && {
-      fit: preset.fit,
-      isCentred: preset.isCentred,
-      takesBgr: preset.takesBgr && !likeliest?.description.suppressed,
-    }
-  );
+  return preset && { fit: preset.fit, ...(!likeliest?.description.suppressed && preset.input) };
 }

@@ -1,5 +1,6 @@
 import type { Outputs } from '../../outputs.js';
 import type { Fit, Size } from '../../placement.js';
+import type { UsualInput } from '../../task.js';
 import type { RowDetails, ScoredBox } from '../boxes.js';
 import type { HeadDescription } from './description.js';
 
@@ -61,10 +62,8 @@ export interface Preset {
   form: string;
   rules: DetectionRules;
   fit: Fit;
-  /** Its models mostly take BGR. */
-  takesBgr?: true;
-  /** Its pixels run from -1 to 1. */
-  isCentred?: true;
+  /** How its models usually get their pictures, beyond `fit`. */
+  input?: Omit<UsualInput, 'fit'>;
   /** Its descriptions depend on anchors, which its files lack. */
   hasAnchors?: true;
   /** The descriptions of this family that the outputs could have, the likeliest first. */

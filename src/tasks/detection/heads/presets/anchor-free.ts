@@ -82,6 +82,7 @@ export const nanodet: Preset = {
   form: 'the class scores and 32 box values for each cell of its grids',
   rules: { score: 0.05, iou: 0.6, limit: 100, everyClass: true, clip: true },
   fit: 'letterboxed in the centre',
+  input: { fill: 0 },
   propose: (outputs, hints) =>
     onGrids(
       outputs,
@@ -134,7 +135,7 @@ export const scrfd: Preset = {
   form: 'a score and four distances, twice for each cell of its grids',
   rules: { ...FACE_RULES, iou: 0.4 },
   fit: 'letterboxed at the top left',
-  isCentred: true,
+  input: { isCentred: true },
   propose: (outputs, hints) =>
     onGrids(outputs, hints, [{ box: 'distances' }])
       .filter(({ perCell, classes, outputs: parts }) => perCell && classes === 1 && parts.length > 1)

@@ -101,7 +101,7 @@ export const fastestV2: Preset = {
   form: 'three boxes, three objectness values and the class scores for each cell of two grids',
   rules: { score: 0.01, iou: 0.4, limit: 1000, clip: true },
   fit: 'stretched',
-  takesBgr: true,
+  input: { takesBgr: true },
   hasAnchors: true,
   propose(outputs, hints) {
     const heads = gridSheets(outputs, hints).flatMap(

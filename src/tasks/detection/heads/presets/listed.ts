@@ -97,7 +97,7 @@ export const detectionOutput: Preset = {
   form: '[1, N, 7]',
   rules: { score: 0 },
   fit: 'stretched',
-  takesBgr: true,
+  input: { takesBgr: true },
   propose(outputs) {
     const rows = tableIn(outputs, (width) => width === 7);
     if (!rows) return [];
