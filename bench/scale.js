@@ -57,8 +57,8 @@ try {
   }
 
   const wholeJobs = [
-    ['MobileNet 0.25', classified, 'mlperf-mobilenet', 'mobilenet_v1_0.25_128_quant.tflite', 'labels.txt'],
-    ['YOLOX', located, 'yolox', 'yolox_nano.onnx', 'instances.json'],
+    ['MobileNet 0.25', classified, [], 'mobilenet_v1_0.25_128_quant.tflite', 'labels.txt'],
+    ['YOLOX', located, ['yolox'], 'yolox_nano.onnx', 'instances.json'],
   ];
   for (const [title, inputOf, pipeline, model, labels] of existsSync(options.data) ? wholeJobs : []) {
     for (const count of [5000, 50_000]) {
@@ -67,7 +67,7 @@ try {
       const places = ['--input', join(input, 'pictures'), '--labels', join(input, labels)];
       const command = tensorprep(
         'run',
-        pipeline,
+        ...pipeline,
         '--model',
         join(options.data, 'models', model),
         ...places,

@@ -98,7 +98,9 @@ export class ModelRun implements OutputSource {
     const first = itemAt(tensors, 0);
     const input = () => ('data' in first ? first : readStored(first));
     if (!this.health.hasVaried) this.health.compare(input(), raw);
-    sample.readInput = () => realValues(input(), data.specOf(binding.output).quantization ?? binding.port.quantization);
+    const readInput = () => realValues(input(), data.specOf(binding.output).quantization ?? binding.port.quantization);
+    // Not `sample.readInput = () => ...`: V8 takes such a function to be long-lived, and is slow to free the sample.
+    sample.readInput = readInput;
     const free = () => release([...tensors.filter((each) => 'data' in each), ...raw.values()]);
     return { sample, raw, record, free };
   }
