@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { crc32, deflateSync } from 'node:zlib';
 import sharp from 'sharp';
+import { decodeLevels } from '#dist/kernels/decode/levels.js';
 import { decodePngLevels, decodePngRegion, plainPng } from '#dist/kernels/decode/png.js';
 import { tensorFromRaster } from '#dist/kernels/look-up.js';
 import { releaseAll } from '#dist/kernels/memory.js';
@@ -82,4 +83,11 @@ test("the levels of a grey PNG equal sharp's, with every filter", async () => {
     const png = randomPng(random, { channels: 1 });
     assert.deepEqual([...decodePngLevels(png).data], [...(await sharp(png).extractChannel(0).raw().toBuffer())]);
   }
+});
+
+test('a mask that lacks its palette is refused as damaged', async () => {
+  const grey = randomPng(seeded(2), { channels: 1 });
+  const header = Buffer.from(grey.subarray(16, 29)).fill(3, 9, 10);
+  const png = Buffer.concat([grey.subarray(0, 8), chunk('IHDR', header), grey.subarray(33)]);
+  await assert.rejects(decodeLevels(png), /lacks its palette/);
 });

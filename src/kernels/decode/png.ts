@@ -4,6 +4,7 @@ import { crc32 } from '@node-rs/crc32';
 import { isPng, pngChunks } from '../../formats/picture/png.js';
 import { bytesAt, copyIn, kernel, reserve, temporarily } from '../memory.js';
 import { type Frame, newFrame, type Region, type Size, subframe } from '../raster.js';
+import { hasPalette } from './palette.js';
 
 /** The channels of each colour type that is read, and the further chunks that it may have. */
 interface PngKinds {
@@ -34,6 +35,7 @@ export function plainPng(file: Buffer, kinds = PICTURES): PlainPng | undefined {
   const pixels = width * height;
   if (data[8] !== 8 || !channels || data.readUIntBE(10, 3) !== 0 || pixels === 0 || pixels > MAX_PIXELS)
     return undefined;
+  if (hasPalette(file) && !chunks.some(({ name }) => name === 'PLTE')) return undefined;
   const compressed: Buffer[] = [];
   for (const [i, { name, start, data }] of chunks.entries()) {
     const end = start + data.length;
