@@ -128,6 +128,13 @@ export const jsonListIn = (bytes: Bytes): JsonSpan | undefined => after(OPEN_LIS
 
 export const jsonItemsAt = (bytes: Bytes, span: JsonSpan): unknown[] => JSON.parse(`[${textAt(bytes, span)}]`);
 
+/** Notes where an item lies. One that follows the last joins its span, so that they are read together. */
+export function addSpan(spans: JsonSpan[], start: number, end: number): void {
+  const last = spans.at(-1);
+  if (last?.end === start - 1) last.end = end;
+  else spans.push({ start, end });
+}
+
 /** Throws a SyntaxError where the list is damaged or cut short. */
 export function* jsonItems(bytes: Bytes, list: JsonSpan): Generator<JsonSpan & { value: unknown }> {
   for (const parts of partsOf(bytes, list, CLOSE_LIST)) {

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { attempt, DataError, messageOf } from '../../errors.js';
 import { evaluate } from '../../evaluate/evaluate.js';
 import type { VerifyResult } from '../../evaluate/verify.js';
+import { isSpread } from '../../lists.js';
 import { demandsOf, type GivenModel } from '../../models/demand.js';
 import { Bindings, type InputBinding } from '../../results/runtime/bindings.js';
 import { optionsGiving, otherPorts } from '../../results/runtime/other-inputs.js';
@@ -49,7 +50,7 @@ export function checkFileSizes({ workspace, subset, outputs }: Job): number {
 /** The samples are spread over the dataset, because the first few are often of one class. They are not scored. */
 async function runThrough(data: Tensors, binding: InputBinding, session: Session): Promise<VerifyResult> {
   const count = Math.min(data.record.samples, SPREAD_OVER);
-  const records = [...data.samples(count)].filter((_, i) => (i * SPOT_CHECK_SAMPLES) % count < SPOT_CHECK_SAMPLES);
+  const records = [...data.samples(count)].filter((_, i) => isSpread(i, count, SPOT_CHECK_SAMPLES));
   const source = new ModelRun(data, records, binding, session);
   let samples = 0;
   for await (const _ of evaluate([{ source }])) samples++;

@@ -3,7 +3,14 @@ import * as z from 'zod';
 import { DataError, located, within } from '../../errors.js';
 import { type Bytes, withFile } from '../../formats/bytes.js';
 import { extensionOf } from '../../formats/file-name.js';
-import { type JsonSpan, jsonItems, jsonItemsAt, jsonObjectAround, rereadable } from '../../formats/json-list.js';
+import {
+  addSpan,
+  type JsonSpan,
+  jsonItems,
+  jsonItemsAt,
+  jsonObjectAround,
+  rereadable,
+} from '../../formats/json-list.js';
 import { readText } from '../../formats/text.js';
 import { itemAt } from '../../lists.js';
 import { counted } from '../../wording.js';
@@ -84,9 +91,7 @@ function indexOf(bytes: Bytes, path: string) {
     const own = byId.get(String(image_id));
     if (!own) continue;
     own.far = own.far.map((far, axis) => Math.max(far, itemAt(bbox, axis) + itemAt(bbox, axis + 2)));
-    const last = own.spans.at(-1);
-    if (last?.end === start - 1) last.end = end;
-    else own.spans.push({ start, end });
+    addSpan(own.spans, start, end);
   }
   const pictures = [...byId.values()];
   if (firstId !== undefined && pictures.every(({ spans }) => spans.length === 0))

@@ -4,7 +4,7 @@ import { itemAt } from '../../lists.js';
 import { readGivenModel } from '../../models/demand.js';
 import type { Session } from '../../runtimes/index.js';
 import type { SampleRecord } from '../../store/records.js';
-import { readStored } from '../../store/stored-tensor.js';
+import { loaded } from '../../store/stored-tensor.js';
 import type { SampleTensors, StreamedSample } from '../../store/tensors.js';
 import type { Decoder } from '../../tasks/scoring.js';
 import { release } from '../../tensor/release.js';
@@ -96,7 +96,7 @@ export class ModelRun implements OutputSource {
     if (!('raw' in result)) return { sample, record, decoded: { value: result.decoded } };
     const { raw, tensors = given } = result;
     const first = itemAt(tensors, 0);
-    const input = () => ('data' in first ? first : readStored(first));
+    const input = () => loaded(first);
     if (!this.health.hasVaried) this.health.compare(input(), raw);
     const readInput = () => realValues(input(), data.specOf(binding.output).quantization ?? binding.port.quantization);
     // Not `sample.readInput = () => ...`: V8 takes such a function to be long-lived, and is slow to free the sample.

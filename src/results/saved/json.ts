@@ -1,7 +1,7 @@
 // Results in one JSON file: LoadGen's accuracy log, or detections in COCO's results format. Either may have gigabytes,
 // so one pass checks the entries and notes where each sample's lie. Those that it does not keep are read again in turn.
 import { DataError, messageOf } from '../../errors.js';
-import { type JsonSpan, jsonItems, jsonItemsAt, jsonListIn, rereadable } from '../../formats/json-list.js';
+import { addSpan, type JsonSpan, jsonItems, jsonItemsAt, jsonListIn, rereadable } from '../../formats/json-list.js';
 import { readText } from '../../formats/text.js';
 import { groupBy } from '../../lists.js';
 import type { Batch } from '../../runtimes/index.js';
@@ -97,6 +97,7 @@ function matchCoco(
     const batch = form.read(entries, path);
     keptBytes += batch.data.byteLength;
     if (spans[position]?.length === 1 && keptBytes < KEPT_BYTES) kept.set(position, batch);
+    else kept.delete(position);
   }
 
   let previous = -1;
@@ -106,10 +107,8 @@ function matchCoco(
     previous = position;
     row.push(value);
     const own = spans[position];
-    const last = own?.at(-1);
-    if (!own) unmatched.add((namesFiles && fileOf(value)) || `image_id ${value?.image_id}`);
-    else if (last?.end === start - 1) last.end = end;
-    else if (own.push({ start, end }) > 1) kept.delete(position);
+    if (own) addSpan(own, start, end);
+    else unmatched.add((namesFiles && fileOf(value)) || `image_id ${value?.image_id}`);
   }
   endRow(previous);
   const isForOthers = unmatched.size > 0 && spans.every((own) => own.length === 0);

@@ -3,6 +3,7 @@ import { DataError } from '../../errors.js';
 import { extensionOf } from '../../formats/file-name.js';
 import { compareBytewise, filesBelow, isHidden, isTensorFile } from '../../formats/folder.js';
 import { isFolder, statGiven } from '../../formats/text.js';
+import { isSpread } from '../../lists.js';
 import { said } from '../../tasks/figures.js';
 import type { RawOutputs } from '../../tasks/outputs.js';
 import type { Expected, Sample } from '../../tasks/task.js';
@@ -78,7 +79,7 @@ export async function savedSource(
   // They are spread out, because the first few are often of one class.
   const examples = () =>
     whole
-      .filter((_, i) => (i * EXAMPLES) % whole.length < EXAMPLES)
+      .filter((_, i) => isSpread(i, whole.length, EXAMPLES))
       .map(([position, sample]): [Sample, RawOutputs] => [sample, rawOf(position, sample) ?? new Map()]);
   const arrangement =
     model && open.shapeless.length > 0 ? await settleArrangement(examples(), open, model, hints) : undefined;

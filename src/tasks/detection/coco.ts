@@ -214,9 +214,7 @@ export class CocoEvaluation<Found extends { score: number; label?: number }, Act
       const pictureOf = (detection: number) => fields[detection * FIELD.count + FIELD.picture] as number;
       const order = new Int32Array(category.length)
         .map((_, i) => i)
-        .sort(
-          (a, b) => (scores[b] as number) - (scores[a] as number) || compareIds(pictureOf(a), pictureOf(b)) || a - b,
-        );
+        .sort((a, b) => (scores[b] as number) - (scores[a] as number) || compareIds(pictureOf(a), pictureOf(b)));
       const ranks = category.column(FIELD.rank, order);
       return category.objects.flatMap((objects, area) => {
         if (objects === 0) return [];

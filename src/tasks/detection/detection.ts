@@ -109,18 +109,14 @@ export const detection: DetectionTask = {
     }
 
     function knownOf({ name }: Sample, objects: readonly TrueBox[]): TrueBox[] {
-      for (const { label } of objects) {
-        if (
-          categories.knows(label) &&
-          !context.classes &&
-          count !== undefined &&
-          label + (categories.offset ?? -Infinity) >= count
-        )
+      const known = objects.filter(({ label }) => categories.knows(label));
+      for (const { label } of known) {
+        if (!context.classes && count !== undefined && label + (categories.offset ?? -Infinity) >= count)
           throw new DataError(
             `the labels give ${name} an object of class ${label}, and the model has ${counted(count, 'class', 'classes')}.`,
           );
       }
-      return objects.filter(({ label }) => categories.knows(label));
+      return known;
     }
 
     function countLeftOut(objects: readonly TrueBox[] = []): void {
